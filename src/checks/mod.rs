@@ -1,0 +1,92 @@
+//! Named questions about what a script did, and about the commands that it did not reach.
+
+use lgtmit_sandbox::trace::Gap;
+use lgtmit_sandbox::{Trace, Untrusted};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::script::{Invocation, Script};
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Block,
+    Warn,
+    Note,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Finding {
+    pub check: &'static str,
+    pub severity: Severity,
+    /// One sentence, which may quote the script.
+    pub message: Untrusted,
+    /// The commands, paths or requests that it rests on.
+    pub evidence: Vec<Untrusted>,
+    /// The one host, path or program that the finding is about.
+    pub subject: Option<Untrusted>,
+    pub line: Option<u32>,
+    /// False where it rests on text that did not run.
+    pub observed: bool,
+    /// Whether `--allow` demoted it from a block to a warning.
+    pub allowed: bool,
+}
+
+/// A command with an effect that the run did not reach.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Unreached {
+    pub command: Untrusted,
+    pub line: Option<u32>,
+}
+
+/// What the checks found.
+#[derive(Clone, Debug, Default)]
+pub struct Assessment {
+    /// The gravest first.
+    pub findings: Vec<Finding>,
+    pub unreached: Vec<Unreached>,
+    /// Gaps that the trace does not list itself, with `not-traced` where there is no trace.
+    pub gaps: Vec<Gap>,
+}
+
+impl Assessment {
+    pub fn blocking(&self) -> impl Iterator<Item = &Finding> {
+        self.findings
+            .iter()
+            .filter(|finding| finding.severity == Severity::Block)
+    }
+}
+
+/// What the user and the profile asked of the checks.
+#[derive(Clone, Debug, Default)]
+pub struct Policy {
+    /// Checks named with `--allow`.
+    pub allow: Vec<String>,
+    /// Set by the strict profile and by `--reviewer rules`.
+    pub refuse_unseen_code: bool,
+    pub refuse_failed_run: bool,
+}
+
+/// A check, as `--list-checks` shows it.
+#[derive(Clone, Copy, Debug)]
+pub struct Listing {
+    pub name: &'static str,
+    /// The gravest that it can find.
+    pub severity: Severity,
+    pub question: &'static str,
+}
+
+pub fn list() -> Vec<Listing> {
+    Vec::new()
+}
+
+pub fn assess(
+    _script: &Script,
+    _invocation: &Invocation,
+    _trace: Option<&Trace>,
+    _policy: &Policy,
+) -> Assessment {
+    Assessment::default()
+}

@@ -1,0 +1,28 @@
+//! Why a script could not be checked.
+
+use lgtmit_sandbox::Untrusted;
+
+/// A failure of lgtmit's own work, as opposed to a verdict on the script.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{cause}")]
+pub struct Failure {
+    /// What went wrong. It may quote a server, a model or the script.
+    pub cause: Untrusted,
+    /// The next step, in our own words.
+    pub fix: String,
+}
+
+impl Failure {
+    pub fn new(cause: impl Into<Untrusted>, fix: impl Into<String>) -> Self {
+        Self {
+            cause: cause.into(),
+            fix: fix.into(),
+        }
+    }
+}
+
+impl From<lgtmit_sandbox::Error> for Failure {
+    fn from(error: lgtmit_sandbox::Error) -> Self {
+        Self::new(error.cause, error.fix)
+    }
+}
