@@ -1,5 +1,8 @@
 //! The facts of a review, and the forms in which they are printed.
 
+mod inert_json;
+mod json;
+
 use crate::evidence::Evidence;
 use crate::review::{Review, Verdict};
 
@@ -36,6 +39,6 @@ impl Report<'_> {
 
     /// The whole report. As text, that is the summary and then the trace event by event.
     pub fn render(&self, _format: Format, _screen: Screen) -> String {
-        String::new()
+        json::render(self)
     }
 }

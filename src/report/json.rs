@@ -1,0 +1,92 @@
+//! The JSON report. Within one schema number, keys are added and never renamed or removed.
+
+use std::borrow::Cow;
+
+use lgtmit_sandbox::trace::Gap;
+use lgtmit_sandbox::{Trace, Untrusted};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Report, inert_json};
+use crate::checks::{Finding, Unreached};
+use crate::evidence::Evidence;
+use crate::review::{Review, Verdict};
+
+const SCHEMA: u32 = 1;
+
+/// What lgtmit saw of one script, and what was decided.
+#[derive(Serialize, JsonSchema)]
+#[schemars(title = "lgtmit report")]
+pub(super) struct Document<'a> {
+    #[schemars(extend("const" = SCHEMA))]
+    schema: u32,
+    script: Script<'a>,
+    invocation: Invocation<'a>,
+    /// Null when nothing was traced.
+    trace: Option<Cow<'a, Trace>>,
+    /// The gravest first.
+    findings: &'a [Finding],
+    unreached: &'a [Unreached],
+    /// All that was not seen. The same as `trace.gaps`, and present without a trace too.
+    gaps: Vec<&'a Gap>,
+    /// The decision, with blocking findings counted. Null when nothing was reviewed.
+    verdict: Option<&'a Verdict>,
+    /// What each reviewer answered.
+    reviews: &'a [Review],
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Script<'a> {
+    /// Where it came from, without headers, query or credentials.
+    source: &'a Untrusted,
+    /// The value for `--sha256`.
+    sha256: &'a str,
+    bytes: usize,
+}
+
+/// How the script is run.
+#[derive(Serialize, JsonSchema)]
+struct Invocation<'a> {
+    /// The interpreter and its arguments. Secrets in them are dummies.
+    argv: &'a [String],
+    sudo: bool,
+    /// The names of the variables added with `--env`.
+    env: Vec<&'a str>,
+}
+
+pub(super) fn render(report: &Report<'_>) -> String {
+    let evidence = report.evidence;
+    let Evidence {
+        script,
+        invocation,
+        assessment,
+        ..
+    } = evidence;
+    inert_json::to_line(&Document {
+        schema: SCHEMA,
+        script: Script {
+            source: script.source(),
+            sha256: script.sha256(),
+            bytes: script.bytes().len(),
+        },
+        invocation: Invocation {
+            argv: &invocation.argv,
+            sudo: invocation.sudo,
+            env: invocation.env.iter().map(|(name, _)| &**name).collect(),
+        },
+        trace: trace_with_all_gaps(evidence),
+        findings: &assessment.findings,
+        unreached: &assessment.unreached,
+        gaps: evidence.gaps().collect(),
+        verdict: report.verdict,
+        reviews: report.reviews,
+    })
+}
+
+fn trace_with_all_gaps(evidence: &Evidence) -> Option<Cow<'_, Trace>> {
+    let mut trace = Cow::Borrowed(evidence.trace.as_ref()?);
+    for gap in &evidence.assessment.gaps {
+        trace.to_mut().gaps.push(gap.clone());
+    }
+    Some(trace)
+}
