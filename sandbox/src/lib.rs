@@ -11,6 +11,8 @@ mod untrusted;
 pub mod decoy;
 #[cfg(target_os = "linux")]
 pub mod sinkhole;
+#[cfg(target_os = "linux")]
+mod stand_in;
 
 pub use profile::Profile;
 pub use run::{Description, Error, Follow, Run};

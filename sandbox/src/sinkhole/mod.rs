@@ -1,11 +1,35 @@
 //! The far end of every connection that the script makes. It runs outside the jail.
+//!
+//! `stream` and `datagram` find out which protocol a client speaks, `ledger` keeps what it
+//! said, and `http` answers with a stand-in or, if the user asked for it, the real thing.
 
+#![forbid(unsafe_code)]
+
+mod authority;
+mod datagram;
+mod dns;
+mod http;
+mod ledger;
+mod stream;
+mod tap;
+#[cfg(test)]
+mod tests;
+mod worker;
+
+use std::collections::HashMap;
+use std::io;
 use std::net::{SocketAddr, TcpStream, UdpSocket};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use tokio::sync::watch;
+
+use self::authority::Authority;
+use self::ledger::Ledger;
+use self::worker::{Ending, Worker};
 use crate::Run;
 use crate::decoy::Decoys;
+use crate::stand_in::StandIns;
 use crate::trace::{Connection, Download, Gap, Limit, Origin};
 
 /// A stand-in holds this text followed by the host that it came from. When it runs, it tries
@@ -23,24 +47,75 @@ pub struct Captured {
 }
 
 /// None of its methods blocks, apart from `finish`.
-pub struct Sinkhole {}
+pub struct Sinkhole {
+    shared: Arc<Shared>,
+    /// Started by the first connection, so that an offline script pays nothing for it.
+    worker: Option<Worker>,
+    /// Who last sent to each destination.
+    senders: HashMap<SocketAddr, watch::Sender<Origin>>,
+}
+
+/// What every connection of a run works with.
+struct Shared {
+    ledger: Ledger,
+    authority: Authority,
+    stand_ins: Mutex<StandIns>,
+    ending: Ending,
+}
 
 impl Sinkhole {
-    pub fn new(_run: &Run<'_>, _decoys: Arc<Decoys>) -> std::io::Result<Self> {
-        Ok(Self {})
+    pub fn new(run: &Run<'_>, decoys: Arc<Decoys>) -> io::Result<Self> {
+        let shared = Shared {
+            ledger: Ledger::new(&run.profile.limits, decoys),
+            authority: Authority::new().map_err(io::Error::other)?,
+            stand_ins: Mutex::new(StandIns::new(run.script)),
+            ending: Ending::default(),
+        };
+        Ok(Self {
+            shared: Arc::new(shared),
+            worker: None,
+            senders: HashMap::new(),
+        })
     }
 
     /// The certificate of this run's authority, as PEM, for the jail's trust store.
     pub fn authority_pem(&self) -> String {
-        String::new()
+        self.shared.authority.pem()
     }
 
     /// Serves a connection that the script meant for `destination`.
-    pub fn tcp(&mut self, _stream: TcpStream, _destination: SocketAddr, _origin: Origin) {}
+    pub fn tcp(&mut self, stream: TcpStream, destination: SocketAddr, origin: Origin) {
+        if self.shared.ledger.admit() {
+            self.spawn(stream::serve(
+                self.shared.clone(),
+                stream,
+                destination,
+                origin,
+            ));
+        }
+    }
 
     /// Notes that `origin` is about to send datagrams to `destination`. The socket on which
     /// they arrive comes with the first call for each destination.
-    pub fn udp(&mut self, _socket: Option<UdpSocket>, _destination: SocketAddr, _origin: Origin) {}
+    pub fn udp(&mut self, socket: Option<UdpSocket>, destination: SocketAddr, origin: Origin) {
+        match socket {
+            Some(socket) if self.shared.ledger.admit() => {
+                let (sender, latest) = watch::channel(origin);
+                self.senders.insert(destination, sender);
+                self.spawn(datagram::serve(
+                    self.shared.clone(),
+                    socket,
+                    destination,
+                    latest,
+                ));
+            }
+            _ => {
+                if let Some(sender) = self.senders.get(&destination) {
+                    sender.send_replace(origin);
+                }
+            }
+        }
+    }
 
     /// The time so far, up to this moment, in which a real download was under way.
     pub fn download_time(&self) -> Duration {
@@ -48,11 +123,33 @@ impl Sinkhole {
     }
 
     pub fn limit_reached(&self) -> Option<Limit> {
-        None
+        self.shared.ledger.limit()
     }
 
     /// Reads what is still in flight. The jail's processes are gone by now.
     pub fn finish(self) -> Captured {
-        Captured::default()
+        self.shared.ending.begin();
+        if self.worker.is_some_and(|worker| !worker.join()) {
+            self.shared.ledger.lost("the sinkhole failed");
+        }
+        self.shared.ledger.close()
     }
+
+    fn spawn(&mut self, task: impl Future<Output = io::Result<()>> + Send + 'static) {
+        let shared = self.shared.clone();
+        let task = async move {
+            if let Err(error) = task.await {
+                shared.ledger.lost(error);
+            }
+        };
+        match self.worker.take().map_or_else(Worker::start, Ok) {
+            Ok(worker) => self.worker.insert(worker).spawn(task),
+            Err(error) => self.shared.ledger.lost(error),
+        }
+    }
+}
+
+/// What was recorded before a task failed is still worth reporting.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
