@@ -1,8 +1,12 @@
 //! Jail policy as data. `profiles/default.toml` explains every key.
 
+mod decoys;
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+
+pub use decoys::{Alphabet, DecoySpec, Decoys, KeyType, Piece, Template};
 
 const DEFAULT: &str = include_str!("../profiles/default.toml");
 const STRICT: &str = include_str!("../profiles/strict.toml");
@@ -80,10 +84,6 @@ pub struct System {
     pub files: BTreeMap<String, String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Decoys {}
-
 /// Why a profile was not accepted.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -129,18 +129,20 @@ impl Profile {
             layered,
         } = &self.mounts;
         for path in [read_only, copied, writable, layered].into_iter().flatten() {
-            let plain = |part: &str| !matches!(part, "" | "." | "..") && !part.contains('\0');
-            if !path
-                .strip_prefix('/')
-                .is_some_and(|rest| rest.split('/').all(plain))
-            {
+            if !path.strip_prefix('/').is_some_and(is_plain) {
                 return Err(ProfileError(format!(
                     "the mount {path:?} is not a plain absolute path below /"
                 )));
             }
         }
-        Ok(())
+        self.decoys.validate().map_err(ProfileError)
     }
+}
+
+/// Whether a relative path goes straight down, with no empty, `.` or `..` part.
+fn is_plain(path: &str) -> bool {
+    path.split('/')
+        .all(|part| !matches!(part, "" | "." | "..") && !part.contains('\0'))
 }
 
 impl Default for Profile {
