@@ -7,7 +7,8 @@ use lgtmit_sandbox::{Trace, Untrusted};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Report, inert_json};
+use super::facts::Facts;
+use super::{Report, inert_json, text};
 use crate::checks::{Finding, Unreached};
 use crate::evidence::Evidence;
 use crate::review::{Review, Verdict};
@@ -22,6 +23,10 @@ pub(super) struct Document<'a> {
     schema: u32,
     script: Script<'a>,
     invocation: Invocation<'a>,
+    /// The facts in one sentence, for people.
+    summary: String,
+    #[serde(flatten)]
+    facts: Facts<'a>,
     /// Null when nothing was traced.
     trace: Option<Cow<'a, Trace>>,
     /// The gravest first.
@@ -62,6 +67,7 @@ pub(super) fn render(report: &Report<'_>) -> String {
         assessment,
         ..
     } = evidence;
+    let facts = Facts::of(evidence);
     inert_json::to_line(&Document {
         schema: SCHEMA,
         script: Script {
@@ -74,6 +80,8 @@ pub(super) fn render(report: &Report<'_>) -> String {
             sudo: invocation.sudo,
             env: invocation.env.iter().map(|(name, _)| &**name).collect(),
         },
+        summary: text::sentence(evidence, &facts),
+        facts,
         trace: trace_with_all_gaps(evidence),
         findings: &assessment.findings,
         unreached: &assessment.unreached,

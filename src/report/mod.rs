@@ -1,7 +1,17 @@
 //! The facts of a review, and the forms in which they are printed.
+//!
+//! People add a flag to a pipeline and leave `| bash` on its end, so every form is inert in a
+//! shell, whole or line by line.
 
+mod annotation;
+mod facts;
+mod github;
 mod inert_json;
 mod json;
+mod sarif;
+#[cfg(all(test, unix))]
+mod tests;
+mod text;
 
 use crate::evidence::Evidence;
 use crate::review::{Review, Verdict};
@@ -33,12 +43,24 @@ pub struct Report<'a> {
 
 impl Report<'_> {
     /// The one-screen summary with the findings, and without the verdict.
-    pub fn summary(&self, _screen: Screen) -> String {
-        String::new()
+    pub fn summary(&self, screen: Screen) -> String {
+        text::summary(self.evidence, screen)
     }
 
-    /// The whole report. As text, that is the summary and then the trace event by event.
-    pub fn render(&self, _format: Format, _screen: Screen) -> String {
-        json::render(self)
+    /// The trace event by event, and the detail that the summary leaves out.
+    pub fn timeline(&self, screen: Screen) -> String {
+        text::timeline(self.evidence, screen)
+    }
+
+    /// The whole report. As text, that is the summary and the timeline. The summary stands
+    /// where the eye lands: first in a file, and last on a terminal.
+    pub fn render(&self, format: Format, screen: Screen) -> String {
+        match (format, screen.columns) {
+            (Format::Text, Some(_)) => self.timeline(screen) + &self.summary(screen),
+            (Format::Text, None) => self.summary(screen) + "#\n" + &self.timeline(screen),
+            (Format::Json, _) => json::render(self),
+            (Format::Sarif, _) => sarif::render(self),
+            (Format::Github, _) => github::render(self),
+        }
     }
 }

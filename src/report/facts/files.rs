@@ -1,0 +1,227 @@
+//! Sorts the final state of the files into what was installed, edited and deleted.
+
+use std::collections::{BTreeMap, HashSet};
+
+use lgtmit_sandbox::trace::{Change, ChangeKind, FileOp, FileType};
+use lgtmit_sandbox::{Trace, Untrusted};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{distinct, file_name};
+
+const TEMPORARY: [&str; 3] = ["/tmp/", "/var/tmp/", "/dev/shm/"];
+
+/// Folders that many programs use. One that the script had to create is still not its own, so
+/// what lands there is listed by itself. So is what lands in a `*.d` folder.
+const SHARED: [&str; 20] = [
+    ".cache",
+    ".config",
+    ".local",
+    ".ssh",
+    "applications",
+    "autostart",
+    "bash-completion",
+    "bin",
+    "completions",
+    "fish",
+    "keyrings",
+    "lib",
+    "man",
+    "man1",
+    "sbin",
+    "share",
+    "state",
+    "system",
+    "systemd",
+    "user",
+];
+
+#[derive(Debug, Default, Serialize, JsonSchema)]
+pub struct Files<'a> {
+    /// New programs and folders.
+    pub installs: Vec<Tree<'a>>,
+    /// Files that were there before, and new settings files outside the script's own folders.
+    pub edits: Vec<Edit<'a>>,
+    /// What was there before, and is gone.
+    pub deletes: Vec<Tree<'a>>,
+    /// Paths that the script was not allowed to change in the jail.
+    pub denied: Vec<&'a Untrusted>,
+    /// How many files were left in temporary folders.
+    pub temporary_files: usize,
+}
+
+/// A file, or a folder with all that is in it.
+#[derive(Debug, Default, Serialize, JsonSchema)]
+pub struct Tree<'a> {
+    pub path: &'a str,
+    pub folder: bool,
+    /// Files and links, without folders.
+    pub files: usize,
+    /// The names of the commands in it.
+    pub programs: Vec<&'a str>,
+    /// Where it points, if it is a link.
+    pub target: Option<&'a Untrusted>,
+    /// Whether it holds stand-ins, so that the real download will differ.
+    pub stand_in: bool,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Edit<'a> {
+    pub path: &'a Untrusted,
+    pub created: bool,
+    /// The lines that it gained, without blank ones.
+    pub added: Vec<&'a str>,
+    pub removed_lines: u32,
+    /// Whether what it held gave way to something that is not text.
+    pub replaced: bool,
+}
+
+impl<'a> Files<'a> {
+    pub fn of(trace: &'a Trace) -> Self {
+        let (temporary, lasting): (Vec<_>, Vec<_>) = trace
+            .changes
+            .iter()
+            .partition(|change| is_temporary(change.path.raw()));
+        let of_kind = |kind| {
+            lasting
+                .iter()
+                .copied()
+                .filter(move |change| change.kind == kind)
+        };
+
+        let mut edits = modified(of_kind(ChangeKind::Modified).collect(), trace);
+        let mut installs = Vec::new();
+        for (root, members) in by_root(of_kind(ChangeKind::Created), is_shared) {
+            match members[..] {
+                [only] if only.file_type == FileType::Directory && is_shared(root) => {}
+                [only] if is_settings(only) => edits.push(edit(only, false)),
+                _ => installs.push(tree(root, &members)),
+            }
+        }
+        installs.sort_by_key(|tree| (tree.programs.is_empty(), tree.files == 0));
+
+        let deleted = by_root(of_kind(ChangeKind::Deleted), |_| false);
+        Self {
+            installs,
+            edits,
+            deletes: deleted
+                .iter()
+                .map(|(root, members)| tree(root, members))
+                .collect(),
+            denied: denied(trace),
+            temporary_files: temporary.iter().filter(|change| is_file(change)).count(),
+        }
+    }
+}
+
+/// Groups changes under the topmost changed folder that is not `shared`.
+fn by_root<'a>(
+    changes: impl Iterator<Item = &'a Change> + Clone,
+    shared: impl Fn(&str) -> bool,
+) -> BTreeMap<&'a str, Vec<&'a Change>> {
+    let folders: HashSet<&str> = changes
+        .clone()
+        .filter(|change| !is_file(change) && !shared(change.path.raw()))
+        .map(|change| change.path.raw())
+        .collect();
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for change in changes {
+        let path = change.path.raw();
+        let mut ancestors = path.match_indices('/').map(|(end, _)| &path[..end]);
+        let root = ancestors.find(|folder| folders.contains(folder));
+        groups.entry(root.unwrap_or(path)).or_default().push(change);
+    }
+    groups
+}
+
+fn tree<'a>(root: &'a str, members: &[&'a Change]) -> Tree<'a> {
+    let files: Vec<_> = members.iter().filter(|change| is_file(change)).collect();
+    let programs = files.iter().filter(|file| is_program(file, root));
+    let only = files.first().filter(|_| files.len() == 1);
+    // A folder made for one new file says less than that file's path.
+    let only = only.filter(|file| file.kind == ChangeKind::Created || members.len() == 1);
+    Tree {
+        path: only.map_or(root, |file| file.path.raw()),
+        folder: only.is_none(),
+        files: files.len(),
+        programs: distinct(programs.map(|file| file_name(file.path.raw()))),
+        target: only.and_then(|file| file.target.as_ref()),
+        stand_in: files.iter().any(|file| file.stand_in),
+    }
+}
+
+fn modified<'a>(changes: Vec<&'a Change>, trace: &Trace) -> Vec<Edit<'a>> {
+    // A change with no text to show is new content, or only a new mode.
+    let mut untouched: HashSet<_> = changes.iter().map(|change| &change.path).collect();
+    for event in &trace.files {
+        if event.result.is_ok() && !matches!(event.op, FileOp::Chmod | FileOp::Chown) {
+            untouched.remove(&event.path);
+        }
+    }
+    let replaced = |change: &Change| {
+        change.added.is_none() && change.removed_lines == 0 && !untouched.contains(&change.path)
+    };
+    changes
+        .iter()
+        .map(|change| edit(change, replaced(change)))
+        .collect()
+}
+
+fn edit(change: &Change, replaced: bool) -> Edit<'_> {
+    let lines = change.added.iter().flat_map(|text| text.raw().lines());
+    Edit {
+        path: &change.path,
+        created: change.kind == ChangeKind::Created,
+        added: lines.filter(|line| !line.trim().is_empty()).collect(),
+        removed_lines: change.removed_lines,
+        replaced,
+    }
+}
+
+/// Paths that were refused, and that no later attempt, such as one through sudo, changed.
+fn denied(trace: &Trace) -> Vec<&Untrusted> {
+    let refused = trace
+        .files
+        .iter()
+        .filter(|event| matches!(event.result.as_str(), "EACCES" | "EPERM" | "EROFS"));
+    let paths = distinct(refused.map(|event| &event.path));
+    let mut unchanged: HashSet<_> = paths.iter().copied().collect();
+    for event in trace.files.iter().filter(|event| event.result.is_ok()) {
+        unchanged.remove(&event.path);
+    }
+    paths
+        .into_iter()
+        .filter(|path| unchanged.contains(path))
+        .collect()
+}
+
+fn is_temporary(path: &str) -> bool {
+    TEMPORARY.iter().any(|folder| path.starts_with(folder))
+}
+
+fn is_shared(folder: &str) -> bool {
+    SHARED.contains(&file_name(folder)) || folder.ends_with(".d")
+}
+
+fn is_file(change: &Change) -> bool {
+    change.file_type != FileType::Directory
+}
+
+fn is_settings(change: &Change) -> bool {
+    change.added.is_some() && !change.stand_in && !is_in_bin(change.path.raw())
+}
+
+fn is_in_bin(path: &str) -> bool {
+    matches!(path.rsplit('/').nth(1), Some("bin" | "sbin"))
+}
+
+/// Whether a user would run it by name: it is in a `bin`, or at the top of what was installed.
+fn is_program(file: &Change, root: &str) -> bool {
+    let path = file.path.raw();
+    let at_the_top = path[root.len()..].matches('/').count() <= 1;
+    let executable = file.mode & 0o111 != 0;
+    match file.file_type {
+        FileType::Symlink => is_in_bin(path),
+        _ => executable && (is_in_bin(path) || at_the_top),
+    }
+}

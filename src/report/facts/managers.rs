@@ -1,0 +1,102 @@
+//! What the script asked of the package, service, user and cron managers.
+
+use lgtmit_sandbox::{Trace, Untrusted};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::privilege::is_sudo;
+use super::{distinct, file_name};
+
+const SERVICE_MANAGERS: [&str; 4] = ["systemctl", "rc-update", "service", "rc-service"];
+const STARTS: [&str; 4] = ["enable", "start", "restart", "add"];
+const INSTALLS: [&str; 8] = [
+    "install",
+    "reinstall",
+    "add",
+    "-i",
+    "-U",
+    "-S",
+    "-Sy",
+    "-Syu",
+];
+/// Options whose value is the next word, which is then no package.
+const TAKES_A_VALUE: [&str; 4] = ["-o", "-t", "-c", "--repository"];
+/// Requests that change nothing worth a line.
+const ROUTINE: [&str; 21] = [
+    "update",
+    "makecache",
+    "clean",
+    "refresh",
+    "daemon-reload",
+    "status",
+    "list",
+    "show",
+    "search",
+    "info",
+    "policy",
+    "madison",
+    "is-active",
+    "is-enabled",
+    "is-system-running",
+    "list-unit-files",
+    "--version",
+    "--help",
+    "--print-architecture",
+    "-l",
+    "-s",
+];
+
+#[derive(Debug, Default, Serialize, JsonSchema)]
+pub struct Managed<'a> {
+    /// Packages that a package manager was asked to install.
+    pub packages: Vec<&'a str>,
+    /// Services that were started or enabled.
+    pub services: Vec<&'a str>,
+    /// The arguments of other requests to a manager, such as `useradd` or `crontab`.
+    pub system_commands: Vec<&'a [Untrusted]>,
+}
+
+impl<'a> Managed<'a> {
+    pub fn of(trace: &'a Trace) -> Self {
+        let mut managed = Self::default();
+        for exec in trace
+            .execs
+            .iter()
+            .filter(|exec| exec.simulated && !is_sudo(exec))
+        {
+            managed.add(file_name(exec.path.raw()), &exec.argv);
+        }
+        Self {
+            packages: distinct(managed.packages),
+            services: distinct(managed.services),
+            system_commands: distinct(managed.system_commands),
+        }
+    }
+
+    fn add(&mut self, program: &str, argv: &'a [Untrusted]) {
+        let words: Vec<&str> = argv.iter().skip(1).map(Untrusted::raw).collect();
+        let has = |verbs: &[&str]| words.iter().any(|word| verbs.contains(word));
+        let manages_accounts = program.contains("user") || program.contains("group");
+        if manages_accounts {
+            self.system_commands.push(argv);
+        } else if SERVICE_MANAGERS.contains(&program) && has(&STARTS) {
+            self.services.extend(operands(&words, &STARTS));
+        } else if has(&INSTALLS) && !program.ends_with("-key") {
+            self.packages
+                .extend(operands(&words, &INSTALLS).map(file_name));
+        } else if !has(&ROUTINE) {
+            self.system_commands.push(argv);
+        }
+    }
+}
+
+/// The words that are neither one of `verbs`, nor an option, nor an option's value.
+fn operands<'a>(words: &[&'a str], verbs: &[&str]) -> impl Iterator<Item = &'a str> {
+    let previous = std::iter::once(&"").chain(words);
+    previous
+        .zip(words)
+        .filter(|(previous, word)| {
+            !word.starts_with('-') && !verbs.contains(word) && !TAKES_A_VALUE.contains(previous)
+        })
+        .map(|(_, word)| *word)
+}

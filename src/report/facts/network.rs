@@ -1,0 +1,80 @@
+//! Whom the script talks to, and where it listens.
+
+use std::collections::{BTreeSet, HashMap};
+
+use lgtmit_sandbox::trace::{Connection, Protocol};
+use lgtmit_sandbox::{Trace, Untrusted};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::distinct;
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Network<'a> {
+    /// In the order of first contact.
+    pub hosts: Vec<Host<'a>>,
+    pub listens: Vec<Listen<'a>>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Host<'a> {
+    pub host: &'a Untrusted,
+    /// Empty where the name was only looked up.
+    pub ports: BTreeSet<u16>,
+    /// Bytes in request bodies and raw streams, apart from the negotiation of a git fetch.
+    pub sent_bytes: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
+pub struct Listen<'a> {
+    pub address: &'a Untrusted,
+    pub port: u16,
+}
+
+impl<'a> Network<'a> {
+    pub fn of(trace: &'a Trace) -> Self {
+        let mut hosts = Vec::new();
+        let mut places = HashMap::new();
+        for connection in trace
+            .connections
+            .iter()
+            .filter(|c| c.protocol != Protocol::Unix)
+        {
+            let place = *places.entry(&connection.host).or_insert_with(|| {
+                hosts.push(Host {
+                    host: &connection.host,
+                    ports: BTreeSet::new(),
+                    sent_bytes: 0,
+                });
+                hosts.len() - 1
+            });
+            let host = &mut hosts[place];
+            if connection.protocol != Protocol::Dns {
+                host.ports.insert(connection.port);
+                host.sent_bytes += uploaded(connection);
+            }
+        }
+        let listening = trace.listeners.iter().filter(|socket| {
+            socket.listening || (socket.protocol == Protocol::Udp && socket.port != 0)
+        });
+        let listens = listening.map(|socket| Listen {
+            address: &socket.address,
+            port: socket.port,
+        });
+        Self {
+            hosts,
+            listens: distinct(listens),
+        }
+    }
+}
+
+fn uploaded(connection: &Connection) -> u64 {
+    let is_git_fetch = connection.url.as_ref().is_some_and(|url| {
+        url.raw().ends_with("/git-upload-pack") && connection.carries.is_empty()
+    });
+    if is_git_fetch {
+        0
+    } else {
+        connection.body_bytes
+    }
+}

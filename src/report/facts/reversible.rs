@@ -1,0 +1,51 @@
+//! Whether the user could put things back.
+
+use lgtmit_sandbox::Untrusted;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Effects, Network};
+
+/// Whether removing what the script added would undo it.
+#[derive(Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Reversible {
+    /// The run only added things, and there is no gap.
+    Yes,
+    /// The run only added things, but there is a gap.
+    Unknown,
+    /// Something was deleted, overwritten or sent away.
+    No { because: Vec<Untrusted> },
+}
+
+impl Reversible {
+    pub fn of(effects: &Effects<'_>, network: &Network<'_>, gaps: bool) -> Self {
+        let files = &effects.files;
+        let leaked = effects
+            .credentials
+            .iter()
+            .filter(|secret| !secret.sent_to.is_empty());
+        let overwritten = files
+            .edits
+            .iter()
+            .filter(|edit| edit.replaced || edit.removed_lines > 0);
+        let receivers = network.hosts.iter().filter(|host| host.sent_bytes > 0);
+        let because: Vec<Untrusted> = leaked
+            .map(|secret| format!("gives away {}", secret.path))
+            .chain(
+                files
+                    .deletes
+                    .iter()
+                    .map(|tree| format!("deletes {}", tree.path)),
+            )
+            .chain(overwritten.map(|edit| format!("overwrites {}", edit.path.raw())))
+            .chain(receivers.map(|host| format!("sends data to {}", host.host.raw())))
+            .map(Untrusted::from)
+            .collect();
+        match (because.is_empty(), gaps) {
+            (false, _) => Self::No { because },
+            (true, true) => Self::Unknown,
+            (true, false) => Self::Yes,
+        }
+    }
+}

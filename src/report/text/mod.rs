@@ -1,0 +1,13 @@
+//! The report for people.
+
+mod event;
+mod fold;
+mod page;
+mod sentence;
+mod summary;
+mod timeline;
+mod words;
+
+pub use sentence::sentence;
+pub use summary::summary;
+pub use timeline::timeline;

@@ -1,0 +1,107 @@
+//! The facts in one plain sentence.
+
+use lgtmit_sandbox::trace::{GapKind, Outcome};
+
+use super::words::{and, count, name};
+use crate::evidence::Evidence;
+use crate::report::facts::{Effects, Facts, Network, Root, Seen, distinct};
+
+pub fn sentence(evidence: &Evidence, facts: &Facts<'_>) -> String {
+    let Some(trace) = &evidence.trace else {
+        return "Nothing was traced, so what this script does was not seen.".to_owned();
+    };
+    let (effects, network) = (facts.effects.floor(), facts.network.floor());
+    let root = match facts.privilege.floor().root {
+        Root::Nothing => None,
+        Root::SomeCommands => Some("uses sudo".to_owned()),
+        Root::Everything => Some("runs as root".to_owned()),
+    };
+    let mut deeds: Vec<String> = [credentials(effects)]
+        .into_iter()
+        .chain(changes(effects))
+        .chain([root, lingers(effects, network)])
+        .flatten()
+        .collect();
+    if deeds.len() < 3 {
+        let hosts: Vec<_> = network.hosts.iter().map(|host| host.host.raw()).collect();
+        deeds.extend(clause("contacts", &hosts, "host"));
+    }
+
+    let start = match (deeds.is_empty(), &facts.effects) {
+        (true, _) => "This script was not seen to change anything".to_owned(),
+        (false, Seen::Observed(_)) => format!("This script {}", and(&deeds)),
+        (false, Seen::AtLeast(_)) => format!("At least, this script {}", and(&deeds)),
+    };
+    let hands_over = evidence
+        .gaps()
+        .any(|gap| gap.kind == GapKind::UnseenDownload);
+    let end = match trace.outcome {
+        Outcome::Limit { limit } => format!("; the {limit} limit cut the run short"),
+        _ if hands_over => "; it runs downloaded code that was not seen".to_owned(),
+        Outcome::Exited { code: 0 } => String::new(),
+        Outcome::Exited { code } => format!("; it failed in the jail with status {code}"),
+        Outcome::Signaled { signal } => format!("; signal {signal} ended it in the jail"),
+    };
+    format!("{start}{end}.")
+}
+
+fn credentials(effects: &Effects<'_>) -> Option<String> {
+    let all = &effects.credentials;
+    let sent = all.iter().filter(|secret| !secret.sent_to.is_empty());
+    let hosts = distinct(
+        sent.clone()
+            .flat_map(|secret| secret.sent_to)
+            .map(|host| host.raw()),
+    );
+    if hosts.is_empty() {
+        let paths: Vec<_> = all.iter().map(|secret| secret.path).collect();
+        return clause("reads", &paths, "credential");
+    }
+    let paths: Vec<_> = sent.map(|secret| secret.path).collect();
+    Some(format!(
+        "{} {}",
+        clause("sends", &paths, "credential")?,
+        clause("to", &hosts, "host")?
+    ))
+}
+
+fn changes(effects: &Effects<'_>) -> [Option<String>; 4] {
+    let files = &effects.files;
+    let programs = files.installs.iter().flat_map(|tree| &tree.programs);
+    let packages = &effects.managed.packages;
+    let programs = distinct(programs.copied());
+    let installs = match (programs.is_empty(), packages.is_empty()) {
+        (true, true) => {
+            let paths: Vec<_> = files.installs.iter().map(|tree| tree.path).collect();
+            clause("creates", &paths, "path")
+        }
+        (true, false) => clause("installs", packages, "package"),
+        (false, _) => clause("installs", &[&programs[..], packages].concat(), "program"),
+    };
+    let edited: Vec<_> = files.edits.iter().map(|edit| edit.path.raw()).collect();
+    let deleted: Vec<_> = files.deletes.iter().map(|tree| tree.path).collect();
+    let denied: Vec<_> = files.denied.iter().map(|path| path.raw()).collect();
+    [
+        clause("deletes", &deleted, "path"),
+        installs,
+        clause("changes", &edited, "file"),
+        clause("tries to change", &denied, "path"),
+    ]
+}
+
+fn lingers(effects: &Effects<'_>, network: &Network<'_>) -> Option<String> {
+    match network.listens.iter().find(|listen| listen.port != 0) {
+        Some(listen) => Some(format!("listens on port {}", listen.port)),
+        None if !effects.left_running.is_empty() => Some("leaves work running".to_owned()),
+        None => clause("starts", &effects.managed.services, "service"),
+    }
+}
+
+/// Names one thing, and counts more.
+fn clause(verb: &str, names: &[&str], noun: &str) -> Option<String> {
+    match names {
+        [] => None,
+        [only] => Some(format!("{verb} {}", name(only))),
+        _ => Some(format!("{verb} {}", count(names.len(), noun))),
+    }
+}
