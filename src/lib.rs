@@ -17,6 +17,26 @@ pub mod review;
 
 pub mod script;
 
+pub mod cli;
+pub mod config;
+pub mod fetch;
+pub mod inert;
+pub mod interpreter;
+pub mod output;
+pub mod pipeline;
+pub mod secret;
+pub mod status;
+
 pub fn main() -> std::process::ExitCode {
-    std::process::ExitCode::from(2)
+    let cli = <cli::Cli as clap::Parser>::parse();
+    if cli.file.is_none() && cli.command.is_empty() {
+        return std::process::ExitCode::from(2);
+    }
+    let streams = output::Streams::of_this_process();
+    let status = status::Status::new(streams);
+    let answer = pipeline::run(&cli, streams, &status).unwrap_or_else(|failure| {
+        status.failure(&failure);
+        output::Answer::failed(cli.mode(), failure)
+    });
+    output::deliver(&answer, &status)
 }

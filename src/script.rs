@@ -26,6 +26,10 @@ impl Script {
         &self.bytes
     }
 
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.bytes
+    }
+
     pub fn source(&self) -> &Untrusted {
         &self.source
     }

@@ -1,0 +1,22 @@
+//! Keeps our own lines from running when a shell reads them.
+
+/// A line at which bash, dash and zsh stop reading. A syntax error would not do: zsh reads on.
+pub const STOP: &str =
+    "exit 2 # [lgtmit] What follows is text. This line stops a shell from running it.\n";
+
+/// Whether a shell could start a command, a redirection or a quotation at `c`.
+pub fn is_active(c: char) -> bool {
+    "$`;&|<>()\\'\"".contains(c)
+}
+
+/// Puts a backslash before every active character.
+pub fn disarm(text: &str) -> String {
+    let mut disarmed = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_active(c) {
+            disarmed.push('\\');
+        }
+        disarmed.push(c);
+    }
+    disarmed
+}

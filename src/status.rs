@@ -1,0 +1,140 @@
+//! What lgtmit says on stderr.
+
+use std::cell::Cell;
+use std::io::{self, BufWriter, IsTerminal, Write};
+
+use anstyle::{AnsiColor, Style};
+use lgtmit_sandbox::Untrusted;
+
+use crate::failure::Failure;
+use crate::inert;
+use crate::output::{self, Streams};
+use crate::report::Screen;
+
+/// Who may be reading stderr.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Audience {
+    Terminal,
+    /// A file or a pipe of its own. Text stays as it is, behind a line that stops a shell.
+    Log,
+    /// Whoever reads stdout, after `2>&1`. Every line is a comment, so that the script or the
+    /// refusal that follows still runs.
+    Shell,
+}
+
+#[derive(Debug)]
+pub struct Status {
+    audience: Audience,
+    screen: Screen,
+    stopped: Cell<bool>,
+}
+
+impl Status {
+    pub fn new(streams: Streams) -> Self {
+        let (audience, screen) = if io::stderr().is_terminal() {
+            let size = terminal_size::terminal_size_of(io::stderr());
+            (
+                Audience::Terminal,
+                output::terminal(size.map(|(width, _)| width.0)),
+            )
+        } else if streams.merged {
+            (Audience::Shell, Screen::default())
+        } else {
+            (Audience::Log, Screen::default())
+        };
+        Self {
+            audience,
+            screen,
+            stopped: Cell::new(false),
+        }
+    }
+
+    pub fn screen(&self) -> Screen {
+        self.screen
+    }
+
+    /// A line that is wholly in lgtmit's own words.
+    pub fn say(&self, words: &str) {
+        let tag = self.paint(Style::new().dimmed(), "[lgtmit]");
+        self.block(&format!("{tag} {words}"));
+    }
+
+    /// Our own `words`, followed by text that anyone may have written.
+    pub fn quote(&self, words: &str, text: &Untrusted) {
+        let text = self.defuse(text.to_string());
+        self.say(&format!("{words} {text}"));
+    }
+
+    pub fn verdict(&self, safe: bool) {
+        let (colour, word) = match safe {
+            true => (AnsiColor::Green, "✓ safe"),
+            false => (AnsiColor::Red, "✗ unsafe"),
+        };
+        let word = self.paint(colour.on_default().bold(), word);
+        self.say(&format!("Review complete: {word}"));
+    }
+
+    pub fn failure(&self, failure: &Failure) {
+        let label = self.paint(AnsiColor::Red.on_default().bold(), "Error:");
+        self.quote(&label, &failure.cause);
+        self.fix(failure);
+    }
+
+    /// A failure that the run can do without.
+    pub fn warning(&self, failure: &Failure) {
+        let label = self.paint(AnsiColor::Yellow.on_default().bold(), "Warning:");
+        self.quote(&label, &failure.cause);
+        self.fix(failure);
+    }
+
+    /// Lines that may each begin with anything, such as a usage error.
+    pub fn verbatim(&self, text: &str) {
+        self.stop_shells();
+        for line in text.lines() {
+            self.block(&(self.defuse(Untrusted::from(line).to_string()) + "\n"));
+        }
+    }
+
+    /// Lines that are inert already, such as a report.
+    pub fn block(&self, text: &str) {
+        let comment = if self.audience == Audience::Shell {
+            "# "
+        } else {
+            ""
+        };
+        let mut stderr = BufWriter::new(io::stderr().lock());
+        for line in text.lines() {
+            // A closed stderr must not keep the answer from stdout.
+            let _ = writeln!(stderr, "{comment}{line}");
+        }
+    }
+
+    fn fix(&self, failure: &Failure) {
+        for (index, line) in failure.fix.lines().enumerate() {
+            self.quote(if index == 0 { "Next:" } else { "     " }, &line.into());
+        }
+    }
+
+    fn defuse(&self, shown: String) -> String {
+        if shown.contains(inert::is_active) {
+            self.stop_shells();
+        }
+        match self.audience {
+            Audience::Shell => inert::disarm(&shown),
+            Audience::Terminal | Audience::Log => shown,
+        }
+    }
+
+    fn stop_shells(&self) {
+        if self.audience == Audience::Log && !self.stopped.replace(true) {
+            self.block(inert::STOP);
+        }
+    }
+
+    fn paint(&self, style: Style, text: &str) -> String {
+        match self.screen.colour {
+            true => format!("{style}{text}{style:#}"),
+            false => text.to_owned(),
+        }
+    }
+}
