@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 pub use decoys::{Alphabet, DecoySpec, Decoys, KeyType, Piece, Template};
 
-const DEFAULT: &str = include_str!("../profiles/default.toml");
-const STRICT: &str = include_str!("../profiles/strict.toml");
+const DEFAULT: &str = include_str!(concat!(env!("PROFILES_FROM_SRC"), "/default.toml"));
+const STRICT: &str = include_str!(concat!(env!("PROFILES_FROM_SRC"), "/strict.toml"));
 
 /// The version of the profile format that this release reads.
 const FORMAT: u32 = 1;
