@@ -107,5 +107,5 @@ def is_confined() -> bool:
 
 def confine(arguments: Sequence[str]) -> NoReturn:
     """Starts the evaluation again with no network, no privileges and a scratch HOME."""
-    scripts = CHECKOUT / "scripts"
-    os.execv(scripts / "confined", [scripts / "confined", scripts / "eval", *arguments])
+    confined = str(CHECKOUT / "scripts" / "confined")
+    os.execv(confined, [confined, str(CHECKOUT / "scripts" / "eval"), *arguments])
