@@ -21,6 +21,10 @@ use crate::trace::{Carried, Connection, Decoy, DecoyKind, DecoyRead, Gap, GapKin
 use index::Index;
 use mint::{Mint, Minted};
 
+/// The bytes that all searches of joined pieces may decode. They come after the run, so its
+/// time limit does not bound them.
+const JOINED_ALLOWANCE: usize = 128 << 20;
+
 /// A file to plant in the jail.
 pub struct DecoyFile {
     /// As a trace writes it: `~/.ssh/id_ed25519`, `/root/.ssh/id_ed25519` or `/etc/shadow`.
@@ -115,9 +119,9 @@ impl Decoys {
 
     /// Finds decoys in a connection's host, URL and headers, and in its whole `body`.
     pub fn inspect(&self, connection: &Connection, body: &[u8]) -> Vec<Carried> {
-        let find = |place, bytes: &[u8]| self.find(connection, place, bytes, false);
+        // No pool is shared with other connections, or a flood of them could hide this one.
+        let find = |place, bytes: &[u8]| self.find(connection, place, bytes, &mut { usize::MAX });
         let mut carried = find(Place::DnsName, connection.host.raw().as_bytes());
-        let in_name: Vec<String> = carried.iter().map(|found| found.decoy.clone()).collect();
 
         let mut head = find(Place::Url, parts::request_line(connection).as_bytes());
         head.extend(find(
@@ -125,11 +129,15 @@ impl Decoys {
             parts::plain_headers(connection).as_bytes(),
         ));
         // The URL and the Host header repeat the name.
-        head.retain(|found| !in_name.contains(&found.decoy));
+        head.retain(|found| carried.iter().all(|named| named.decoy != found.decoy));
         carried.extend(head);
 
-        let logins = parts::logins(connection);
-        carried.extend(self.find(connection, Place::Header, logins.as_bytes(), true));
+        for mut login in find(Place::Header, parts::logins(connection).as_bytes()) {
+            login.ordinary = self.planted.iter().any(|decoy| {
+                decoy.path == login.decoy && service::is_plain_fetch(connection, &decoy.domains)
+            });
+            carried.push(login);
+        }
         carried.extend(find(parts::body_place(connection), body));
         carried
     }
@@ -137,9 +145,10 @@ impl Decoys {
     /// Lists the decoys that were read or sent. What only shows across several connections,
     /// such as a key cut into DNS names, is added to their `carries`.
     pub fn report(&self, opened: &[Opened], connections: &mut [Connection]) -> Vec<Decoy> {
+        let mut pool = JOINED_ALLOWANCE;
         for joined in pieces::join(connections) {
             let last = &connections[joined.last];
-            for found in self.find(last, joined.place, joined.text.as_bytes(), false) {
+            for found in self.find(last, joined.place, joined.text.as_bytes(), &mut pool) {
                 let known = |&member: &usize| {
                     let mut carries = connections[member].carries.iter();
                     carries.any(|known| known.decoy == found.decoy && !known.ordinary)
@@ -182,15 +191,14 @@ impl Decoys {
         hosts.iter().map(gap).collect()
     }
 
-    /// `login` says that `bytes` is the Authorization header, the one place for a token.
-    fn find(&self, to: &Connection, place: Place, bytes: &[u8], login: bool) -> Vec<Carried> {
+    fn find(&self, to: &Connection, place: Place, bytes: &[u8], pool: &mut usize) -> Vec<Carried> {
         if bytes.len() < index::WINDOW {
             return Vec::new();
         }
         let index = self
             .index
             .get_or_init(|| Index::new(self.planted.iter().map(|decoy| &decoy.minted.secrets[..])));
-        let searched = search::search(index, bytes);
+        let searched = search::search(index, bytes, pool);
         if !searched.complete {
             let mut hosts = self
                 .unsearched
@@ -204,7 +212,7 @@ impl Decoys {
                 decoy: decoy.path.clone(),
                 place,
                 encodings: encodings.into_iter().map(str::to_owned).collect(),
-                ordinary: login && service::is_plain_fetch(to, &decoy.domains),
+                ordinary: false,
             }
         };
         searched.found.into_iter().map(carried).collect()

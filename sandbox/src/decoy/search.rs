@@ -31,15 +31,18 @@ struct Search<'a> {
     allowance: usize,
 }
 
-pub fn search(index: &Index, bytes: &[u8]) -> Searched {
+/// `pool` caps the allowance further, and is left with what the search did not use.
+pub fn search(index: &Index, bytes: &[u8], pool: &mut usize) -> Searched {
     let earned = bytes.len().saturating_mul(ALLOWANCE_PER_BYTE);
+    let allowance = earned
+        .saturating_add(ALLOWANCE_FLOOR)
+        .min(ALLOWANCE_CEILING)
+        .min(*pool);
     let mut search = Search {
         index,
         found: BTreeMap::new(),
         waiting: VecDeque::new(),
-        allowance: earned
-            .saturating_add(ALLOWANCE_FLOOR)
-            .min(ALLOWANCE_CEILING),
+        allowance,
     };
     search.scan(bytes, &[]);
     search.peel(bytes, &[]);
@@ -48,6 +51,7 @@ pub fn search(index: &Index, bytes: &[u8]) -> Searched {
     {
         search.peel(&layer, &encodings);
     }
+    *pool -= allowance - search.allowance;
     Searched {
         found: search.found,
         complete: search.allowance > 0,
