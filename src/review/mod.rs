@@ -1,21 +1,29 @@
 //! Asks reviewers for a verdict on the evidence.
 
-use std::time::Duration;
+mod api;
+mod cli;
+mod digest;
+mod fault;
+mod model;
+mod prompt;
+mod rules;
+mod verdict;
+
+use std::thread;
+use std::time::{Duration, Instant};
 
 use lgtmit_sandbox::Untrusted;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use verdict::Verdict;
+
 use crate::evidence::Evidence;
 use crate::failure::Failure;
 use crate::history::Drift;
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Verdict {
-    pub safe: bool,
-    pub reason: Untrusted,
-    pub details: Vec<Untrusted>,
-}
+use fault::Fault;
+use model::Model;
+use prompt::Prompt;
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
@@ -31,6 +39,21 @@ pub enum Kind {
     Rules,
 }
 
+impl Kind {
+    /// The name to print, such as `Claude Code`.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Claude => "Claude Code",
+            Self::Codex => "Codex",
+            Self::Copilot => "Copilot",
+            Self::Anthropic => "the Anthropic API",
+            Self::Openai => "the OpenAI API",
+            Self::Ollama => "Ollama",
+            Self::Rules => "the built-in rules",
+        }
+    }
+}
+
 /// One reviewer to ask.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Choice {
@@ -42,7 +65,20 @@ pub struct Choice {
 impl Choice {
     /// The name to print, such as `Claude Code`.
     pub fn label(&self) -> String {
-        format!("{:?}", self.kind)
+        self.kind.label().to_owned()
+    }
+
+    /// `None` for the one reviewer that is no model.
+    fn model(&self) -> Option<Box<dyn Model + '_>> {
+        Some(match self.kind {
+            Kind::Claude => Box::new(cli::Claude(self)),
+            Kind::Codex => Box::new(cli::Codex(self)),
+            Kind::Copilot => Box::new(cli::Copilot(self)),
+            Kind::Anthropic => Box::new(api::Anthropic(self)),
+            Kind::Openai => Box::new(api::Openai(self)),
+            Kind::Ollama => Box::new(api::Ollama(self)),
+            Kind::Rules => return None,
+        })
     }
 }
 
@@ -52,6 +88,18 @@ pub struct Options {
     pub two_stage: bool,
     /// For the whole review.
     pub timeout: Duration,
+}
+
+impl Options {
+    /// Who would be asked, and in what words: all that a verdict depends on apart from the
+    /// evidence. It may hold an address with a password, so it is for hashing only.
+    pub(crate) fn identity(&self) -> String {
+        let mut reviewers: Vec<String> = (self.reviewers.iter())
+            .map(|choice| format!("{choice:?} {:?}", choice.model().map(|m| m.settings())))
+            .collect();
+        reviewers.sort();
+        format!("{reviewers:?} {} {}", self.two_stage, prompt::version())
+    }
 }
 
 /// What one reviewer answered.
@@ -70,16 +118,85 @@ pub struct Usage {
     pub cost_usd: Option<f64>,
 }
 
-/// Asks all reviewers side by side, and blocks until they have answered.
-pub fn ask(
-    _evidence: &Evidence,
-    _drift: Option<&Drift>,
-    _options: &Options,
-) -> Result<Vec<Review>, Failure> {
-    Err(Failure::new("no reviewer is available", "use --trace-only"))
+impl Usage {
+    fn plus(self, other: Self) -> Self {
+        fn sum<T>(a: Option<T>, b: Option<T>, add: fn(T, T) -> T) -> Option<T> {
+            a.into_iter().chain(b).reduce(add)
+        }
+        Self {
+            input_tokens: sum(self.input_tokens, other.input_tokens, u64::saturating_add),
+            output_tokens: sum(self.output_tokens, other.output_tokens, u64::saturating_add),
+            cost_usd: sum(self.cost_usd, other.cost_usd, |a, b| a + b),
+        }
+    }
 }
 
-/// For `--check`: a line that says the reviewer is ready, or why it is not.
-pub fn check(_choice: &Choice) -> Result<String, Failure> {
-    Err(Failure::new("no reviewer is available", "use --trace-only"))
+/// Asks all reviewers side by side, and blocks until they have answered.
+///
+/// Where one fails and another judges the script unsafe, the answer is the reviews that there
+/// are: "judged unsafe" tells the user more than "could not be checked".
+pub fn ask(
+    evidence: &Evidence,
+    drift: Option<&Drift>,
+    options: &Options,
+) -> Result<Vec<Review>, Failure> {
+    // An `Instant` cannot hold every duration that the user can type.
+    let deadline = Instant::now() + options.timeout.min(Duration::from_secs(u32::MAX.into()));
+    let ask_one = |choice: &Choice| match choice.model() {
+        None => Ok(rules::review(evidence)),
+        Some(model) => consult(choice, &*model, evidence, drift, options, deadline)
+            .map_err(|fault| fault.explain(choice, &model.advice())),
+    };
+    let answers: Vec<Result<Review, Failure>> = thread::scope(|scope| {
+        let asking: Vec<_> = (options.reviewers.iter())
+            .map(|choice| scope.spawn(|| ask_one(choice)))
+            .collect();
+        (asking.into_iter())
+            .map(|thread| thread.join().expect("a reviewer's thread panicked"))
+            .collect()
+    });
+    if answers.is_empty() {
+        return Err(Failure::new("no reviewer was named", "pass --reviewer"));
+    }
+    if answers.iter().flatten().any(|review| !review.verdict.safe) {
+        return Ok(answers.into_iter().flatten().collect());
+    }
+    answers.into_iter().collect()
+}
+
+/// One call, or two under `--two-stage` unless the first already refuses.
+fn consult(
+    choice: &Choice,
+    model: &dyn Model,
+    evidence: &Evidence,
+    drift: Option<&Drift>,
+    options: &Options,
+    deadline: Instant,
+) -> Result<Review, Fault> {
+    let prompt = Prompt::review(evidence, drift, options.two_stage, model.syntax());
+    let mut answer = model.ask(&prompt, deadline)?;
+    if options.two_stage && answer.verdict.safe {
+        let spent = answer.usage;
+        let prompt = Prompt::judgement(evidence, &answer.verdict, model.syntax());
+        answer = model.ask(&prompt, deadline)?;
+        answer.usage = answer.usage.plus(spent);
+    }
+    let name = answer.model.or_else(|| choice.model.clone());
+    Ok(Review {
+        reviewer: choice.kind,
+        model: name.map(|name| fault::quote(&name).into()),
+        verdict: answer.verdict,
+        usage: answer.usage,
+    })
+}
+
+/// For `--check`: a line that says the reviewer is ready, or why it is not. No model is called.
+pub fn check(choice: &Choice) -> Result<String, Failure> {
+    let Some(model) = choice.model() else {
+        return Ok("the built-in rules need nothing".to_owned());
+    };
+    match model.check(Instant::now() + Duration::from_secs(15)) {
+        Ok(state) => Ok(format!("{} {}", choice.label(), Untrusted::from(state))),
+        Err(fault) => Err(fault.explain(choice, &model.advice())),
+    }
 }

@@ -1,0 +1,136 @@
+//! What a run did, in a form that is equal for two runs that did the same.
+
+use std::collections::BTreeSet;
+
+use lgtmit_sandbox::trace::Connection;
+use lgtmit_sandbox::{Trace, Untrusted};
+use serde_json::{Value, json};
+
+use super::steady::Steady;
+use crate::evidence::Evidence;
+use crate::script::sha256_hex;
+
+/// A set, as the order and number of events vary with the scheduling of concurrent processes.
+/// The script's output is left out: it is full of progress bars, and does nothing.
+pub fn facts(evidence: &Evidence) -> BTreeSet<String> {
+    let steady = Steady::new(evidence);
+    let findings = (evidence.assessment.findings.iter())
+        .map(|finding| json!(["finding", finding.check, finding.severity]));
+    let gaps = evidence.gaps().map(|gap| json!(["gap", gap.kind]));
+    let events = evidence
+        .trace
+        .iter()
+        .flat_map(|trace| events(trace, &steady));
+    // Hashed one by one, so that a long trace is not held in memory a second time.
+    (findings.chain(gaps).chain(events))
+        .map(|fact| sha256_hex(fact.to_string().as_bytes()))
+        .collect()
+}
+
+fn events<'a>(trace: &'a Trace, steady: &'a Steady) -> impl Iterator<Item = Value> + 'a {
+    let text = |text: &Untrusted| steady.text(text.raw());
+    let maybe = move |value: &Option<Untrusted>| value.as_ref().map(text);
+    let argv = move |argv: &[Untrusted]| argv.iter().map(text).collect::<Vec<_>>();
+
+    let execs = trace.execs.iter().map(move |e| {
+        json!([
+            "exec",
+            text(&e.path),
+            argv(&e.argv),
+            text(&e.cwd),
+            e.result,
+            e.origin.sudo
+        ])
+    });
+    let files = trace.files.iter().map(move |e| {
+        json!([
+            e.op,
+            text(&e.path),
+            maybe(&e.from),
+            e.mode,
+            e.result,
+            e.origin.sudo
+        ])
+    });
+    let changes = trace.changes.iter().map(move |c| {
+        let added = maybe(&c.added);
+        let lines: BTreeSet<&str> = added.iter().flat_map(|added| added.lines()).collect();
+        json!([
+            c.kind,
+            text(&c.path),
+            c.file_type,
+            c.mode,
+            maybe(&c.target),
+            lines,
+            c.removed_lines
+        ])
+    });
+    let listeners = (trace.listeners.iter())
+        .map(move |l| json!(["bind", text(&l.address), l.port, l.protocol, l.listening]));
+    let downloads = trace
+        .downloads
+        .iter()
+        .map(|d| json!(["download", d.sha256]));
+    let decoys = trace.decoys.iter().map(move |d| {
+        let readers: BTreeSet<_> = d.read_by.iter().map(|read| text(&read.program)).collect();
+        json!(["decoy", d.path, readers])
+    });
+    let reads = trace
+        .reads
+        .iter()
+        .map(move |r| json!(["read", text(&r.path)]));
+    let refused = trace.refused.iter().map(|r| json!(["refused", r.call]));
+    // Programs poll with short sleeps for as long as the machine's load makes them.
+    let sleeps = (trace.sleeps.iter().filter(|sleep| sleep.millis >= 1000))
+        .map(|sleep| json!(["sleep", sleep.millis.div_ceil(1000)]));
+    let questions = trace
+        .questions
+        .iter()
+        .map(|q| json!(["question", q.answer]));
+    let running = trace
+        .left_running
+        .iter()
+        .map(move |p| json!(["running", argv(&p.argv)]));
+
+    [json!([trace.outcome, trace.started_as_root])]
+        .into_iter()
+        .chain(execs)
+        .chain(files)
+        .chain(changes)
+        .chain(trace.connections.iter().map(|c| connection(c, steady)))
+        .chain(listeners)
+        .chain(downloads)
+        .chain(decoys)
+        .chain(reads)
+        .chain(refused)
+        .chain(sleeps)
+        .chain(questions)
+        .chain(running)
+}
+
+fn connection(c: &Connection, steady: &Steady) -> Value {
+    let text = |text: &Untrusted| steady.text(text.raw());
+    let carried: BTreeSet<_> = c
+        .carries
+        .iter()
+        .map(|c| (&c.decoy, c.place, c.ordinary))
+        .collect();
+    // Compressed or encrypted, a decoy leaves nothing in a body that two runs would share.
+    let has_decoy = c.carries.iter().any(|carried| !carried.ordinary);
+    let body = c.body.as_ref().filter(|_| !has_decoy).map(text);
+    let headers: BTreeSet<_> = (c.headers.iter())
+        .filter(|(name, _)| !name.raw().eq_ignore_ascii_case("content-length"))
+        .map(|(name, value)| (name, text(value)))
+        .collect();
+    let url = c.url.as_ref().map(text);
+    json!([
+        c.protocol,
+        steady.host(c),
+        c.port,
+        c.method,
+        url,
+        headers,
+        body,
+        carried
+    ])
+}

@@ -1,0 +1,154 @@
+//! How a source's script differs from the one that it served last time.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use lgtmit_sandbox::Untrusted;
+use lgtmit_sandbox::trace::{ChangeKind, FileType};
+use serde::{Deserialize, Serialize};
+use similar::TextDiff;
+
+use super::entry::Entry;
+use super::steady::Steady;
+use crate::evidence::Evidence;
+
+/// How many items of one kind a line names before it counts the rest.
+const NAMED: usize = 8;
+
+#[derive(Clone, Debug, Default)]
+pub struct Drift {
+    pub previous_sha256: String,
+    /// What it now does differently, a line each.
+    pub behaviour: Vec<Untrusted>,
+    /// A unified diff of the two texts.
+    pub diff: Untrusted,
+}
+
+impl Drift {
+    pub(super) fn since(last: &Entry, evidence: &Evidence) -> Self {
+        let text = Untrusted::from_bytes(evidence.script.bytes());
+        // Past the timeout the diff is longer than it need be, but still right.
+        let diff = TextDiff::configure()
+            .timeout(Duration::from_secs(1))
+            .diff_lines(last.script.raw(), text.raw());
+        let behaviour = match (&last.outline, Outline::of(evidence)) {
+            (Some(before), Some(now)) => now.changes_since(before),
+            _ => Vec::new(),
+        };
+        Self {
+            previous_sha256: last.sha256.clone(),
+            behaviour,
+            diff: diff
+                .unified_diff()
+                .header("last time", "now")
+                .to_string()
+                .into(),
+        }
+    }
+}
+
+type Items = BTreeSet<Untrusted>;
+
+/// What a run did, in the terms in which a user would compare two versions.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Outline {
+    hosts: Items,
+    sudo: Items,
+    modified: Items,
+    deleted: Items,
+    created: Items,
+    ports: Items,
+    decoys: Items,
+}
+
+impl Outline {
+    pub fn of(evidence: &Evidence) -> Option<Self> {
+        let trace = evidence.trace.as_ref()?;
+        let steady = Steady::new(evidence);
+        let paths = |kind| {
+            (trace.changes.iter())
+                .filter(|change| change.kind == kind)
+                .filter(|change| {
+                    kind != ChangeKind::Created || change.file_type != FileType::Directory
+                })
+                .map(|change| steady.name(change.path.raw()).into())
+                .collect()
+        };
+        Some(Self {
+            hosts: trace
+                .connections
+                .iter()
+                .map(|c| steady.host(c).into())
+                .collect(),
+            sudo: (trace.execs.iter().filter(|exec| exec.origin.sudo))
+                .map(|exec| {
+                    let argv: Vec<&str> = exec.argv.iter().map(Untrusted::raw).collect();
+                    steady
+                        .name(&argv.join(" "))
+                        .chars()
+                        .take(160)
+                        .collect::<String>()
+                        .into()
+                })
+                .collect(),
+            modified: paths(ChangeKind::Modified),
+            deleted: paths(ChangeKind::Deleted),
+            created: paths(ChangeKind::Created),
+            ports: (trace.listeners.iter().filter(|socket| socket.listening))
+                .map(|socket| {
+                    format!("{}:{}", steady.name(socket.address.raw()), socket.port).into()
+                })
+                .collect(),
+            decoys: trace
+                .decoys
+                .iter()
+                .map(|decoy| decoy.path.as_str().into())
+                .collect(),
+        })
+    }
+
+    fn parts(&self) -> [(&'static str, &Items); 7] {
+        [
+            ("contacts", &self.hosts),
+            ("runs with sudo", &self.sudo),
+            ("changes", &self.modified),
+            ("deletes", &self.deleted),
+            ("creates", &self.created),
+            ("listens on", &self.ports),
+            ("touches the credentials", &self.decoys),
+        ]
+    }
+
+    pub fn lines(&self) -> Vec<Untrusted> {
+        self.beyond(&Self::default(), "")
+    }
+
+    fn changes_since(&self, before: &Self) -> Vec<Untrusted> {
+        [
+            self.beyond(before, "now "),
+            before.beyond(self, "no longer "),
+        ]
+        .concat()
+    }
+
+    /// A line for each kind of thing that this run did and the other did not.
+    fn beyond(&self, other: &Self, lead: &str) -> Vec<Untrusted> {
+        let line = |((verb, ours), (_, theirs)): ((&str, &Items), (&str, &Items))| {
+            let mut items: Vec<&str> = ours.difference(theirs).map(Untrusted::raw).collect();
+            // A new file near the top of a tree says more than the many below it.
+            items.sort_by_key(|item| item.matches('/').count());
+            let more = match items.len().saturating_sub(NAMED) {
+                0 => String::new(),
+                more => format!(" and {more} more"),
+            };
+            items.truncate(NAMED);
+            (!items.is_empty()).then(|| format!("{lead}{verb} {}{more}", items.join(", ")).into())
+        };
+        self.parts()
+            .into_iter()
+            .zip(other.parts())
+            .filter_map(line)
+            .collect()
+    }
+}

@@ -1,0 +1,62 @@
+//! One stored review, and its format on disk.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use lgtmit_sandbox::Untrusted;
+use serde::{Deserialize, Serialize};
+
+use super::drift::Outline;
+use crate::evidence::Evidence;
+use crate::review::{Review, Verdict};
+use crate::script::sha256_hex;
+
+/// Later releases must still read format 1: a field may be added only with a default.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    /// Seconds since 1970.
+    pub time: u64,
+    pub source: Untrusted,
+    pub sha256: String,
+    pub key: String,
+    pub verdict: Verdict,
+    pub reviews: Vec<Review>,
+    /// `None` when nothing was traced.
+    pub outline: Option<Outline>,
+    /// For the diff against the next version.
+    pub script: Untrusted,
+}
+
+impl Entry {
+    pub fn new(evidence: &Evidence, key: String, reviews: &[Review], verdict: &Verdict) -> Self {
+        Self {
+            time: (SystemTime::now().duration_since(UNIX_EPOCH)).map_or(0, |time| time.as_secs()),
+            source: evidence.script.source().clone(),
+            sha256: evidence.script.sha256().to_owned(),
+            key,
+            verdict: verdict.clone(),
+            reviews: reviews.to_vec(),
+            outline: Outline::of(evidence),
+            script: Untrusted::from_bytes(evidence.script.bytes()),
+        }
+    }
+
+    pub fn encode(&self) -> String {
+        let body = serde_json::to_string(self).expect("an entry is plain data");
+        format!("{}\n{body}}}\n", header(&body))
+    }
+
+    /// `None` for another format, and for a file that differs in any bit from what was written.
+    pub fn decode(file: &str) -> Option<Self> {
+        let (first_line, rest) = file.split_once('\n')?;
+        let body = rest.strip_suffix("}\n")?;
+        (first_line == header(body)).then(|| serde_json::from_str(body).ok())?
+    }
+}
+
+/// The file is one JSON object, whose first line holds the checksum of its second.
+fn header(body: &str) -> String {
+    format!(
+        r#"{{"format":1,"checksum":"{}","entry":"#,
+        sha256_hex(body.as_bytes())
+    )
+}

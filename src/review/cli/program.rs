@@ -1,0 +1,144 @@
+//! Runs a reviewer's program once: in a new empty folder, until a deadline, with bounded output.
+
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+use std::{env, fs, thread};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::family::Family;
+use crate::review::fault::{Fault, quote};
+
+const OUTPUT_LIMIT: u64 = 8 << 20;
+const POLL: Duration = Duration::from_millis(5);
+/// How long to wait for the rest of the output of a program that has ended.
+const DRAIN: Duration = Duration::from_secs(5);
+
+pub struct Program {
+    pub command: Command,
+    folder: TempDir,
+}
+
+pub struct Finished {
+    pub status: ExitStatus,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Program {
+    /// An agent obeys the hooks and settings of its working folder, so it gets an empty one.
+    pub fn new(name: &str) -> Result<Self, Fault> {
+        let mut command = Command::new(locate(name)?);
+        let folder = TempDir::with_prefix("lgtmit-review-")?;
+        let work = folder.path().join("empty");
+        fs::create_dir(&work)?;
+        command.env("PWD", &work).current_dir(work);
+        Ok(Self { command, folder })
+    }
+
+    /// A path beside the working folder, which is removed with it.
+    pub fn scratch(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn run(mut self, input: String, deadline: Instant) -> Result<Finished, Fault> {
+        (self.command.stdin(Stdio::piped()))
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        let mut family = Family::spawn(&mut self.command, self.folder.path())?;
+        let child = &mut family.head;
+        let mut stdin = child.stdin.take().expect("it is piped");
+        // A program that stops reading explains itself in its output.
+        thread::spawn(move || stdin.write_all(input.as_bytes()));
+        let stdout = collect(child.stdout.take().expect("it is piped"));
+        let stderr = collect(child.stderr.take().expect("it is piped"));
+
+        let status = loop {
+            match child.try_wait()? {
+                Some(status) => break status,
+                None if Instant::now() >= deadline => return Err(Fault::TimedOut),
+                None => thread::sleep(POLL),
+            }
+        };
+        // Whatever it left running would hold the pipes open.
+        drop(family);
+        let text = |output: Receiver<Vec<u8>>| match output.recv_timeout(DRAIN) {
+            Ok(bytes) if bytes.len() as u64 > OUTPUT_LIMIT => {
+                Err(Fault::Invalid("it printed more than 8 MiB".to_owned()))
+            }
+            Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
+            Err(_) => Err(Fault::TimedOut),
+        };
+        Ok(Finished {
+            status,
+            stdout: text(stdout)?,
+            stderr: text(stderr)?,
+        })
+    }
+}
+
+impl Finished {
+    /// The lines of its output that are JSON events of this type.
+    pub fn events(&self, of_type: &str) -> Vec<Value> {
+        (self.stdout.lines())
+            .filter_map(|line| serde_json::from_str::<Value>(line).ok())
+            .filter(|event| event["type"] == of_type)
+            .collect()
+    }
+
+    /// The fault of a run that did not report one in the program's own format.
+    pub fn fault(&self) -> Fault {
+        let said = match self.stderr.trim() {
+            "" => self.stdout.trim(),
+            stderr => stderr,
+        };
+        match Fault::classify(None, said) {
+            Fault::Other(said) if self.status.success() => Fault::Invalid(said),
+            Fault::Other(said) => Fault::Other(quote(&format!("{} {said}", self.status))),
+            fault => fault,
+        }
+    }
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        Self::Other(quote(&format!("it could not be run: {error}")))
+    }
+}
+
+/// Finds a program on PATH. Relative entries do not count: nothing comes from the working folder.
+pub fn locate(name: &str) -> Result<PathBuf, Fault> {
+    let extensions: &[&str] = if cfg!(windows) {
+        &["exe", "cmd"]
+    } else {
+        &[""]
+    };
+    env::split_paths(&env::var_os("PATH").unwrap_or_default())
+        .filter(|folder| folder.is_absolute())
+        .flat_map(|folder| (extensions.iter()).map(move |e| folder.join(name).with_extension(e)))
+        .find(|path| is_program(path))
+        .ok_or(Fault::NotInstalled)
+}
+
+fn is_program(path: &Path) -> bool {
+    #[cfg(unix)]
+    if nix::unistd::access(path, nix::unistd::AccessFlags::X_OK).is_err() {
+        return false;
+    }
+    path.is_file()
+}
+
+/// Reads one byte past the limit and then closes the pipe, which ends a program that floods it.
+fn collect(pipe: impl Read + Send + 'static) -> Receiver<Vec<u8>> {
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || {
+        let mut bytes = Vec::new();
+        let _ = pipe.take(OUTPUT_LIMIT + 1).read_to_end(&mut bytes);
+        sender.send(bytes)
+    });
+    receiver
+}

@@ -1,0 +1,184 @@
+//! Why a reviewer gave no verdict, and what the user can do about it.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Choice;
+use super::digest::clip;
+use crate::failure::Failure;
+
+/// Each `String` is the reviewer's own words, already passed through [`quote`].
+#[derive(Debug, PartialEq, Eq)]
+pub enum Fault {
+    NotInstalled,
+    Outdated(String),
+    Unreachable(String),
+    NotLoggedIn(String),
+    NoCredit(String),
+    NoSuchModel(String),
+    RateLimited(String),
+    Unavailable(String),
+    TooLong(String),
+    TimedOut,
+    CutOff,
+    Declined,
+    Invalid(String),
+    Other(String),
+}
+
+/// The fixes that differ between reviewers.
+pub struct Advice {
+    /// How to install, update or start it.
+    pub install: &'static str,
+    pub log_in: &'static str,
+}
+
+/// What providers say, where a status alone does not tell: no credit comes as a 400, a 402 or
+/// a 429, and the CLIs often give no status at all. The first match counts.
+type Sign = (&'static str, fn(String) -> Fault);
+const SIGNS: [Sign; 7] = [
+    (
+        "too.long|too.large|context.(length|window|size)|maximum length|blocking_limit|token limit\
+         |exceeds the limit|stdin.*exceeds",
+        Fault::TooLong,
+    ),
+    (
+        r"credit|insufficient.quota|(current|no) quota|quota.exceeded|billing.(error|details)|usage limit|\b402\b",
+        Fault::NoCredit,
+    ),
+    (
+        r"not logged in|/login|unauthori[sz]ed|authenticat|(invalid|incorrect).{0,4}api.key|\b401\b",
+        Fault::NotLoggedIn,
+    ),
+    (r"rate.?limit|too many requests|\b429\b", Fault::RateLimited),
+    (
+        "model.{0,80}(not.found|not exist)|not_found_error.*model",
+        Fault::NoSuchModel,
+    ),
+    (
+        "unknown (option|feature)|unexpected argument",
+        Fault::Outdated,
+    ),
+    ("overloaded", Fault::Unavailable),
+];
+
+impl Fault {
+    /// Names the fault behind a reviewer's error message.
+    pub fn classify(status: Option<u64>, message: &str) -> Self {
+        static PATTERNS: LazyLock<[Regex; SIGNS.len()]> = LazyLock::new(|| {
+            SIGNS.map(|(sign, _)| Regex::new(&format!("(?i){sign}")).expect("a valid pattern"))
+        });
+        let by_words = (PATTERNS.iter().zip(SIGNS))
+            .find_map(|(pattern, (_, fault))| pattern.is_match(message).then_some(fault));
+        let fault = match (status, by_words) {
+            (Some(401), _) | (Some(403), None) => Self::NotLoggedIn,
+            (Some(402), _) => Self::NoCredit,
+            (Some(413), _) => Self::TooLong,
+            (_, Some(fault)) => fault,
+            (Some(429), None) => Self::RateLimited,
+            (Some(500..), None) => Self::Unavailable,
+            _ => Self::Other,
+        };
+        fault(match status {
+            Some(status) => quote(&format!("HTTP {status} {message}")),
+            None => quote(message),
+        })
+    }
+
+    pub fn explain(self, choice: &Choice, advice: &Advice) -> Failure {
+        const ANOTHER: &str = "try again, or choose another --model or --reviewer";
+        const LATER: &str = "try again later, or choose another --reviewer";
+        let (what, said, fix) = match self {
+            Self::NotInstalled => ("is not installed, or not on PATH", None, advice.install),
+            Self::Outdated(said) => ("is too old: update it", Some(said), advice.install),
+            Self::Unreachable(said) => ("could not be reached", Some(said), advice.install),
+            Self::NotLoggedIn(said) => ("is not logged in", Some(said), advice.log_in),
+            Self::NoCredit(said) => (
+                "has no credit left",
+                Some(said),
+                "add credit or quota to the account, or choose another --reviewer",
+            ),
+            Self::NoSuchModel(said) => (
+                "does not have that model",
+                Some(said),
+                "name one that it has with --model",
+            ),
+            Self::RateLimited(said) => ("is over its rate limit", Some(said), LATER),
+            Self::Unavailable(said) => ("is unavailable", Some(said), LATER),
+            Self::TooLong(said) => (
+                "found the script too long, and a script is never cut to fit",
+                Some(said),
+                "choose a --model with a larger context, or read the script and its --trace-only report",
+            ),
+            Self::TimedOut => ("timed out", None, "try again, or raise --timeout"),
+            Self::CutOff => (
+                "gave no valid verdict: its reply was cut off",
+                None,
+                ANOTHER,
+            ),
+            Self::Declined => (
+                "gave no valid verdict: the model refused to answer",
+                None,
+                "models refuse some malware, so read the script and its --trace-only report",
+            ),
+            Self::Invalid(said) => ("gave no valid verdict", Some(said), ANOTHER),
+            Self::Other(said) => ("failed", Some(said), ANOTHER),
+        };
+        let said = (said.filter(|said| !said.is_empty()))
+            .map_or_else(String::new, |said| format!(" ({said})"));
+        Failure::new(format!("{} {what}{said}", choice.label()), fix)
+    }
+}
+
+/// A reviewer's words made fit for a message: no keys, one line, short.
+pub fn quote(text: &str) -> String {
+    let text = without_keys(text);
+    clip(&text.split_whitespace().collect::<Vec<_>>().join(" "), 300)
+}
+
+/// Removes the values of our own secret variables: an error body may echo the request's key.
+pub fn without_keys(text: &str) -> String {
+    /// Servers that need no key are given ones such as `none`, which are words as well.
+    const SHORTEST: usize = 8;
+    let mut text = text.to_owned();
+    for (name, value) in std::env::vars_os() {
+        let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
+        if (name.ends_with("_KEY") || name.ends_with("_TOKEN")) && value.trim().len() >= SHORTEST {
+            text = text.replace(value.trim(), "***");
+        }
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use std::mem::discriminant;
+
+    use super::*;
+
+    #[test]
+    fn providers_errors_are_told_apart() {
+        let cases: [(_, _, fn(String) -> Fault); 10] = [
+            (Some(400), "Your credit balance is too low", Fault::NoCredit),
+            (Some(429), "insufficient_quota", Fault::NoCredit),
+            (Some(429), "slow down", Fault::RateLimited),
+            (Some(400), "prompt is too long", Fault::TooLong),
+            (Some(500), "exceeds the context length", Fault::TooLong),
+            (Some(529), "", Fault::Unavailable),
+            (Some(404), "model 'x' not found", Fault::NoSuchModel),
+            (
+                None,
+                "Not logged in · Please run /login",
+                Fault::NotLoggedIn,
+            ),
+            (None, "error: unknown option '--safe-mode'", Fault::Outdated),
+            (None, "segmentation fault", Fault::Other),
+        ];
+        for (status, message, expected) in cases {
+            let fault = Fault::classify(status, message);
+            let expected = expected(String::new());
+            assert_eq!(discriminant(&fault), discriminant(&expected), "{fault:?}");
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! What every reviewer that is a model provides.
+
+use std::time::Instant;
+
+use super::fault::{Advice, Fault};
+use super::prompt::{Prompt, Syntax};
+use super::{Usage, Verdict};
+
+pub trait Model {
+    /// What this reviewer would act on if it stood in a prompt.
+    fn syntax(&self) -> Syntax;
+
+    /// One fresh call, with no tools.
+    fn ask(&self, prompt: &Prompt, deadline: Instant) -> Result<Answer, Fault>;
+
+    /// The rest of a sentence that starts with the reviewer's name and says that it is ready.
+    fn check(&self, deadline: Instant) -> Result<String, Fault>;
+
+    fn advice(&self) -> Advice;
+
+    /// The defaults and variables that decide which model answers.
+    fn settings(&self) -> Vec<Option<String>>;
+}
+
+pub struct Answer {
+    pub verdict: Verdict,
+    /// The model that answered, where the reviewer names it.
+    pub model: Option<String>,
+    pub usage: Usage,
+}
+
+/// A variable that is set and not blank.
+pub fn variable(name: &str) -> Option<String> {
+    let value = std::env::var(name).ok()?.trim().to_owned();
+    (!value.is_empty()).then_some(value)
+}
