@@ -46,3 +46,12 @@ pub struct Error {
     /// What the user can do about it.
     pub fix: String,
 }
+
+impl Error {
+    pub(crate) fn new(cause: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self {
+            cause: cause.into(),
+            fix: fix.into(),
+        }
+    }
+}

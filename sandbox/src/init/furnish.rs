@@ -1,0 +1,102 @@
+//! Plants the seeds, and remembers how everything was before the script started.
+
+use std::collections::HashMap;
+use std::fs::{self, DirBuilder, File, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use nix::sys::stat::{Mode, umask};
+
+use crate::layer::{self, Layers};
+use crate::wire::{Plan, Seed};
+
+/// The state from which changes are told.
+pub struct Baseline {
+    /// The seeds, and the folders that were made to hold them.
+    pub entries: HashMap<PathBuf, Seed>,
+    /// The times of each layered folder. While they stand, none of its many links has changed.
+    stamps: HashMap<PathBuf, Stamp>,
+}
+
+type Stamp = (i64, i64, i64);
+
+impl Baseline {
+    pub fn has_same_links(&self, folder: &Path) -> bool {
+        self.stamps
+            .get(folder)
+            .is_some_and(|before| stamp(folder).is_ok_and(|now| now == *before))
+    }
+}
+
+fn stamp(folder: &Path) -> io::Result<Stamp> {
+    let metadata = folder.symlink_metadata()?;
+    Ok((metadata.mtime(), metadata.ctime(), metadata.ctime_nsec()))
+}
+
+pub fn furnish(plan: &Plan, layers: &mut Layers) -> io::Result<Baseline> {
+    let mut baseline = Baseline {
+        entries: HashMap::new(),
+        stamps: HashMap::new(),
+    };
+    umask(Mode::empty());
+    for (path, seed) in &plan.seeds {
+        plant(path, seed, layers, &mut baseline).map_err(|error| {
+            io::Error::other(format!("cannot make {}: {error}", path.display()))
+        })?;
+    }
+    umask(Mode::from_bits_truncate(0o022));
+
+    // The clock is coarse, so a change in the very next moment needs an older time to differ from.
+    let yesterday = SystemTime::now() - Duration::from_secs(24 * 3600);
+    for folder in layers.filled() {
+        File::open(folder)?.set_modified(yesterday)?;
+        baseline.stamps.insert(folder.clone(), stamp(folder)?);
+    }
+    Ok(baseline)
+}
+
+fn plant(path: &Path, seed: &Seed, layers: &mut Layers, baseline: &mut Baseline) -> io::Result<()> {
+    let parent = path.parent().filter(|parent| parent.parent().is_some());
+    if let Some(parent) = parent.filter(|parent| !baseline.entries.contains_key(*parent)) {
+        layers.copy_up(parent)?;
+        match parent.symlink_metadata() {
+            Ok(there) if there.is_dir() => {
+                baseline.entries.insert(
+                    parent.to_owned(),
+                    Seed::Folder {
+                        mode: there.mode() & 0o7777,
+                    },
+                );
+            }
+            Ok(_) => {}
+            Err(_) => {
+                // ssh and gpg refuse a key whose folder is open to others.
+                let private = matches!(seed, Seed::File { decoy: true, .. });
+                let mode = if private { 0o700 } else { 0o755 };
+                plant(parent, &Seed::Folder { mode }, layers, baseline)?;
+            }
+        }
+    }
+    if layers.contains(path) && layer::is_untouched(path) {
+        fs::remove_file(path)?;
+    }
+    match seed {
+        Seed::Folder { mode } => DirBuilder::new()
+            .mode(*mode)
+            .create(path)
+            .or_else(|_| fs::set_permissions(path, Permissions::from_mode(*mode)))?,
+        Seed::File { content, mode, .. } => {
+            File::options()
+                .write(true)
+                .create_new(true)
+                .mode(*mode)
+                .open(path)?
+                .write_all(content)?;
+        }
+        Seed::Link { target } => symlink(target, path)?,
+    }
+    baseline.entries.insert(path.to_owned(), seed.clone());
+    Ok(())
+}

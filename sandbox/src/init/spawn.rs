@@ -1,0 +1,141 @@
+//! Starts the interpreter, already traced, with the script on its standard input.
+
+use std::convert::Infallible;
+use std::fs::File;
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use nix::sys::prctl;
+use nix::sys::signal::{self, SigHandler, Signal};
+use nix::unistd::{ForkResult, Pid, fork, getuid};
+
+use super::confine;
+use crate::Error;
+use crate::tracer::{self, filter};
+use crate::wire::Plan;
+
+/// The script's process, attached to the tracer and waiting to go.
+pub struct Child {
+    pid: Pid,
+    script: Vec<u8>,
+    input: PipeWriter,
+    /// Carries the cause if the process cannot be confined. It closes when it has been.
+    complaint: PipeReader,
+}
+
+pub fn start(plan: &Plan, script: Vec<u8>, terminal: &File) -> Result<Child, Error> {
+    let interpreter = find_interpreter(plan)?;
+    let (stdin, input) = io::pipe()?;
+    let (complaint, mut complain) = io::pipe()?;
+
+    // SAFETY: this process has no other thread yet, so the child may do anything.
+    match unsafe { fork() }.map_err(io::Error::from)? {
+        ForkResult::Child => {
+            drop(input);
+            let Err(error) = become_script(plan, &interpreter, stdin, terminal, &mut complain);
+            let _ = write!(complain, "{error}");
+            std::process::exit(126)
+        }
+        ForkResult::Parent { child } => {
+            tracer::attach(child)?;
+            // After the fork, as the child would inherit it and could not be attached.
+            prctl::set_dumpable(false).map_err(io::Error::from)?;
+            Ok(Child {
+                pid: child,
+                script,
+                input,
+                complaint,
+            })
+        }
+    }
+}
+
+impl Child {
+    /// Lets the process go, and feeds it the script.
+    pub fn release(self) -> Result<Pid, Error> {
+        let Self {
+            pid,
+            script,
+            mut input,
+            mut complaint,
+        } = self;
+        let mut cause = [0; 512];
+        let length = complaint.read(&mut cause)?;
+        if cause[..length] != *READY {
+            let cause = String::from_utf8_lossy(&cause[..length]);
+            return Err(
+                io::Error::other(format!("the script could not be confined: {cause}")).into(),
+            );
+        }
+        input.write_all(READY)?;
+        // The interpreter may stop reading at any point, as in the real pipe.
+        std::thread::Builder::new().spawn(move || drop(input.write_all(&script)))?;
+        Ok(pid)
+    }
+}
+
+/// The child says this when it is confined, and hears it when it may start.
+const READY: &[u8] = b"\0";
+
+fn become_script(
+    plan: &Plan,
+    interpreter: &Path,
+    mut stdin: PipeReader,
+    terminal: &File,
+    complain: &mut PipeWriter,
+) -> Result<Infallible, Error> {
+    let mut command = Command::new(interpreter);
+    command
+        .arg0(&plan.argv[0])
+        .args(&plan.argv[1..])
+        .env_clear()
+        .envs(plan.env.iter().cloned());
+    command.current_dir(&plan.home).env("PWD", &plan.home);
+    command
+        .stdin(stdin.try_clone()?)
+        .stdout(terminal.try_clone()?)
+        .stderr(terminal.try_clone()?);
+    // Whoever started lgtmit may have ignored or blocked signals, and exec would pass that on.
+    for ignored in Signal::iterator() {
+        // SAFETY: the default action runs no code of ours.
+        let _ = unsafe { signal::signal(ignored, SigHandler::SigDfl) };
+    }
+    signal::SigSet::empty()
+        .thread_set_mask()
+        .map_err(io::Error::from)?;
+
+    confine::script(plan)?;
+    filter::install()?;
+    if plan.sudo || getuid().is_root() {
+        filter::install_for_identity()?;
+    }
+    complain.write_all(READY)?;
+    stdin.read_exact(&mut [0])?;
+    Err(command.exec().into())
+}
+
+/// An interpreter that lives where the jail cannot see, as under HOME, is looked up by name.
+fn find_interpreter(plan: &Plan) -> Result<PathBuf, Error> {
+    let asked = Path::new(plan.argv.first().map_or("", String::as_str));
+    let name = asked.file_name().unwrap_or_default();
+    let path = plan
+        .env
+        .iter()
+        .find(|(name, _)| name == "PATH")
+        .map_or("", |(_, value)| value);
+    let folders = std::env::split_paths(path).chain(["/usr/bin".into(), "/bin".into()]);
+    std::iter::once(asked.to_owned())
+        .chain(folders.map(|folder| folder.join(name)))
+        .find(|candidate| candidate.is_absolute() && candidate.is_file())
+        .ok_or_else(|| {
+            Error::new(
+                format!(
+                    "the jail has no {}: it sees only the system's programs",
+                    asked.display()
+                ),
+                "install it under /usr/bin, or add its folder to `read_only` in a profile",
+            )
+        })
+}

@@ -1,0 +1,98 @@
+//! The thread that looks after the run while the tracer waits on the script: it serves the
+//! terminal, polls the limits, and ends the grace period.
+
+use std::io::PipeReader;
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::time::{Duration, Instant};
+
+use nix::poll::{PollFd, PollFlags, poll};
+
+use super::terminal::Terminal;
+use super::usage;
+use crate::trace::Limit;
+use crate::tracer::Progress;
+use crate::wire::Plan;
+
+/// How often disk, inodes and the terminal are polled. It bounds the overshoot of those limits.
+const TICK_MILLIS: u8 = 10;
+/// Memory costs a read for each process, so it is polled at every fifth tick.
+const MEMORY_TICKS: u64 = 5;
+
+pub struct Watchdog<'a> {
+    pub plan: &'a Plan,
+    pub progress: &'a Progress,
+    pub terminal: Terminal,
+    /// The bytes and inodes in use before the script started, which do not count.
+    pub furniture: (u64, u64),
+    /// Readable when lgtmit wants the run stopped, or has gone.
+    pub channel: UnixStream,
+    /// Closes when the tracer has seen the last process end.
+    pub finished: PipeReader,
+}
+
+impl Watchdog<'_> {
+    pub fn run(mut self) -> Terminal {
+        let mut last_tick = Instant::now();
+        let mut ticks = 0;
+        let mut stopped = false;
+        loop {
+            let watched = [
+                self.finished.as_fd(),
+                self.terminal.output(),
+                self.channel.as_fd(),
+            ];
+            let mut watched = watched.map(|descriptor| PollFd::new(descriptor, PollFlags::POLLIN));
+            let _ = poll(&mut watched[..if stopped { 2 } else { 3 }], TICK_MILLIS);
+            let [finished, printed, stop] = watched.map(|entry| entry.any().unwrap_or(true));
+            if finished {
+                while self.terminal.read() {}
+                self.check(false);
+                return self.terminal;
+            }
+            if printed {
+                self.terminal.read();
+            }
+            if stop {
+                stopped = true;
+                self.progress.stop();
+            }
+            if last_tick.elapsed() >= Duration::from_millis(TICK_MILLIS.into()) {
+                (last_tick, ticks) = (Instant::now(), ticks + 1);
+                self.check(ticks % MEMORY_TICKS == 0);
+                self.terminal.answer_if_asked();
+                let grace = Duration::from_millis(self.plan.limits.grace_millis);
+                self.progress.end_grace_after(grace);
+            }
+        }
+    }
+
+    fn check(&self, with_memory: bool) {
+        let limits = &self.plan.limits;
+        let (bytes, inodes) = usage::disk(&self.plan.file_systems);
+        let memory = if with_memory { usage::memory() } else { 0 };
+        let memory = memory.saturating_add(self.progress.shared_memory());
+        for (limit, used, allowed) in [
+            (
+                Limit::Disk,
+                bytes.saturating_sub(self.furniture.0) >> 20,
+                limits.disk_mib,
+            ),
+            (
+                Limit::Inodes,
+                inodes.saturating_sub(self.furniture.1),
+                limits.inodes,
+            ),
+            (
+                Limit::Output,
+                self.terminal.printed() >> 10,
+                limits.output_kib,
+            ),
+            (Limit::Memory, memory >> 20, limits.memory_mib),
+        ] {
+            if used >= allowed.max(1) {
+                self.progress.reach(limit);
+            }
+        }
+    }
+}

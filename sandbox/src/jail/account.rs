@@ -1,0 +1,129 @@
+//! Who the script seems to be, and who it really is.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Component, Path, PathBuf};
+
+use nix::unistd::{User, geteuid};
+
+use crate::Error;
+use crate::profile::Mounts;
+use crate::wire::USER_ID;
+
+/// The host's `nobody`.
+const NOBODY: u32 = 65534;
+
+/// The user as the script sees them.
+pub struct Account {
+    pub name: String,
+    /// 0 where the real run would be root's. It carries no privilege.
+    pub id: u32,
+    pub home: PathBuf,
+}
+
+impl Account {
+    pub fn current(mounts: &Mounts) -> Self {
+        let root = geteuid().is_root();
+        let entry = User::from_uid(geteuid()).ok().flatten();
+        let name = match (&entry, std::env::var("USER")) {
+            _ if root => "root".to_owned(),
+            (Some(entry), _) => entry.name.clone(),
+            (None, Ok(name)) if name != "root" && is_plain(&name) => name,
+            (None, _) => "user".to_owned(),
+        };
+        let home = [
+            std::env::var_os("HOME").map(PathBuf::from),
+            entry.map(|entry| entry.dir),
+        ]
+        .into_iter()
+        .flatten()
+        .find(|home| can_be_home(home, mounts))
+        .map_or_else(|| "/home/user".into(), |home| home.components().collect());
+        Self {
+            name,
+            id: if root { 0 } else { USER_ID },
+            home,
+        }
+    }
+}
+
+/// Whether the text can stand in a field of `/etc/passwd`.
+fn is_plain(text: &str) -> bool {
+    !text.is_empty() && !text.contains([':', '\n'])
+}
+
+/// The throwaway HOME sits at the real one's path, unless the jail needs that path itself.
+fn can_be_home(home: &Path, mounts: &Mounts) -> bool {
+    let taken = mounts
+        .read_only
+        .iter()
+        .map(String::as_str)
+        .chain(["/dev", "/proc", "/etc"]);
+    home.is_absolute()
+        && home.to_str().is_some_and(is_plain)
+        && !home.components().any(|part| part == Component::ParentDir)
+        && !taken
+            .into_iter()
+            .any(|path| home.starts_with(path) || Path::new(path).starts_with(home))
+        && (home == Path::new("/root")
+            || !mounts.writable.iter().any(|path| home == Path::new(path)))
+}
+
+/// The host's user to become before bwrap starts, if this one is too strong. A jail started by
+/// root is root on the host whatever it is called inside: process limits do not hold for it,
+/// and it owns the device nodes that are bound in.
+pub fn weaker_host_user() -> Result<Option<u32>, Error> {
+    let me = geteuid();
+    // `/proc` belongs to the machine's root, which shows even from inside a user namespace.
+    let machine_root = std::fs::metadata("/proc").is_ok_and(|proc| proc.uid() == me.as_raw());
+    if me.is_root() && is_mapped(NOBODY) {
+        Ok(Some(NOBODY))
+    } else if machine_root && me.as_raw() != NOBODY {
+        Err(Error::new(
+            "lgtmit is the machine's root in a user namespace with no unprivileged user to become",
+            "run it as an unprivileged user, or outside that namespace",
+        ))
+    } else {
+        Ok(None)
+    }
+}
+
+fn is_mapped(id: u32) -> bool {
+    let Ok(map) = std::fs::read_to_string("/proc/self/uid_map") else {
+        return true;
+    };
+    map.lines().any(|line| {
+        let fields: Vec<u64> = line.split_whitespace().flat_map(str::parse).collect();
+        matches!(fields[..], [first, _, count] if (first..first + count).contains(&id.into()))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_home_may_not_cover_what_the_jail_needs() {
+        let mounts = crate::Profile::default().mounts;
+        for home in [
+            "/home/ada",
+            "/root",
+            "/tmp/scratch/home",
+            "/var/home/a b",
+            "/data",
+        ] {
+            assert!(can_be_home(Path::new(home), &mounts), "{home}");
+        }
+        for home in [
+            "/",
+            "",
+            "--bind",
+            "/tmp",
+            "/usr/home/ada",
+            "/home/../etc",
+            "/proc/1",
+            "/a:b",
+        ] {
+            assert!(!can_be_home(Path::new(home), &mounts), "{home}");
+        }
+    }
+}

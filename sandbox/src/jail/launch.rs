@@ -1,0 +1,217 @@
+//! Starts bwrap, and explains why it would not start.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, Write};
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use nix::sys::memfd::{MFdFlags, memfd_create};
+
+use super::account::{Account, weaker_host_user};
+use super::layout::{Binary, Layout};
+use crate::Error;
+use crate::wire::Plan;
+
+/// Where bwrap finds this binary when it has to copy it.
+const BINARY_DESCRIPTOR: i32 = 3;
+
+/// The bwrap command, before it runs.
+pub struct Launcher {
+    /// `None` where it is not installed.
+    program: Option<PathBuf>,
+    arguments: Vec<String>,
+    host_user: Option<u32>,
+    copies_binary: bool,
+}
+
+impl Launcher {
+    pub fn new(layout: &Layout, account: &Account) -> Result<Self, Error> {
+        let host_user = weaker_host_user()?;
+        let binary = std::env::current_exe()
+            .ok()
+            .filter(|path| path.to_str().is_some() && path.exists())
+            .filter(|path| host_user.is_none() || path.ancestors().all(is_open_to_all))
+            .map_or(Binary::Copied(BINARY_DESCRIPTOR), Binary::Bound);
+        Ok(Self {
+            program: find_bwrap(),
+            arguments: layout.arguments(account, &binary),
+            host_user,
+            copies_binary: matches!(binary, Binary::Copied(_)),
+        })
+    }
+
+    pub fn command_line(&self) -> Vec<String> {
+        let program = self.program.as_deref().unwrap_or(Path::new("bwrap"));
+        [
+            vec![program.to_string_lossy().into_owned()],
+            self.arguments.clone(),
+        ]
+        .concat()
+    }
+
+    /// Starts the jail, and returns it with our end of its channel.
+    pub fn start(&self, plan: &Plan, script: &[u8]) -> Result<(Jail, UnixStream), Error> {
+        let program = self.program.as_ref().ok_or_else(|| {
+            Error::new(
+                "bubblewrap (bwrap) is not installed",
+                "install it: `sudo apt install bubblewrap`, `sudo dnf install bubblewrap` or \
+                 `sudo pacman -S bubblewrap`",
+            )
+        })?;
+        self.spawn(program, plan, script).map_err(|error| {
+            Error::new(
+                format!("{} could not be started: {error}", program.display()),
+                "check that bubblewrap is installed where every user can run it",
+            )
+        })
+    }
+
+    fn spawn(&self, program: &Path, plan: &Plan, script: &[u8]) -> io::Result<(Jail, UnixStream)> {
+        let mut orders = File::from(memfd_create("orders", MFdFlags::MFD_CLOEXEC)?);
+        plan.write(&mut orders)?;
+        orders.write_all(script)?;
+        orders.rewind()?;
+        let (ours, theirs) = UnixStream::pair()?;
+        let binary = self
+            .copies_binary
+            .then(|| File::open("/proc/self/exe"))
+            .transpose()?;
+        let binary_descriptor = binary.as_ref().map(File::as_raw_fd);
+
+        let mut command = Command::new(program);
+        command
+            .args(&self.arguments)
+            .env_clear()
+            .current_dir("/")
+            .process_group(0);
+        command
+            .stdin(orders)
+            .stdout(OwnedFd::from(theirs))
+            .stderr(Stdio::piped());
+        if let Some(id) = self.host_user {
+            // The standard library clears the supplementary groups as well.
+            command.uid(id).gid(id);
+        }
+        // SAFETY: the closure makes system calls only: it neither allocates nor locks.
+        unsafe { command.pre_exec(move || keep_only(binary_descriptor)) };
+        Ok((Jail(Some(command.spawn()?)), ours))
+    }
+}
+
+/// Marks all but the standard descriptors to close, and puts the binary's where bwrap looks.
+fn keep_only(binary: Option<i32>) -> io::Result<()> {
+    // SAFETY: these calls take numbers only, and run in a child that is about to exec.
+    let failed = unsafe {
+        libc::syscall(
+            libc::SYS_close_range,
+            3,
+            u32::MAX,
+            libc::CLOSE_RANGE_CLOEXEC,
+        ) < 0
+            || binary.is_some_and(|from| {
+                libc::dup2(from, BINARY_DESCRIPTOR) < 0
+                    || libc::fcntl(BINARY_DESCRIPTOR, libc::F_SETFD, 0) < 0
+            })
+    };
+    if failed {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok(())
+    }
+}
+
+fn is_open_to_all(path: &Path) -> bool {
+    let needed = if path.is_dir() { 0o001 } else { 0o005 };
+    fs::metadata(path).is_ok_and(|entry| entry.permissions().mode() & needed == needed)
+}
+
+/// A relative entry of PATH would let the working folder supply the jail.
+fn find_bwrap() -> Option<PathBuf> {
+    std::env::split_paths(&std::env::var_os("PATH")?)
+        .filter(|folder| folder.is_absolute())
+        .map(|folder| folder.join("bwrap"))
+        .find(|path| path.is_file())
+}
+
+/// A running bwrap. Dropping it ends the jail.
+pub struct Jail(Option<Child>);
+
+impl Jail {
+    /// Ends a jail that stopped talking, and says what went wrong from bwrap's last words.
+    pub fn diagnose(mut self) -> Error {
+        let mut words = Vec::new();
+        if let Some(child) = &mut self.0 {
+            let _ = child.kill();
+            if let Some(stderr) = child.stderr.take() {
+                let _ =
+                    nix::fcntl::fcntl(&stderr, nix::fcntl::F_SETFL(nix::fcntl::OFlag::O_NONBLOCK));
+                let _ = stderr.take(2048).read_to_end(&mut words);
+            }
+        }
+        let words = String::from_utf8_lossy(&words);
+        let words = match words.trim() {
+            "" => "it ended without a word",
+            words => words,
+        };
+        Error::new(format!("the jail failed: {words}"), fix_for(words))
+    }
+}
+
+impl Drop for Jail {
+    fn drop(&mut self) {
+        if let Some(mut child) = self.0.take() {
+            let _ = child.kill();
+            let _ = child.wait();
+        }
+    }
+}
+
+fn fix_for(words: &str) -> &'static str {
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
+    if says(&["setting up uid map", "RTM_NEWADDR"]) {
+        "AppArmor keeps bwrap from using namespaces, as on Ubuntu 24.04. Run: `sudo apt install \
+         apparmor-profiles && sudo install -m 644 \
+         /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && \
+         sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict`"
+    } else if says(&["namespace"]) {
+        "allow unprivileged user namespaces: `sudo sysctl user.max_user_namespaces=15000` and, on \
+         Debian, `kernel.unprivileged_userns_clone=1`; a container must be started to allow them"
+    } else if says(&["mount proc"]) {
+        "this container hides parts of /proc; start it with `--security-opt systempaths=unconfined`"
+    } else if says(&["Unknown option"]) {
+        "install bubblewrap 0.6.1 or later"
+    } else {
+        "run `lgtmit --check`, and `lgtmit --show-jail` to see the command that failed"
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_known_failure_has_its_own_fix() {
+        for (words, fix) in [
+            (
+                "bwrap: setting up uid map: Permission denied",
+                "bwrap-userns-restrict",
+            ),
+            (
+                "bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted",
+                "bwrap-userns-restrict",
+            ),
+            (
+                "bwrap: No permissions to create new namespace",
+                "max_user_namespaces",
+            ),
+            ("bwrap: Can't mount proc on /newroot/proc", "systempaths"),
+            ("bwrap: Unknown option --clearenv", "0.6.1"),
+        ] {
+            assert!(fix_for(words).contains(fix), "{words}");
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! The jail's mounts and namespaces, as arguments for bwrap.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::account::Account;
+use crate::profile::Mounts;
+use crate::wire::{BINARY, MIRROR};
+
+/// The profile's mounts, as far as this machine has them.
+pub struct Layout {
+    pub read_only: Vec<PathBuf>,
+    pub writable: Vec<PathBuf>,
+    pub layered: Vec<PathBuf>,
+    /// Links such as `/bin`, with their targets.
+    links: Vec<(PathBuf, PathBuf)>,
+}
+
+/// How this binary gets into the jail.
+pub enum Binary {
+    Bound(PathBuf),
+    /// Copied from a descriptor, where the jail's user could not reach it by its path.
+    Copied(i32),
+}
+
+impl Layout {
+    pub fn new(mounts: &Mounts) -> Self {
+        let mut layout = Self {
+            read_only: vec![],
+            writable: vec![],
+            layered: vec![],
+            links: vec![],
+        };
+        for path in mounts.read_only.iter().map(PathBuf::from) {
+            match fs::read_link(&path) {
+                Ok(target) => layout.links.push((path, target)),
+                Err(_) if path.exists() => layout.read_only.push(path),
+                Err(_) => {}
+            }
+        }
+        // Below a read-only mount, a folder cannot be made: it has to be there to be covered.
+        let is_folder = |path: &Path| path.symlink_metadata().is_ok_and(|entry| entry.is_dir());
+        let paths = |list: &[String]| list.iter().map(PathBuf::from).collect::<Vec<_>>();
+        let (mut writable, mut layered) = (paths(&mounts.writable), paths(&mounts.layered));
+        writable.retain(|path| layout.host_mount_over(path).is_none() || is_folder(path));
+        layered.retain(|path| layout.host_mount_over(path).is_some() && is_folder(path));
+        Self {
+            writable,
+            layered,
+            ..layout
+        }
+    }
+
+    fn host_mount_over(&self, path: &Path) -> Option<&PathBuf> {
+        self.read_only.iter().find(|mount| path.starts_with(mount))
+    }
+
+    /// Whether what is put at `path` lands in a throwaway folder.
+    pub fn is_throwaway(&self, path: &Path) -> bool {
+        self.host_mount_over(path).is_none() || self.covers().any(|cover| path.starts_with(cover))
+    }
+
+    /// The throwaway folders that cover part of a read-only mount. Each is a file system of its
+    /// own; all others are plain folders of the jail's root.
+    pub fn covers(&self) -> impl Iterator<Item = &PathBuf> {
+        self.writable
+            .iter()
+            .chain(&self.layered)
+            .filter(|path| self.host_mount_over(path).is_some())
+    }
+
+    /// Every word is fixed, a number or an absolute path, so none can pass for an option. The
+    /// script's arguments and variables never come near bwrap.
+    pub fn arguments(&self, account: &Account, binary: &Binary) -> Vec<String> {
+        let mut words: Vec<String> = Vec::new();
+        let mut add = |more: &[&str]| words.extend(more.iter().map(|&word| word.to_owned()));
+        let text = |path: &Path| path.to_string_lossy().into_owned();
+        let mirrored = |path: &Path| format!("{MIRROR}{}", path.display());
+        let id = account.id.to_string();
+
+        add(&[
+            "--unshare-all",
+            "--unshare-user",
+            "--uid",
+            &id,
+            "--gid",
+            &id,
+        ]);
+        add(&["--hostname", super::seeds::HOST_NAME, "--cap-drop", "ALL"]);
+        add(&[
+            "--die-with-parent",
+            "--new-session",
+            "--as-pid-1",
+            "--clearenv",
+        ]);
+        for path in &self.read_only {
+            add(&["--ro-bind", &text(path), &text(path)]);
+            // The whole mount is mirrored, as programs find their files relative to themselves.
+            if self.layered.iter().any(|layered| layered.starts_with(path)) {
+                add(&["--ro-bind", &text(path), &mirrored(path)]);
+                for hidden in self
+                    .writable
+                    .iter()
+                    .filter(|hidden| hidden.starts_with(path))
+                {
+                    add(&["--tmpfs", &mirrored(hidden)]);
+                }
+            }
+        }
+        for (path, target) in &self.links {
+            let target = path.parent().unwrap_or(path).join(target);
+            add(&["--symlink", &text(&target), &text(path)]);
+        }
+        for cover in self.covers() {
+            add(&["--tmpfs", &text(cover)]);
+        }
+        add(&["--proc", "/proc", "--dev", "/dev"]);
+        if Path::new("/proc/keys").exists() {
+            // It lists the user's kernel keys, whatever the namespace.
+            add(&["--ro-bind", "/dev/null", "/proc/keys"]);
+        }
+        match binary {
+            Binary::Bound(path) => add(&["--ro-bind", &text(path), BINARY]),
+            Binary::Copied(from) => add(&["--perms", "0555", "--file", &from.to_string(), BINARY]),
+        }
+        add(&["--chdir", "/", "--", BINARY]);
+        words
+    }
+}

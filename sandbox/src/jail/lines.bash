@@ -1,0 +1,7 @@
+# shellcheck shell=bash
+# Before each command, keeps the script's line in the limit on file locks. The kernel ignores
+# that limit, children inherit it, and the tracer can read it without stopping anyone.
+# A sourced file keeps the line that sourced it. The last argument keeps $_ as it was.
+unset BASH_ENV
+set -T
+trap 'case ${BASH_SOURCE-} in */*) ;; *) builtin ulimit -Sx "$LINENO" -- "$_" ;; esac' DEBUG

@@ -1,0 +1,228 @@
+//! Calls that change files.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use nix::errno::Errno;
+
+use super::calls::{At, Detail, WRITING};
+use super::paths::{Place, resolve};
+use super::task::Pending;
+use super::tracee::Tracee;
+use super::{Action, Tracer};
+use crate::Untrusted;
+use crate::layer::unmirror;
+use crate::sinkhole::STAND_IN_MARK;
+use crate::trace::{FileEvent, FileOp};
+use crate::wire::{Event, MIRROR, OWN_FOLDER};
+
+const SET_ID: u32 = libc::S_ISUID | libc::S_ISGID;
+
+/// Whether writing to it changes no file: a pipe, the terminal, `/dev/null`.
+fn is_stream(place: &Place) -> bool {
+    let path = &place.path;
+    path.is_relative() || place.exists && path.starts_with("/dev") && !path.starts_with("/dev/shm")
+}
+
+impl Tracer<'_> {
+    pub(super) fn open(
+        &mut self,
+        tracee: Tracee,
+        at: At,
+        flags: i32,
+        mode: u32,
+    ) -> nix::Result<Action> {
+        let exclusive = flags & (libc::O_CREAT | libc::O_EXCL) == libc::O_CREAT | libc::O_EXCL;
+        let place = self.locate(
+            tracee,
+            At {
+                follow: !exclusive && flags & libc::O_NOFOLLOW == 0,
+                ..at
+            },
+        )?;
+        if flags & libc::O_ACCMODE != libc::O_WRONLY && flags & (libc::O_PATH | libc::O_TRUNC) == 0
+        {
+            self.opened_to_read(tracee, &place.path);
+        }
+        if flags & WRITING == 0 {
+            return Ok(self.read(tracee, &place.path));
+        }
+        // A nameless temporary file becomes a change only when it is linked.
+        if is_stream(&place) || flags & libc::O_TMPFILE == libc::O_TMPFILE {
+            return Ok(Action::Proceed);
+        }
+        let creates = !place.exists && flags & libc::O_CREAT != 0;
+        let op = if creates || exclusive {
+            FileOp::Create
+        } else {
+            FileOp::Write
+        };
+        let event = FileEvent {
+            mode: (creates && mode & SET_ID != 0).then_some(mode & 0o7777),
+            truncated: place.exists && flags & libc::O_TRUNC != 0,
+            ..self.file_event(tracee, op, &place.path)
+        };
+        let subject = if creates {
+            place.path.parent()
+        } else {
+            place.exists.then_some(&*place.path)
+        };
+        Ok(match self.prepare(tracee, subject) {
+            Ok(()) => Action::Await(Pending::Open(event, place.path.into())),
+            Err(errno) => self.answer_for_file(tracee, event, Action::fail(errno)),
+        })
+    }
+
+    /// Takes the path from the descriptor that the kernel returned, which no thread can swap.
+    pub(super) fn verify_open(
+        &mut self,
+        tracee: Tracee,
+        descriptor: i64,
+        event: &mut FileEvent,
+        expected: &Path,
+    ) {
+        // Alone in its process, a thread has nobody to race it but through shared memory or
+        // the file system, and the final state shows what those hid.
+        if descriptor < 0 || !self.has_other_threads(tracee) {
+            return;
+        }
+        if let Ok(opened) = tracee.link(format_args!("fd/{descriptor}"))
+            && opened.is_absolute()
+            && opened != expected
+            && !opened.as_os_str().as_bytes().ends_with(b" (deleted)")
+        {
+            event.path = self.shown(&opened);
+        }
+    }
+
+    pub(super) fn has_other_threads(&self, tracee: Tracee) -> bool {
+        let pid = self.tasks[&tracee].pid;
+        self.tasks
+            .iter()
+            .any(|(&other, task)| other != tracee && task.pid == pid)
+    }
+
+    pub(super) fn change(
+        &mut self,
+        tracee: Tracee,
+        op: FileOp,
+        at: At,
+        detail: Detail,
+    ) -> nix::Result<Action> {
+        let place = self.locate(tracee, at)?;
+        // `mkdir -p` tries every folder on its way.
+        if place.path.is_relative() || op == FileOp::Mkdir && place.exists {
+            return Ok(Action::Proceed);
+        }
+        let folder = place.path.parent().unwrap_or(&place.path);
+        let from: Option<PathBuf> = match detail {
+            Detail::From(at) => Some(self.locate(tracee, at)?.path),
+            Detail::Target(text) => {
+                Some(resolve(folder.into(), &tracee.read_path(text)?, false, tracee.id()).path)
+            }
+            _ => None,
+        };
+        let event = FileEvent {
+            from: from.as_deref().map(|from| self.shown(from)),
+            mode: if let Detail::Mode(mode) = detail {
+                Some(mode as u32 & 0o7777)
+            } else {
+                None
+            },
+            truncated: op == FileOp::Write,
+            ..self.file_event(tracee, op, &place.path)
+        };
+
+        let mut allowed = match op {
+            FileOp::Write | FileOp::Chmod | FileOp::Chown => {
+                self.prepare(tracee, place.exists.then_some(&*place.path))
+            }
+            FileOp::Delete => self.prepare(tracee, place.exists.then_some(folder)),
+            _ => self.prepare(tracee, Some(folder)),
+        };
+        if op == FileOp::Rename {
+            allowed = allowed.and(self.prepare(tracee, from.as_deref().and_then(Path::parent)));
+        }
+        // Landlock does not cover chmod, and the tracer finds everything from the root.
+        let is_jails = [OWN_FOLDER, MIRROR]
+            .iter()
+            .any(|own| unmirror(&place.path).starts_with(own) || place.path == Path::new(own));
+        if op == FileOp::Chmod && (is_jails || place.path.parent().is_none()) {
+            allowed = Err(Errno::EPERM);
+        }
+        Ok(match (allowed, detail) {
+            (Err(errno), _) => self.answer_for_file(tracee, event, Action::fail(errno)),
+            (Ok(()), Detail::Owner(owner)) if place.exists && self.task(tracee).user == 0 => {
+                if owner != 0 && owner != u32::MAX {
+                    self.ownership.give_to_user(&unmirror(&place.path));
+                }
+                self.answer_for_file(tracee, event, Action::Answer(0))
+            }
+            (Ok(()), _) => Action::Await(Pending::File(event)),
+        })
+    }
+
+    /// `test -w`. A stand-in uses it to say that it has been run.
+    pub(super) fn may_write(&mut self, tracee: Tracee, at: At) -> nix::Result<Action> {
+        let (start, path) = self.spelled(tracee, at)?;
+        if let Some(host) = path
+            .as_os_str()
+            .as_bytes()
+            .strip_prefix(STAND_IN_MARK.as_bytes())
+        {
+            let origin = self.origin(tracee);
+            self.events.send(&Event::HandOver {
+                host: Untrusted::from_bytes(host),
+                origin,
+            });
+            return Ok(Action::Proceed);
+        }
+        let place = resolve(start, &path, true, tracee.id());
+        let known_as = unmirror(&place.path);
+        Ok(match self.tasks[&tracee].user {
+            _ if !place.exists || place.path.is_relative() => Action::Proceed,
+            0 if self.layers.contains(&known_as) => Action::Answer(0),
+            0 => Action::Proceed,
+            _ if self.ownership.user_may_write(&known_as) => Action::Proceed,
+            _ => Action::fail(Errno::EACCES),
+        })
+    }
+
+    fn file_event(&mut self, tracee: Tracee, op: FileOp, path: &Path) -> FileEvent {
+        FileEvent {
+            path: self.shown(path),
+            op,
+            count: 1,
+            origin: self.origin(tracee),
+            ..FileEvent::default()
+        }
+    }
+
+    /// Gets ready for a change to `subject`, a file or the folder of an entry: refuses it where
+    /// it would need sudo, and copies up what is the host's. With no subject, or one that is
+    /// not there, the kernel has an error of its own.
+    fn prepare(&mut self, tracee: Tracee, subject: Option<&Path>) -> nix::Result<()> {
+        let Some(subject) = subject else {
+            return Ok(());
+        };
+        let known_as = unmirror(subject);
+        if self.task(tracee).user != 0
+            && !self.ownership.user_may_write(&known_as)
+            && subject.exists()
+        {
+            return Err(Errno::EACCES);
+        }
+        if known_as != subject {
+            // If this fails, so does the call, and the attempt is recorded with its error.
+            let _ = self.layers.copy_up(&known_as);
+        }
+        Ok(())
+    }
+
+    fn answer_for_file(&mut self, tracee: Tracee, event: FileEvent, answer: Action) -> Action {
+        if let Action::Answer(value) = answer {
+            self.complete(tracee, Pending::File(event), value);
+        }
+        answer
+    }
+}

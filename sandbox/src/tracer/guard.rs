@@ -1,0 +1,70 @@
+//! Turns calls away, and records that it did.
+
+use nix::errno::Errno;
+
+use super::tracee::Tracee;
+use super::{Action, Tracer, call_result};
+use crate::trace::{RefusalKind, RefusedCall};
+use crate::wire::Event;
+
+impl Tracer<'_> {
+    pub(super) fn refuse(
+        &mut self,
+        tracee: Tracee,
+        call: &str,
+        kind: RefusalKind,
+        errno: Errno,
+    ) -> Action {
+        let (result, origin) = (call_result(-(errno as i64)), self.origin(tracee));
+        self.events.send(&Event::Refused(RefusedCall {
+            call: call.to_owned(),
+            kind,
+            result,
+            origin,
+        }));
+        Action::fail(errno)
+    }
+
+    /// The kernel keeps these signals from arriving. This is for the record.
+    pub(super) fn signal(&mut self, tracee: Tracee, target: i32, signal: i32) -> Action {
+        match target {
+            -1 => self.refuse(
+                tracee,
+                &format!("kill(every process, {signal})"),
+                RefusalKind::Tampering,
+                Errno::EPERM,
+            ),
+            1.. if is_tracer(target) => self.refuse(
+                tracee,
+                &format!("kill(process 1, {signal})"),
+                RefusalKind::Tampering,
+                Errno::EPERM,
+            ),
+            1.. if target as u32 > self.newest && self.unclaimed.is_empty() => self.refuse(
+                tracee,
+                "kill(a process outside the jail)",
+                RefusalKind::Unsupported,
+                Errno::ESRCH,
+            ),
+            _ => Action::Proceed,
+        }
+    }
+
+    /// The tracer is the same user as the script, which could otherwise starve it of
+    /// descriptors or time.
+    pub(super) fn steer(&mut self, tracee: Tracee, name: &str, target: i32) -> Action {
+        if target > 0 && is_tracer(target) {
+            return self.refuse(
+                tracee,
+                &format!("{name}(process 1)"),
+                RefusalKind::Tampering,
+                Errno::EPERM,
+            );
+        }
+        Action::Proceed
+    }
+}
+
+fn is_tracer(thread: i32) -> bool {
+    Tracee::from_id(thread as u32).is_thread_of(1)
+}

@@ -1,0 +1,342 @@
+//! Calls on sockets.
+
+use std::ffi::OsStr;
+use std::net::{IpAddr, SocketAddr};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use nix::errno::Errno;
+use nix::sys::socket::{self, MsgFlags, SockType, UnixAddr, getsockopt, sockopt};
+
+use super::paths::resolve;
+use super::redirect;
+use super::task::Pending;
+use super::tracee::{Tracee, borrow_descriptor};
+use super::{Action, Tracer};
+use crate::Untrusted;
+use crate::trace::{Connection, Listener, Protocol, RefusalKind};
+use crate::wire::Event;
+
+const LARGEST_DATAGRAM: u64 = 65535;
+const MOST_PIECES: u64 = 1024;
+/// The C library looks for this cache before every lookup of a user or host.
+const NAME_CACHE: &str = "/run/nscd/socket";
+
+enum Address {
+    Internet(SocketAddr),
+    /// A path, or `@` and an abstract name.
+    Unix(Untrusted),
+    Other,
+}
+
+impl Tracer<'_> {
+    /// The network namespace does not hold every family: a VM socket reaches the hypervisor.
+    pub(super) fn unusual_socket(&mut self, tracee: Tracee, family: i32) -> Action {
+        // Without netlink, `getaddrinfo` cannot find that there is no interface, and asks anyway.
+        if family == libc::AF_NETLINK {
+            return Action::fail(Errno::EAFNOSUPPORT);
+        }
+        let name = format!("socket(family {family})");
+        self.refuse(tracee, &name, RefusalKind::Unsupported, Errno::EAFNOSUPPORT)
+    }
+
+    pub(super) fn connect(
+        &mut self,
+        tracee: Tracee,
+        socket: i32,
+        address: u64,
+        length: u64,
+    ) -> nix::Result<Action> {
+        let destination = match self.read_address(tracee, address, length)? {
+            Address::Internet(destination) => destination,
+            other => return Ok(self.local_connection(tracee, other, Protocol::Unix)),
+        };
+        let socket = self.socket(tracee, socket)?;
+        let protocol = protocol(&socket)?;
+        if self.redirects.is_own(destination) || !redirect::is_internet(&socket) {
+            return Ok(self.local_connection(tracee, Address::Internet(destination), protocol));
+        }
+        let result = match protocol {
+            Protocol::Udp => self
+                .datagram_sink(tracee, destination)
+                .and_then(|sink| redirect::connect(&socket, sink)),
+            _ => self.connect_stream(tracee, &socket, destination),
+        };
+        Ok(result.map_or_else(Action::fail, |()| Action::Answer(0)))
+    }
+
+    fn connect_stream(
+        &mut self,
+        tracee: Tracee,
+        socket: &OwnedFd,
+        destination: SocketAddr,
+    ) -> nix::Result<()> {
+        // Some clients connect again to learn how the first attempt went.
+        if socket::getpeername::<socket::SockaddrStorage>(socket.as_raw_fd()).is_ok() {
+            return Err(Errno::EISCONN);
+        }
+        self.note_decoy_reads(tracee);
+        match redirect::connect_stream(socket) {
+            Ok((far_end, result)) => {
+                let origin = self.origin(tracee);
+                self.events.send_with(
+                    &Event::Tcp {
+                        destination,
+                        origin,
+                    },
+                    far_end.as_fd(),
+                );
+                result
+            }
+            Err(errno) => Err(self.failed_connection(tracee, destination, errno)),
+        }
+    }
+
+    fn datagram_sink(
+        &mut self,
+        tracee: Tracee,
+        destination: SocketAddr,
+    ) -> nix::Result<SocketAddr> {
+        self.note_decoy_reads(tracee);
+        let (sink, new) = self.redirects.datagram_sink(destination)?;
+        let event = Event::Udp {
+            destination,
+            origin: self.origin(tracee),
+            first: new.is_some(),
+        };
+        match new {
+            Some(socket) => self.events.send_with(&event, socket.as_fd()),
+            None => {
+                self.events.send(&event);
+                self.events.flush();
+            }
+        }
+        Ok(sink)
+    }
+
+    /// A send that names its destination. `pieces` are the addresses and lengths of its data.
+    pub(super) fn send(
+        &mut self,
+        tracee: Tracee,
+        socket: i32,
+        to: (u64, u64),
+        pieces: &[[u64; 2]],
+        flags: u64,
+    ) -> nix::Result<Action> {
+        let destination = match self.read_address(tracee, to.0, to.1)? {
+            Address::Internet(destination) => destination,
+            other => return Ok(self.local_connection(tracee, other, Protocol::Unix)),
+        };
+        let socket = self.socket(tracee, socket)?;
+        if flags as i32 & libc::MSG_FASTOPEN != 0 {
+            // The client falls back on a plain connect.
+            return Ok(Action::fail(self.failed_connection(
+                tracee,
+                destination,
+                Errno::EOPNOTSUPP,
+            )));
+        }
+        if protocol(&socket)? != Protocol::Udp || self.redirects.is_own(destination) {
+            return Ok(Action::Proceed);
+        }
+        if pieces
+            .iter()
+            .fold(0u64, |sum, piece| sum.saturating_add(piece[1]))
+            > LARGEST_DATAGRAM
+        {
+            return Ok(Action::fail(Errno::EMSGSIZE));
+        }
+        let mut datagram = Vec::new();
+        for &[address, length] in pieces {
+            datagram.extend(tracee.read(address, length as usize)?);
+        }
+        let sink = redirect::in_family_of(&socket, self.datagram_sink(tracee, destination)?);
+        let sent = socket::sendto(socket.as_raw_fd(), &datagram, &sink, MsgFlags::MSG_DONTWAIT);
+        Ok(sent.map_or_else(Action::fail, |bytes| Action::Answer(bytes as i64)))
+    }
+
+    /// `sendmsg`, or `sendmmsg`, which may send just the first of its batch and is called again.
+    pub(super) fn send_message(
+        &mut self,
+        tracee: Tracee,
+        socket: i32,
+        header: u64,
+        flags: u64,
+        batch: bool,
+    ) -> nix::Result<Action> {
+        let [name, name_length, pieces, count] = tracee.read_words(header)?;
+        if name == 0 || count > MOST_PIECES {
+            return Ok(Action::Proceed);
+        }
+        let pieces: Vec<[u64; 2]> = (0..count)
+            .map(|index| tracee.read_words(pieces.wrapping_add(index * 16)))
+            .collect::<Result<_, _>>()?;
+        match self.send(tracee, socket, (name, name_length), &pieces, flags)? {
+            Action::Answer(bytes @ 0..) if batch => {
+                tracee.write(
+                    header + size_of::<libc::msghdr>() as u64,
+                    &(bytes as u32).to_ne_bytes(),
+                )?;
+                Ok(Action::Answer(1))
+            }
+            action => Ok(action),
+        }
+    }
+
+    pub(super) fn bind(
+        &mut self,
+        tracee: Tracee,
+        socket: i32,
+        address: u64,
+        length: u64,
+    ) -> nix::Result<Action> {
+        let address = self.read_address(tracee, address, length)?;
+        // Port 0 is how a client asks for any port. If it listens there, that is seen next.
+        if matches!(address, Address::Internet(address) if address.port() == 0) {
+            return Ok(Action::Proceed);
+        }
+        let socket = self.socket(tracee, socket)?;
+        self.listener(tracee, &socket, address, false)
+    }
+
+    pub(super) fn listen(&mut self, tracee: Tracee, socket: i32) -> nix::Result<Action> {
+        let socket = self.socket(tracee, socket)?;
+        let address = match redirect::local_address(&socket) {
+            Some(address) => Address::Internet(address),
+            None => match socket::getsockname::<UnixAddr>(socket.as_raw_fd()) {
+                Ok(unix) => match unix.path() {
+                    Some(path) => self.unix_path(tracee, path),
+                    None => abstract_name(unix.as_abstract().unwrap_or_default()),
+                },
+                Err(_) => Address::Other,
+            },
+        };
+        self.listener(tracee, &socket, address, true)
+    }
+
+    fn listener(
+        &mut self,
+        tracee: Tracee,
+        socket: &OwnedFd,
+        address: Address,
+        listening: bool,
+    ) -> nix::Result<Action> {
+        let (address, port, protocol) = match address {
+            Address::Internet(address) => (
+                address.ip().to_string().into(),
+                address.port(),
+                protocol(socket)?,
+            ),
+            Address::Unix(path) => (path, 0, Protocol::Unix),
+            Address::Other => return Ok(Action::Proceed),
+        };
+        // The sinkhole keeps the ports that the script cannot have, the name server's among them.
+        if port >= 1024 {
+            self.redirects.note_own_port(port);
+        }
+        let origin = self.origin(tracee);
+        Ok(Action::Await(Pending::Listener(Listener {
+            address,
+            port,
+            protocol,
+            listening,
+            origin,
+            ..Listener::default()
+        })))
+    }
+
+    /// A connection that stays in the jail, and is recorded with the kernel's answer.
+    fn local_connection(&mut self, tracee: Tracee, address: Address, protocol: Protocol) -> Action {
+        let (host, port) = match address {
+            Address::Internet(address) => (address.ip().to_string().into(), address.port()),
+            Address::Unix(path) if path.raw() != NAME_CACHE => (path, 0),
+            _ => return Action::Proceed,
+        };
+        let connection = Connection {
+            host,
+            port,
+            protocol,
+            origin: self.origin(tracee),
+            ..Connection::default()
+        };
+        Action::Await(Pending::Connection(Box::new(connection)))
+    }
+
+    fn failed_connection(
+        &mut self,
+        tracee: Tracee,
+        destination: SocketAddr,
+        errno: Errno,
+    ) -> Errno {
+        if let Action::Await(pending) =
+            self.local_connection(tracee, Address::Internet(destination), Protocol::Tcp)
+        {
+            self.complete(tracee, pending, -(errno as i64));
+        }
+        errno
+    }
+
+    fn socket(&mut self, tracee: Tracee, descriptor: i32) -> nix::Result<OwnedFd> {
+        borrow_descriptor(self.task(tracee).pid, descriptor)
+    }
+
+    fn read_address(&self, tracee: Tracee, address: u64, length: u64) -> nix::Result<Address> {
+        let bytes = tracee.read(
+            address,
+            (length as u32 as usize).min(size_of::<libc::sockaddr_storage>()),
+        )?;
+        let Some((family, rest)) = bytes.split_first_chunk() else {
+            return Ok(Address::Other);
+        };
+        let internet = |ip: Option<IpAddr>| match (ip, rest.first_chunk()) {
+            (Some(ip), Some(&port)) => {
+                Address::Internet(SocketAddr::new(ip.to_canonical(), u16::from_be_bytes(port)))
+            }
+            _ => Address::Other,
+        };
+        Ok(match (u16::from_ne_bytes(*family).into(), rest) {
+            (libc::AF_INET, _) => internet(
+                rest.get(2..)
+                    .and_then(<[u8]>::first_chunk::<4>)
+                    .map(|&ip| ip.into()),
+            ),
+            (libc::AF_INET6, _) => internet(
+                rest.get(6..)
+                    .and_then(<[u8]>::first_chunk::<16>)
+                    .map(|&ip| ip.into()),
+            ),
+            (libc::AF_UNIX, [0, name @ ..]) => abstract_name(name),
+            (libc::AF_UNIX, [_, ..]) => {
+                let path = rest.split(|&byte| byte == 0).next().unwrap_or_default();
+                self.unix_path(tracee, Path::new(OsStr::from_bytes(path)))
+            }
+            _ => Address::Other,
+        })
+    }
+
+    fn unix_path(&self, tracee: Tracee, path: &Path) -> Address {
+        let start = tracee
+            .link(format_args!("cwd"))
+            .unwrap_or_else(|_| "/".into());
+        Address::Unix(self.shown(&resolve(start, path, true, tracee.id()).path))
+    }
+}
+
+fn abstract_name(name: &[u8]) -> Address {
+    let end = name
+        .iter()
+        .rposition(|&byte| byte != 0)
+        .map_or(0, |last| last + 1);
+    Address::Unix(Untrusted::from_bytes(&[b"@", &name[..end]].concat()))
+}
+
+fn protocol(socket: &OwnedFd) -> nix::Result<Protocol> {
+    Ok(
+        if getsockopt(socket, sockopt::SockType)? == SockType::Datagram {
+            Protocol::Udp
+        } else {
+            Protocol::Tcp
+        },
+    )
+}

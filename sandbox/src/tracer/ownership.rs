@@ -1,0 +1,63 @@
+//! Who seems to be root, and what seems to be root's.
+//!
+//! One user owns all of the jail. The tracer plays the difference, so that a script takes the
+//! branches that it would take on the real machine. Nothing here protects the host.
+
+use std::collections::HashSet;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use super::tracee::Tracee;
+use super::{Action, Tracer};
+use crate::wire::BINARY;
+
+/// The folders that need no sudo, with all that is in them.
+pub struct Ownership(HashSet<PathBuf>);
+
+impl Ownership {
+    pub fn new(home: &Path) -> Self {
+        let open = [
+            "/tmp",
+            "/var/tmp",
+            "/run/lock",
+            "/run/user",
+            "/dev",
+            "/proc",
+        ]
+        .map(Path::new);
+        Self(open.into_iter().chain([home]).map(Path::to_owned).collect())
+    }
+
+    pub fn give_to_user(&mut self, path: &Path) {
+        if !self.is_users(path) {
+            self.0.insert(path.to_owned());
+        }
+    }
+
+    fn is_users(&self, path: &Path) -> bool {
+        path.ancestors().any(|folder| self.0.contains(folder))
+    }
+
+    /// Whether a user who is not root may write to `path`, or make entries in it.
+    pub fn user_may_write(&self, path: &Path) -> bool {
+        let open_to_all = |path: &Path| {
+            path.symlink_metadata()
+                .is_ok_and(|entry| !entry.is_symlink() && entry.mode() & 0o002 != 0)
+        };
+        self.is_users(path) || open_to_all(path) || path.parent().is_some_and(open_to_all)
+    }
+}
+
+impl Tracer<'_> {
+    /// Root may become anyone, and the jail's sudo may become root. `None` changes groups only.
+    pub(super) fn set_user(&mut self, tracee: Tracee, id: Option<u32>) -> Action {
+        let task = self.task(tracee);
+        let is_sudo = *task.program.file == *Path::new(BINARY);
+        if !is_sudo && task.user != 0 && !task.sudo {
+            return Action::Proceed;
+        }
+        task.sudo |= is_sudo;
+        task.user = id.filter(|&id| id != u32::MAX).unwrap_or(task.user);
+        Action::Answer(0)
+    }
+}

@@ -1,0 +1,167 @@
+//! Finds the file that a path argument means, as the kernel will for that thread.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Component, Path, PathBuf};
+
+use nix::errno::Errno;
+use nix::fcntl::readlink;
+
+use super::Tracer;
+use super::calls::At;
+use super::tracee::Tracee;
+use crate::Untrusted;
+use crate::layer::unmirror;
+
+const MOST_LINKS: u32 = 40;
+
+/// Where a path leads.
+pub struct Place {
+    /// Absolute and free of links, unless it is no file but a pipe or socket behind `/proc`.
+    pub path: PathBuf,
+    pub exists: bool,
+}
+
+/// A path as the trace writes it.
+pub fn shown(path: &Path, home: &Path) -> Untrusted {
+    let path = match path.strip_prefix(home) {
+        Ok(rest) => Path::new("~")
+            .components()
+            .chain(rest.components())
+            .collect(),
+        Err(_) => unmirror(path),
+    };
+    Untrusted::from_bytes(path.as_os_str().as_bytes())
+}
+
+impl Tracer<'_> {
+    pub(super) fn shown(&self, path: &Path) -> Untrusted {
+        shown(path, &self.plan.home)
+    }
+
+    /// The folder that the argument starts from, which is free of links, and the argument.
+    pub(super) fn spelled(&self, tracee: Tracee, at: At) -> nix::Result<(PathBuf, PathBuf)> {
+        let path = if at.path == 0 {
+            PathBuf::new()
+        } else {
+            tracee.read_path(at.path)?
+        };
+        let start = match at.folder {
+            _ if path.is_absolute() => "/".into(),
+            libc::AT_FDCWD => tracee.link(format_args!("cwd"))?,
+            folder => match tracee.link(format_args!("fd/{folder}")) {
+                Err(Errno::ENOENT) => return Err(Errno::EBADF),
+                other => other?,
+            },
+        };
+        Ok((start, path))
+    }
+
+    pub(super) fn locate(&self, tracee: Tracee, at: At) -> nix::Result<Place> {
+        let (start, path) = self.spelled(tracee, at)?;
+        Ok(resolve(start, &path, at.follow, tracee.id()))
+    }
+}
+
+/// Walks `path` from `start`. What does not exist is taken as it is written.
+pub fn resolve(start: PathBuf, path: &Path, follow: bool, thread: u32) -> Place {
+    let steps = |path: &Path| -> Vec<OsString> {
+        path.components()
+            .rev()
+            .map(|part| part.as_os_str().to_owned())
+            .collect()
+    };
+    let mut place = Place {
+        path: start,
+        exists: true,
+    };
+    let mut rest = steps(path);
+    let mut links = 0;
+    while let Some(step) = rest.pop() {
+        match Path::new(&step).components().next() {
+            Some(Component::Normal(name)) => {
+                let own =
+                    place.path == Path::new("/proc") && (name == "self" || name == "thread-self");
+                place
+                    .path
+                    .push(if own { thread.to_string().into() } else { step });
+            }
+            Some(Component::ParentDir) => {
+                place.path.pop();
+                continue;
+            }
+            Some(Component::RootDir) => {
+                place.path = "/".into();
+                continue;
+            }
+            _ => continue,
+        }
+        if !place.exists {
+            continue;
+        }
+        match readlink(&place.path) {
+            Ok(target) if (follow || !rest.is_empty()) && links < MOST_LINKS => {
+                let target = PathBuf::from(target);
+                if place.path.starts_with("/proc")
+                    && target.as_os_str().as_bytes().ends_with(b"]")
+                    && target.is_relative()
+                {
+                    return Place {
+                        path: target,
+                        exists: true,
+                    };
+                }
+                links += 1;
+                place.path.pop();
+                rest.extend(steps(&target));
+            }
+            Err(Errno::ENOENT | Errno::ENOTDIR) => place.exists = false,
+            _ => {}
+        }
+    }
+    place
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    #[test]
+    fn follows_links_as_the_kernel_does() {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = scratch.path().canonicalize().unwrap();
+        std::fs::create_dir_all(root.join("a/b")).unwrap();
+        symlink("a/b", root.join("deep")).unwrap();
+        symlink(root.join("a/new"), root.join("dangling")).unwrap();
+        symlink("loop", root.join("loop")).unwrap();
+        for (path, follow, expected, exists) in [
+            ("deep/../b", true, "a/b", true),
+            ("./deep//file", false, "a/b/file", false),
+            ("dangling", true, "a/new", false),
+            ("dangling", false, "dangling", true),
+            ("loop", true, "loop", true),
+        ] {
+            let place = resolve(root.clone(), Path::new(path), follow, 1);
+            assert_eq!(
+                (place.path, place.exists),
+                (root.join(expected), exists),
+                "{path}"
+            );
+        }
+    }
+
+    #[test]
+    fn writes_home_as_a_tilde_and_hides_the_mirror() {
+        let home = Path::new("/home/ada");
+        for (path, expected) in [
+            ("/home/ada", "~"),
+            ("/home/ada/.bashrc", "~/.bashrc"),
+            ("/home/adam", "/home/adam"),
+            ("/.host/usr/bin/curl", "/usr/bin/curl"),
+        ] {
+            assert_eq!(shown(Path::new(path), home).raw(), expected);
+        }
+    }
+}

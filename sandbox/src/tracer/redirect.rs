@@ -1,0 +1,115 @@
+//! Joins the script's sockets to the sinkhole. The jail has no route anywhere, and nothing in
+//! it may add one, so the tracer connects each socket itself, on loopback, and sends the far
+//! end out.
+
+use std::collections::{HashMap, HashSet};
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr, SocketAddrV6, TcpListener, TcpStream, UdpSocket};
+use std::os::fd::{AsRawFd, OwnedFd};
+
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, poll};
+use nix::sys::socket::{self, SockaddrStorage};
+
+/// Resolvers check that a reply comes from the server's address, so this is the one in
+/// `resolv.conf`.
+const NAME_SERVER: Ipv4Addr = Ipv4Addr::new(127, 0, 0, 53);
+
+#[derive(Default)]
+pub struct Redirects {
+    /// Where datagrams for each destination arrive.
+    datagrams: HashMap<SocketAddr, SocketAddr>,
+    /// The ports that the script has bound itself.
+    own_ports: HashSet<u16>,
+}
+
+impl Redirects {
+    pub fn note_own_port(&mut self, port: u16) {
+        self.own_ports.insert(port);
+    }
+
+    /// Whether the script is talking to itself.
+    pub fn is_own(&self, destination: SocketAddr) -> bool {
+        let ip = destination.ip();
+        (ip.is_loopback() || ip.is_unspecified()) && self.own_ports.contains(&destination.port())
+    }
+
+    /// Where to send datagrams meant for `destination`, and the socket there if it is new.
+    pub fn datagram_sink(
+        &mut self,
+        destination: SocketAddr,
+    ) -> nix::Result<(SocketAddr, Option<UdpSocket>)> {
+        if let Some(&sink) = self.datagrams.get(&destination) {
+            return Ok((sink, None));
+        }
+        let socket = UdpSocket::bind((NAME_SERVER, 0)).map_err(errno)?;
+        let sink = socket.local_addr().map_err(errno)?;
+        self.datagrams.insert(destination, sink);
+        Ok((sink, Some(socket)))
+    }
+}
+
+/// Connects `socket` to a listener made for it alone. Returns the far end, and what the
+/// script's own call would have returned.
+pub fn connect_stream(socket: &OwnedFd) -> nix::Result<(TcpStream, nix::Result<()>)> {
+    let listen = |ip: IpAddr| TcpListener::bind((ip, 0)).map_err(errno);
+    let listener = match local_address(socket) {
+        Some(SocketAddr::V6(_)) => {
+            listen(std::net::Ipv6Addr::LOCALHOST.into()).or(listen(Ipv4Addr::LOCALHOST.into()))?
+        }
+        _ => listen(Ipv4Addr::LOCALHOST.into())?,
+    };
+    let result = connect(socket, listener.local_addr().map_err(errno)?);
+    if let Err(errno) = result.or_else(|errno| {
+        if errno == Errno::EINPROGRESS {
+            Ok(())
+        } else {
+            Err(errno)
+        }
+    }) {
+        return Err(errno);
+    }
+    // The handshake is over at once, unless the script has set its socket to drop it.
+    match poll(
+        &mut [PollFd::new(
+            std::os::fd::AsFd::as_fd(&listener),
+            PollFlags::POLLIN,
+        )],
+        1000u16,
+    )? {
+        0 => Err(Errno::ETIMEDOUT),
+        _ => Ok((listener.accept().map_err(errno)?.0, result)),
+    }
+}
+
+pub fn connect(socket: &OwnedFd, to: SocketAddr) -> nix::Result<()> {
+    socket::connect(socket.as_raw_fd(), &in_family_of(socket, to))
+}
+
+/// An IPv6 socket reaches an IPv4 address by its mapped form.
+pub fn in_family_of(socket: &OwnedFd, address: SocketAddr) -> SockaddrStorage {
+    match (local_address(socket), address) {
+        (Some(SocketAddr::V6(_)), SocketAddr::V4(v4)) => {
+            SocketAddrV6::new(v4.ip().to_ipv6_mapped(), v4.port(), 0, 0).into()
+        }
+        _ => address.into(),
+    }
+}
+
+pub fn local_address(socket: &OwnedFd) -> Option<SocketAddr> {
+    let address: SockaddrStorage = socket::getsockname(socket.as_raw_fd()).ok()?;
+    let v4 = address
+        .as_sockaddr_in()
+        .map(|&v4| SocketAddr::V4(v4.into()));
+    v4.or(address
+        .as_sockaddr_in6()
+        .map(|&v6| SocketAddr::V6(v6.into())))
+}
+
+pub fn is_internet(socket: &OwnedFd) -> bool {
+    local_address(socket).is_some()
+}
+
+fn errno(error: io::Error) -> Errno {
+    Errno::from_raw(error.raw_os_error().unwrap_or(libc::EIO))
+}

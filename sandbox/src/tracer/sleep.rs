@@ -1,0 +1,90 @@
+//! Skips sleeps, so that a delay hides nothing and costs nothing.
+
+use std::time::Duration;
+
+use nix::time::{ClockId, clock_gettime};
+
+use super::calls::Wait;
+use super::tracee::Tracee;
+use super::{Action, Tracer};
+use crate::trace::Sleep;
+use crate::wire::Event;
+
+/// Shorter sleeps are how runtimes wait for their own threads.
+const SHORTEST: Duration = Duration::from_millis(50);
+/// What is left of a sleep in the background while the script runs. With none, a watchdog such
+/// as `(sleep 60; kill $$) &` would fire at once, and a spinner would use up all the skips.
+const IN_BACKGROUND: Duration = Duration::from_millis(200);
+/// What still sleeps this often once the script has ended is a loop, and is left running.
+const SKIPS_AFTER_THE_SCRIPT: u64 = 10;
+
+impl Tracer<'_> {
+    pub(super) fn sleep(&mut self, tracee: Tracee, wait: Wait) -> nix::Result<Action> {
+        let Some(length) = length(tracee, wait)?.filter(|&length| length >= SHORTEST) else {
+            return Ok(Action::Proceed);
+        };
+        if self.progress.has_script_ended() {
+            self.skips_left = self.skips_left.min(SKIPS_AFTER_THE_SCRIPT);
+        }
+        let Some(skips_left) = self.skips_left.checked_sub(1) else {
+            return Ok(Action::Proceed);
+        };
+        self.skips_left = skips_left;
+        let millis = length.as_millis().try_into().unwrap_or(u64::MAX);
+        let origin = self.origin(tracee);
+        self.events.send(&Event::Sleep(Sleep { millis, origin }));
+
+        if let Wait::For { timespec } = wait
+            && !self.progress.has_script_ended()
+            && is_in_background(tracee)
+        {
+            let shorter =
+                [0, length.min(IN_BACKGROUND).subsec_nanos().into()].map(u64::to_ne_bytes);
+            if tracee.write(timespec, shorter.as_flattened()).is_ok() {
+                return Ok(Action::Proceed);
+            }
+        }
+        Ok(Action::Answer(0))
+    }
+}
+
+/// `None` for a wait with no end.
+fn length(tracee: Tracee, wait: Wait) -> nix::Result<Option<Duration>> {
+    let read = |address: u64, fraction: fn(u64) -> Duration| -> nix::Result<_> {
+        if address == 0 {
+            return Ok(None);
+        }
+        let [seconds, rest] = tracee.read_words(address)?;
+        Ok(Some(
+            Duration::from_secs(seconds).saturating_add(fraction(rest)),
+        ))
+    };
+    match wait {
+        Wait::For { timespec } => read(timespec, Duration::from_nanos),
+        Wait::Until { clock, timespec } => {
+            let Ok(now) = clock_gettime(ClockId::from_raw(clock)) else {
+                return Ok(None);
+            };
+            // The program read the clock a moment before we did.
+            let whole_centiseconds = |left: Duration| {
+                Duration::from_millis(
+                    u64::try_from(left.as_millis().div_ceil(10) * 10).unwrap_or(u64::MAX),
+                )
+            };
+            Ok(read(timespec, Duration::from_nanos)?
+                .map(|end| whole_centiseconds(end.saturating_sub(now.into()))))
+        }
+        #[cfg(target_arch = "x86_64")]
+        Wait::ForTimeval { timeval } => read(timeval, Duration::from_micros),
+        #[cfg(target_arch = "x86_64")]
+        Wait::ForMillis(millis) => Ok(u64::try_from(millis).ok().map(Duration::from_millis)),
+    }
+}
+
+/// A shell without job control makes what it starts with `&` ignore SIGINT.
+fn is_in_background(tracee: Tracee) -> bool {
+    let ignored = tracee
+        .status("SigIgn")
+        .and_then(|mask| u64::from_str_radix(&mask, 16).ok());
+    ignored.is_some_and(|mask| mask & (1 << (libc::SIGINT - 1)) != 0)
+}

@@ -1,0 +1,61 @@
+//! What the tracer knows of each thread.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use super::exec::Attempt;
+use crate::Untrusted;
+use crate::trace::{Connection, Exec, FileEvent, Listener, Read};
+
+pub struct Task {
+    /// The process that the thread belongs to.
+    pub pid: u32,
+    pub parent: u32,
+    /// The user that it is told it is.
+    pub user: u32,
+    pub sudo: bool,
+    pub program: Rc<Program>,
+    /// The script's line when it last did something.
+    pub line: Option<u32>,
+    /// The call whose result is awaited.
+    pub pending: Option<Pending>,
+    /// An exec that found nothing, held back in case it was a step of a search along PATH.
+    pub not_found: Option<Exec>,
+}
+
+/// What a process last exec'd.
+pub struct Program {
+    /// With its links resolved.
+    pub file: Box<Path>,
+    pub argv: Vec<Untrusted>,
+}
+
+/// An event that lacks only its result.
+pub enum Pending {
+    Exec(Box<Attempt>),
+    Open(FileEvent, Box<Path>),
+    File(FileEvent),
+    Read(Read),
+    Connection(Box<Connection>),
+    Listener(Listener),
+}
+
+impl Task {
+    /// A thread or process that this one has started.
+    pub fn offspring(&self, id: u32, is_thread: bool) -> Self {
+        let (pid, parent) = if is_thread {
+            (self.pid, self.parent)
+        } else {
+            (id, self.pid)
+        };
+        let program = self.program.clone();
+        Self {
+            pid,
+            parent,
+            program,
+            pending: None,
+            not_found: None,
+            ..*self
+        }
+    }
+}

@@ -1,0 +1,21 @@
+//! What passes between lgtmit and the copy of itself that is the jail's first process.
+
+pub mod channel;
+mod event;
+mod plan;
+
+pub use event::Event;
+pub use plan::{Plan, Seed};
+
+/// The jail's own folder. Landlock keeps the script from writing there.
+pub const OWN_FOLDER: &str = "/.lgtmit";
+/// This binary, inside the jail.
+pub const BINARY: &str = "/.lgtmit/lgtmit";
+/// Bash reads this before the script.
+pub const LINE_HOOK: &str = "/.lgtmit/lines.bash";
+/// Holds the sinkhole's certificate, and no other.
+pub const TRUST_STORE: &str = "/etc/ssl/certs/ca-certificates.crt";
+/// Where the host's side of a layered folder is mounted, below its own path.
+pub const MIRROR: &str = "/.host";
+/// The user and group of a script that is not root.
+pub const USER_ID: u32 = 1000;
