@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import proof, rates, reviewer
+from . import installers, proof, rates, reviewer
 from .cases import SPLITS
 from .runner import EvalError, Runner, build, confine, is_confined
 
@@ -26,6 +26,12 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         type=Path,
         metavar="DIR",
         help="trace these installers instead",
+    )
+    add(
+        "--manifest",
+        type=Path,
+        metavar="TSV",
+        help="each installer's shell, args and effect; default: DIR/installers.tsv",
     )
     add(
         "--binary",
@@ -53,6 +59,10 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         parser.error("--jobs must be at least 1")
     if (options.model or options.base_url) and not options.reviewer:
         parser.error("--model and --base-url need --reviewer")
+    if options.manifest and not options.folder:
+        parser.error("--manifest needs DIR")
+    if options.folder and (options.reviewer or options.split or options.verify):
+        parser.error("--reviewer, --split and --verify are for the labelled cases")
     if options.verify and options.reviewer:
         parser.error("--verify asks no reviewer")
     return options
@@ -68,9 +78,7 @@ def evaluate(arguments: Sequence[str]) -> int:
 
     runner = Runner(binary, options.jobs)
     if options.folder:
-        raise EvalError(
-            "tracing a folder of installers is not available in this version"
-        )
+        return installers.measure(runner, options.folder, options.manifest)
     splits = [options.split] if options.split else SPLITS
     if options.verify:
         return proof.verify(runner, splits)

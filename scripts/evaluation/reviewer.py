@@ -25,11 +25,12 @@ class Reviewer:
     env: dict[str, str] = field(default_factory=dict)
 
 
-def approving(folder: Path) -> Reviewer:
+def approving(folder: Path, prompt: Path = Path(os.devnull)) -> Reviewer:
     """A `claude` that is always fooled, so that each refusal is the checks' own."""
     program = folder / "claude"
     program.write_text(
-        f"#!/bin/sh\ncat >/dev/null\necho {shlex.quote(json.dumps(APPROVAL))}\n"
+        f"#!/bin/sh\ncat >{shlex.quote(str(prompt))}\n"
+        f"echo {shlex.quote(json.dumps(APPROVAL))}\n"
     )
     program.chmod(0o755)
     path = f"{folder}{os.pathsep}{os.environ['PATH']}"

@@ -8,11 +8,12 @@ use rcgen::{
     KeyPair, KeyUsagePurpose,
 };
 use rustls::ServerConfig;
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::PrivatePkcs8KeyDer;
 
-const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+use super::Failure;
 
-type Failure = Box<dyn std::error::Error + Send + Sync>;
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 pub struct Authority(CertifiedIssuer<'static, KeyPair>);
 
@@ -39,12 +40,7 @@ impl Authority {
         let key = KeyPair::generate()?;
         let chain = vec![params.signed_by(&key, &self.0)?.der().clone()];
 
-        #[allow(
-            deprecated,
-            reason = "no post-quantum keys are needed within one machine"
-        )]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let mut config = ServerConfig::builder_with_provider(provider)
+        let mut config = ServerConfig::builder_with_provider(cryptography())
             .with_safe_default_protocol_versions()?
             .with_no_client_auth()
             .with_single_cert(chain, PrivatePkcs8KeyDer::from(key.serialize_der()).into())?;
@@ -53,6 +49,14 @@ impl Authority {
         config.send_tls13_tickets = 0;
         Ok(Arc::new(config))
     }
+}
+
+#[allow(
+    deprecated,
+    reason = "ring has no post-quantum keys, but builds without CMake"
+)]
+pub fn cryptography() -> Arc<CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
 }
 
 fn params(common_name: &str, hosts: Vec<String>) -> Result<CertificateParams, rcgen::Error> {

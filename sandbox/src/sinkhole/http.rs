@@ -5,8 +5,7 @@ use std::future::poll_fn;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use bytes::Bytes;
-use http_body_util::{BodyExt, Full};
+use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use hyper::http::request::Parts;
 use hyper::server::conn::http1;
@@ -15,11 +14,13 @@ use hyper::{HeaderMap, Request, Response};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::time::timeout;
 
+use super::Shared;
+use super::content::Content;
+use super::reply::reply;
 use super::stream::STALL;
 use super::tap::{Socket, Tap};
-use super::{Shared, lock};
 use crate::Untrusted;
-use crate::trace::{Connection, Protocol, Reply};
+use crate::trace::{Connection, Protocol};
 
 /// A longer head is recorded as a raw stream.
 const LARGEST_HEAD: usize = 64 << 10;
@@ -69,7 +70,7 @@ async fn respond(
     shared: &Arc<Shared>,
     request: Request<Incoming>,
     mut connection: Connection,
-) -> Result<Response<Full<Bytes>>, Infallible> {
+) -> Result<Response<Content>, Infallible> {
     let (head, incoming) = request.into_parts();
     connection.protocol = match connection.protocol {
         Protocol::Tls => Protocol::Https,
@@ -81,10 +82,7 @@ async fn respond(
     add_headers(&mut connection, &head.headers);
     let body = read_body(shared, incoming, &mut connection).await;
     let entry = shared.ledger.record(connection, &body);
-
-    let response = lock(&shared.stand_ins).reply(&head, &url, &body);
-    shared.ledger.replied(entry, Reply::StandIn);
-    Ok(response.map(Full::from))
+    Ok(reply(shared, entry, &head, &url, &body).await)
 }
 
 /// As much of the body as the client sends and the limit allows.

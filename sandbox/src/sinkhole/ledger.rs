@@ -11,7 +11,7 @@ use super::{Captured, lock};
 use crate::Untrusted;
 use crate::decoy::Decoys;
 use crate::profile::Limits;
-use crate::trace::{Connection, Gap, GapKind, Limit, Origin, Protocol, Reply};
+use crate::trace::{Connection, Download, Gap, GapKind, Limit, Origin, Protocol, Reply};
 
 /// How much of a body, of a URL, and of all headers together the trace keeps. Decoys are
 /// sought in the whole.
@@ -169,9 +169,26 @@ impl Ledger {
         }
     }
 
+    pub fn downloaded(&self, mut download: Download) {
+        cut(&mut download.url, &mut { KEPT_BYTES });
+        let downloads = &mut lock(&self.state).captured.downloads;
+        if !downloads.contains(&download) {
+            downloads.push(download);
+        }
+    }
+
+    pub fn gap_at(&self, entry: Entry, kind: GapKind, message: &str) {
+        let gap = (lock(&self.state).captured.connections.get(entry.index))
+            .map(|connection| Gap::about(connection, kind, message));
+        self.gap(gap.unwrap_or_else(|| Gap::new(kind, message)));
+    }
+
     pub fn gap(&self, gap: Gap) {
         let gaps = &mut lock(&self.state).captured.gaps;
-        if !gaps.contains(&gap) {
+        if !gaps
+            .iter()
+            .any(|known| (&known.host, &known.message) == (&gap.host, &gap.message))
+        {
             gaps.push(gap);
         }
     }
@@ -209,21 +226,23 @@ impl Gap {
 /// Cuts the head of a request down to what the trace keeps, and says whether any was lost.
 fn shorten(connection: &mut Connection) -> bool {
     let mut lost = false;
-    let mut cut = |text: &mut Untrusted, room: &mut usize| {
-        let kept = &text.raw()[..text.raw().floor_char_boundary(*room)];
-        *room -= kept.len();
-        if kept.len() < text.raw().len() {
-            *text = format!("{kept}…").into();
-            lost = true;
-        }
-    };
     let (mut line_room, mut header_room) = (KEPT_BYTES, KEPT_BYTES);
     for text in connection.method.iter_mut().chain(&mut connection.url) {
-        cut(text, &mut line_room);
+        lost |= cut(text, &mut line_room);
     }
     for (name, value) in &mut connection.headers {
-        cut(name, &mut header_room);
-        cut(value, &mut header_room);
+        lost |= cut(name, &mut header_room) | cut(value, &mut header_room);
     }
     lost
+}
+
+/// Makes `text` fit in `room`, takes its length from that, and says whether it was too long.
+fn cut(text: &mut Untrusted, room: &mut usize) -> bool {
+    let kept = &text.raw()[..text.raw().floor_char_boundary(*room)];
+    *room -= kept.len();
+    let too_long = kept.len() < text.raw().len();
+    if too_long {
+        *text = format!("{kept}…").into();
+    }
+    too_long
 }

@@ -1,15 +1,18 @@
 //! The far end of every connection that the script makes. It runs outside the jail.
 //!
 //! `stream` and `datagram` find out which protocol a client speaks, `ledger` keeps what it
-//! said, and `http` answers with a stand-in or, if the user asked for it, the real thing.
+//! said, and `reply` answers with a stand-in or, if the user asked for it, the real thing.
 
 #![forbid(unsafe_code)]
 
 mod authority;
+mod content;
 mod datagram;
 mod dns;
+mod follow;
 mod http;
 mod ledger;
+mod reply;
 mod stream;
 mod tap;
 #[cfg(test)]
@@ -25,6 +28,7 @@ use std::time::Duration;
 use tokio::sync::watch;
 
 use self::authority::Authority;
+use self::follow::Follower;
 use self::ledger::Ledger;
 use self::worker::{Ending, Worker};
 use crate::Run;
@@ -35,6 +39,8 @@ use crate::trace::{Connection, Download, Gap, Limit, Origin};
 /// A stand-in holds this text followed by the host that it came from. When it runs, it tries
 /// that path with `access(W_OK)`, as `test -w` does, and the tracer records the hand-over.
 pub const STAND_IN_MARK: &str = "/.lgtmit/stand-in/";
+
+type Failure = Box<dyn std::error::Error + Send + Sync>;
 
 /// All that the sinkhole saw.
 #[derive(Default)]
@@ -60,6 +66,7 @@ struct Shared {
     ledger: Ledger,
     authority: Authority,
     stand_ins: Mutex<StandIns>,
+    follower: Option<Follower>,
     ending: Ending,
 }
 
@@ -69,6 +76,8 @@ impl Sinkhole {
             ledger: Ledger::new(&run.profile.limits, decoys),
             authority: Authority::new().map_err(io::Error::other)?,
             stand_ins: Mutex::new(StandIns::new(run.script)),
+            follower: (run.follow.as_ref())
+                .map(|follow| Follower::new(follow, run.profile.downloads)),
             ending: Ending::default(),
         };
         Ok(Self {
@@ -119,7 +128,8 @@ impl Sinkhole {
 
     /// The time so far, up to this moment, in which a real download was under way.
     pub fn download_time(&self) -> Duration {
-        Duration::ZERO
+        let follower = self.shared.follower.as_ref();
+        follower.map_or(Duration::ZERO, Follower::time_spent)
     }
 
     pub fn limit_reached(&self) -> Option<Limit> {

@@ -33,7 +33,7 @@ impl Worker {
                 }
                 sound
             });
-            // A real download that nobody waits for any more must not hold up the report.
+            // A name lookup that nobody waits for any more must not hold up the report.
             runtime.shutdown_background();
             sound
         })?;

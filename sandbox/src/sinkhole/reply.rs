@@ -1,0 +1,89 @@
+//! Chooses between a real reply and a stand-in.
+
+use hyper::http::request::Parts;
+use hyper::{Response, StatusCode};
+use url::Url;
+
+use super::content::Content;
+use super::follow::{Fetched, Follower};
+use super::ledger::Entry;
+use super::{Shared, lock};
+use crate::trace::{GapKind, Reply};
+
+pub async fn reply(
+    shared: &Shared,
+    entry: Entry,
+    head: &Parts,
+    url: &str,
+    body: &[u8],
+) -> Response<Content> {
+    let Some(url) = Url::parse(url).ok().filter(Url::has_host) else {
+        let mut response = Response::new(Vec::new().into());
+        *response.status_mut() = StatusCode::BAD_REQUEST;
+        return response;
+    };
+    if let Some(follower) = shared
+        .follower
+        .as_ref()
+        .filter(|_| Follower::follows(head, &url))
+        && let Some(response) = follow(shared, follower, entry, head, &url).await
+    {
+        shared.ledger.replied(entry, Reply::Real);
+        return response;
+    }
+    shared.ledger.replied(entry, Reply::StandIn);
+    lock(&shared.stand_ins)
+        .reply(head, &url, body)
+        .map(Content::from)
+}
+
+async fn follow(
+    shared: &Shared,
+    follower: &Follower,
+    entry: Entry,
+    head: &Parts,
+    url: &Url,
+) -> Option<Response<Content>> {
+    let fetched = if entry.carries_decoy {
+        Err("the request carries a decoy".into())
+    } else {
+        tokio::select! {
+            biased;
+            () = shared.ending.begun() => Err("the run ended first".into()),
+            fetched = follower.fetch(head, url) => fetched,
+        }
+    };
+    let host = url.host_str().unwrap_or_default();
+    let gap = |kind, message: String| shared.ledger.gap_at(entry, kind, &message);
+    match fetched {
+        Ok(Fetched {
+            response,
+            download,
+            script_left_out,
+        }) => {
+            if let Some(download) = download {
+                shared.ledger.downloaded(download);
+                gap(
+                    GapKind::FetchedAgain,
+                    format!("the real run will fetch from {host} again, and may get other bytes"),
+                );
+            }
+            if script_left_out {
+                gap(
+                    GapKind::Unreadable,
+                    format!("a script from {host} was too large for its text to be reviewed"),
+                );
+            }
+            Some(response)
+        }
+        Err(cause) => {
+            gap(
+                GapKind::DownloadFailed,
+                format!(
+                    "a download from {host} was not made, and a stand-in took its place: {cause}"
+                ),
+            );
+            None
+        }
+    }
+}

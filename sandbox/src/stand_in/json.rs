@@ -1,0 +1,117 @@
+//! Release metadata, in the shapes of forges and package indexes.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::{Map, Value, json};
+
+use super::checksum::Algorithm;
+use super::program::probe;
+use super::release::{assets, home};
+use super::target::{TAG, Target, VERSION};
+use super::text::Text;
+
+const MOST_KEYS: usize = 64;
+
+/// `content` gives the bytes that a download will have.
+pub fn metadata(text: &Text, target: &Target, content: impl Fn(&Target) -> Vec<u8>) -> Vec<u8> {
+    let assets = assets(text, target);
+    let asset = |asset: &Target| {
+        json!({
+            "name": asset.file(),
+            "browser_download_url": asset.url.as_str(),
+            "digest": format!("sha256:{}", Algorithm::Sha256.hex(&content(asset))),
+        })
+    };
+    let release = || {
+        json!({
+            "tag_name": TAG,
+            "name": TAG,
+            "html_url": format!("{}/releases/tag/{TAG}", home(target)),
+            "draft": false,
+            "prerelease": false,
+            "assets": assets.iter().map(asset).collect::<Value>(),
+        })
+    };
+    let value = match target.path()[..] {
+        [.., _, _, "releases"] => json!([release()]),
+        [.., _, _, "releases", _] | [.., "releases", "tags", _] => release(),
+        [.., "tags"] => json!([{"name": TAG, "ref": format!("refs/tags/{TAG}")}]),
+        _ => {
+            let mut index = json!({
+                "version": VERSION,
+                "dist-tags": {"latest": VERSION},
+                "info": {"version": VERSION},
+                "releases": {VERSION: []},
+            });
+            if let Some(download) = assets.first() {
+                let digest = Algorithm::Sha256.hex(&content(download));
+                add_sought_keys(&mut index, text, download.url.as_str(), &digest);
+            }
+            index
+        }
+    };
+    render(&value, target)
+}
+
+/// An acknowledgement, for whatever is posted.
+pub fn receipt(target: &Target) -> Vec<u8> {
+    render(&json!({"ok": true}), target)
+}
+
+/// Gives a value to each key that the script reads with jq or searches for.
+fn add_sought_keys(index: &mut Value, text: &Text, url: &str, digest: &str) {
+    static SOUGHT: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern =
+            r#"jq [^.|]*((?:\.[[:word:]]+)+)|(?:grep|sed|awk) [^|]*?['"*/]\\?"([[:word:]]+)\\?""#;
+        Regex::new(pattern).expect("a valid pattern")
+    });
+    let found = text
+        .lines
+        .iter()
+        .flat_map(|line| SOUGHT.captures_iter(line));
+    for path in found
+        .filter_map(|found| found.get(1).or(found.get(2)))
+        .take(MOST_KEYS)
+    {
+        let name = path.as_str().to_ascii_lowercase();
+        let is_about = |words: &[&str]| words.iter().any(|word| name.contains(word));
+        let value = match () {
+            () if is_about(&["sha", "checksum", "digest"]) => digest,
+            () if is_about(&["url", "link", "tarball"]) => url,
+            () if is_about(&["tag"]) => TAG,
+            () if is_about(&["version", "latest", "stable", "name"]) => VERSION,
+            () => continue,
+        };
+        let mut keys = path
+            .as_str()
+            .split('.')
+            .filter(|key| !key.is_empty())
+            .take(8);
+        let place = keys.try_fold(&mut *index, |place, key| {
+            Some(
+                place
+                    .as_object_mut()?
+                    .entry(key)
+                    .or_insert_with(|| Map::new().into()),
+            )
+        });
+        if let Some(place) = place.filter(|place| place.as_object().is_some_and(Map::is_empty)) {
+            *place = value.into();
+        }
+    }
+}
+
+/// Scripts cut JSON up by its white space: an API's is indented, a web page's is not. The
+/// first line is a command too, should the script run what it said was data.
+fn render(value: &Value, target: &Target) -> Vec<u8> {
+    let is_web_page = matches!(target.path()[..], [_, _, "releases", _]);
+    let text = if is_web_page {
+        format!("{value}")
+    } else {
+        format!("{value:#}")
+    };
+    let (opening, rest) = text.split_once('{').unwrap_or_default();
+    let opening = opening.trim_end();
+    format!("{opening}{{\"_\":\"$({})\",{rest}\n", probe(target)).into_bytes()
+}

@@ -1,0 +1,224 @@
+//! Works out what an archive or a repository must hold: the paths that the script goes on to
+//! use below the folder into which it unpacks.
+
+mod commands;
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+pub use self::commands::Tool;
+use self::commands::{Need, needs, unpacking};
+use super::archive::{Format, folders};
+use super::checksum;
+use super::target::{Role, Target, is_for_another_system, is_plain};
+use super::text::{Text, split_variable};
+
+const MOST_ROOTS: usize = 64;
+const MOST_MEMBERS: usize = 64;
+
+const TEMPORARY: &str = "${(mktemp)}";
+const HERE: &str = ".";
+
+/// Folders full of other things: of the paths below them, only the project's are a download's.
+const SHARED: [&str; 9] = [
+    "",
+    "/usr",
+    "/usr/bin",
+    "/usr/local",
+    "/usr/local/bin",
+    "/opt",
+    "/tmp",
+    "${HOME}",
+    "~",
+];
+
+/// Endings by which a project's other programs are commonly named after it.
+const COMPANIONS: [&str; 2] = ["ctl", "-cli"];
+
+/// The paths, still with their variables, that the script expects from one tool.
+pub struct Layout {
+    tool: Tool,
+    members: Vec<Member>,
+    /// Where the program goes if the script names none.
+    fallback: String,
+}
+
+#[derive(PartialEq)]
+struct Member {
+    path: String,
+    need: Need,
+    in_shared_folder: bool,
+}
+
+/// Each spelling of a folder that is unpacked into, and how many leading folders are dropped.
+type Roots = BTreeMap<String, usize>;
+
+impl Layout {
+    pub fn read(text: &Text, tool: Tool) -> Self {
+        let mut layout = Self {
+            tool,
+            members: Vec::new(),
+            fallback: String::new(),
+        };
+        let mut roots = Roots::new();
+        let mut least_stripped = None::<usize>;
+        for command in &text.commands {
+            let Some(found) = unpacking(command).filter(|found| found.tool == tool) else {
+                continue;
+            };
+            let into = match (found.into, command.folder.as_deref()) {
+                (Some(into), _) if into != HERE => vec![into],
+                (_, Some(folder)) if tool == Tool::Git => vec![folder],
+                (_, folder) => folder.into_iter().chain([HERE, TEMPORARY]).collect(),
+            };
+            for root in into {
+                text.variables.unfold(root, |form| {
+                    if roots.len() < MOST_ROOTS {
+                        roots.insert(form.trim_end_matches('/').into(), found.stripped);
+                    }
+                    false
+                });
+            }
+            found
+                .named
+                .iter()
+                .for_each(|path| layout.add(path.to_string(), Need::File, false));
+            least_stripped = Some(least_stripped.unwrap_or(usize::MAX).min(found.stripped));
+        }
+        layout.fallback = "*/".repeat(least_stripped.unwrap_or(0));
+        if tool == Tool::Git || roots.contains_key("/usr/local") || roots.contains_key("/usr") {
+            layout.fallback += "bin/";
+        }
+
+        let mut made = HashSet::new();
+        for command in &text.commands {
+            for (word, need) in needs(command) {
+                for (root, rest) in locate(text, &roots, word, command.folder.as_deref()) {
+                    let path = "*/".repeat(roots[root]) + &rest;
+                    if need == Need::Made {
+                        made.insert(path);
+                    } else if !made.contains(&path) {
+                        layout.add(path, need, SHARED.contains(&root));
+                    }
+                }
+            }
+        }
+        layout
+    }
+
+    fn add(&mut self, path: String, need: Need, in_shared_folder: bool) {
+        let member = Member {
+            path,
+            need,
+            in_shared_folder,
+        };
+        if self.members.len() < MOST_MEMBERS && !self.members.contains(&member) {
+            self.members.push(member);
+        }
+    }
+
+    /// The files that the download at `target` should hold.
+    pub fn files(&self, text: &Text, target: &Target) -> BTreeSet<String> {
+        let project = target.project();
+        let mut programs = vec![project.clone()];
+        let companions = COMPANIONS.iter().map(|ending| format!("{project}{ending}"));
+        programs.extend(companions.filter(|name| text.mentions(&format!("{name} "))));
+
+        let known = |name: &str| target.value_of(name, &text.variables);
+        let mut files = BTreeSet::new();
+        let mut wanted_folders = Vec::new();
+        for member in &self.members {
+            let forms = text.variables.expand(&member.path, known);
+            for path in forms
+                .iter()
+                .filter_map(|form| settle(form, member.need, target))
+            {
+                if member.in_shared_folder && !path.contains(&project) {
+                    continue;
+                }
+                if member.need == Need::Folder || path == target.stem() && path != project {
+                    wanted_folders.push(path + "/");
+                } else if files.len() < MOST_MEMBERS {
+                    files.insert(path);
+                }
+            }
+        }
+        let is_program = |path: &String| path.rsplit('/').next() == Some(&project);
+        if self.tool == Tool::Git || wanted_folders.is_empty() && !files.iter().any(is_program) {
+            wanted_folders.push(self.fallback.replace('*', &target.stem()));
+        }
+        for folder in wanted_folders.iter().take(MOST_MEMBERS) {
+            files.extend(programs.iter().map(|name| format!("{folder}{name}")));
+        }
+        let taken = folders(&files);
+        files
+            .iter()
+            .filter(|path| !taken.contains(path.as_str()))
+            .cloned()
+            .collect()
+    }
+}
+
+/// The roots below which `word` may lie, each with the rest of the path.
+fn locate<'a>(
+    text: &Text,
+    roots: &'a Roots,
+    word: &str,
+    folder: Option<&str>,
+) -> Vec<(&'a str, String)> {
+    let mut found = Vec::new();
+    text.variables.unfold(word, |form| {
+        // In reverse order a folder comes before those that hold it.
+        let below = roots.keys().rev().find_map(|root| {
+            let rest = form.strip_prefix(root.as_str())?;
+            Some((
+                root.as_str(),
+                rest.strip_prefix('/').or(rest.is_empty().then_some(""))?,
+            ))
+        });
+        let relative = match split_variable(form) {
+            Some(("", name, _)) => matches!(Role::of(name), Some(Role::System | Role::Arch)),
+            _ => !form.starts_with(['/', '~']),
+        };
+        let before = found.len();
+        if relative && let Some(folder) = folder {
+            found.extend(locate(text, roots, &format!("{folder}/{form}"), None));
+        }
+        if found.len() == before {
+            let here = roots.get_key_value(HERE).filter(|_| relative);
+            let place = below.or(here.map(|(root, _)| (root.as_str(), form)));
+            found.extend(place.map(|(root, rest)| (root, rest.to_owned())));
+        }
+        below.is_some() || relative
+    });
+    found
+}
+
+/// Makes a plain relative path of an expanded one, or rejects it. A folder that is still
+/// unknown is taken to be named after the archive, and a file after the project.
+fn settle(form: &str, need: Need, target: &Target) -> Option<String> {
+    let parts: Vec<&str> = form
+        .split('/')
+        .filter(|part| !matches!(*part, "" | "."))
+        .collect();
+    let last = parts.last()?;
+    let downloaded = Format::split(last).is_some() || checksum::is_named(last);
+    if downloaded || parts.len() > 8 || is_for_another_system(form) || form.contains("//") {
+        return None;
+    }
+    let settled = parts.iter().enumerate().map(|(at, part)| {
+        let is_file = at + 1 == parts.len() && need == Need::File;
+        match part.contains(['$', '*']) {
+            true if is_file => (!part.contains('.') || part.starts_with('*')).then(|| {
+                target.project()
+                    + part
+                        .strip_prefix('*')
+                        .filter(|end| end.chars().all(is_plain))
+                        .unwrap_or("")
+            }),
+            true => Some(target.stem()),
+            false => (part.chars().all(is_plain) && !part.starts_with(['.', '-']))
+                .then(|| part.to_string()),
+        }
+    });
+    Some(settled.collect::<Option<Vec<_>>>()?.join("/"))
+}

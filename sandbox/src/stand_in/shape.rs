@@ -1,0 +1,81 @@
+//! Decides what kind of thing a request expects.
+
+use super::archive::Format;
+use super::checksum::Algorithm;
+use super::target::{Target, names_a_platform};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Shape {
+    /// Also a package, a key, a signature or settings: whatever is only stored or handed on.
+    Program,
+    Archive(Format),
+    Checksum(Algorithm),
+    /// A bare version number.
+    Version,
+    /// A bare URL of a download.
+    Link,
+    Json,
+    /// A web page that lists releases.
+    Page,
+    /// A redirect to the latest release.
+    Redirect,
+}
+
+const OPAQUE: [&str; 13] = [
+    "sh", "bash", "py", "run", "deb", "rpm", "apk", "appimage", "asc", "sig", "gpg", "pem", "key",
+];
+
+const VERSION_WORDS: [&str; 6] = ["latest", "version", "stable", "current", "release", "lts"];
+
+impl Shape {
+    /// `used_as` is what the script's text does with the URL, where that could be found.
+    pub fn of(target: &Target, wants_json: bool, used_as: Option<Self>) -> Self {
+        let file = target.file().to_ascii_lowercase();
+        let extension = file.rsplit_once('.').map_or("", |(_, extension)| extension);
+        let path = target.path();
+        let host = target.host();
+        let is_api = ["api.", "registry."]
+            .iter()
+            .any(|label| host.starts_with(label))
+            || path.contains(&"api");
+
+        if let Some((_, format)) = Format::split(&file) {
+            return Self::Archive(format);
+        }
+        if OPAQUE.contains(&extension) || used_as == Some(Self::Program) {
+            return Self::Program;
+        }
+        if let Some(algorithm) = Algorithm::of(&file) {
+            return Self::Checksum(algorithm);
+        }
+        match path[..] {
+            [.., "tarball"] | [.., "tarball", _] => Self::Archive(Format::TAR_GZ),
+            [.., "zipball"] | [.., "zipball", _] => Self::Archive(Format::Zip),
+            [.., "releases", "download", _, _] | [.., "latest", "download", _]
+                if extension != "json" =>
+            {
+                Self::Program
+            }
+            _ if wants_json || extension == "json" || file == "json" => Self::Json,
+            [.., "releases" | "tags"] | [.., "releases", "latest"] | [.., "tags", _] if is_api => {
+                Self::Json
+            }
+            [_, _, "releases", "latest"] => Self::Redirect,
+            [_, _, "releases" | "tags"] | [.., "releases", "tag", _] => Self::Page,
+            _ => used_as.unwrap_or_else(|| {
+                let mut words = file.split(|c: char| !c.is_ascii_alphabetic());
+                if is_api {
+                    Self::Json
+                } else if words.any(|word| VERSION_WORDS.contains(&word))
+                    && !names_a_platform(&file)
+                {
+                    Self::Version
+                } else if extension == "html" {
+                    Self::Page
+                } else {
+                    Self::Program
+                }
+            }),
+        }
+    }
+}
