@@ -68,7 +68,7 @@ pub fn subject(file: &str) -> Option<&str> {
 /// not get it.
 pub fn wants_name(text: &Text) -> bool {
     static USE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?-u)(sum|SUM).* (-c|--check)\b|grep .*\.sha").expect("a valid pattern")
+        Regex::new(r"(sum|SUM).* (-c|--check)|grep .*\.sha").expect("a valid pattern")
     });
     let builds_line =
         |line: &str| line.contains('|') && (line.contains("echo ") || line.contains("printf "));

@@ -176,6 +176,7 @@ fn locate<'a>(
             ))
         });
         let relative = match split_variable(form) {
+            Some(("", "(edited)" | "(basename)", _)) => true,
             Some(("", name, _)) => matches!(Role::of(name), Some(Role::System | Role::Arch)),
             _ => !form.starts_with(['/', '~']),
         };
