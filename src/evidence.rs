@@ -1,7 +1,9 @@
 //! All that is known about a script before anyone judges it.
 
-use lgtmit_sandbox::Trace;
-use lgtmit_sandbox::trace::Gap;
+use std::collections::BTreeSet;
+
+use lgtmit_sandbox::trace::{Gap, GapKind};
+use lgtmit_sandbox::{Trace, Untrusted};
 
 use crate::checks::Assessment;
 use crate::script::{Invocation, Script};
@@ -22,5 +24,21 @@ impl Evidence {
             .iter()
             .flat_map(|trace| &trace.gaps)
             .chain(&self.assessment.gaps)
+    }
+
+    /// `code from HOST`, where the script hands over to code that was not seen.
+    pub fn unseen_code(&self) -> Option<Untrusted> {
+        let hand_overs = || {
+            self.gaps()
+                .filter(|gap| gap.kind == GapKind::UnseenDownload)
+        };
+        hand_overs().next()?;
+        let hosts: BTreeSet<&str> = hand_overs()
+            .filter_map(|gap| Some(gap.host.as_ref()?.raw()))
+            .collect();
+        Some(match Vec::from_iter(hosts).join(", ").as_str() {
+            "" => "code from a download".into(),
+            hosts => format!("code from {hosts}").into(),
+        })
     }
 }

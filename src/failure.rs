@@ -19,6 +19,18 @@ impl Failure {
             fix: fix.into(),
         }
     }
+
+    /// The cause and the next step, escaped.
+    pub fn on_one_line(&self) -> String {
+        let fix = self
+            .fix
+            .lines()
+            .map(str::trim)
+            .collect::<Vec<_>>()
+            .join(" ");
+        let cause = self.cause.raw().trim_end_matches('.');
+        Untrusted::from(format!("{cause}. Next: {fix}")).to_string()
+    }
 }
 
 impl From<lgtmit_sandbox::Error> for Failure {

@@ -17,26 +17,21 @@ pub mod review;
 
 pub mod script;
 
-pub mod cli;
-pub mod config;
-pub mod fetch;
-pub mod inert;
-pub mod interpreter;
-pub mod output;
-pub mod pipeline;
-pub mod secret;
-pub mod status;
+mod audit;
+mod cli;
+mod config;
+mod fetch;
+mod inert;
+mod interactive;
+mod interpreter;
+mod output;
+mod pipeline;
+#[cfg(target_os = "linux")]
+mod processes;
+mod secret;
+mod start;
+mod status;
+mod supervisor;
+mod tools;
 
-pub fn main() -> std::process::ExitCode {
-    let cli = <cli::Cli as clap::Parser>::parse();
-    if cli.file.is_none() && cli.command.is_empty() {
-        return std::process::ExitCode::from(2);
-    }
-    let streams = output::Streams::of_this_process();
-    let status = status::Status::new(streams);
-    let answer = pipeline::run(&cli, streams, &status).unwrap_or_else(|failure| {
-        status.failure(&failure);
-        output::Answer::failed(cli.mode(), failure)
-    });
-    output::deliver(&answer, &status)
-}
+pub use start::main;

@@ -57,6 +57,7 @@ impl Settings {
         if let Some(timeout) = highest(&layers, |layer| layer.trace_timeout) {
             profile.limits.time_seconds = timeout.as_secs_f64().ceil() as u64;
         }
+        profile::withhold_secrets(&mut profile);
 
         let reviewers = reviewers::choose(&layers)?;
         let by_rules = reviewers.iter().any(|choice| choice.kind == Kind::Rules);

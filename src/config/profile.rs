@@ -4,8 +4,10 @@ use std::fs;
 use std::path::{self, Path};
 
 use lgtmit_sandbox::Profile;
+use lgtmit_sandbox::profile::Env;
 
 use crate::failure::Failure;
+use crate::secret;
 
 /// A bare name is built in, or stands in `profiles/` of the config `folder`. A relative path
 /// starts from `base`.
@@ -38,4 +40,19 @@ pub fn load(name: &str, folder: Option<&Path>, base: Option<&Path>) -> Result<Pr
                 "correct the file, or use --profile default",
             )
         })
+}
+
+/// Where a profile lets a secret through from the host, sets a dummy in its place.
+pub fn withhold_secrets(profile: &mut Profile) {
+    let Env { from_host, set } = &mut profile.env;
+    from_host.retain(|name| {
+        let real = std::env::var_os(name).unwrap_or_default();
+        let real = real.to_string_lossy();
+        let jailed = secret::jailed_value(name, &real);
+        let is_plain = jailed == real;
+        if !is_plain {
+            set.insert(name.clone(), jailed);
+        }
+        is_plain
+    });
 }

@@ -27,6 +27,16 @@ pub enum Parsed {
     Unknown(Launch),
 }
 
+impl Parsed {
+    pub fn into_launch(self) -> Launch {
+        let (Self::Reads(launch)
+        | Self::RunsFile(launch, _)
+        | Self::Busy(launch)
+        | Self::Unknown(launch)) = self;
+        launch
+    }
+}
+
 /// Programs that go on to run their operands, with their options that take a value.
 const WRAPPERS: [(&str, &[&str]); 12] = [
     (
@@ -66,6 +76,7 @@ pub fn language(program: &str) -> Option<Language> {
 }
 
 /// Whether `program` is an interpreter, or leads to one.
+#[cfg(target_os = "linux")]
 pub fn is_known(program: &str) -> bool {
     let name = basename(program);
     language(name).is_some() || ELEVATORS.contains(&name)
@@ -204,13 +215,13 @@ pub fn is_variable_name(name: &str) -> bool {
 
 fn after_options<'a>(mut words: &'a [String], valued: &[&str]) -> &'a [String] {
     while let Some(option) = words.first().filter(|word| word.starts_with('-')) {
-        // In `-Hu root`, the last letter takes the value.
-        let last = option.chars().last().filter(|_| !option.starts_with("--"));
-        let name = last.map_or(option.clone(), |letter| format!("-{letter}"));
-        let taken = 1 + usize::from(
-            option.len() <= 4 && valued.contains(&name.as_str())
-                || valued.contains(&option.as_str()),
-        );
+        // In `-Hu root` the last letter takes a value, and in `-uroot` the first has it.
+        let is_valued = |letter| valued.contains(&format!("-{letter}").as_str());
+        let takes_next = match option.starts_with("--") {
+            true => valued.contains(&option.as_str()),
+            false => option.find(is_valued) == Some(option.len() - 1),
+        };
+        let taken = 1 + usize::from(takes_next);
         words = words.get(taken..).unwrap_or_default();
     }
     words

@@ -1,6 +1,17 @@
 //! Decides which interpreter the jail runs: the one that will really run the script.
 
 mod launch;
+#[cfg(target_os = "linux")]
+mod reader;
+
+/// Only Linux shows who reads a pipe.
+#[cfg(not(target_os = "linux"))]
+mod reader {
+    pub fn find(_writer: u32) -> Option<super::Launch> {
+        None
+    }
+    pub use find as glance;
+}
 
 use std::{env, fs};
 
@@ -12,6 +23,7 @@ use crate::script::{Invocation, Language};
 use crate::secret;
 pub use launch::Launch;
 use launch::{Parsed, basename, language};
+pub use reader::find as reader;
 
 /// The interpreter, and how it came to be chosen.
 #[derive(Debug)]
@@ -19,7 +31,23 @@ pub struct Chosen {
     /// With its real secrets.
     pub launch: Launch,
     /// Completes the line "Interpreter: bash, …".
-    pub why: &'static str,
+    why: &'static str,
+}
+
+impl Chosen {
+    pub fn description(&self) -> Untrusted {
+        let mut text = format!("{}, {}", shown(&self.launch), self.why);
+        let names: Vec<&str> = self
+            .launch
+            .env
+            .iter()
+            .map(|(name, _)| name.as_str())
+            .collect();
+        if !names.is_empty() {
+            text += &format!(". Variables: {}", names.join(" "));
+        }
+        text.into()
+    }
 }
 
 /// `reader` is the interpreter on the other end of stdout, if there is one.
@@ -68,33 +96,26 @@ fn named(shell: &str) -> Result<Launch, Failure> {
 
 /// A shell ignores the shebang of a piped script, so there it can only raise a doubt.
 fn by_default(script: &[u8], piped: bool) -> Result<(Launch, &'static str), Failure> {
-    let assumed = (Launch::of("bash"), "assumed; --shell names another");
-    match shebang(script) {
-        None => Ok(assumed),
-        Some(Parsed::Reads(launch)) if !piped => Ok((launch, "as the shebang says")),
-        Some(Parsed::Reads(launch) | Parsed::Busy(launch) | Parsed::RunsFile(launch, _))
-            if language(&launch.program) == Some(Language::Shell) =>
-        {
-            Ok(assumed)
-        }
-        Some(
-            Parsed::Reads(other)
-            | Parsed::Busy(other)
-            | Parsed::RunsFile(other, _)
-            | Parsed::Unknown(other),
-        ) => Err(Failure::new(
-            format!(
-                "the shebang asks for {}, and nothing says what will run the script",
-                basename(&other.program)
-            ),
+    let assumed = (
+        Launch::of("bash"),
+        "assumed by default. Use --shell for another",
+    );
+    let Some(program) = shebang(script) else {
+        return Ok(assumed);
+    };
+    match language(&program) {
+        Some(_) if !piped => Ok((Launch::of(&program), "as the shebang says")),
+        Some(Language::Shell) => Ok(assumed),
+        _ => Err(Failure::new(
+            format!("the shebang asks for {program}, and nothing says what will run the script"),
             "name the interpreter with --shell, and pipe the script into that one",
         )),
     }
 }
 
-/// Only the program is taken. Options there are the script's own choice, and with `-n` or `-t`
-/// it could have less traced than a pipe would run.
-fn shebang(script: &[u8]) -> Option<Parsed> {
+/// Only the program's name is taken. Options there are the script's own choice, and with `-n`
+/// or `-t` it could have less traced than a pipe would run.
+fn shebang(script: &[u8]) -> Option<String> {
     let script = script.strip_prefix("\u{feff}".as_bytes()).unwrap_or(script);
     let line = script
         .strip_prefix(b"#!")?
@@ -102,15 +123,21 @@ fn shebang(script: &[u8]) -> Option<Parsed> {
         .next()?;
     let line = String::from_utf8_lossy(&line[..line.len().min(256)]);
     let words: Vec<String> = line.split_whitespace().map(str::to_owned).collect();
-    let (Parsed::Reads(found)
-    | Parsed::Busy(found)
-    | Parsed::RunsFile(found, _)
-    | Parsed::Unknown(found)) = Launch::parse(&words)?;
-    Launch::parse(&[basename(&found.program).to_owned()])
+    Some(basename(&Launch::parse(&words)?.into_launch().program).to_owned())
+}
+
+/// Refuses if an interpreter other than the `traced` one has begun to read since the last look.
+pub fn confirm_no_other_reader(writer: u32, traced: &Launch) -> Result<(), Failure> {
+    match reader::glance(writer) {
+        Some(late) if !agree(traced, &late) || traced.args != late.args => {
+            Err(disagreement(traced, &late))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// What is said by hand must be true of the reader. What is left unsaid is taken from it.
-pub fn agree(asked: &Launch, reader: &Launch) -> bool {
+fn agree(asked: &Launch, reader: &Launch) -> bool {
     same_program(&asked.program, &reader.program)
         && asked.sudo == reader.sudo
         && (asked.args.is_empty() || asked.args == reader.args)
@@ -127,12 +154,12 @@ fn same_program(one: &str, other: &str) -> bool {
         || (!is_bash(one) && !is_bash(other) && file(one).is_some() && file(one) == file(other))
 }
 
-pub fn disagreement(asked: &Launch, reader: &Launch) -> Failure {
+fn disagreement(asked: &Launch, reader: &Launch) -> Failure {
     Failure::new(
         format!(
             "the trace is for {}, but the pipe is read by {}",
-            shown(&invocation(asked)).raw(),
-            shown(&invocation(reader)).raw()
+            shown(asked),
+            shown(reader)
         ),
         "make --shell and --arg agree with the end of the pipe",
     )
@@ -187,7 +214,7 @@ pub fn invocation(launch: &Launch) -> Invocation {
 }
 
 /// The command, for a person to read.
-pub fn shown(invocation: &Invocation) -> Untrusted {
-    let sudo = if invocation.sudo { "sudo " } else { "" };
-    format!("{sudo}{}", invocation.argv.join(" ")).into()
+fn shown(launch: &Launch) -> String {
+    let sudo = if launch.sudo { "sudo " } else { "" };
+    format!("{sudo}{}", invocation(launch).argv.join(" "))
 }

@@ -41,22 +41,18 @@ impl Refusal {
         match self {
             Self::Unsafe(reason) => format!("{} (judged unsafe)", shortened(reason)),
             Self::Unchecked(Failure { cause, fix }) => {
-                let fix = Untrusted::from(fix.lines().collect::<Vec<_>>().join(" "));
-                let cause = shortened(cause);
-                format!(
-                    "could not be checked: {}. Next: {fix}",
-                    cause.trim_end_matches('.')
-                )
+                let failure = Failure::new(shortened(cause), fix);
+                format!("could not be checked: {}", failure.on_one_line())
             }
             Self::Declined => "you refused it".to_owned(),
         }
     }
 }
 
-fn shortened(text: &Untrusted) -> String {
+fn shortened(text: &Untrusted) -> Untrusted {
     match text.raw().char_indices().nth(LONGEST_REASON) {
-        Some((end, _)) => format!("{}...", Untrusted::from(&text.raw()[..end])),
-        None => text.to_string(),
+        Some((end, _)) => format!("{}…", &text.raw()[..end]).into(),
+        None => text.clone(),
     }
 }
 

@@ -41,7 +41,15 @@ pub struct Report<'a> {
     pub reviews: &'a [Review],
 }
 
-impl Report<'_> {
+impl<'a> Report<'a> {
+    pub fn unreviewed(evidence: &'a Evidence) -> Self {
+        Self {
+            evidence,
+            verdict: None,
+            reviews: &[],
+        }
+    }
+
     /// The one-screen summary with the findings, and without the verdict.
     pub fn summary(&self, screen: Screen) -> String {
         text::summary(self.evidence, screen)

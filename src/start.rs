@@ -1,0 +1,64 @@
+//! From the process's arguments to its exit status.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use crate::cli::Cli;
+use crate::failure::Failure;
+use crate::output::{self, Answer, Refusal, Streams};
+use crate::status::Status;
+use crate::supervisor::{self, Worker};
+use crate::{pipeline, secret, tools};
+
+const USAGE_ERROR: u8 = 2;
+
+/// Runs `lgtmit` with the arguments of this process.
+pub fn main() -> ExitCode {
+    let mut args: Vec<OsString> = std::env::args_os().collect();
+    if let Some(worker) = Worker::claim(&mut args) {
+        return worker
+            .serve(|worker, status| pipeline::run(&Cli::parse_from(args), worker, status));
+    }
+
+    let streams = Streams::of_this_process();
+    let status = Status::new(streams);
+    let answer = match Cli::try_parse_from(&args) {
+        Ok(Cli {
+            tool: Some(tool), ..
+        }) => tools::run(&tool, streams.stdout(), &status),
+        Ok(cli) if cli.mode().takes_script() && cli.file.is_none() && cli.command.is_empty() => {
+            let usage = Cli::command().render_usage();
+            status.verbatim(&format!(
+                "{usage}\n\nGive a command after --, or --file. --help says more."
+            ));
+            Answer::text("", USAGE_ERROR)
+        }
+        Ok(cli) => supervisor::supervise(&args[1..], streams).unwrap_or_else(|failure| {
+            status.failure(&failure);
+            Answer::failed(cli.mode(), failure)
+        }),
+        Err(error) if error.use_stderr() => mistyped(&error, streams, &status),
+        Err(help) => Answer::text(help.to_string(), 0),
+    };
+    output::deliver(&answer, &status)
+}
+
+/// A shell that gets no input reports success, so a mistyped option must give it the refusal.
+fn mistyped(error: &clap::Error, streams: Streams, status: &Status) -> Answer {
+    let mut message = secret::without_url_credentials(&error.to_string());
+    if !message.contains("Usage:") {
+        message = format!("{message}\n{}", Cli::command().render_usage());
+    }
+    status.verbatim(&message);
+    if streams.terminal.is_some() {
+        return Answer::text("", USAGE_ERROR);
+    }
+    let first_line = message.lines().next().unwrap_or_default();
+    let failure = Failure::new(
+        first_line.trim_start_matches("error: "),
+        "see lgtmit --help",
+    );
+    Answer::refuse(&Refusal::Unchecked(failure)).with_status(USAGE_ERROR)
+}
