@@ -1,6 +1,4 @@
 //! The command line. Help, man page and completions all come from this one definition.
-//!
-//! The help holds no backquotes: someone will leave `| bash` on the end of `--help`.
 
 use std::ffi::OsString;
 use std::path::PathBuf;

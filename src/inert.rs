@@ -8,15 +8,3 @@ pub const STOP: &str =
 pub fn is_active(c: char) -> bool {
     "$`;&|<>()\\'\"".contains(c)
 }
-
-/// Puts a backslash before every active character.
-pub fn disarm(text: &str) -> String {
-    let mut disarmed = String::with_capacity(text.len());
-    for c in text.chars() {
-        if is_active(c) {
-            disarmed.push('\\');
-        }
-        disarmed.push(c);
-    }
-    disarmed
-}

@@ -8,9 +8,10 @@ use clap::{CommandFactory, Parser};
 use crate::cli::Cli;
 use crate::failure::Failure;
 use crate::output::{self, Answer, Refusal, Streams};
+use crate::report::Screen;
 use crate::status::Status;
 use crate::supervisor::{self, Worker};
-use crate::{pipeline, secret, tools};
+use crate::{interpreter, pipeline, secret, tools};
 
 const USAGE_ERROR: u8 = 2;
 
@@ -40,9 +41,17 @@ pub fn main() -> ExitCode {
             Answer::failed(cli.mode(), failure)
         }),
         Err(error) if error.use_stderr() => mistyped(&error, streams, &status),
-        Err(help) => Answer::text(help.to_string(), 0),
+        Err(help) => manual(help.to_string()),
     };
     output::deliver(&answer, &status)
+}
+
+/// The help is ours, but some of its lines start with the name of a program.
+fn manual(text: String) -> Answer {
+    match interpreter::reader(std::process::id()) {
+        Some(_) => Answer::listing(text, Screen::default(), 0),
+        None => Answer::text(text, 0),
+    }
 }
 
 /// A shell that gets no input reports success, so a mistyped option must give it the refusal.

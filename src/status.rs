@@ -17,8 +17,8 @@ enum Audience {
     Terminal,
     /// A file or a pipe of its own. Text stays as it is, behind a line that stops a shell.
     Log,
-    /// Whoever reads stdout, after `2>&1`. Every line is a comment, so that the script or the
-    /// refusal that follows still runs.
+    /// Whoever reads stdout, after `2>&1`. Every line is a comment: it is inert, and the script
+    /// or the refusal that follows still runs.
     Shell,
 }
 
@@ -61,7 +61,10 @@ impl Status {
 
     /// Our own `words`, followed by text that anyone may have written.
     pub fn quote(&self, words: &str, text: &Untrusted) {
-        let text = self.defuse(text.to_string());
+        let text = text.to_string();
+        if text.contains(inert::is_active) {
+            self.stop_shells();
+        }
         self.say(&format!("{words} {text}"));
     }
 
@@ -91,7 +94,7 @@ impl Status {
     pub fn verbatim(&self, text: &str) {
         self.stop_shells();
         for line in text.lines() {
-            self.block(&(self.defuse(Untrusted::from(line).to_string()) + "\n"));
+            self.block(&format!("{}\n", Untrusted::from(line)));
         }
     }
 
@@ -112,16 +115,6 @@ impl Status {
     fn fix(&self, failure: &Failure) {
         for (index, line) in failure.fix.lines().enumerate() {
             self.quote(if index == 0 { "Next:" } else { "     " }, &line.into());
-        }
-    }
-
-    fn defuse(&self, shown: String) -> String {
-        if shown.contains(inert::is_active) {
-            self.stop_shells();
-        }
-        match self.audience {
-            Audience::Shell => inert::disarm(&shown),
-            Audience::Terminal | Audience::Log => shown,
         }
     }
 
