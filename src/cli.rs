@@ -152,7 +152,7 @@ pub enum HistoryAction {
     List,
     /// Show one review
     Show {
-        /// The start of the SHA-256 of its script, or its source
+        /// Its id, the SHA-256 of its script, or its source
         id: String,
     },
     /// Forget every review

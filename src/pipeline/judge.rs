@@ -1,8 +1,10 @@
 //! The steps from the evidence to the verdict.
 
 use super::{Job, verdict};
+use crate::config::Settings;
 use crate::evidence::Evidence;
 use crate::failure::Failure;
+use crate::history::{Drift, Store};
 use crate::report::Report;
 use crate::review::{self, Choice, Review, Usage, Verdict};
 
@@ -26,7 +28,10 @@ impl Judgement {
 
 impl Job<'_> {
     pub(super) fn judge(&self, evidence: &Evidence) -> Result<Judgement, Failure> {
-        let reviews = match self.reviews(evidence) {
+        let history = Store::open()
+            .inspect_err(|failure| self.status.warning(failure))
+            .ok();
+        let reviews = match self.reviews(evidence, history.as_ref()) {
             // No answer could have changed the outcome.
             Err(failure) if evidence.assessment.blocking().next().is_some() => {
                 self.status.warning(&failure);
@@ -35,6 +40,14 @@ impl Job<'_> {
             reviews => reviews?,
         };
         let verdict = verdict::decide(&evidence.assessment, &reviews);
+        let Settings {
+            profile, review, ..
+        } = &self.settings;
+        if let Some(history) = &history
+            && let Err(failure) = history.record(evidence, profile, review, &reviews, &verdict)
+        {
+            self.status.warning(&failure);
+        }
 
         self.status.verdict(verdict.safe);
         if let Some(code) = evidence.unseen_code() {
@@ -47,21 +60,52 @@ impl Job<'_> {
         Ok(Judgement { verdict, reviews })
     }
 
-    fn reviews(&self, evidence: &Evidence) -> Result<Vec<Review>, Failure> {
-        let options = &self.settings.review;
+    fn reviews(
+        &self,
+        evidence: &Evidence,
+        history: Option<&Store>,
+    ) -> Result<Vec<Review>, Failure> {
+        let Settings {
+            profile,
+            review: options,
+            ..
+        } = &self.settings;
+        let drift = history.and_then(|history| history.drift(evidence));
+        if let Some(drift) = &drift {
+            self.announce(drift);
+        }
         let labels: Vec<String> = options.reviewers.iter().map(Choice::label).collect();
-        self.status.quote(
-            "Reviewing with",
-            &format!("{}...", labels.join(" and ")).into(),
-        );
-        let reviews = review::ask(evidence, None, options)?;
-        for (label, review) in labels.iter().zip(&reviews) {
+        let labels = labels.join(" and ");
+        let remembered = history.filter(|_| self.settings.reuse_approvals);
+        if let Some(reviews) =
+            remembered.and_then(|history| history.approval(evidence, profile, options))
+        {
+            self.status.say(&format!(
+                "Reusing the cached approval of {labels}. --no-cache asks afresh"
+            ));
+            return Ok(reviews);
+        }
+
+        self.status.say(&format!("Reviewing with {labels}..."));
+        let reviews = review::ask(evidence, drift.as_ref(), options)?;
+        for review in &reviews {
             if let Some(spent) = spent(review.usage) {
                 self.status
-                    .quote("Usage:", &format!("{label}, {spent}").into());
+                    .say(&format!("Usage of {}: {spent}", review.reviewer.label()));
             }
         }
         Ok(reviews)
+    }
+
+    fn announce(&self, drift: &Drift) {
+        let previous = drift.previous_sha256.as_str().into();
+        self.status.quote(
+            "The script has changed since last time, when its SHA-256 was",
+            &previous,
+        );
+        for difference in &drift.behaviour {
+            self.status.quote("  -", difference);
+        }
     }
 }
 

@@ -56,7 +56,7 @@ fn in_full(review: &Review) -> Vec<Untrusted> {
         details,
     } = &review.verdict;
     let stance = if *safe { "approved" } else { "objected" };
-    let name = format!("{:?}", review.reviewer).to_lowercase();
+    let name = review.reviewer.label();
     let mut lines = vec![format!("{name} {stance}: {}", reason.raw()).into()];
     lines.extend(details.iter().filter(|_| !safe).cloned());
     lines
@@ -78,7 +78,7 @@ mod tests {
         let verdict = decide(&Assessment::default(), &reviews);
         assert!(!verdict.safe);
         assert_eq!(verdict.reason.raw(), "a backdoor");
-        assert_eq!(verdict.details, ["openai approved: fine".into()]);
+        assert_eq!(verdict.details, ["the OpenAI API approved: fine".into()]);
     }
 
     #[test]

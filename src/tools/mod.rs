@@ -7,15 +7,20 @@ use std::io;
 use clap::CommandFactory;
 
 use crate::checks;
-use crate::cli::{Cli, Tool};
+use crate::cli::{Cli, HistoryAction, Tool};
+use crate::failure::Failure;
+use crate::history::Store;
 use crate::output::Answer;
 use crate::report::Screen;
 use crate::status::Status;
 pub use readiness::check;
 
-pub fn run(tool: &Tool, _screen: Screen, _status: &Status) -> Answer {
+pub fn run(tool: &Tool, screen: Screen, status: &Status) -> Answer {
     match tool {
-        Tool::History { .. } => Answer::text("", 2),
+        Tool::History { action } => history(action.as_ref(), screen).unwrap_or_else(|failure| {
+            status.failure(&failure);
+            Answer::text("", 2)
+        }),
         Tool::Completions { shell } => {
             let mut text = Vec::new();
             clap_complete::generate(*shell, &mut Cli::command(), "lgtmit", &mut text);
@@ -23,6 +28,17 @@ pub fn run(tool: &Tool, _screen: Screen, _status: &Status) -> Answer {
         }
         Tool::Man => Answer::text(man_page().expect("a Vec takes every write"), 0),
     }
+}
+
+fn history(action: Option<&HistoryAction>, screen: Screen) -> Result<Answer, Failure> {
+    let store = Store::open()?;
+    Ok(match action {
+        None | Some(HistoryAction::List) => Answer::listing(store.list()?, screen, 0),
+        Some(HistoryAction::Show { id }) => Answer::listing(store.show(id)?, screen, 0),
+        Some(HistoryAction::Clear) => {
+            Answer::text(format!("Reviews forgotten: {}\n", store.clear()?), 0)
+        }
+    })
 }
 
 fn man_page() -> io::Result<Vec<u8>> {
