@@ -200,6 +200,7 @@ impl Recorder {
         trace.decoys = decoys.report(&self.opened, &mut trace.connections);
         trace.downloads = captured.downloads;
         trace.gaps.extend(captured.gaps);
+        trace.gaps.extend(decoys.gaps());
         reconcile(&mut trace);
         let gaps = gaps_of_the_whole_run(&trace);
         trace.gaps.extend(gaps);
