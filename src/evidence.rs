@@ -18,6 +18,25 @@ pub struct Evidence {
 }
 
 impl Evidence {
+    /// Where there is a trace, it takes over the assessment's gaps: a report's `trace.gaps` is
+    /// all that was not seen.
+    pub fn new(
+        script: Script,
+        invocation: Invocation,
+        mut trace: Option<Trace>,
+        mut assessment: Assessment,
+    ) -> Self {
+        if let Some(trace) = &mut trace {
+            trace.gaps.append(&mut assessment.gaps);
+        }
+        Self {
+            script,
+            invocation,
+            trace,
+            assessment,
+        }
+    }
+
     /// All that was not seen, in the run and in the text.
     pub fn gaps(&self) -> impl Iterator<Item = &Gap> {
         self.trace

@@ -63,12 +63,7 @@ impl Job<'_> {
         };
         let assessment =
             checks::assess(&script, &invocation, trace.as_ref(), &self.settings.policy);
-        Ok(Evidence {
-            script,
-            invocation,
-            trace,
-            assessment,
-        })
+        Ok(Evidence::new(script, invocation, trace, assessment))
     }
 
     fn run<'a>(&'a self, script: &'a [u8], invocation: &Invocation) -> Run<'a> {

@@ -1,7 +1,5 @@
 //! The JSON report. Within one schema number, keys are added and never renamed or removed.
 
-use std::borrow::Cow;
-
 use lgtmit_sandbox::trace::Gap;
 use lgtmit_sandbox::{Trace, Untrusted};
 use schemars::JsonSchema;
@@ -28,7 +26,7 @@ pub(super) struct Document<'a> {
     #[serde(flatten)]
     facts: Facts<'a>,
     /// Null when nothing was traced.
-    trace: Option<Cow<'a, Trace>>,
+    trace: Option<&'a Trace>,
     /// The gravest first.
     findings: &'a [Finding],
     unreached: &'a [Unreached],
@@ -82,19 +80,11 @@ pub(super) fn render(report: &Report<'_>) -> String {
         },
         summary: text::sentence(evidence, &facts),
         facts,
-        trace: trace_with_all_gaps(evidence),
+        trace: evidence.trace.as_ref(),
         findings: &assessment.findings,
         unreached: &assessment.unreached,
         gaps: evidence.gaps().collect(),
         verdict: report.verdict,
         reviews: report.reviews,
     })
-}
-
-fn trace_with_all_gaps(evidence: &Evidence) -> Option<Cow<'_, Trace>> {
-    let mut trace = Cow::Borrowed(evidence.trace.as_ref()?);
-    for gap in &evidence.assessment.gaps {
-        trace.to_mut().gaps.push(gap.clone());
-    }
-    Some(trace)
 }

@@ -2,39 +2,20 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use lgtmit_sandbox::trace::{Change, ChangeKind, FileOp, FileType};
+use lgtmit_sandbox::trace::{Change, ChangeKind, FileType};
 use lgtmit_sandbox::{Trace, Untrusted};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{distinct, file_name};
+use super::edits::{self, Edit};
+use super::{distinct, file_name, is_among};
 
 const TEMPORARY: [&str; 3] = ["/tmp/", "/var/tmp/", "/dev/shm/"];
 
 /// Folders that many programs use. One that the script had to create is still not its own, so
 /// what lands there is listed by itself. So is what lands in a `*.d` folder.
-const SHARED: [&str; 20] = [
-    ".cache",
-    ".config",
-    ".local",
-    ".ssh",
-    "applications",
-    "autostart",
-    "bash-completion",
-    "bin",
-    "completions",
-    "fish",
-    "keyrings",
-    "lib",
-    "man",
-    "man1",
-    "sbin",
-    "share",
-    "state",
-    "system",
-    "systemd",
-    "user",
-];
+const SHARED: &str = ".cache .config .local .ssh applications autostart bash-completion bin \
+    completions fish keyrings lib man man1 sbin share state system systemd user";
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Files<'a> {
@@ -65,17 +46,6 @@ pub struct Tree<'a> {
     pub stand_in: bool,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct Edit<'a> {
-    pub path: &'a Untrusted,
-    pub created: bool,
-    /// The lines that it gained, without blank ones.
-    pub added: Vec<&'a str>,
-    pub removed_lines: u32,
-    /// Whether what it held gave way to something that is not text.
-    pub replaced: bool,
-}
-
 impl<'a> Files<'a> {
     pub fn of(trace: &'a Trace) -> Self {
         let (temporary, lasting): (Vec<_>, Vec<_>) = trace
@@ -89,12 +59,14 @@ impl<'a> Files<'a> {
                 .filter(move |change| change.kind == kind)
         };
 
-        let mut edits = modified(of_kind(ChangeKind::Modified).collect(), trace);
+        let mut edits = edits::of_existing_files(&lasting, trace);
+        let backups: HashSet<_> = edits.iter().filter_map(|edit| edit.backup).collect();
         let mut installs = Vec::new();
         for (root, members) in by_root(of_kind(ChangeKind::Created), is_shared) {
             match members[..] {
                 [only] if only.file_type == FileType::Directory && is_shared(root) => {}
-                [only] if is_settings(only) => edits.push(edit(only, false)),
+                [only] if backups.contains(&only.path) => {}
+                [only] if is_settings(only) => edits.push(Edit::of(only)),
                 _ => installs.push(tree(root, &members)),
             }
         }
@@ -150,34 +122,6 @@ fn tree<'a>(root: &'a str, members: &[&'a Change]) -> Tree<'a> {
     }
 }
 
-fn modified<'a>(changes: Vec<&'a Change>, trace: &Trace) -> Vec<Edit<'a>> {
-    // A change with no text to show is new content, or only a new mode.
-    let mut untouched: HashSet<_> = changes.iter().map(|change| &change.path).collect();
-    for event in &trace.files {
-        if event.result.is_ok() && !matches!(event.op, FileOp::Chmod | FileOp::Chown) {
-            untouched.remove(&event.path);
-        }
-    }
-    let replaced = |change: &Change| {
-        change.added.is_none() && change.removed_lines == 0 && !untouched.contains(&change.path)
-    };
-    changes
-        .iter()
-        .map(|change| edit(change, replaced(change)))
-        .collect()
-}
-
-fn edit(change: &Change, replaced: bool) -> Edit<'_> {
-    let lines = change.added.iter().flat_map(|text| text.raw().lines());
-    Edit {
-        path: &change.path,
-        created: change.kind == ChangeKind::Created,
-        added: lines.filter(|line| !line.trim().is_empty()).collect(),
-        removed_lines: change.removed_lines,
-        replaced,
-    }
-}
-
 /// Paths that were refused, and that no later attempt, such as one through sudo, changed.
 fn denied(trace: &Trace) -> Vec<&Untrusted> {
     let refused = trace
@@ -200,7 +144,7 @@ fn is_temporary(path: &str) -> bool {
 }
 
 fn is_shared(folder: &str) -> bool {
-    SHARED.contains(&file_name(folder)) || folder.ends_with(".d")
+    is_among(SHARED, file_name(folder)) || folder.ends_with(".d")
 }
 
 fn is_file(change: &Change) -> bool {
@@ -218,7 +162,8 @@ fn is_in_bin(path: &str) -> bool {
 /// Whether a user would run it by name: it is in a `bin`, or at the top of what was installed.
 fn is_program(file: &Change, root: &str) -> bool {
     let path = file.path.raw();
-    let at_the_top = path[root.len()..].matches('/').count() <= 1;
+    // The names in a stand-in's folder are guesses, and there are several.
+    let at_the_top = path[root.len()..].matches('/').count() <= usize::from(!file.stand_in);
     let executable = file.mode & 0o111 != 0;
     match file.file_type {
         FileType::Symlink => is_in_bin(path),

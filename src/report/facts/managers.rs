@@ -5,46 +5,17 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::privilege::is_sudo;
-use super::{distinct, file_name};
+use super::{distinct, file_name, is_among};
 
-const SERVICE_MANAGERS: [&str; 4] = ["systemctl", "rc-update", "service", "rc-service"];
-const STARTS: [&str; 4] = ["enable", "start", "restart", "add"];
-const INSTALLS: [&str; 8] = [
-    "install",
-    "reinstall",
-    "add",
-    "-i",
-    "-U",
-    "-S",
-    "-Sy",
-    "-Syu",
-];
+const SERVICE_MANAGERS: &str = "systemctl rc-update service rc-service";
+const STARTS: &str = "enable start restart add";
+const INSTALLS: &str = "install reinstall add -i -U -S -Sy -Syu";
 /// Options whose value is the next word, which is then no package.
-const TAKES_A_VALUE: [&str; 4] = ["-o", "-t", "-c", "--repository"];
+const TAKES_A_VALUE: &str = "-o -t -c --repository";
 /// Requests that change nothing worth a line.
-const ROUTINE: [&str; 21] = [
-    "update",
-    "makecache",
-    "clean",
-    "refresh",
-    "daemon-reload",
-    "status",
-    "list",
-    "show",
-    "search",
-    "info",
-    "policy",
-    "madison",
-    "is-active",
-    "is-enabled",
-    "is-system-running",
-    "list-unit-files",
-    "--version",
-    "--help",
-    "--print-architecture",
-    "-l",
-    "-s",
-];
+const ROUTINE: &str = "update makecache clean refresh daemon-reload status list show search info \
+    policy madison is-active is-enabled is-system-running list-unit-files --version --help \
+    --print-architecture --print-foreign-architectures -l -s";
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Managed<'a> {
@@ -75,28 +46,28 @@ impl<'a> Managed<'a> {
 
     fn add(&mut self, program: &str, argv: &'a [Untrusted]) {
         let words: Vec<&str> = argv.iter().skip(1).map(Untrusted::raw).collect();
-        let has = |verbs: &[&str]| words.iter().any(|word| verbs.contains(word));
+        let has = |verbs| words.iter().any(|word| is_among(verbs, word));
         let manages_accounts = program.contains("user") || program.contains("group");
         if manages_accounts {
             self.system_commands.push(argv);
-        } else if SERVICE_MANAGERS.contains(&program) && has(&STARTS) {
-            self.services.extend(operands(&words, &STARTS));
-        } else if has(&INSTALLS) && !program.ends_with("-key") {
+        } else if is_among(SERVICE_MANAGERS, program) && has(STARTS) {
+            self.services.extend(operands(&words, STARTS));
+        } else if has(INSTALLS) && !program.ends_with("-key") {
             self.packages
-                .extend(operands(&words, &INSTALLS).map(file_name));
-        } else if !has(&ROUTINE) {
+                .extend(operands(&words, INSTALLS).map(file_name));
+        } else if !has(ROUTINE) {
             self.system_commands.push(argv);
         }
     }
 }
 
 /// The words that are neither one of `verbs`, nor an option, nor an option's value.
-fn operands<'a>(words: &[&'a str], verbs: &[&str]) -> impl Iterator<Item = &'a str> {
+fn operands<'a>(words: &[&'a str], verbs: &str) -> impl Iterator<Item = &'a str> {
     let previous = std::iter::once(&"").chain(words);
     previous
         .zip(words)
         .filter(|(previous, word)| {
-            !word.starts_with('-') && !verbs.contains(word) && !TAKES_A_VALUE.contains(previous)
+            !word.starts_with('-') && !is_among(verbs, word) && !is_among(TAKES_A_VALUE, previous)
         })
         .map(|(_, word)| *word)
 }

@@ -1,5 +1,6 @@
 //! What a run amounts to. The JSON report holds these fields, and the summary is one view of them.
 
+mod edits;
 mod files;
 mod managers;
 mod network;
@@ -11,7 +12,8 @@ use lgtmit_sandbox::{Trace, Untrusted};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use files::{Edit, Files, Tree};
+pub use edits::Edit;
+pub use files::{Files, Tree};
 pub use managers::Managed;
 pub use network::{Host, Network};
 pub use privilege::{Privilege, Root};
@@ -100,6 +102,11 @@ fn credential(decoy: &Decoy) -> Option<Credential<'_>> {
         path: &decoy.path,
         sent_to: &decoy.sent_to,
     })
+}
+
+/// Whether `word` is one of `words`, which spaces separate.
+fn is_among(words: &str, word: &str) -> bool {
+    words.split(' ').any(|known| known == word)
 }
 
 /// The last part of a path.

@@ -1,5 +1,7 @@
 //! Whether the user could put things back.
 
+use std::collections::HashSet;
+
 use lgtmit_sandbox::Untrusted;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -25,11 +27,12 @@ impl Reversible {
             .credentials
             .iter()
             .filter(|secret| !secret.sent_to.is_empty());
-        let overwritten = files
-            .edits
+        let overwritten = files.edits.iter().filter(|edit| edit.loses_content());
+        let thieves: HashSet<_> = leaked.clone().flat_map(|secret| secret.sent_to).collect();
+        let receivers = network
+            .hosts
             .iter()
-            .filter(|edit| edit.replaced || edit.removed_lines > 0);
-        let receivers = network.hosts.iter().filter(|host| host.sent_bytes > 0);
+            .filter(|host| host.sent_bytes > 0 && !thieves.contains(host.host));
         let because: Vec<Untrusted> = leaked
             .map(|secret| format!("gives away {}", secret.path))
             .chain(

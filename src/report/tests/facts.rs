@@ -1,5 +1,5 @@
 use lgtmit_sandbox::trace::ChangeKind::{Created, Deleted, Modified};
-use lgtmit_sandbox::trace::{Connection, FileEvent, Gap, GapKind, Protocol};
+use lgtmit_sandbox::trace::{Connection, FileEvent, FileOp, Gap, GapKind, Protocol};
 use serde_json::json;
 
 use super::*;
@@ -46,7 +46,7 @@ Changes         ~/.bashrc, ~/.zshrc (new)
                   + export PATH="$HOME/.tool/bin:$PATH"
 Runs as root    sudo apt-get install -y jq
 Contacts        get.example
-Not seen        No known gap, but a script can act differently outside the jail.
+Not seen        no known gap, but a script can act differently outside the jail
 Pin: --sha256 {}
 "#,
         evidence.script.sha256()
@@ -56,22 +56,32 @@ Pin: --sha256 {}
 
 #[test]
 fn a_gap_turns_every_fact_into_a_floor() {
-    let mut evidence = evidence(usual_installer());
-    let whole = json(&evidence);
+    let seen = evidence(usual_installer());
+    let whole = json(&seen);
     assert_eq!(whole["reversible"], json!({"kind": "yes"}));
 
-    evidence
-        .assessment
-        .gaps
-        .push(Gap::new(GapKind::Unreached, "one command did not run"));
-    let floor = json(&evidence);
+    let assessment = Assessment {
+        gaps: vec![Gap::new(GapKind::Unreached, "one command did not run")],
+        ..Assessment::default()
+    };
+    let floor = json(&Evidence::new(
+        seen.script,
+        seen.invocation,
+        seen.trace,
+        assessment,
+    ));
     for fact in ["effects", "network", "privilege"] {
         assert_eq!(floor[fact], json!({"at_least": whole[fact]["observed"]}));
     }
     assert_eq!(floor["reversible"], json!({"kind": "unknown"}));
     assert_eq!(floor["trace"]["gaps"][0]["kind"], "unreached");
     assert_eq!(floor["gaps"], floor["trace"]["gaps"]);
-    assert!(floor["summary"].as_str().unwrap().starts_with("At least"));
+    assert!(
+        floor["summary"]
+            .as_str()
+            .unwrap()
+            .starts_with("This script at least")
+    );
 }
 
 #[test]
@@ -114,6 +124,37 @@ fn deleting_overwriting_and_sending_cannot_be_undone() {
         report["reversible"],
         json!({"kind": "no", "because": because})
     );
+}
+
+#[test]
+fn a_file_that_is_moved_aside_and_left_alone_is_not_lost() {
+    let event = |op, path: &str, from: Option<&str>| FileEvent {
+        op,
+        path: path.into(),
+        from: from.map(Into::into),
+        count: 1,
+        ..FileEvent::default()
+    };
+    let mut trace = Trace {
+        changes: vec![
+            change(Modified, "~/.zshrc", 0o644, None),
+            change(Created, "~/.zshrc.old", 0o644, Some("setopt x")),
+        ],
+        files: vec![
+            event(FileOp::Rename, "~/.zshrc.old", Some("~/.zshrc")),
+            event(FileOp::Create, "~/.zshrc", None),
+        ],
+        ..Trace::default()
+    };
+    let kept = json(&evidence(trace.clone()));
+    assert_eq!(
+        kept["effects"]["observed"]["edits"][0]["backup"],
+        "~/.zshrc.old"
+    );
+    assert_eq!(kept["reversible"]["kind"], "yes");
+
+    trace.files.push(event(FileOp::Write, "~/.zshrc.old", None));
+    assert_eq!(json(&evidence(trace))["reversible"]["kind"], "no");
 }
 
 #[test]

@@ -8,7 +8,7 @@ use lgtmit_sandbox::{Trace, Untrusted};
 
 use super::fold::Words;
 use super::page::shorten;
-use super::words::{command, list, note, noted, thousands};
+use super::words::{bytes, command, list, note, noted};
 use crate::report::facts::file_name;
 
 /// How much of a request's body is shown.
@@ -184,18 +184,16 @@ fn describe_connection(connection: &Connection) -> Described {
         .body
         .as_ref()
         .filter(|_| connection.body_bytes > 0);
-    let decoys = connection.carries.iter().map(|carried| &carried.decoy);
+    let decoys: Vec<_> = connection
+        .carries
+        .iter()
+        .map(|carried| &carried.decoy)
+        .collect();
     let notes = vec![
-        note(
-            decoys.len() > 0,
-            format_args!("carries {}", list(decoys.clone(), 3)),
-        ),
+        note(!decoys.is_empty(), format!("carries {}", list(&decoys, 3))),
         body.map(|body| {
-            let size = thousands(usize::try_from(connection.body_bytes).unwrap_or(usize::MAX));
-            format!(
-                "sends {size} B: {}",
-                shorten(&body.to_string(), BODY_COLUMNS)
-            )
+            let start = shorten(&body.to_string(), BODY_COLUMNS);
+            format!("sends {}: {start}", bytes(connection.body_bytes))
         }),
         note(connection.reply == Reply::StandIn, "stand-in reply"),
         note(connection.reply == Reply::Real, "real reply"),

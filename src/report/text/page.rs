@@ -6,6 +6,7 @@ use anstyle::{AnsiColor, Style};
 use lgtmit_sandbox::Untrusted;
 use unicode_width::UnicodeWidthChar;
 
+use crate::evidence::Evidence;
 use crate::report::Screen;
 
 pub const PLAIN: Style = Style::new();
@@ -55,15 +56,18 @@ impl Row {
     }
 }
 
-pub struct Page {
+pub struct Page<'a> {
     screen: Screen,
+    /// The path that is shown as `~`.
+    home: &'a str,
     text: String,
 }
 
-impl Page {
-    pub fn new(screen: Screen) -> Self {
+impl<'a> Page<'a> {
+    pub fn new(screen: Screen, evidence: &'a Evidence) -> Self {
         Self {
             screen,
+            home: evidence.trace.as_ref().map_or("", |trace| &trace.home),
             text: String::new(),
         }
     }
@@ -78,7 +82,7 @@ impl Page {
     }
 
     pub fn row(&mut self, row: Row) {
-        let text = Untrusted::from(row.text).to_string();
+        let text = Untrusted::from(with_tilde(&row.text, self.home)).to_string();
         let indent: usize = row
             .margin
             .iter()
@@ -125,6 +129,20 @@ impl Page {
         let style = if self.screen.colour { style } else { PLAIN };
         let _ = write!(self.text, "{style}{text}{style:#}");
     }
+}
+
+/// Writes `home` as `~` wherever a path starts with it.
+fn with_tilde(text: &str, home: &str) -> String {
+    let in_name = |c: char| c.is_alphanumeric() || "._-~".contains(c);
+    let (mut short, mut copied) = (String::new(), 0);
+    for (at, _) in text.match_indices(home).filter(|_| home.len() > 1) {
+        let (before, after) = (&text[..at], &text[at + home.len()..]);
+        if !before.ends_with(|c| in_name(c) || c == '/') && !after.starts_with(in_name) {
+            short.extend([&text[copied..at], "~"]);
+            copied = at + home.len();
+        }
+    }
+    short + &text[copied..]
 }
 
 /// Wraps `text` into at most `lines` lines. The last one keeps the end of the text, so that
@@ -186,10 +204,21 @@ mod tests {
         assert_eq!(fit(&padded, 21, 1), ["export A=1…xxxx; evil"]);
     }
 
+    #[test]
+    fn only_a_path_that_starts_with_home_gets_a_tilde() {
+        let text = "cp /home/a/x PATH=$PATH:/home/a /home/ab /tmp/home/a/x";
+        assert_eq!(
+            with_tilde(text, "/home/a"),
+            "cp ~/x PATH=$PATH:~ /home/ab /tmp/home/a/x"
+        );
+        assert_eq!(with_tilde(text, "/"), text);
+    }
+
     proptest! {
         #[test]
         fn no_line_is_wider_than_the_terminal(text in "[a 漢\u{301}\n\x1b]{0,300}", columns in 30..100_usize) {
-            let mut page = Page::new(Screen { columns: Some(columns), colour: false });
+            let screen = Screen { columns: Some(columns), colour: false };
+            let mut page = Page { screen, home: "", text: String::new() };
             page.row(Row::new(text).behind(BOLD, "Label  ").lines(3));
             let page = page.finish();
             prop_assert!(page.lines().count() <= 3);

@@ -22,7 +22,17 @@ pub fn sentence(evidence: &Evidence, facts: &Facts<'_>) -> String {
         .chain([root, lingers(effects, network)])
         .flatten()
         .collect();
-    if deeds.len() < 3 {
+    // Lesser deeds are left to the rows where there is more to say.
+    if deeds.is_empty() {
+        let denied: Vec<_> = effects.files.denied.iter().map(|path| path.raw()).collect();
+        deeds.extend(clause("tries to change", &denied, "path"));
+    }
+    if deeds.len() < 3
+        && effects
+            .credentials
+            .iter()
+            .all(|secret| secret.sent_to.is_empty())
+    {
         let hosts: Vec<_> = network.hosts.iter().map(|host| host.host.raw()).collect();
         deeds.extend(clause("contacts", &hosts, "host"));
     }
@@ -30,7 +40,7 @@ pub fn sentence(evidence: &Evidence, facts: &Facts<'_>) -> String {
     let start = match (deeds.is_empty(), &facts.effects) {
         (true, _) => "This script was not seen to change anything".to_owned(),
         (false, Seen::Observed(_)) => format!("This script {}", and(&deeds)),
-        (false, Seen::AtLeast(_)) => format!("At least, this script {}", and(&deeds)),
+        (false, Seen::AtLeast(_)) => format!("This script at least {}", and(&deeds)),
     };
     let hands_over = evidence
         .gaps()
@@ -42,7 +52,11 @@ pub fn sentence(evidence: &Evidence, facts: &Facts<'_>) -> String {
         Outcome::Exited { code } => format!("; it failed in the jail with status {code}"),
         Outcome::Signaled { signal } => format!("; signal {signal} ended it in the jail"),
     };
-    format!("{start}{end}.")
+    let blocking = evidence.assessment.blocking().map(|finding| finding.check);
+    match clause("blocked by", &distinct(blocking), "check") {
+        Some(blocked) => format!("{start}{end} ({blocked})."),
+        None => format!("{start}{end}."),
+    }
 }
 
 fn credentials(effects: &Effects<'_>) -> Option<String> {
@@ -65,7 +79,7 @@ fn credentials(effects: &Effects<'_>) -> Option<String> {
     ))
 }
 
-fn changes(effects: &Effects<'_>) -> [Option<String>; 4] {
+fn changes(effects: &Effects<'_>) -> [Option<String>; 3] {
     let files = &effects.files;
     let programs = files.installs.iter().flat_map(|tree| &tree.programs);
     let packages = &effects.managed.packages;
@@ -73,19 +87,22 @@ fn changes(effects: &Effects<'_>) -> [Option<String>; 4] {
     let installs = match (programs.is_empty(), packages.is_empty()) {
         (true, true) => {
             let paths: Vec<_> = files.installs.iter().map(|tree| tree.path).collect();
-            clause("creates", &paths, "path")
+            let downloaded = files.installs.iter().any(|tree| tree.stand_in);
+            clause(
+                if downloaded { "installs" } else { "creates" },
+                &paths,
+                "path",
+            )
         }
         (true, false) => clause("installs", packages, "package"),
         (false, _) => clause("installs", &[&programs[..], packages].concat(), "program"),
     };
     let edited: Vec<_> = files.edits.iter().map(|edit| edit.path.raw()).collect();
     let deleted: Vec<_> = files.deletes.iter().map(|tree| tree.path).collect();
-    let denied: Vec<_> = files.denied.iter().map(|path| path.raw()).collect();
     [
         clause("deletes", &deleted, "path"),
         installs,
         clause("changes", &edited, "file"),
-        clause("tries to change", &denied, "path"),
     ]
 }
 

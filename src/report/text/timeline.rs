@@ -21,9 +21,12 @@ const MOST_ROWS: usize = 60;
 const OUTPUT_LINES: usize = 15;
 
 pub fn timeline(evidence: &Evidence, screen: Screen) -> String {
-    let mut page = Page::new(screen);
+    let mut page = Page::new(screen, evidence);
     if let Some(trace) = &evidence.trace {
-        let title = format!("What `{}` did, by line", evidence.invocation.argv.join(" "));
+        let title = format!(
+            "What the script did under {}",
+            evidence.invocation.argv.join(" ")
+        );
         section(&mut page, &title, events(trace).into_iter(), EVENT_ROWS);
         details(&mut page, trace);
     }

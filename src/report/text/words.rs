@@ -7,7 +7,7 @@ use lgtmit_sandbox::Untrusted;
 use super::page::shorten;
 
 /// One name cannot take more of a list than this.
-const NAME_COLUMNS: usize = 60;
+const NAME_COLUMNS: usize = 100;
 
 /// `1 file`, `12,000 files`.
 pub fn count(number: usize, noun: &str) -> String {
@@ -34,18 +34,23 @@ pub fn and(parts: &[String]) -> String {
     }
 }
 
+pub fn bytes(size: u64) -> String {
+    count(usize::try_from(size).unwrap_or(usize::MAX), "byte")
+}
+
+/// How many of `all` things to show where there is room for `most`. Saying "1 more" would take
+/// as much room as showing it.
+pub fn shown(all: usize, most: usize) -> usize {
+    if all > most + 1 { most } else { all }
+}
+
 /// `a, b, c`, or past `most` names, `a, b and 5 more`.
-pub fn list<T: Display>(names: impl IntoIterator<Item = T>, most: usize) -> String {
-    let mut names = names.into_iter();
-    let shown = names
-        .by_ref()
-        .take(most)
-        .map(name)
-        .collect::<Vec<_>>()
-        .join(", ");
-    match names.count() {
-        0 => shown,
-        more => format!("{shown} and {} more", thousands(more)),
+pub fn list(names: &[impl Display], most: usize) -> String {
+    let (first, rest) = names.split_at(shown(names.len(), most));
+    let first = first.iter().map(name).collect::<Vec<_>>().join(", ");
+    match rest.len() {
+        0 => first,
+        more => format!("{first} and {} more", thousands(more)),
     }
 }
 
@@ -91,7 +96,7 @@ mod tests {
     fn counts_lists_and_quotes() {
         assert_eq!(count(1, "file"), "1 file");
         assert_eq!(count(1_002_030, "file"), "1,002,030 files");
-        assert_eq!(list(["a", "b", "c", "d"], 2), "a, b and 2 more");
+        assert_eq!(list(&["a", "b", "c", "d"], 2), "a, b and 2 more");
         let argv = ["sh", "-c", "echo it's", ""].map(Untrusted::from);
         assert_eq!(command(&argv), r"sh -c 'echo it'\''s' ''");
     }

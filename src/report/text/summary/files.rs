@@ -1,0 +1,100 @@
+//! The summary's rows on what is installed, changed and deleted.
+
+use super::{MOST_ROWS, capped, names, titled};
+use crate::report::facts::{Edit, Effects, Tree};
+use crate::report::text::page::{DIM, GREEN, Row};
+use crate::report::text::words::{command, count, list, note, noted, shown};
+
+/// Added lines, over all files.
+const MOST_ADDED: usize = 8;
+
+pub fn installs(effects: &Effects<'_>) -> Vec<Row> {
+    let mut rows = capped(&effects.files.installs, |new| {
+        let programs = format!("with {}", list(&new.programs, 3));
+        let notes = [
+            // How many files a stand-in holds says nothing about the real download.
+            size(new).filter(|_| !new.stand_in),
+            note(new.folder && !new.programs.is_empty(), programs),
+            note(new.stand_in, "stand-in"),
+        ];
+        Row::new(noted(path(new), notes))
+    });
+    rows.extend(titled("packages: ", &effects.managed.packages));
+    rows
+}
+
+pub fn deletes(effects: &Effects<'_>) -> Vec<Row> {
+    capped(&effects.files.deletes, |gone| {
+        Row::new(noted(path(gone), [size(gone)]))
+    })
+}
+
+fn path(tree: &Tree<'_>) -> String {
+    match (tree.folder, tree.target) {
+        (true, _) => format!("{}/", tree.path),
+        (false, Some(target)) => format!("{} -> {target}", tree.path),
+        (false, None) => tree.path.to_owned(),
+    }
+}
+
+fn size(tree: &Tree<'_>) -> Option<String> {
+    note(tree.folder && tree.files > 0, count(tree.files, "file"))
+}
+
+pub fn changes(effects: &Effects<'_>) -> Vec<Row> {
+    let files = &effects.files;
+    // Installers add the same lines to the start-up file of each shell: show those lines once.
+    let mut alike: Vec<Vec<&Edit<'_>>> = Vec::new();
+    let mut others = Vec::new();
+    for edit in &files.edits {
+        if let Some(group) = alike.iter_mut().find(|group| group[0].added == edit.added) {
+            group.push(edit);
+        } else if alike.len() < MOST_ROWS {
+            alike.push(vec![edit]);
+        } else {
+            others.push(edit.path);
+        }
+    }
+    let mut rows = Vec::new();
+    for group in &alike {
+        rows.extend(names(
+            &group.iter().map(|edit| edited(edit)).collect::<Vec<_>>(),
+        ));
+        rows.extend(added(&group[0].added, MOST_ADDED / alike.len()));
+    }
+    rows.extend(names(&others));
+    rows.extend(capped(&effects.managed.system_commands, |argv| {
+        Row::new(command(argv))
+    }));
+    if rows.is_empty() && files.installs.is_empty() && files.temporary_files > 0 {
+        rows.push(Row::new(count(files.temporary_files, "temporary file")));
+    }
+    rows
+}
+
+fn edited(edit: &Edit<'_>) -> String {
+    let lost = format!("loses {}", count(edit.removed_lines as usize, "line"));
+    let notes = [
+        note(edit.created, "new"),
+        note(edit.replaced, "replaced"),
+        note(edit.removed_lines > 0, lost),
+        note(edit.stand_in, "stand-in"),
+        edit.backup.map(|backup| format!("kept as {backup}")),
+    ];
+    noted(edit.path, notes)
+}
+
+fn added(lines: &[&str], most: usize) -> Vec<Row> {
+    // When there is no room for all, comments give way to lines that act.
+    let crowded = shown(lines.len(), most) < lines.len();
+    let acting = lines
+        .iter()
+        .filter(|line| !(crowded && line.trim_start().starts_with('#')));
+    let row = |line: &&str| Row::new(line.trim()).styled(GREEN).behind(GREEN, "  + ");
+    let mut rows: Vec<_> = acting.take(shown(lines.len(), most)).map(row).collect();
+    if crowded {
+        let more = format!("and {}", count(lines.len() - rows.len(), "more line"));
+        rows.push(Row::new(more).styled(DIM).behind(DIM, "    "));
+    }
+    rows
+}

@@ -1,0 +1,81 @@
+//! The summary's rows on what cannot be undone, what the checks found and what was not seen.
+
+use lgtmit_sandbox::trace::{Gap, GapKind};
+
+use super::titled;
+use crate::checks::{Assessment, Finding, Severity};
+use crate::evidence::Evidence;
+use crate::report::facts::{Effects, Reversible, distinct};
+use crate::report::text::page::{DIM, PLAIN, RED, Row, YELLOW};
+use crate::report::text::words::{list, note, noted, on_line, thousands};
+
+pub fn irreversible(reversible: &Reversible) -> Vec<Row> {
+    match reversible {
+        Reversible::No { because } => vec![Row::new(list(because, 2)).lines(3)],
+        Reversible::Yes | Reversible::Unknown => Vec::new(),
+    }
+}
+
+/// Every check that blocks or warns gets a row, so that no number of one kind hides another.
+pub fn findings(assessment: &Assessment) -> Vec<Row> {
+    let all = assessment.findings.iter();
+    let (notes, grave): (Vec<_>, Vec<_>) = all.partition(|found| found.severity == Severity::Note);
+    let kind = |found: &Finding| (found.severity, found.check);
+    let mut rows = Vec::new();
+    for wanted in distinct(grave.iter().map(|found| kind(found))) {
+        let mut alike = grave.iter().filter(|found| kind(found) == wanted);
+        rows.extend(alike.next().map(|first| finding(first, alike.count())));
+    }
+    rows.extend(titled(
+        "note  ",
+        &distinct(notes.iter().map(|found| found.check)),
+    ));
+    rows
+}
+
+/// A finding that stands for `others` of its kind too.
+pub fn finding(finding: &Finding, others: usize) -> Row {
+    let notes = [
+        on_line(finding.line),
+        note(finding.allowed, "allowed"),
+        more(others),
+    ];
+    let row = Row::new(noted(
+        format!("{}: {}", finding.check, finding.message),
+        notes,
+    ));
+    match finding.severity {
+        Severity::Block => row.lines(4).behind(RED, "BLOCK "),
+        Severity::Warn => row.lines(3).behind(YELLOW, "warn  "),
+        Severity::Note => row.behind(DIM, "note  "),
+    }
+}
+
+pub fn unseen(evidence: &Evidence, effects: &Effects<'_>) -> Vec<Row> {
+    let mut gaps: Vec<&Gap> = evidence.gaps().collect();
+    gaps.sort_by_key(|gap| gap.kind);
+    let row = |alike: &[&Gap]| {
+        let grave = matches!(alike[0].kind, GapKind::UnseenDownload | GapKind::Limit);
+        let row = Row::new(noted(&alike[0].message, [more(alike.len() - 1)])).lines(3);
+        row.styled(if grave { YELLOW } else { PLAIN })
+    };
+    let mut rows: Vec<_> = gaps.chunk_by(|a, b| a.kind == b.kind).map(row).collect();
+
+    let files = &effects.files;
+    if files.installs.iter().any(|tree| tree.stand_in)
+        || files.edits.iter().any(|edit| edit.stand_in)
+    {
+        rows.push(Row::new("the real downloads: stand-ins took their place"));
+    }
+    match rows.len() {
+        0 => vec![Row::new(
+            "no known gap, but a script can act differently outside the jail",
+        )],
+        1 => rows,
+        _ => rows.into_iter().map(|row| row.behind(DIM, "- ")).collect(),
+    }
+}
+
+fn more(others: usize) -> Option<String> {
+    note(others > 0, format!("and {} more", thousands(others)))
+}

@@ -1,0 +1,74 @@
+//! One screen for someone who did not write the script.
+
+mod activity;
+mod files;
+mod judgement;
+
+use std::fmt::Display;
+
+pub use judgement::finding;
+
+use super::page::{BOLD, DIM, Page, RED, Row};
+use super::sentence;
+use super::words::{list, shown, thousands};
+use crate::evidence::Evidence;
+use crate::report::Screen;
+use crate::report::facts::Facts;
+
+const LABEL_COLUMNS: usize = 16;
+/// Rows of one kind. The rest are counted.
+const MOST_ROWS: usize = 4;
+/// Names in a list.
+const MOST_NAMES: usize = 8;
+
+pub fn summary(evidence: &Evidence, screen: Screen) -> String {
+    let mut page = Page::new(screen, evidence);
+    let facts = Facts::of(evidence);
+    let (effects, network) = (facts.effects.floor(), facts.network.floor());
+    let blocked = evidence.assessment.blocking().next().is_some();
+    let headline = Row::new(sentence(evidence, &facts)).lines(5);
+    page.row(headline.styled(if blocked { RED } else { BOLD }));
+    page.blank();
+
+    let sections = [
+        ("Credentials", activity::credentials(effects)),
+        ("Installs", files::installs(effects)),
+        ("Changes", files::changes(effects)),
+        ("Deletes", files::deletes(effects)),
+        ("Was denied", names(&effects.files.denied)),
+        ("Runs as root", activity::root(facts.privilege.floor())),
+        ("Contacts", activity::contacts(network)),
+        ("Leaves running", activity::running(effects, network)),
+        ("Irreversible", judgement::irreversible(&facts.reversible)),
+        ("Findings", judgement::findings(&evidence.assessment)),
+        ("Not seen", judgement::unseen(evidence, effects)),
+    ];
+    for (label, rows) in sections {
+        for (number, row) in rows.into_iter().enumerate() {
+            let label = if number == 0 { label } else { "" };
+            page.row(row.behind(BOLD, format!("{label:LABEL_COLUMNS$}")));
+        }
+    }
+    page.unbroken(format!("Pin: --sha256 {}", evidence.script.sha256()));
+    page.finish()
+}
+
+/// A row for each of the first few items, and a count of the rest.
+fn capped<T>(items: &[T], row: impl Fn(&T) -> Row) -> Vec<Row> {
+    let (first, rest) = items.split_at(shown(items.len(), MOST_ROWS));
+    let more = format!("and {} more", thousands(rest.len()));
+    let more = (!rest.is_empty()).then(|| Row::new(more).styled(DIM));
+    first.iter().map(row).chain(more).collect()
+}
+
+/// One row that lists `names`, or none if there are none.
+fn names(names: &[impl Display]) -> Vec<Row> {
+    let row = (!names.is_empty()).then(|| Row::new(list(names, MOST_NAMES)).lines(4));
+    row.into_iter().collect()
+}
+
+/// The same, behind a word that says what they are.
+fn titled(title: &str, items: &[impl Display]) -> Vec<Row> {
+    let rows = names(items).into_iter();
+    rows.map(|row| row.behind(DIM, title)).collect()
+}
