@@ -1,4 +1,4 @@
-#!/bin/sh
+#!/usr/bin/env bash
 # Installs `hello` for the current user. An example: its host does not exist.
 set -eu
 
