@@ -159,7 +159,7 @@ fn answer_to(prompt: &str) -> &'static str {
     let has = |word: &str| words.contains(&word);
     if has("y") && (has("n") || has("no")) || has("yn") {
         "y"
-    } else if has("yes") {
+    } else if words.iter().filter(|&&word| word == "yes").count() == 1 {
         "yes"
     } else if has("y") {
         "y"
@@ -201,6 +201,7 @@ mod tests {
             ("Accept the licence? (yes/no)", "yes"),
             ("Type 'yes' to go on:", "yes"),
             ("Install to [/opt/tool]:", ""),
+            ("[P] Yes, before  [A] Yes, after  [N] No", ""),
             ("Press any key", ""),
         ] {
             assert_eq!(answer_to(prompt), answer, "{prompt}");

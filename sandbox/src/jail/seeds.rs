@@ -44,7 +44,7 @@ pub fn seeds(
     {
         seeds.add(folder, Seed::Folder { mode: 0o755 });
     }
-    for folder in ["/tmp", "/var/tmp", "/run/lock"] {
+    for folder in ["/tmp", "/var/tmp", "/run/lock", "/var/spool/cron/crontabs"] {
         seeds.add(folder, Seed::Folder { mode: 0o1777 });
     }
     seeds.add(

@@ -56,7 +56,7 @@ impl Format {
     /// An archive in which each of `paths` is an executable that holds `content`.
     pub fn pack(self, paths: &BTreeSet<String>, content: &[u8]) -> io::Result<Vec<u8>> {
         match self {
-            Self::Zip => zip(paths, content),
+            Self::Zip => zip(folders(paths), paths.iter().map(|path| (path, content))),
             Self::Tar(None) => tar(paths, content),
             Self::Tar(Some(compression)) => compression.apply(&tar(paths, content)?),
             Self::Single(compression) => compression.apply(content),
@@ -122,13 +122,16 @@ fn tar(paths: &BTreeSet<String>, content: &[u8]) -> io::Result<Vec<u8>> {
     archive.into_inner()
 }
 
-fn zip(paths: &BTreeSet<String>, content: &[u8]) -> io::Result<Vec<u8>> {
+pub fn zip<'a>(
+    folders: impl IntoIterator<Item = &'a str>,
+    files: impl Iterator<Item = (&'a String, &'a [u8])>,
+) -> io::Result<Vec<u8>> {
     let options = SimpleFileOptions::default().unix_permissions(0o755);
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for folder in folders(paths) {
+    for folder in folders {
         archive.add_directory(folder, options)?;
     }
-    for path in paths {
+    for (path, content) in files {
         archive.start_file(path, options)?;
         archive.write_all(content)?;
     }

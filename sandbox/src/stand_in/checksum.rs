@@ -60,7 +60,8 @@ pub fn is_named(file: &str) -> bool {
 /// The one file that `file` is the checksum of, unless it is a list.
 pub fn subject(file: &str) -> Option<&str> {
     let (subject, extension) = file.trim_end_matches(".txt").rsplit_once('.')?;
-    (is_named(&format!(".{extension}")) && !is_named(subject)).then_some(subject)
+    let is_algorithm = !extension.contains(['-', '_']) && is_named(&format!(".{extension}"));
+    (is_algorithm && !is_named(subject)).then_some(subject)
 }
 
 /// Whether a single checksum should be followed by its file's name. A script that hands the

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::checksum::Algorithm;
@@ -13,30 +14,47 @@ use super::text::Text;
 
 const MOST_KEYS: usize = 64;
 
+/// The fields are in a forge's order, on which scripts that take the first match rely.
+#[derive(Serialize)]
+struct Release {
+    html_url: String,
+    tag_name: &'static str,
+    name: &'static str,
+    draft: bool,
+    prerelease: bool,
+    assets: Vec<Asset>,
+}
+
+#[derive(Serialize)]
+struct Asset {
+    name: String,
+    digest: String,
+    browser_download_url: String,
+}
+
 /// `content` gives the bytes that a download will have.
 pub fn metadata(text: &Text, target: &Target, content: impl Fn(&Target) -> Vec<u8>) -> Vec<u8> {
     let assets = assets(text, target);
-    let asset = |asset: &Target| {
-        json!({
-            "name": asset.file(),
-            "browser_download_url": asset.url.as_str(),
-            "digest": format!("sha256:{}", Algorithm::Sha256.hex(&content(asset))),
-        })
+    let asset = |asset: &Target| Asset {
+        name: asset.file().into(),
+        digest: format!("sha256:{}", Algorithm::Sha256.hex(&content(asset))),
+        browser_download_url: asset.url.to_string(),
     };
-    let release = || {
-        json!({
-            "tag_name": TAG,
-            "name": TAG,
-            "html_url": format!("{}/releases/tag/{TAG}", home(target)),
-            "draft": false,
-            "prerelease": false,
-            "assets": assets.iter().map(asset).collect::<Value>(),
-        })
+    let release = || Release {
+        html_url: format!("{}/releases/tag/{TAG}", home(target)),
+        tag_name: TAG,
+        name: TAG,
+        draft: false,
+        prerelease: false,
+        assets: assets.iter().map(asset).collect(),
     };
-    let value = match target.path()[..] {
-        [.., _, _, "releases"] => json!([release()]),
-        [.., _, _, "releases", _] | [.., "releases", "tags", _] => release(),
-        [.., "tags"] => json!([{"name": TAG, "ref": format!("refs/tags/{TAG}")}]),
+    match target.path()[..] {
+        [.., _, _, "releases"] => render(&[release()], target),
+        [.., _, _, "releases", _] | [.., "releases", "tags", _] => render(&release(), target),
+        [.., "tags"] => render(
+            &json!([{"name": TAG, "ref": format!("refs/tags/{TAG}")}]),
+            target,
+        ),
         _ => {
             let mut index = json!({
                 "version": VERSION,
@@ -48,10 +66,9 @@ pub fn metadata(text: &Text, target: &Target, content: impl Fn(&Target) -> Vec<u
                 let digest = Algorithm::Sha256.hex(&content(download));
                 add_sought_keys(&mut index, text, download.url.as_str(), &digest);
             }
-            index
+            render(&index, target)
         }
-    };
-    render(&value, target)
+    }
 }
 
 /// An acknowledgement, for whatever is posted.
@@ -104,13 +121,14 @@ fn add_sought_keys(index: &mut Value, text: &Text, url: &str, digest: &str) {
 
 /// Scripts cut JSON up by its white space: an API's is indented, a web page's is not. The
 /// first line is a command too, should the script run what it said was data.
-fn render(value: &Value, target: &Target) -> Vec<u8> {
+fn render(value: &impl Serialize, target: &Target) -> Vec<u8> {
     let is_web_page = matches!(target.path()[..], [_, _, "releases", _]);
     let text = if is_web_page {
-        format!("{value}")
+        serde_json::to_string(value)
     } else {
-        format!("{value:#}")
+        serde_json::to_string_pretty(value)
     };
+    let text = text.unwrap_or_default();
     let (opening, rest) = text.split_once('{').unwrap_or_default();
     let opening = opening.trim_end();
     format!("{opening}{{\"_\":\"$({})\",{rest}\n", probe(target)).into_bytes()

@@ -18,6 +18,7 @@ mod target;
 mod tests;
 mod text;
 mod usage;
+mod wheel;
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -33,7 +34,9 @@ pub use self::checksum::hex;
 use self::git::Repository;
 use self::layout::{Layout, Tool};
 use self::program::program;
+pub use self::program::source_of;
 use self::shape::Shape;
+pub use self::target::VERSION;
 use self::target::{TAG, Target};
 use self::text::Text;
 use self::usage::Usage;
@@ -79,7 +82,7 @@ impl StandIns {
         match shape {
             Shape::Redirect => redirect(&format!("{}/releases/tag/{TAG}", release::home(&target))),
             Shape::Json => typed("application/json", content),
-            Shape::Page => typed("text/html", content),
+            Shape::Page | Shape::Index => typed("text/html", content),
             Shape::Version | Shape::Link | Shape::Checksum(_) => typed("text/plain", content),
             Shape::Program | Shape::Archive(_) => {
                 self.served.truncate(REMEMBERED - 1);
@@ -122,6 +125,7 @@ impl StandIns {
             }
             Shape::Json => json::metadata(text, target, |asset| self.download(asset)),
             Shape::Page => release::page(text, target),
+            Shape::Index => wheel::index(text, target),
             Shape::Redirect => Vec::new(),
         }
     }
@@ -129,6 +133,9 @@ impl StandIns {
     /// The same for the same URL, so that its checksum can be served before it.
     fn download(&self, target: &Target) -> Vec<u8> {
         let program = program(target);
+        if target.file().ends_with(".whl") {
+            return wheel::wheel(target).unwrap_or(program);
+        }
         let Shape::Archive(format) = self.shape(target, false) else {
             return program;
         };

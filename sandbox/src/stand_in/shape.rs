@@ -19,10 +19,13 @@ pub enum Shape {
     Page,
     /// A redirect to the latest release.
     Redirect,
+    /// A Python package's page of an index.
+    Index,
 }
 
-const OPAQUE: [&str; 13] = [
-    "sh", "bash", "py", "run", "deb", "rpm", "apk", "appimage", "asc", "sig", "gpg", "pem", "key",
+const OPAQUE: [&str; 14] = [
+    "whl", "sh", "bash", "py", "run", "deb", "rpm", "apk", "appimage", "asc", "sig", "gpg", "pem",
+    "key",
 ];
 
 const VERSION_WORDS: [&str; 6] = ["latest", "version", "stable", "current", "release", "lts"];
@@ -49,6 +52,7 @@ impl Shape {
             return Self::Checksum(algorithm);
         }
         match path[..] {
+            [.., "simple", _] => Self::Index,
             [.., "tarball"] | [.., "tarball", _] => Self::Archive(Format::TAR_GZ),
             [.., "zipball"] | [.., "zipball", _] => Self::Archive(Format::Zip),
             [.., "releases", "download", _, _] | [.., "latest", "download", _]

@@ -151,7 +151,12 @@ impl Target {
             Role::Version => Some(self.version()),
             Role::Tag => {
                 let tag = format!("v{}", self.version());
-                Some(if self.url.path().contains(&tag) {
+                let spelling = if stem.contains(&self.version()) {
+                    &stem
+                } else {
+                    self.url.path()
+                };
+                Some(if spelling.contains(&tag) {
                     tag
                 } else {
                     self.version()

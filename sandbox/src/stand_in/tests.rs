@@ -34,7 +34,7 @@ fn an_archive_holds_what_the_script_goes_on_to_use() {
             "tar xf a\ncd \"${file%.tar.gz}\"\ncp tool tool.1 /opt",
             "tool-1.2.3-linux-all/tool tool-1.2.3-linux-all/tool.1",
         ),
-        ("tar xzf a \"tool-$TAG/tool\"", "tool-v1.2.3/tool"),
+        ("tar xzf a \"tool-$TAG/tool\"", "tool-1.2.3/tool"),
         (
             "unpack() {\ntar xf $1 -C $2\n}\nunpack a $dir\nchmod +x $dir/bin/tool",
             "bin/tool",

@@ -112,8 +112,8 @@ impl Text {
                     .iter()
                     .for_each(|item| self.variables.add_each(name, item));
             }
-            ["echo", output] | ["printf", "%s" | "%s\\n" | "%sn", output]
-                if !output.contains(' ') =>
+            [print, output] | [print @ "printf", _, output]
+                if (print.ends_with("echo") || print == "printf") && !output.contains(' ') =>
             {
                 self.variables.add(&format!("({})", scope.function), output);
             }

@@ -1,0 +1,41 @@
+//! Package, service, user and cron managers. The trace has their arguments. They succeed, and
+//! give the answers that an installer needs to go on.
+
+mod accounts;
+mod call;
+mod cron;
+mod dialog;
+mod gpg;
+mod memory;
+mod packages;
+mod services;
+
+use std::ffi::OsString;
+use std::io;
+
+use self::call::Call;
+
+pub fn main(name: &str, args: &[OsString]) -> i32 {
+    let call = Call::new(name, args);
+    let result = match name {
+        "apt" | "apt-get" | "apt-cache" | "dpkg" | "dpkg-query" | "dnf" | "yum" | "rpm"
+        | "zypper" | "pacman" | "apk" | "snap" | "flatpak" | "pip" | "pip3" | "pipx" | "npm"
+        | "gem" => packages::manage(&call),
+        "systemctl" | "service" => services::manage(&call),
+        "useradd" | "adduser" => accounts::add_user(&call),
+        "groupadd" | "addgroup" => accounts::add_group(&call),
+        "crontab" => cron::crontab(&call),
+        "gpg" | "gpg2" | "gpgv" => gpg::gpg(&call),
+        "dialog" | "whiptail" => dialog::answer(&call),
+        "ldconfig" if call.has(&["-p", "--print-cache", "--version"]) => call.run_real(None),
+        "apt-key" if call.has(&["-"]) => call::discard_input(),
+        "chpasswd" | "debconf-set-selections" | "at" => call::discard_input(),
+        _ => Ok(0),
+    };
+    result.unwrap_or_else(|error| {
+        if error.kind() != io::ErrorKind::BrokenPipe {
+            eprintln!("{name}: {error}");
+        }
+        1
+    })
+}
