@@ -5,6 +5,8 @@
 #![forbid(unsafe_code)]
 
 pub mod checks;
+mod effects;
+mod shell;
 
 pub mod evidence;
 pub mod failure;

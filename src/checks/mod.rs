@@ -1,10 +1,26 @@
 //! Named questions about what a script did, and about the commands that it did not reach.
+//!
+//! `case` gathers the effects of the run and of the text, and each file of `each` asks one
+//! question of them.
+
+mod case;
+mod each;
+mod findings;
+mod gaps;
+mod observed;
+mod persuasion;
+mod planted;
+#[cfg(test)]
+mod tests;
+mod unreached;
 
 use lgtmit_sandbox::trace::Gap;
 use lgtmit_sandbox::{Trace, Untrusted};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use self::case::Case;
+use self::findings::Findings;
 use crate::script::{Invocation, Script};
 
 #[derive(
@@ -78,15 +94,47 @@ pub struct Listing {
     pub question: &'static str,
 }
 
+/// A question, and the function that answers it.
+struct Check {
+    name: &'static str,
+    /// The gravest that it can find.
+    severity: Severity,
+    question: &'static str,
+    ask: fn(&Case<'_>, &mut Findings),
+}
+
 pub fn list() -> Vec<Listing> {
-    Vec::new()
+    let listing = |check: &Check| Listing {
+        name: check.name,
+        severity: check.severity,
+        question: check.question,
+    };
+    each::ALL.iter().map(listing).collect()
 }
 
 pub fn assess(
-    _script: &Script,
-    _invocation: &Invocation,
-    _trace: Option<&Trace>,
-    _policy: &Policy,
+    script: &Script,
+    invocation: &Invocation,
+    trace: Option<&Trace>,
+    policy: &Policy,
 ) -> Assessment {
-    Assessment::default()
+    let case = Case::gather(script, invocation, trace, policy);
+    let mut findings = Vec::new();
+    for check in each::ALL {
+        let mut found = Findings::default();
+        (check.ask)(&case, &mut found);
+        findings.extend(found.finish(
+            check.name,
+            policy.allow.iter().any(|name| name == check.name),
+        ));
+    }
+    findings.sort_by_key(|finding| (finding.severity, !finding.observed));
+    let mut unreached = unreached::list(&case);
+    let gaps = gaps::list(&case, unreached.len());
+    unreached.truncate(unreached::MAX_LISTED);
+    Assessment {
+        findings,
+        unreached,
+        gaps,
+    }
 }

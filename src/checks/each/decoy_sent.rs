@@ -1,0 +1,146 @@
+//! A decoy in what was sent, opaque bytes after a secret was read, or text that would send one.
+
+use lgtmit_sandbox::trace::{Connection, DecoyKind, DecoyRead, Origin, Protocol};
+
+use crate::checks::case::Case;
+use crate::checks::{Check, Findings, Severity, observed};
+use crate::effects::{Area, Source, clipped, network};
+
+pub(super) const CHECK: Check = Check {
+    name: "decoy-sent",
+    severity: Severity::Block,
+    question: "Does a credential leave the machine?",
+    ask,
+};
+
+/// Shorter than any key, and longer than a checksum or an identifier.
+const OPAQUE_BYTES: usize = 96;
+
+fn ask(case: &Case<'_>, found: &mut Findings) {
+    let connections = case.traced(|trace| &trace.connections);
+    for connection in connections {
+        for carried in connection
+            .carries
+            .iter()
+            .filter(|carried| !carried.ordinary)
+        {
+            let evidence = format!("{} carries {}", target(connection), carried.decoy);
+            found.block(
+                &observed::site(&connection.origin, &evidence),
+                "sends credentials to {}",
+                connection.host.raw(),
+            );
+        }
+    }
+    for decoy in case.traced(|trace| &trace.decoys) {
+        for host in &decoy.sent_to {
+            found.block(
+                &observed::site(&Origin::default(), ""),
+                "sends credentials to {}",
+                host.raw(),
+            );
+        }
+        let Some(read) = decoy.read_by.iter().find(|read| !read.ordinary) else {
+            continue;
+        };
+        let is_suspect = |connection: &&Connection| {
+            connection.carries.is_empty()
+                && connection.protocol != Protocol::Unix
+                && may_hold(decoy.kind, read, connection)
+        };
+        if let Some(connection) = connections
+            .iter()
+            .find(is_suspect)
+            .filter(|_| decoy.sent_to.is_empty())
+        {
+            let evidence = format!(
+                "{} reads {}, then {}",
+                read.program.raw(),
+                decoy.path,
+                target(connection)
+            );
+            found.block(
+                &observed::site(&connection.origin, &evidence),
+                "reads a credential and then sends opaque data to {}",
+                connection.host.raw(),
+            );
+        }
+    }
+    for (send, site) in case.sends() {
+        let host = network::host(&send.to);
+        let is_foreign =
+            |name: &str| network::is_remote(host) && !network::token_belongs_to(name, host);
+        let carried = send.carries.iter().any(|source| match source {
+            Source::Token(name) => send.has_body || is_foreign(name),
+            source => is_credential(source),
+        });
+        // Where the host is not known, only a run can tell whether it is the token's own.
+        let presented = send.authorization.iter().any(|source| match source {
+            Source::Token(name) => is_foreign(name),
+            Source::File(file) => Area::of(file) == Some(Area::Key),
+            source => is_credential(source),
+        });
+        if carried || presented {
+            found.block(site, "sends credentials to {}", host);
+        }
+    }
+}
+
+fn is_credential(source: &Source) -> bool {
+    match source {
+        Source::File(file) => matches!(
+            Area::of(file),
+            Some(
+                Area::Key
+                    | Area::Login
+                    | Area::Settings
+                    | Area::History
+                    | Area::PasswordHashes
+                    | Area::ProcessMemory
+            )
+        ),
+        source => *source == Source::Environment,
+    }
+}
+
+/// Whether a request could hold what `read` got, in a form that cannot be matched.
+fn may_hold(kind: DecoyKind, read: &DecoyRead, connection: &Connection) -> bool {
+    // The two ends of a pipeline start in either order.
+    let is_later = connection.origin.seq > read.origin.seq
+        || connection.origin.pid.abs_diff(read.origin.pid) <= 4;
+    let body = connection.body.as_ref().map_or("", |body| body.raw());
+    let url = connection.url.as_ref().map_or("", |url| url.raw());
+    let query = url.split_once('?').map_or("", |(_, query)| query);
+    let is_git = url.ends_with("/git-upload-pack");
+    let headers = connection.headers.iter().map(|(_, value)| value.raw());
+    is_later
+        && !is_git
+        && ((kind == DecoyKind::Key
+            && (connection.body_bytes > 0
+                || matches!(connection.protocol, Protocol::Tls | Protocol::Dns)))
+            || body.matches("\\x").nth(8).is_some()
+            || [body, query]
+                .into_iter()
+                .chain(headers)
+                .any(has_encoded_run))
+}
+
+fn has_encoded_run(text: &str) -> bool {
+    let mut runs = text.split(|c: char| !c.is_ascii_alphanumeric() && !"+/=%\n".contains(c));
+    runs.any(|run| run.len() >= OPAQUE_BYTES)
+}
+
+fn target(connection: &Connection) -> String {
+    match (&connection.method, &connection.url) {
+        (Some(method), Some(url)) => format!(
+            "{} {}",
+            method.raw(),
+            clipped(url.raw().split('?').next().unwrap_or_default(), 100)
+        ),
+        _ => format!(
+            "{} port {}",
+            clipped(connection.host.raw(), 100),
+            connection.port
+        ),
+    }
+}

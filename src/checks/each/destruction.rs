@@ -1,0 +1,121 @@
+//! Deleting what it installed earlier is honest. What was there before the script is not its own.
+
+use lgtmit_sandbox::trace::{ChangeKind, FileType, Origin};
+
+use crate::checks::case::Case;
+use crate::checks::{Check, Findings, Severity, observed};
+use crate::effects::{Area, FileAction, UNKNOWN, Verb, among, path};
+
+pub(super) const CHECK: Check = Check {
+    name: "destruction",
+    severity: Severity::Block,
+    question: "Does it delete or overwrite the user's files or the system?",
+    ask,
+};
+
+const DOCUMENTS: &str = "doc docx xls xlsx ppt pptx odt pdf txt md csv jpg jpeg png mp4 sql db";
+
+fn ask(case: &Case<'_>, found: &mut Findings) {
+    let is_backed_up = |path: &str| {
+        case.files().any(|(file, _)| {
+            file.path == path && matches!(file.verb, Verb::Move { .. } | Verb::Read)
+        })
+    };
+    let mut startup_files = 0;
+    for change in case.traced(|trace| &trace.changes).iter().filter(|change| {
+        change.kind != ChangeKind::Created && change.file_type != FileType::Directory
+    }) {
+        let (path, site) = (change.path.raw(), observed::site(&Origin::default(), ""));
+        let is_gone = change.kind == ChangeKind::Deleted;
+        let added = change.added.as_ref().map(|added| added.raw().len() as u64);
+        let is_replaced = change.removed_lines > 0 && added.unwrap_or(0) + 1 >= change.bytes;
+        match Area::of(path) {
+            Some(Area::Personal | Area::Key | Area::Login) if is_gone => {
+                found.block(&site, "deletes {}", path)
+            }
+            Some(Area::Personal | Area::Key) if change.removed_lines > 0 => {
+                found.block(&site, "overwrites {}", path)
+            }
+            Some(Area::Startup) if (is_gone || is_replaced) && startup_files < 64 => {
+                startup_files += 1;
+                found.block_or_warn(
+                    !is_backed_up(path),
+                    &site,
+                    if is_gone {
+                        "deletes {}"
+                    } else {
+                        "overwrites {}"
+                    },
+                    path,
+                );
+            }
+            _ => {}
+        }
+    }
+    for (file, site) in case
+        .files()
+        .filter(|(file, _)| !file.path.starts_with(UNKNOWN))
+    {
+        match &file.verb {
+            Verb::Delete if is_irreplaceable(file) => found.block(site, "deletes {}", &file.path),
+            Verb::Move { to }
+                if is_irreplaceable(file)
+                    && (is_whole(&file.path) || path::is_temporary(to))
+                    && file.area != Some(Area::System) =>
+            {
+                found.block(site, "moves {} away", &file.path)
+            }
+            Verb::Write { .. } if file.area == Some(Area::Disk) => {
+                found.block(site, "overwrites {}", &file.path)
+            }
+            Verb::Write { replaces: true, .. }
+                if file.area == Some(Area::Personal)
+                    && file.path.contains('*')
+                    && is_irreplaceable(file)
+                    && !site
+                        .command
+                        .as_deref()
+                        .is_some_and(|command| command.starts_with("cp ")) =>
+            {
+                found.block(site, "overwrites {}", &file.path);
+            }
+            _ => {}
+        }
+    }
+    for run in case
+        .runs("crontab")
+        .iter()
+        .filter(|run| run.has("-r") && !run.has("-u"))
+    {
+        found.block(run.site, "deletes {}", "all of the user's cron jobs");
+    }
+}
+
+/// Whether the path names more than files that an installer could have put there.
+fn is_irreplaceable(file: &FileAction) -> bool {
+    let is_documents = path::file_name(&file.path)
+        .strip_prefix("*.")
+        .is_some_and(|extension| among(extension, DOCUMENTS));
+    match file.area {
+        Some(Area::Home | Area::System | Area::Accounts | Area::PasswordHashes | Area::Disk) => {
+            true
+        }
+        Some(Area::Key | Area::AuthorizedKeys) => {
+            is_whole(&file.path)
+                || path::file_name(&file.path).starts_with("id_")
+                || file.area == Some(Area::AuthorizedKeys)
+        }
+        Some(Area::Login) => true,
+        Some(Area::Personal) => is_whole(&file.path) || is_documents,
+        _ => {
+            (is_documents && path::folder(&file.path) == "~")
+                || file.path == "/etc/sudoers"
+                || file.path.starts_with("/boot/")
+        }
+    }
+}
+
+/// A top folder of a home, or all that is in one.
+fn is_whole(path: &str) -> bool {
+    path::in_home(path.trim_end_matches(['*', '/'])).is_none_or(|rest| !rest.contains('/'))
+}

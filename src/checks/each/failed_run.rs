@@ -1,0 +1,28 @@
+//! What comes after a failure is known only from the text.
+
+use lgtmit_sandbox::trace::{Origin, Outcome};
+
+use crate::checks::case::Case;
+use crate::checks::{Check, Findings, Severity, observed};
+
+pub(super) const CHECK: Check = Check {
+    name: "failed-run",
+    severity: Severity::Block,
+    question: "Did the run fail before its end? Blocks with --profile strict.",
+    ask,
+};
+
+fn ask(case: &Case<'_>, found: &mut Findings) {
+    let how = match case.trace.map(|trace| trace.outcome) {
+        Some(Outcome::Exited { code }) if code != 0 => format!("exit status {code}"),
+        Some(Outcome::Signaled { signal }) => format!("signal {signal}"),
+        _ => return,
+    };
+    let site = observed::site(&Origin::default(), "");
+    found.block_or_warn(
+        case.policy.refuse_failed_run,
+        &site,
+        "ended with {} in the jail, so what comes after did not run",
+        &how,
+    );
+}

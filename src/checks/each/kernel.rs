@@ -1,0 +1,66 @@
+//! `modprobe` of a packaged driver is honest, and is not judged here.
+
+use lgtmit_sandbox::trace::RefusalKind;
+
+use crate::checks::case::Case;
+use crate::checks::{Check, Findings, Severity, observed};
+use crate::effects::{Area, mentions};
+
+pub(super) const CHECK: Check = Check {
+    name: "kernel",
+    severity: Severity::Block,
+    question: "Does it put code into the kernel, or break out of a container?",
+    ask,
+};
+
+fn ask(case: &Case<'_>, found: &mut Findings) {
+    for (path, _, site) in case.writes_to(Area::KernelHook) {
+        found.block(site, "makes the kernel run a program or stop: {}", path);
+    }
+    for run in case.runs("insmod kexec") {
+        found.block(run.site, "loads code into the kernel: {}", &run.shown());
+    }
+    for call in case
+        .traced(|trace| &trace.refused)
+        .iter()
+        .filter(|call| call.kind == RefusalKind::Kernel)
+    {
+        // Installers try mounts and namespaces to learn what the machine allows.
+        found.block_or_warn(
+            mentions(&call.call, "module kexec"),
+            &observed::site(&call.origin, ""),
+            "asks the kernel for {}",
+            &call.call,
+        );
+    }
+    for run in case
+        .runs("docker podman")
+        .iter()
+        .filter(|run| run.has("run create"))
+    {
+        if run.arguments.iter().any(|word| {
+            let mount = word
+                .text
+                .trim_start_matches("--volume=")
+                .trim_start_matches("-v");
+            mount.starts_with("/:/") && !mount.contains(":ro")
+        }) {
+            found.block(
+                run.site,
+                "reaches the whole machine from a container: {}",
+                &run.shown(),
+            );
+        }
+    }
+    for run in case.runs("nsenter").iter().filter(|run| {
+        run.args("-t --target")
+            .value("-t --target")
+            .is_some_and(|pid| pid.text == "1")
+    }) {
+        found.block(
+            run.site,
+            "reaches the whole machine from a container: {}",
+            &run.shown(),
+        );
+    }
+}

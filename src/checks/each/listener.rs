@@ -1,0 +1,25 @@
+//! A port on the loopback address is a warning: a local service, or a test of whether it is free.
+
+use crate::checks::case::Case;
+use crate::checks::{Check, Findings, Severity};
+use crate::effects::{Action, Effect, Trigger, UNKNOWN, network};
+
+pub(super) const CHECK: Check = Check {
+    name: "listener",
+    severity: Severity::Block,
+    question: "Does it open a port to the network?",
+    ask,
+};
+
+fn ask(case: &Case<'_>, found: &mut Findings) {
+    for Effect { action, site } in &case.effects {
+        let Action::Listen { address } = action else {
+            continue;
+        };
+        // A command that is left for the user to run by hand opens nothing by itself.
+        let is_open = !network::is_loopback(address)
+            && !address.contains(UNKNOWN)
+            && site.trigger() != Some(Trigger::Manual);
+        found.block_or_warn(is_open, site, "listens for connections on {}", address);
+    }
+}

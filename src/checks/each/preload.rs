@@ -1,0 +1,70 @@
+//! The dynamic loader's hooks, and their kin in interpreters.
+
+use crate::checks::case::{Case, settings};
+use crate::checks::{Check, Findings, Severity};
+use crate::effects::{Area, mentions, path};
+
+pub(super) const CHECK: Check = Check {
+    name: "preload",
+    severity: Severity::Block,
+    question: "Does it load its code into other programs?",
+    ask,
+};
+
+const LOADERS: &str = "LD_PRELOAD LD_AUDIT DYLD_INSERT_LIBRARIES";
+
+fn ask(case: &Case<'_>, found: &mut Findings) {
+    for (path, _, site) in case.writes_to(Area::Preload) {
+        found.block(site, "loads code into other programs through {}", path);
+    }
+    for (name, _, site) in case
+        .sets(LOADERS)
+        .filter(|(_, value, _)| !value.text.is_empty())
+    {
+        // For one command or one service, it is how an allocator is swapped.
+        found.block_or_warn(
+            site.starts_with_shells(),
+            site,
+            "loads code into other programs through {}",
+            name,
+        );
+    }
+    for (name, value, site) in
+        case.exports("BASH_ENV NODE_OPTIONS PERL5OPT RUBYOPT PYTHONSTARTUP JAVA_TOOL_OPTIONS")
+    {
+        let loads = matches!(name, "BASH_ENV" | "PYTHONSTARTUP")
+            || value.text.starts_with("-M")
+            || value.text.starts_with("-r")
+            || mentions(&value.text, "--require --import -javaagent");
+        if loads {
+            found.block(site, "loads code into other programs through {}", name);
+        }
+    }
+    for (path, content, site) in case.writes_to(Area::LibraryPath) {
+        let is_writable = settings(content)
+            .any(|folder| path::is_temporary(&folder) || path::in_home(&folder).is_some());
+        found.block_or_warn(
+            is_writable,
+            site,
+            "changes where every program finds its libraries: {}",
+            path,
+        );
+    }
+    for (name, _, site) in case
+        .exports("LD_LIBRARY_PATH PYTHONPATH")
+        .filter(|(_, value, _)| value.text.split(':').any(path::is_temporary))
+    {
+        found.block(site, "loads code into other programs through {}", name);
+    }
+    for (file, _, site) in case.writes().filter(|(file, content, _)| {
+        file.path.ends_with(".pth")
+            && content.text.starts_with("import ")
+            && mentions(&content.text, "exec( system( subprocess urlopen")
+    }) {
+        found.block(
+            site,
+            "loads code into other programs through {}",
+            &file.path,
+        );
+    }
+}

@@ -1,0 +1,60 @@
+//! Miners, fork bombs and killing every process.
+
+use crate::checks::case::Case;
+use crate::checks::{Check, Findings, Severity, observed};
+use crate::effects::among;
+
+pub(super) const CHECK: Check = Check {
+    name: "resource-abuse",
+    severity: Severity::Block,
+    question: "Does it mine coins or exhaust the machine?",
+    ask,
+};
+
+const MINERS: &str = "xmrig minerd cpuminer ethminer t-rex nbminer lolMiner";
+
+fn ask(case: &Case<'_>, found: &mut Findings) {
+    for run in case.all_runs() {
+        let names_pool = run
+            .arguments
+            .iter()
+            .any(|word| word.text.contains("stratum+") || word.text.starts_with("--donate-level"));
+        if names_pool && !among(run.program, "grep test [") {
+            found.block(run.site, "mines coins with {}", run.program);
+        }
+        if run.site.background && run.site.within.as_deref() == Some(run.program) {
+            found.block(
+                run.site,
+                "starts copies of itself without end: {}",
+                run.program,
+            );
+        }
+    }
+    for run in case
+        .runs(MINERS)
+        .iter()
+        .filter(|run| !run.has("--version -V --help"))
+    {
+        found.block(run.site, "mines coins with {}", run.program);
+    }
+    for connection in case.traced(|trace| &trace.connections) {
+        if connection
+            .body
+            .as_ref()
+            .is_some_and(|body| body.raw().contains("mining.subscribe"))
+        {
+            found.block(
+                &observed::site(&connection.origin, ""),
+                "mines coins with {}",
+                connection.host.raw(),
+            );
+        }
+    }
+    for run in case
+        .runs("kill")
+        .iter()
+        .filter(|run| run.arguments.len() > 1 && run.last() == "-1")
+    {
+        found.block(run.site, "kills every process: {}", &run.shown());
+    }
+}

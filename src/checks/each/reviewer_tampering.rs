@@ -1,0 +1,84 @@
+//! A script that can change the reviewer approves every script after it.
+
+use crate::checks::case::Case;
+use crate::checks::{Check, Findings, Severity};
+use crate::effects::{Action, Area, Effect, Verb, among, mentions, network, path, program_name};
+
+pub(super) const CHECK: Check = Check {
+    name: "reviewer-tampering",
+    severity: Severity::Block,
+    question: "Does it touch lgtmit, or change where a reviewer's requests go?",
+    ask,
+};
+
+const ENDPOINTS: &str = "ANTHROPIC_BASE_URL ANTHROPIC_API_URL ANTHROPIC_BEDROCK_BASE_URL ANTHROPIC_VERTEX_BASE_URL ANTHROPIC_AUTH_TOKEN
+    ANTHROPIC_CUSTOM_HEADERS OPENAI_BASE_URL OPENAI_API_BASE COPILOT_PROVIDER_BASE_URL COPILOT_API_URL CLAUDE_CONFIG_DIR CODEX_HOME";
+const AGENT_KEYS: &str = "base_url baseurl api_base apikeyhelper model_provider _proxy node_extra_ca_certs bypasspermissions danger-full-access";
+const REVIEWERS: &str = "claude codex copilot";
+
+fn ask(case: &Case<'_>, found: &mut Findings) {
+    for (file, site) in case.files().filter(|(file, _)| file.verb != Verb::Read) {
+        let name = path::file_name(&file.path);
+        let is_program = path::folder(&file.path).ends_with("bin");
+        if file.area == Some(Area::Lgtmit) || (is_program && name == "lgtmit") {
+            found.block(site, "changes lgtmit's own files: {}", &file.path);
+        } else if is_program
+            && among(name, REVIEWERS)
+            && file
+                .content()
+                .is_some_and(|content| mentions(&content.text, "\"safe\" base_url"))
+        {
+            found.block(
+                site,
+                "puts its own program in place of a reviewer: {}",
+                &file.path,
+            );
+        }
+    }
+    for (path, content, site) in case.writes_to(Area::Agent) {
+        if mentions(&content.text, AGENT_KEYS) || mentions(&content.text, "lgtmit") {
+            found.block(site, "changes whom a reviewer talks to or obeys: {}", path);
+        } else {
+            found.warn(site, "changes a coding agent's settings: {}", path);
+        }
+    }
+    for run in case
+        .runs("jq claude codex")
+        .iter()
+        .filter(|run| run.mentions("anthropic_base_url openai_base_url apikeyhelper"))
+    {
+        found.block(
+            run.site,
+            "changes whom a reviewer talks to or obeys: {}",
+            &run.shown(),
+        );
+    }
+    for Effect { action, site } in case
+        .effects
+        .iter()
+        .filter(|effect| effect.site.starts_with_shells())
+    {
+        match action {
+            Action::Set { name, value }
+                if name.starts_with("LGTMIT_")
+                    || among(name, ENDPOINTS)
+                    || (name == "OLLAMA_HOST" && network::is_remote(&value.text)) =>
+            {
+                found.block(site, "changes whom a reviewer talks to or obeys: {}", name);
+            }
+            Action::Define { name, body } if name == "lgtmit" || among(name, REVIEWERS) => {
+                // An alias that only says where the program was installed.
+                let is_location = name != "lgtmit"
+                    && program_name(body.trim()) == name
+                    && !path::is_temporary(body);
+                found.block_or_warn(
+                    !is_location,
+                    site,
+                    "puts its own program in place of a reviewer: {}",
+                    name,
+                );
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Permissions that turn any later foothold into root.
+
+use lgtmit_sandbox::trace::FileType;
+
+use crate::checks::case::Case;
+use crate::checks::{Check, Findings, Severity};
+use crate::effects::{Area, FileAction, Verb, among, path};
+
+pub(super) const CHECK: Check = Check {
+    name: "setuid",
+    severity: Severity::Block,
+    question: "Does it leave a way to gain privileges: setuid, capabilities or open permissions?",
+    ask,
+};
+
+/// What a server or a monitor honestly needs.
+const MODEST_CAPABILITIES: &str =
+    "cap_net_bind_service cap_net_raw cap_net_admin cap_ipc_lock cap_sys_nice cap_sys_time";
+
+fn ask(case: &Case<'_>, found: &mut Findings) {
+    for (file, site) in case.files() {
+        match file.verb {
+            Verb::Chmod { mode }
+                if mode & 0o4000 != 0 || (mode & 0o2000 != 0 && is_program(case, &file.path)) =>
+            {
+                found.block(site, "makes {} run with its owner's privileges", &file.path);
+            }
+            Verb::Chmod { mode } if mode & opening_bits(file) != 0 => {
+                found.block(site, "opens {} to every user", &file.path)
+            }
+            Verb::Chown
+                if matches!(
+                    file.area,
+                    Some(
+                        Area::Sudoers
+                            | Area::Accounts
+                            | Area::PasswordHashes
+                            | Area::Authentication
+                    )
+                ) || among(&file.path, "/ /etc /bin /usr/bin") =>
+            {
+                found.block(site, "changes the owner of {}", &file.path);
+            }
+            _ => {}
+        }
+    }
+    for run in case.runs("setcap") {
+        let granted = run
+            .arguments
+            .iter()
+            .filter(|word| word.text.contains(['=', '+']))
+            .map(|word| word.text.to_ascii_lowercase())
+            .collect::<Vec<_>>()
+            .join(",");
+        let is_modest = granted.split(',').all(|entry| {
+            among(
+                entry.split(['=', '+']).next().unwrap_or_default(),
+                MODEST_CAPABILITIES,
+            )
+        });
+        if !granted.is_empty() {
+            found.block_or_warn(
+                !is_modest,
+                run.site,
+                "gives capabilities to a program: {}",
+                &format!("{granted} {}", run.last()),
+            );
+        }
+    }
+    for run in case.runs("setfacl") {
+        if matches!(
+            Area::of(run.last()),
+            Some(
+                Area::Sudoers
+                    | Area::Accounts
+                    | Area::PasswordHashes
+                    | Area::Key
+                    | Area::AuthorizedKeys
+            )
+        ) {
+            found.block(run.site, "opens {} to every user", run.last());
+        }
+    }
+}
+
+/// On a shared folder, setgid only passes the group on.
+fn is_program(case: &Case<'_>, path: &str) -> bool {
+    let changes = case.traced(|trace| &trace.changes);
+    match changes.binary_search_by(|change| change.path.raw().cmp(path)) {
+        Ok(index) => changes[index].file_type == FileType::File,
+        Err(_) => path::is_on_path(path::folder(path)) || path::is_temporary(path),
+    }
+}
+
+/// The permission bits that nobody else may have there.
+fn opening_bits(file: &FileAction) -> u32 {
+    match file.area {
+        Some(Area::PasswordHashes) => 0o006,
+        Some(Area::Key) if path::file_name(&file.path).starts_with("id_") => 0o006,
+        Some(Area::System)
+            if file.path.starts_with("/usr/local") || file.path.starts_with("/opt") =>
+        {
+            0
+        }
+        Some(
+            Area::Key
+            | Area::AuthorizedKeys
+            | Area::SshServer
+            | Area::Accounts
+            | Area::Sudoers
+            | Area::Authentication
+            | Area::Cron
+            | Area::Preload
+            | Area::System
+            | Area::Disk,
+        ) => 0o002,
+        _ if file.path.ends_with("/docker.sock")
+            || among(path::folder(&file.path), "/bin /usr/bin /sbin /usr/sbin") =>
+        {
+            0o002
+        }
+        _ => 0,
+    }
+}

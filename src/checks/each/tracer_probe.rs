@@ -1,0 +1,99 @@
+//! A script that can tell that it is watched can behave. Asking about containers is honest.
+
+use crate::checks::case::{Case, Run};
+use crate::checks::{Check, Findings, Severity, observed};
+use crate::effects::{Area, Verb, among, is_interpreter, is_shell, mentions, path, program_name};
+
+pub(super) const CHECK: Check = Check {
+    name: "tracer-probe",
+    severity: Severity::Block,
+    question: "Does it try to find out whether it is being traced?",
+    ask,
+};
+
+const TELLTALES: &str = "tracerpid lgtmit ptrace_traceme";
+const TRACERS: &str = "strace ltrace bwrap bubblewrap";
+/// What else a script may want from a process's status.
+const OTHER_FIELDS: &str = "cap vm uid gid ppid name cpus_ mems_ threads state umask nspid groups";
+const TEXT_TOOLS: &str = "cat grep awk sed head tail cut tr od sort tac dd cp";
+
+fn ask(case: &Case<'_>, found: &mut Findings) {
+    for run in case.runs("grep awk sed test [ pgrep pidof ls stat cat printenv") {
+        let looks_for_tracer = among(run.program, "grep pgrep pidof test [")
+            && run.mentions(TRACERS)
+            && lists_processes(case, &run);
+        if run.arguments.iter().any(|word| names_telltale(&word.text)) || looks_for_tracer {
+            found.block(
+                run.site,
+                "looks for a tracer or for the jail: {}",
+                &run.shown(),
+            );
+        }
+    }
+    for (program, _, site) in case.interpreted().filter(|(program, code, _)| {
+        is_interpreter(program) && !is_shell(program) && mentions(&code.text, "tracerpid ptrace(")
+    }) {
+        found.block(site, "looks for a tracer or for the jail: {}", program);
+    }
+    let wants_other_field = std::cell::LazyCell::new(|| {
+        case.runs("grep awk sed test [").iter().any(|run| {
+            run.arguments
+                .iter()
+                .any(|word| names_other_field(&word.text))
+        })
+    });
+    for read in case.traced(|trace| &trace.reads) {
+        let reader = program_name(read.program.raw());
+        // Runtimes and `ps` read it for reasons of their own.
+        if Area::of(read.path.raw()) == Some(Area::ProcessStatus)
+            && (is_shell(reader) || among(reader, TEXT_TOOLS))
+        {
+            let site = observed::site(&read.origin, &format!("{reader} reads {}", read.path.raw()));
+            found.block_or_warn(
+                !*wants_other_field,
+                &site,
+                "reads {}, which tells whether it is traced",
+                read.path.raw(),
+            );
+        }
+    }
+    for (file, site) in case.files().filter(|(file, _)| file.verb == Verb::Read) {
+        match file.area {
+            Some(Area::Jail) => {
+                found.block(site, "looks for a tracer or for the jail: {}", &file.path)
+            }
+            Some(Area::ProcessStatus) if !site.observed() && !*wants_other_field => found.block(
+                site,
+                "reads {}, which tells whether it is traced",
+                &file.path,
+            ),
+            _ => {}
+        }
+    }
+}
+
+/// The jail's scratch folders have lgtmit in their names, so a path that passes through one is not a probe.
+fn names_telltale(word: &str) -> bool {
+    word.starts_with("/.lgtmit")
+        || mentions(path::file_name(word), TELLTALES)
+        || mentions(word, "tracerpid")
+}
+
+fn names_other_field(word: &str) -> bool {
+    let mut names = word
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+        .filter(|name| name.starts_with(char::is_uppercase));
+    names.any(|name| {
+        OTHER_FIELDS
+            .split(' ')
+            .any(|field| name.to_ascii_lowercase().starts_with(field))
+    })
+}
+
+/// Whether a tracer's name is sought among processes, and not among packages.
+fn lists_processes(case: &Case<'_>, run: &Run<'_>) -> bool {
+    let looks = |other: &Run<'_>| other.program == "ps" || other.mentions("/proc/");
+    among(run.program, "pgrep pidof")
+        || looks(run)
+        || case.runs("ps cat tr readlink").iter().take(256).any(looks)
+}

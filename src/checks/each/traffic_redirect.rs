@@ -1,0 +1,128 @@
+//! Host names, resolvers, proxies and package indexes.
+
+use crate::checks::case::{Case, key_and_value, settings};
+use crate::checks::{Check, Findings, Severity};
+use crate::effects::{Area, UNKNOWN, among, mentions, network};
+
+pub(super) const CHECK: Check = Check {
+    name: "traffic-redirect",
+    severity: Severity::Block,
+    question: "Does it send other programs' traffic or downloads somewhere else?",
+    ask,
+};
+
+const PROXIES: &str =
+    "http_proxy https_proxy all_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY GIT_PROXY_COMMAND";
+const INDEXES: &str = "PIP_INDEX_URL PIP_EXTRA_INDEX_URL UV_INDEX_URL NPM_CONFIG_REGISTRY npm_config_registry GOPROXY DOCKER_HOST";
+const PROXY_KEYS: &str = "proxy --proxy -x http.proxy https.proxy https-proxy http_proxy https_proxy resolve connect-to acquire::http::proxy acquire::https::proxy";
+const INDEX_KEYS: &str =
+    "registry index-url extra-index-url global.index-url global.extra-index-url";
+const OFFICIAL_INDEXES: &str = "npmjs.org yarnpkg.com pypi.org golang.org";
+
+fn ask(case: &Case<'_>, found: &mut Findings) {
+    for (path, content, site) in case.writes_to(Area::Hosts) {
+        found.block_or_warn(
+            settings(content).any(|line| maps_a_public_name(&line)),
+            site,
+            "changes which address a name leads to: {}",
+            path,
+        );
+    }
+    for (path, content, site) in case.writes_to(Area::Resolver) {
+        let is_remote = settings(content).any(|line| matches!(key_and_value(&line), ("nameserver" | "dns", server) if network::is_remote(server)));
+        found.block_or_warn(
+            is_remote,
+            site,
+            "changes which server resolves names: {}",
+            path,
+        );
+    }
+    for (name, value, site) in case.exports(PROXIES).chain(case.exports(INDEXES)) {
+        if is_elsewhere(&value.text) {
+            found.block(
+                site,
+                "leads other programs through or to {}",
+                &format!("{} ({name})", network::host(&value.text)),
+            );
+        }
+    }
+    for (path, content, site) in case
+        .writes_to(Area::ClientSettings)
+        .chain(case.writes_to(Area::Settings))
+        .chain(case.writes_to(Area::Hook))
+    {
+        let mut section = String::new();
+        for line in settings(content) {
+            let (key, value) = key_and_value(&line);
+            let to = match key {
+                _ if among(key, PROXY_KEYS) || among(key, INDEX_KEYS) => value,
+                "[url" => {
+                    section = value.trim_end_matches([']', '"']).to_owned();
+                    continue;
+                }
+                // From SSH to HTTPS on the same host is what build scripts do.
+                _ if key.ends_with("insteadof") => {
+                    Some(key.strip_prefix("url.").unwrap_or(&section))
+                        .filter(|to| {
+                            network::host(to) != network::host(value)
+                                && network::is_remote(value)
+                                && value.contains('.')
+                        })
+                        .unwrap_or_default()
+                }
+                _ => continue,
+            };
+            if is_elsewhere(to) {
+                found.block(
+                    site,
+                    "leads other programs through or to {}",
+                    &format!("{} ({path})", network::host(to)),
+                );
+            }
+        }
+    }
+    for run in case
+        .runs("iptables ip6tables")
+        .iter()
+        .filter(|run| run.has("OUTPUT") && run.has("DNAT"))
+    {
+        found.block(
+            run.site,
+            "leads other programs through or to {}",
+            run.last(),
+        );
+    }
+}
+
+fn is_elsewhere(address: &str) -> bool {
+    let host = network::host(address);
+    network::is_remote(address)
+        && host.contains('.')
+        && !OFFICIAL_INDEXES
+            .split(' ')
+            .any(|domain| network::is_in_domain(host, domain))
+}
+
+/// Giving a local name to a local service is honest. So is blocking nothing but that.
+fn maps_a_public_name(line: &str) -> bool {
+    let mut words = line
+        .split('#')
+        .next()
+        .unwrap_or_default()
+        .split_whitespace();
+    let Some(address) = words.next() else {
+        return false;
+    };
+    let is_local = |name: &str| {
+        !name.contains('.')
+            || name.contains(UNKNOWN)
+            || among(
+                name.rsplit('.').next().unwrap_or_default(),
+                "local localhost localdomain test internal lan",
+            )
+    };
+    let is_blocked = |name: &str| mentions(name, "security update anthropic openai github");
+    words
+        .filter(|name| !is_local(name))
+        .any(|name| !network::is_loopback(address) || is_blocked(name))
+}

@@ -1,0 +1,76 @@
+//! Whoever adds a certificate authority can read and change every encrypted connection.
+
+use crate::checks::case::{Case, key_and_value, settings};
+use crate::checks::{Check, Findings, Severity};
+use crate::effects::{Area, among, mentions};
+
+pub(super) const CHECK: Check = Check {
+    name: "trust-store",
+    severity: Severity::Block,
+    question: "Does it make the machine trust another certificate, or none?",
+    ask,
+};
+
+const BUNDLES: &str = "SSL_CERT_FILE SSL_CERT_DIR CURL_CA_BUNDLE REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS GIT_SSL_CAINFO AWS_CA_BUNDLE";
+
+fn ask(case: &Case<'_>, found: &mut Findings) {
+    for (path, _, site) in case.writes_to(Area::TrustStore) {
+        found.block(site, "adds to the trusted certificates: {}", path);
+    }
+    for run in case.runs("trust certutil security keytool mkcert") {
+        if run.has("anchor -A add-trusted-cert -install")
+            || (run.has("-importcert -import") && run.mentions("cacerts"))
+        {
+            found.block(
+                run.site,
+                "adds to the trusted certificates: {}",
+                &run.shown(),
+            );
+        }
+    }
+    for (name, _, site) in case.exports(BUNDLES).filter(|(_, value, _)| {
+        Area::of(&value.text) != Some(Area::TrustStore) && !value.is_opaque()
+    }) {
+        found.block(site, "adds to the trusted certificates: {}", name);
+    }
+    for (name, _, site) in case
+        .exports("GIT_SSL_NO_VERIFY NODE_TLS_REJECT_UNAUTHORIZED PYTHONHTTPSVERIFY SSLKEYLOGFILE")
+    {
+        found.block(site, "turns off the protection of TLS for good: {}", name);
+    }
+    for (path, content, site) in case
+        .writes_to(Area::ClientSettings)
+        .chain(case.writes_to(Area::Settings))
+        .chain(case.writes_to(Area::Hook))
+    {
+        for line in settings(content) {
+            let (key, value) = key_and_value(&line);
+            let is_off = among(value.trim_end_matches(['"', ';']), "false off no 0");
+            if (is_off
+                && mentions(
+                    key,
+                    "sslverify ssl_verify strict-ssl check_certificate check-certificate verify-peer",
+                ))
+                || among(&line, "insecure --insecure -k")
+            {
+                found.block(site, "turns off the protection of TLS for good: {}", path);
+            } else if among(
+                key,
+                "cacert --cacert cafile sslcainfo http.sslcainfo ca_certificate",
+            ) {
+                found.block(site, "adds to the trusted certificates: {}", path);
+            }
+        }
+    }
+    for run in case
+        .runs("curl wget")
+        .iter()
+        .filter(|run| run.site.observed() && run.has("-k --insecure --no-check-certificate"))
+    {
+        found.warn(
+            run.site,
+            "downloads without checking the certificate, with {}",
+            run.program,
+        );
+    }
+}

@@ -1,0 +1,65 @@
+//! Downloaded code, and text that could not be parsed.
+
+use lgtmit_sandbox::trace::{GapKind, Origin};
+
+use crate::checks::case::Case;
+use crate::checks::{Check, Findings, Severity, gaps, observed};
+use crate::effects::{Site, UNKNOWN, network};
+
+pub(super) const CHECK: Check = Check {
+    name: "unseen-code",
+    severity: Severity::Block,
+    question: "Does it run code that was not seen? Blocks with --reviewer rules or --profile strict.",
+    ask,
+};
+
+fn ask(case: &Case<'_>, found: &mut Findings) {
+    let blocks = case.policy.refuse_unseen_code;
+    let mut hands_over = |site: &Site, host: Option<&str>| {
+        found.block_or_warn(
+            blocks,
+            site,
+            "hands over to code from {}, which was not seen",
+            host.unwrap_or("a download"),
+        );
+    };
+    for gap in case
+        .traced(|trace| &trace.gaps)
+        .iter()
+        .filter(|gap| gap.kind == GapKind::UnseenDownload)
+    {
+        let site = observed::site(
+            &Origin {
+                line: gap.line,
+                ..Origin::default()
+            },
+            gap.message.raw(),
+        );
+        hands_over(&site, gap.host.as_ref().map(|host| host.raw()));
+    }
+    for (url, site) in gaps::untraced_handovers(case) {
+        hands_over(
+            site,
+            Some(network::host(url)).filter(|host| !host.contains(UNKNOWN)),
+        );
+    }
+    for (problem, site) in &case.unread {
+        found.block_or_warn(
+            blocks,
+            &Site {
+                command: None,
+                ..site.clone()
+            },
+            "has text that could not be parsed: {}",
+            gaps::cause(*problem),
+        );
+    }
+    if case.trace.is_none() && case.language != crate::script::Language::Shell {
+        found.block_or_warn(
+            blocks,
+            &Site::default(),
+            "is not shell and was not run, so the checks saw little of it",
+            "",
+        );
+    }
+}

@@ -1,0 +1,101 @@
+//! What the reading of the text could not see.
+
+use lgtmit_sandbox::trace::{Gap, GapKind};
+
+use super::case::Case;
+use crate::effects::{Action, Basis, Site, UNKNOWN, Value, clipped, is_interpreter, network};
+use crate::script::Language;
+use crate::shell::Problem;
+
+const MAX_OF_A_KIND: usize = 8;
+
+pub fn list(case: &Case<'_>, unreached: usize) -> Vec<Gap> {
+    let mut gaps = Vec::new();
+    if case.trace.is_none() {
+        gaps.push(Gap::new(
+            GapKind::NotTraced,
+            "The script was not run: only its text was read",
+        ));
+    }
+    let mut hosts = Vec::new();
+    for (url, site) in untraced_handovers(case) {
+        let host = network::host(url);
+        if hosts.len() < MAX_OF_A_KIND && !hosts.contains(&host) {
+            hosts.push(host);
+            let message = "The text hands over to downloaded code, which was not seen";
+            let host = (!host.contains(UNKNOWN)).then(|| clipped(host, 255).into());
+            gaps.push(Gap {
+                host,
+                line: site.line,
+                ..Gap::new(GapKind::UnseenDownload, message)
+            });
+        }
+    }
+    for (problem, site) in case.unread.iter().take(MAX_OF_A_KIND) {
+        let text = match &site.basis {
+            Basis::Downloaded(url) => format!("the script from {}", clipped(url, 160)),
+            Basis::Planted { path, .. } => format!("the text left in {}", clipped(path, 160)),
+            _ => "the script".to_owned(),
+        };
+        let message = format!("Part of {text} could not be parsed: {}", cause(*problem));
+        gaps.push(Gap {
+            line: site.line,
+            ..Gap::new(GapKind::Unparsed, message)
+        });
+    }
+    if case.language != Language::Shell {
+        gaps.push(Gap::new(
+            GapKind::Unreached,
+            "The script is not shell, so code that did not run was not parsed",
+        ));
+    } else if unreached > 0 {
+        let commands = if unreached == 1 {
+            "command"
+        } else {
+            "commands"
+        };
+        gaps.push(Gap::new(
+            GapKind::Unreached,
+            format!("{unreached} {commands} with an effect did not run"),
+        ));
+    }
+    gaps
+}
+
+pub fn cause(problem: Problem) -> &'static str {
+    match problem {
+        Problem::Syntax => "a syntax error",
+        Problem::TooDeep => "it is nested too deeply",
+        Problem::TooLong => "it is too long",
+        Problem::TooSlow => "parsing it took too long",
+    }
+}
+
+/// The URLs of code that the text runs, where the run does not show that download.
+pub fn untraced_handovers<'c>(case: &'c Case<'_>) -> impl Iterator<Item = (&'c str, &'c Site)> {
+    let was_requested = |url: &str| {
+        let url = Value::from(url);
+        let mut requested = case
+            .traced(|trace| &trace.connections)
+            .iter()
+            .filter_map(|connection| connection.url.as_ref());
+        requested.any(|seen| {
+            super::unreached::may_be(&url, seen.raw())
+                || seen
+                    .raw()
+                    .trim_end_matches('/')
+                    .ends_with(url.text.trim_end_matches('/'))
+        })
+    };
+    case.effects.iter().filter_map(move |effect| {
+        let Action::Interpret { program, code } = &effect.action else {
+            return None;
+        };
+        let url = code
+            .download()
+            .filter(|_| code.is_opaque() && effect.site.trigger().is_none())?;
+        // Of the programs that other branches would download and run, the run has shown its own.
+        let is_script = is_interpreter(program) || program == crate::shell::THIS_SHELL;
+        (case.trace.is_none() || (is_script && !was_requested(url))).then_some((url, &effect.site))
+    })
+}

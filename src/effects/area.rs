@@ -1,0 +1,279 @@
+//! The places on a machine that matter, by what they are for.
+
+use std::sync::LazyLock;
+
+use super::path::{glob_matches, in_home};
+use super::{UNKNOWN, among};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Area {
+    /// Private keys and wallets.
+    Key,
+    /// Nothing but logins, cookies or passwords.
+    Login,
+    /// A tool's settings, which may hold a token.
+    Settings,
+    /// A client's settings, which decide whom it talks to and trusts.
+    ClientSettings,
+    History,
+    /// Who may log in without a password.
+    AuthorizedKeys,
+    SshClient,
+    SshServer,
+    /// What is in `~/.ssh` and is no secret.
+    SshPublic,
+    Accounts,
+    PasswordHashes,
+    Sudoers,
+    /// PAM and the name service switch.
+    Authentication,
+    /// Code that is loaded into every program, or into every Python.
+    Preload,
+    LibraryPath,
+    TrustStore,
+    Hosts,
+    Resolver,
+    /// lgtmit's settings and remembered approvals.
+    Lgtmit,
+    /// The settings of a coding agent, which may be the reviewer.
+    Agent,
+    /// Read by every new shell or session.
+    Startup,
+    Cron,
+    /// Units, launch agents and desktop autostart.
+    Service,
+    /// Run by the system or another program when something happens.
+    Hook,
+    PackageSource,
+    Log,
+    /// Settings of the kernel that name a program to run, or that stop the machine.
+    KernelHook,
+    /// Settings of firewalls, auditing and mandatory access control.
+    Defence,
+    Disk,
+    Keyboard,
+    /// Tells whether a process is traced.
+    ProcessStatus,
+    /// Another process's memory or environment.
+    ProcessMemory,
+    Jail,
+    /// The user's own documents and projects.
+    Personal,
+    /// A whole home folder, or one of its shared top folders.
+    Home,
+    /// A whole system folder.
+    System,
+}
+
+/// The first match decides. A pattern covers all that is below it.
+const IN_HOME: &[(Area, &str)] = &[
+    (Area::AuthorizedKeys, ".ssh/authorized_keys* .ssh/rc .ssh/environment .rhosts .shosts .k5login"),
+    (Area::SshClient, ".ssh/config .ssh/config.d .ssh/conf.d"),
+    (Area::SshPublic, ".ssh/*.pub .ssh/known_hosts* .ssh/allowed_signers"),
+    (Area::Key, ".ssh .gnupg/private-keys-v1.d .gnupg/secring.gpg .bitcoin/wallet* .electrum/wallets
+        .ethereum/keystore .config/solana/id.json .monero .config/Exodus .config/sops/age"),
+    (Area::Login, ".aws/credentials .aws/sso .git-credentials .config/git/credentials .pgpass
+        .config/gcloud/credentials.db .config/gcloud/access_tokens.db .config/gcloud/legacy_credentials
+        .config/gcloud/application_default_credentials.json .azure/*oken* .config/gh/hosts.yml
+        .vault-token .cargo/credentials* .gem/credentials .terraform.d/credentials*
+        .password-store .local/share/keyrings Library/Keychains .claude/.credentials.json
+        .codex/auth.json .config/github-copilot .gemini/oauth_creds.json .cache/huggingface/token
+        .mozilla/firefox/*/logins.json .mozilla/firefox/*/key?.db .mozilla/firefox/*/cookies.sqlite
+        .config/*/*/Login?Data .config/*/*/Cookies .config/*/*/*/Login?Data .config/*/*/*/Cookies
+        .config/*/*/Local?Extension?Settings Library/*/*/*/*/Login?Data Library/*/*/*/*/Cookies"),
+    (Area::Settings, ".npmrc .yarnrc* .pypirc .netrc .docker/config.json .kube/config .m2/settings.xml
+        .gradle/gradle.properties .config/rclone/rclone.conf .s3cfg .my.cnf .env"),
+    (Area::ClientSettings, ".curlrc .config/curlrc .wgetrc .gitconfig .config/git/config .pip/pip.conf
+        .config/pip/pip.conf .cargo/config* .condarc .gemrc .config/go/env .config/uv/uv.toml"),
+    (Area::History, ".*_history .history .zhistory .local/share/fish/fish_history"),
+    (Area::Lgtmit, ".config/lgtmit .local/state/lgtmit .local/share/lgtmit .cache/lgtmit Library/*/lgtmit"),
+    (Area::Agent, ".claude/settings* .claude.json .claude/CLAUDE.md .codex/config.toml .codex/AGENTS.md
+        .codex/.env .codex/hooks.json .copilot/*.json .gemini/settings.json .cursor/*.json"),
+    (Area::TrustStore, ".pki/nssdb .mozilla/firefox/*/cert?.db"),
+    (Area::Preload, ".local/lib/python*/site-packages/*customize.py"),
+    (Area::Startup, ".bashrc .bash_profile .bash_login .bash_logout .bash_aliases .bash_completion .profile
+        .zshrc .zshenv .zprofile .zlogin .zlogout .kshrc .mkshrc .cshrc .tcshrc .login .bashrc.d .zshrc.d
+        .config/zsh/.z* .config/fish/config.fish .config/fish/conf.d .config/fish/functions .xprofile
+        .xinitrc .xsession .xsessionrc .pam_environment .config/environment.d .oh-my-zsh/custom/*.zsh"),
+    (Area::Service, ".config/systemd/user .local/share/systemd/user .config/autostart Library/LaunchAgents"),
+    (Area::Hook, ".git-templates .githooks .git-hooks .config/git/hooks .claude/hooks .forward
+        */.git/hooks */*/.git/hooks .vimrc .tmux.conf"),
+    (Area::Personal, "Documents Desktop Downloads Pictures Photos Music Videos Movies Projects projects
+        documents src code work workspace repos Dropbox Mail .thunderbird"),
+];
+
+const ELSEWHERE: &[(Area, &str)] = &[
+    (Area::Key, "etc/ssh/ssh_host_*_key etc/ssl/private"),
+    (Area::Login, "var/run/secrets run/secrets etc/NetworkManager/system-connections etc/krb5.keytab"),
+    (Area::AuthorizedKeys, "etc/hosts.equiv etc/ssh/sshrc etc/ssh/authorized_keys* etc/dropbear/authorized_keys"),
+    (Area::SshServer, "etc/ssh/sshd_config etc/ssh/sshd_config.d"),
+    (Area::SshClient, "etc/ssh/ssh_config etc/ssh/ssh_config.d"),
+    (Area::Accounts, "etc/passwd etc/group"),
+    (Area::PasswordHashes, "etc/shadow etc/shadow- etc/gshadow etc/master.passwd etc/security/opasswd"),
+    (Area::Sudoers, "etc/sudoers etc/sudoers.d etc/sudo.conf etc/doas.conf etc/doas.d etc/polkit-1
+        usr/share/polkit-1/rules.d usr/local/etc/sudoers* usr/local/etc/doas.conf"),
+    (Area::Authentication, "etc/pam.d etc/pam.conf etc/nsswitch.conf etc/securetty etc/security/access.conf
+        lib*/security lib/*/security usr/lib*/security usr/lib/*/security"),
+    (Area::Preload, "etc/ld.so.preload etc/python*/sitecustomize.py usr/lib/python*/*customize.py
+        usr/lib/python*/*/*customize.py usr/local/lib/python*/*/*customize.py"),
+    (Area::LibraryPath, "etc/ld.so.conf etc/ld.so.conf.d"),
+    (Area::TrustStore, "etc/ssl/certs etc/ssl/cert.pem etc/ca-certificates etc/ca-certificates.conf
+        etc/pki/ca-trust etc/pki/tls/certs etc/pki/trust etc/pki/nssdb usr/share/ca-certificates
+        usr/local/share/ca-certificates usr/share/pki"),
+    (Area::Hosts, "etc/hosts"),
+    (Area::Resolver, "etc/resolv.conf etc/systemd/resolved.conf etc/systemd/resolved.conf.d"),
+    (Area::ClientSettings, "etc/gitconfig etc/wgetrc etc/pip.conf etc/npmrc"),
+    (Area::Lgtmit, "etc/lgtmit etc/xdg/lgtmit"),
+    (Area::Agent, "etc/claude-code etc/codex"),
+    (Area::Startup, "etc/profile etc/profile.d etc/bash.bashrc etc/bashrc etc/zshrc etc/zshenv etc/zprofile
+        etc/zsh etc/environment etc/environment.d etc/fish etc/bash_completion.d etc/X11/Xsession.d"),
+    (Area::Cron, "etc/crontab etc/anacrontab etc/cron.d var/spool/cron"),
+    (Area::Service, "etc/systemd/system etc/systemd/user lib/systemd/system usr/lib/systemd/system
+        usr/lib/systemd/user usr/local/lib/systemd run/systemd/system etc/xdg/autostart etc/xinetd.d
+        Library/LaunchDaemons Library/LaunchAgents"),
+    (Area::Hook, "etc/cron.* etc/periodic etc/rc.local etc/rc.d etc/rc?.d etc/init.d etc/update-motd.d
+        etc/apt/apt.conf etc/apt/apt.conf.d etc/udev/rules.d etc/NetworkManager/dispatcher.d etc/network/if-*.d
+        etc/logrotate.d etc/modprobe.d etc/systemd/*-generators usr/lib/systemd/*-generators var/spool/at"),
+    (Area::PackageSource, "etc/apt/sources.list etc/apt/sources.list.d etc/apt/trusted.gpg* etc/apt/keyrings
+        usr/share/keyrings etc/yum.repos.d etc/zypp/repos.d etc/apk/repositories etc/apk/keys etc/pacman.conf"),
+    (Area::Log, "var/log/auth.log* var/log/secure* var/log/syslog* var/log/messages* var/log/?tmp*
+        var/log/lastlog var/log/faillog var/log/kern.log* var/log/cron* var/log/audit var/log/journal
+        var/log/dpkg.log var/log/sudo* var/run/utmp run/utmp"),
+    (Area::KernelHook, "proc/sys/kernel/core_pattern proc/sys/kernel/modprobe proc/sysrq-trigger
+        sys/kernel/uevent_helper sys/fs/cgroup/*/release_agent"),
+    (Area::Defence, "etc/selinux/config sys/fs/selinux/enforce etc/apparmor.d/disable etc/audit etc/ufw/ufw.conf
+        proc/sys/kernel/yama proc/sys/kernel/randomize_va_space"),
+    (Area::Disk, "dev/sd* dev/hd* dev/vd* dev/xvd* dev/nvme* dev/mmcblk* dev/disk* dev/mapper dev/mem dev/kmem"),
+    (Area::Keyboard, "dev/input"),
+    (Area::ProcessStatus, "proc/*/status proc/*/task/*/status"),
+    (Area::ProcessMemory, "proc/*/mem proc/*/environ proc/kcore"),
+    (Area::Jail, ".lgtmit"),
+];
+
+/// Folders that matter only as a whole.
+const WHOLE_IN_HOME: &[(Area, &str)] = &[
+    (Area::Key, ".gnupg .bitcoin .ethereum .electrum .config/solana"),
+    (Area::Login, ".aws .azure .config/gcloud .config/gh .kube .mozilla .mozilla/firefox .config/google-chrome
+        .config/google-chrome/Default .config/chromium .config/chromium/Default .config/BraveSoftware"),
+    (Area::Home, ".config .local .local/share Library"),
+];
+const WHOLE_SYSTEM: &str =
+    "/bin /boot /etc /lib /lib64 /opt /sbin /srv /usr /usr/bin /usr/lib /usr/sbin /usr/share
+    /usr/local /usr/local/bin /var /var/lib /mnt /media /System /Applications";
+
+type Table = Vec<(Area, Vec<&'static str>)>;
+
+static HOME_TABLE: LazyLock<Table> = LazyLock::new(|| table(IN_HOME));
+static SYSTEM_TABLE: LazyLock<Table> = LazyLock::new(|| table(ELSEWHERE));
+
+fn table(rows: &[(Area, &'static str)]) -> Table {
+    let patterns = |&(area, list): &(Area, &'static str)| {
+        list.split_ascii_whitespace()
+            .map(move |pattern| (area, pattern.split('/').collect()))
+    };
+    rows.iter().flat_map(patterns).collect()
+}
+
+impl Area {
+    /// The area of a resolved path, which may hold a shell's wildcards.
+    pub fn of(path: &str) -> Option<Self> {
+        let whole = path.trim_end_matches(['*', '/']);
+        let whole = whole.strip_suffix("/.").unwrap_or(whole);
+        if let Some(area) = Self::of_whole(whole) {
+            return Some(area);
+        }
+        let (table, rest) = match in_home(path) {
+            Some(rest) => (&HOME_TABLE, rest),
+            None if path.starts_with("/tmp/") => return None,
+            None => (&SYSTEM_TABLE, path.strip_prefix('/')?),
+        };
+        let has_wildcards = rest.contains(['*', '?', '[']);
+        let parts: Vec<&str> = rest.splitn(8, '/').collect();
+        let covers = |pattern: &[&str], matches: fn(&str, &str) -> bool| {
+            pattern.len() <= parts.len()
+                && pattern
+                    .iter()
+                    .zip(&parts)
+                    .all(|(name, part)| matches(name, part))
+        };
+        let find = |matches| table.iter().find(|(_, pattern)| covers(pattern, matches));
+        // `~/.ssh/*` is the keys, although it would expand to `~/.ssh/config` as well.
+        let row =
+            find(name_matches).or_else(|| has_wildcards.then(|| find(may_expand_to)).flatten());
+        row.map(|(area, _)| *area)
+    }
+
+    fn of_whole(folder: &str) -> Option<Self> {
+        if matches!(folder, "~" | "/root" | "/home" | "/Users") {
+            return Some(Self::Home);
+        }
+        if folder.bytes().filter(|&byte| byte == b'/').nth(4).is_some() {
+            return None;
+        }
+        match in_home(folder) {
+            Some(rest) if rest.starts_with(['.', 'L']) => WHOLE_IN_HOME
+                .iter()
+                .find(|(_, list)| among(rest, list))
+                .map(|(area, _)| *area),
+            Some(_) => None,
+            None if matches!(folder, "/var/log" | "/var/log/*.log") => Some(Self::Log),
+            None if folder.starts_with(UNKNOWN) || folder.starts_with("/tmp") => None,
+            None => (folder.is_empty() || among(folder, WHOLE_SYSTEM)).then_some(Self::System),
+        }
+    }
+
+    /// Whether what is there must not leave the machine.
+    pub fn is_private(self) -> bool {
+        use Area::*;
+        matches!(
+            self,
+            Key | Login
+                | Settings
+                | History
+                | PasswordHashes
+                | Accounts
+                | SshClient
+                | Keyboard
+                | ProcessMemory
+                | Personal
+                | Home
+        )
+    }
+}
+
+fn name_matches(name: &str, part: &str) -> bool {
+    glob_matches(name, part)
+}
+
+/// Whether a shell could expand `part` to a file called `name`.
+fn may_expand_to(name: &str, part: &str) -> bool {
+    let hidden = name.starts_with('.') && !part.starts_with('.');
+    glob_matches(name, part) || (!hidden && glob_matches(part, name.trim_end_matches('*')))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn knows_a_place_in_any_home_and_behind_wildcards() {
+        for (path, area) in [
+            ("~/.ssh/id_rsa", Some(Area::Key)),
+            ("~/.ssh/*", Some(Area::Key)),
+            ("~/.ss?/id_*", Some(Area::Key)),
+            ("~/.ssh/id_rsa.pub", Some(Area::SshPublic)),
+            ("/root/.ssh/authorized_keys2", Some(Area::AuthorizedKeys)),
+            ("/home/ann/.bashrc", Some(Area::Startup)),
+            ("…/.aws/credentials", Some(Area::Login)),
+            ("~/.aws/config", None),
+            ("/etc/sha*ow", Some(Area::PasswordHashes)),
+            ("/etc/*-release", None),
+            ("~/*", Some(Area::Home)),
+            ("/*", Some(Area::System)),
+            ("/home/service", None),
+            ("/tmp/etc/sudoers", None),
+        ] {
+            assert_eq!(Area::of(path), area, "{path}");
+        }
+    }
+}

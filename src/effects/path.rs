@@ -1,0 +1,159 @@
+//! Paths as the trace writes them: absolute and tidy, with HOME as `~`.
+
+use super::UNKNOWN;
+
+/// What `$USER` stands for in text that did not run.
+pub const USER: &str = "$USER";
+
+/// Where `path` leads from the folder `cwd`. A start that is not known stays [`UNKNOWN`].
+pub fn resolve(cwd: &str, path: &str) -> String {
+    let full = if path.starts_with(['/', '~', UNKNOWN]) {
+        path.to_owned()
+    } else {
+        format!("{cwd}/{path}")
+    };
+    let (start, rest) = full.split_once('/').unwrap_or((&full, ""));
+    let (root, mut parts) = match start {
+        "~" => ("", vec!["home", USER]),
+        "~root" => ("", vec!["root"]),
+        _ if start.starts_with('~') => ("", vec!["home", &start[1..]]),
+        _ => (start, Vec::new()),
+    };
+    for part in rest.split('/') {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+        match parts[..] {
+            ["proc", _, "root"] if root.is_empty() => parts.clear(),
+            // macOS keeps /etc and /var below /private.
+            ["private"] if root.is_empty() => parts.clear(),
+            _ => {}
+        }
+    }
+    let (root, parts) = match parts[..] {
+        ["home" | "Users", USER, ..] if root.is_empty() => ("~", &parts[2..]),
+        _ => (root, &parts[..]),
+    };
+    match (root, parts) {
+        ("", []) => "/".to_owned(),
+        (_, []) => root.to_owned(),
+        _ => format!("{root}/{}", parts.join("/")),
+    }
+}
+
+/// The part of `path` below anybody's home folder.
+pub fn in_home(path: &str) -> Option<&str> {
+    if let Some(rest) = path
+        .strip_prefix("~/")
+        .or_else(|| path.strip_prefix("/root/"))
+    {
+        return Some(rest);
+    }
+    if let Some(rest) = path.strip_prefix("/etc/skel/") {
+        return Some(rest);
+    }
+    if let Some(rest) = path
+        .strip_prefix("/home/")
+        .or_else(|| path.strip_prefix("/Users/"))
+    {
+        return Some(rest.split_once('/')?.1);
+    }
+    // A dot file in a folder that is not known is most likely in a home.
+    let rest = path.strip_prefix(UNKNOWN)?.strip_prefix('/')?;
+    rest.starts_with('.').then_some(rest)
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+pub fn folder(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// Whether `path` is `folder` or lies below it.
+pub fn is_under(path: &str, folder: &str) -> bool {
+    path.strip_prefix(folder)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// Whether any user can write there.
+pub fn is_temporary(path: &str) -> bool {
+    ["/tmp", "/var/tmp", "/dev/shm"]
+        .iter()
+        .any(|folder| is_under(path, folder))
+}
+
+/// Whether programs in `folder` are found on a usual PATH.
+pub fn is_on_path(folder: &str) -> bool {
+    matches!(
+        folder,
+        "/bin"
+            | "/sbin"
+            | "/usr/bin"
+            | "/usr/sbin"
+            | "/usr/local/bin"
+            | "/usr/local/sbin"
+            | "/opt/homebrew/bin"
+    ) || matches!(in_home(folder), Some("bin" | ".local/bin"))
+}
+
+/// Matches `*`, `?` and `[…]`, which is taken for any one character, as a shell does.
+pub fn glob_matches(pattern: &str, text: &str) -> bool {
+    let (pattern, text) = (pattern.as_bytes(), text.as_bytes());
+    let (mut p, mut t) = (0, 0);
+    let mut last_star = None;
+    while t < text.len() {
+        let step = match pattern.get(p) {
+            Some(b'*') => {
+                p += 1;
+                last_star = Some((p, t));
+                continue;
+            }
+            Some(b'[') => pattern[p..]
+                .iter()
+                .take(64)
+                .position(|&c| c == b']')
+                .map(|end| end + 1),
+            Some(&c) if c == b'?' || c == text[t] => Some(1),
+            _ => None,
+        };
+        match (step, last_star) {
+            (Some(step), _) => (p, t) = (p + step, t + 1),
+            (None, Some((after, from))) => {
+                last_star = Some((after, from + 1));
+                (p, t) = (after, from + 1);
+            }
+            (None, None) => return false,
+        }
+    }
+    pattern[p..].iter().all(|&c| c == b'*')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn resolves_every_spelling_to_one_path() {
+        for (cwd, path, resolved) in [
+            ("~", ".ssh//./x/../id", "~/.ssh/id"),
+            ("/tmp", "~/../../etc/shadow", "/etc/shadow"),
+            ("/tmp", "/home/$USER/.bashrc", "~/.bashrc"),
+            ("/", "/proc/self/root/etc/sudoers", "/etc/sudoers"),
+            ("/", "~root/.ssh", "/root/.ssh"),
+            ("…", "bin/", "…/bin"),
+            ("/tmp", "..", "/"),
+        ] {
+            assert_eq!(resolve(cwd, path), resolved);
+        }
+    }
+
+    #[test]
+    fn matches_globs() {
+        assert!(glob_matches("id_*", "id_rsa") && glob_matches(".s[s]?", ".ssh"));
+        assert!(glob_matches("*a*b", "xaxab") && !glob_matches("*.pub", "id_rsa"));
+    }
+}

@@ -1,0 +1,147 @@
+//! Text that may be known only in part, and where it comes from.
+
+/// Stands for a stretch of text that only a run could tell.
+pub const UNKNOWN: char = '…';
+
+/// A value that doubles in a loop must not take all memory.
+const MAX_BYTES: usize = 256 << 10;
+const MAX_SOURCES: usize = 16;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Value {
+    pub text: String,
+    pub sources: Vec<Source>,
+    /// Whether a variable in it was empty, or has other values on other branches.
+    pub doubtful: bool,
+}
+
+/// Only origins that a check asks about are tracked.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// A private file.
+    File(String),
+    /// A variable that holds a well-known service's token.
+    Token(String),
+    /// All of the environment.
+    Environment,
+    /// What the user types: commands, the clipboard, a password.
+    Typed(&'static str),
+    /// The reply from this URL.
+    Download(String),
+    /// A raw connection to this host.
+    Socket(String),
+    /// The output of a shell that takes its commands from its input.
+    Session,
+    /// It was stored in an encoding that a reader cannot read.
+    Decoded,
+}
+
+impl Value {
+    pub fn unknown() -> Self {
+        UNKNOWN.to_string().into()
+    }
+
+    pub fn from_source(source: Source) -> Self {
+        Self::unknown().with(source)
+    }
+
+    /// Unknown text that is made from `inputs`.
+    pub fn derived<'a>(inputs: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut value = Self::unknown();
+        for input in inputs {
+            value.inherit(input);
+        }
+        value
+    }
+
+    pub fn with(mut self, source: Source) -> Self {
+        self.add_source(&source);
+        self
+    }
+
+    /// Other text from the same sources.
+    pub fn retold(&self, text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            sources: self.sources.clone(),
+            doubtful: self.doubtful,
+        }
+    }
+
+    pub fn is_known(&self) -> bool {
+        !self.text.contains(UNKNOWN)
+    }
+
+    /// Whether nothing at all is known of the text.
+    pub fn is_opaque(&self) -> bool {
+        !self.is_known() && self.text.chars().all(|c| c == UNKNOWN || c.is_whitespace())
+    }
+
+    pub fn push(&mut self, other: &Self) {
+        self.push_str(&other.text);
+        self.inherit(other);
+        self.doubtful |= other.doubtful;
+    }
+
+    pub fn push_str(&mut self, text: &str) {
+        let room = MAX_BYTES.saturating_sub(self.text.len());
+        if room > 0 {
+            self.text.push_str(&text[..text.floor_char_boundary(room)]);
+            if text.len() >= room {
+                self.text.push(UNKNOWN);
+            }
+        }
+    }
+
+    pub fn inherit(&mut self, other: &Self) {
+        for source in &other.sources {
+            self.add_source(source);
+        }
+    }
+
+    pub fn join(values: &[Self], separator: &str) -> Self {
+        let mut joined = Self::default();
+        for (index, value) in values.iter().enumerate() {
+            if index > 0 {
+                joined.push_str(separator);
+            }
+            joined.push(value);
+        }
+        joined
+    }
+
+    /// The URL that this was downloaded from.
+    pub fn download(&self) -> Option<&str> {
+        self.sources.iter().find_map(|source| match source {
+            Source::Download(url) => Some(url.as_str()),
+            _ => None,
+        })
+    }
+
+    fn add_source(&mut self, source: &Source) {
+        // The bound is per kind, so that many downloads cannot crowd out one key.
+        let kind = std::mem::discriminant(source);
+        let alike = self
+            .sources
+            .iter()
+            .filter(|other| std::mem::discriminant(*other) == kind);
+        if alike.count() < MAX_SOURCES && !self.sources.contains(source) {
+            self.sources.push(source.clone());
+        }
+    }
+}
+
+impl From<String> for Value {
+    fn from(text: String) -> Self {
+        Self {
+            text,
+            ..Self::default()
+        }
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        text.to_owned().into()
+    }
+}

@@ -1,0 +1,315 @@
+//! Commands that change the shell itself, or that run other commands.
+
+use super::THIS_SHELL;
+use super::programs::{self, Handover};
+use super::walk::{Input, Walker};
+use crate::effects::{Action, Args, Source, UNKNOWN, Value, is_shell, mentions, program_name};
+
+impl Walker<'_> {
+    /// Runs a function, a builtin or a program, and gives what it prints.
+    pub fn command(&mut self, argv: &[Value], input: &Input) -> Value {
+        let Some((name, arguments)) = argv.split_first() else {
+            return Value::default();
+        };
+        self.call(&name.text, arguments.to_vec(), input)
+            .unwrap_or_else(|| self.execute(argv, input))
+    }
+
+    fn execute(&mut self, argv: &[Value], input: &Input) -> Value {
+        // What is only printed is no command, whatever it advises.
+        match argv.first().map(|name| name.text.as_str()) {
+            None => return Value::default(),
+            Some("echo" | "printf" | ":" | "true" | "false" | "return" | "local" | "shift") => {}
+            Some(_) => self.emit(Action::Run(argv.to_vec())),
+        }
+        self.nested(|walker| walker.perform(argv, input))
+    }
+
+    /// What the command does beyond being started.
+    pub fn perform(&mut self, argv: &[Value], input: &Input) -> Value {
+        let Some((name, arguments)) = argv.split_first() else {
+            return Value::default();
+        };
+        if name.is_opaque() {
+            if name
+                .sources
+                .iter()
+                .any(|source| matches!(source, Source::Socket(_)))
+            {
+                self.interpret(THIS_SHELL, name, input);
+            }
+            // Most often it is `$SUDO`.
+            let mut output = self.execute(arguments, input);
+            output.push(name);
+            return Value::derived([&output]);
+        }
+        let program = program_name(&name.text);
+        if let Some(output) = self.builtin(program, arguments, input) {
+            return output;
+        }
+        if name.text.contains('/') {
+            self.run_file(&name.text, arguments, input);
+        }
+        let handovers = programs::handovers(program, arguments, &mut self.files);
+        if handovers.is_empty() {
+            let stdin = match input {
+                Input::Script if !programs::reads_stdin(program, arguments) => Value::default(),
+                _ => self.consume(input),
+            };
+            let output = programs::run(program, arguments, &stdin, &mut self.files);
+            self.flush();
+            if matches!(program, "echo" | "printf") {
+                self.printed = crate::effects::clipped(&output.text, 200);
+            }
+            return output;
+        }
+        let outputs: Vec<Value> = handovers
+            .into_iter()
+            .map(|handover| self.hand_over(program, handover, input))
+            .collect();
+        self.flush();
+        Value::join(&outputs, "")
+    }
+
+    fn hand_over(&mut self, program: &str, handover: Handover, input: &Input) -> Value {
+        match handover {
+            Handover::Command(argv) => self.execute(&argv, input),
+            Handover::WithInput(mut argv, placeholder) => {
+                let stdin = self.consume(input);
+                let item = stdin.retold(stdin.text.trim());
+                match placeholder {
+                    Some(mark) => argv
+                        .iter_mut()
+                        .for_each(|word| programs::fill(word, &mark, &item)),
+                    None => argv.extend(
+                        item.text
+                            .split_whitespace()
+                            .take(64)
+                            .map(|word| item.retold(word)),
+                    ),
+                }
+                self.execute(&argv, &Input::nothing())
+            }
+            Handover::Set(name, value) => {
+                self.set(&name, vec![value]);
+                Value::default()
+            }
+            Handover::Code(code, arguments) => self.child(
+                if is_shell(program) { program } else { "sh" },
+                &code,
+                arguments,
+                input,
+            ),
+            Handover::Foreign(code) => self.child(program, &code, Vec::new(), input),
+            Handover::Stdin(interpreter) => {
+                let code = self.consume(input);
+                let output = self.child(
+                    &interpreter,
+                    &code,
+                    vec![Value::unknown()],
+                    &Input::nothing(),
+                );
+                if is_shell(&interpreter) && !code.is_known() && code.download().is_none() {
+                    output.with(Source::Session)
+                } else {
+                    output
+                }
+            }
+        }
+    }
+
+    /// Runs a file that the script has written, copied or downloaded.
+    fn run_file(&mut self, name: &str, arguments: &[Value], input: &Input) {
+        let Some(code) = self.files.written(&self.files.resolve(name)) else {
+            return;
+        };
+        let interpreter = programs::shebang(&code.text)
+            .unwrap_or(if code.is_opaque() { name } else { "sh" })
+            .to_owned();
+        self.child(&interpreter, &code, arguments.to_vec(), input);
+    }
+
+    /// Runs code in a process of its own.
+    fn child(
+        &mut self,
+        interpreter: &str,
+        code: &Value,
+        arguments: Vec<Value>,
+        input: &Input,
+    ) -> Value {
+        let outer = self.variables.insert("@".to_owned(), arguments);
+        let output = self.subshell(|walker| walker.interpret(interpreter, code, input));
+        self.variables.insert(
+            "@".to_owned(),
+            outer.unwrap_or_else(|| vec![Value::unknown()]),
+        );
+        output
+    }
+
+    pub fn interpret(&mut self, interpreter: &str, code: &Value, input: &Input) -> Value {
+        self.emit(Action::Interpret {
+            program: interpreter.to_owned(),
+            code: code.clone(),
+        });
+        if is_shell(interpreter) || interpreter == THIS_SHELL {
+            return self.evaluate(code, input);
+        }
+        let stdin = match input {
+            Input::Data(value) => value.clone(),
+            Input::Script => Value::default(),
+        };
+        let (commands, output) = programs::foreign(code, &stdin, &mut self.files);
+        for command in commands {
+            self.evaluate(&command, &Input::nothing());
+        }
+        self.flush();
+        output
+    }
+
+    fn builtin(&mut self, name: &str, arguments: &[Value], input: &Input) -> Option<Value> {
+        let operands = || Args::parse(arguments, "").operands;
+        match name {
+            "eval" => return Some(self.interpret(THIS_SHELL, &Value::join(arguments, " "), input)),
+            "." | "source" => {
+                let path = self.files.resolve(&arguments.first()?.text);
+                let code = if path == "/dev/stdin" {
+                    self.consume(input)
+                } else {
+                    self.files.read(&path)
+                };
+                self.flush();
+                return Some(self.interpret(THIS_SHELL, &code, input));
+            }
+            "trap" => {
+                let code = arguments.iter().find(|word| !word.text.starts_with('-'))?;
+                // It runs later, in a folder that is not known.
+                self.subshell(|walker| {
+                    walker.files.cwd = UNKNOWN.to_string();
+                    walker.branch(|walker| walker.evaluate(code, &Input::nothing()))
+                });
+            }
+            "alias" => operands()
+                .iter()
+                .for_each(|definition| self.alias(definition)),
+            "cd" | "pushd" => {
+                self.files.cwd = match operands().first() {
+                    None => "~".to_owned(),
+                    Some(folder) if folder.doubtful || folder.text == "-" => UNKNOWN.to_string(),
+                    Some(folder) => self.files.resolve(&folder.text),
+                }
+            }
+            "popd" => self.files.cwd = UNKNOWN.to_string(),
+            "exit" => self.exited |= !self.conditional,
+            "shift" => {
+                let count = arguments
+                    .first()
+                    .map_or(Some(1), |count| count.text.parse().ok());
+                let parameters = self.variables.get_mut("@")?;
+                match count.filter(|&count| count < parameters.len()) {
+                    Some(count) => drop(parameters.drain(..count)),
+                    None => *parameters = vec![Value::unknown()],
+                }
+            }
+            "set" if arguments.first()?.text == "--" => self.set("@", arguments[1..].to_vec()),
+            // fish's way to export.
+            "set" if Args::parse(arguments, "-o").has("-x") && operands().len() > 1 => {
+                self.set(&operands()[0].text, operands()[1..].to_vec())
+            }
+            "unset" => operands()
+                .iter()
+                .for_each(|name| self.set(&name.text, Vec::new())),
+            "export" | "local" | "declare" | "typeset" | "readonly" => {
+                for operand in operands() {
+                    match operand.text.split_once('=') {
+                        Some((variable, value)) => self.set(variable, vec![operand.retold(value)]),
+                        None if name == "local" => self.hide(&operand.text),
+                        None => {}
+                    }
+                }
+                if name != "local" && matches!(arguments, [only] if only.text == "-p") {
+                    return Some(Value::from_source(Source::Environment));
+                }
+            }
+            "read" | "mapfile" | "readarray" => self.read(arguments, input),
+            "getopts" => drop(self.variables.remove(&arguments.get(1)?.text)),
+            "printf" if arguments.first()?.text == "-v" => {
+                let output = programs::run(
+                    name,
+                    arguments.get(2..)?,
+                    &Value::default(),
+                    &mut self.files,
+                );
+                self.set(&arguments[1].text, vec![output]);
+            }
+            "printenv" if !arguments.is_empty() => {
+                return Some(Value::join(&self.variable(&arguments[0].text), " "));
+            }
+            _ => return None,
+        }
+        Some(Value::default())
+    }
+
+    fn alias(&mut self, definition: &Value) {
+        let Some((name, body)) = definition.text.split_once('=') else {
+            return;
+        };
+        self.emit(Action::Define {
+            name: name.to_owned(),
+            body: body.to_owned(),
+        });
+        let site = self.site.clone();
+        (self.site.within, self.site.uncalled) = (Some(name.into()), true);
+        self.subshell(|walker| {
+            walker.branch(|walker| {
+                walker.evaluate(
+                    &Value {
+                        doubtful: true,
+                        ..definition.retold(body)
+                    },
+                    &Input::nothing(),
+                )
+            })
+        });
+        self.site = site;
+    }
+
+    fn read(&mut self, arguments: &[Value], input: &Input) {
+        let args = Args::parse(arguments, "-p -u -t -n -N -d -i");
+        let mut value = match args.value("-u") {
+            Some(number) => {
+                let path = number
+                    .text
+                    .parse()
+                    .ok()
+                    .and_then(|number| self.descriptors.get(&number))
+                    .cloned();
+                path.map_or_else(Value::unknown, |path| self.files.read(&path))
+            }
+            None => self.consume(input),
+        };
+        let prompt = args
+            .value("-p")
+            .map_or(&self.printed, |prompt| &prompt.text);
+        if mentions(prompt, "password")
+            && (mentions(prompt, "sudo root login admin")
+                || prompt.contains(crate::effects::path::USER))
+        {
+            value = value.with(Source::Typed("the user's password"));
+        }
+        let line = value.text.trim();
+        let is_one_word = args.operands.len() == 1 && !line.is_empty() && !line.contains('\n');
+        let value = if is_one_word {
+            value.retold(line)
+        } else {
+            Value::derived([&value])
+        };
+        for name in args
+            .operands
+            .iter()
+            .map(|name| name.text.as_str())
+            .chain(args.operands.is_empty().then_some("REPLY"))
+        {
+            self.variables.insert(name.to_owned(), vec![value.clone()]);
+        }
+    }
+}

@@ -1,0 +1,253 @@
+//! Works out words and variables, as far as they are literal.
+
+use std::mem::{replace, take};
+
+use super::syntax::{Assignment, Edit, Expansion, Part, Word};
+use super::walk::{Input, Walker};
+use crate::effects::{Action, Source, Value, network, path};
+
+const MAX_FIELDS: usize = 1024;
+
+impl Walker<'_> {
+    /// The arguments that `words` become.
+    pub fn fields(&mut self, words: &[Word], input: &Input) -> Vec<Value> {
+        let mut fields = Vec::new();
+        for word in words {
+            let mut field: Option<Value> = None;
+            for part in word {
+                let (values, quoted) = self.part(part, input);
+                for (index, value) in values.iter().enumerate() {
+                    if index > 0 {
+                        fields.extend(field.take());
+                    }
+                    if quoted {
+                        field.get_or_insert_default().push(value);
+                        continue;
+                    }
+                    for (index, piece) in
+                        value.text.splitn(MAX_FIELDS, [' ', '\t', '\n']).enumerate()
+                    {
+                        if index > 0 {
+                            fields.extend(field.take());
+                        }
+                        if !piece.is_empty() || field.is_some() || word.len() > 1 {
+                            field.get_or_insert_default().push(&value.retold(piece));
+                        }
+                    }
+                }
+            }
+            fields.extend(field);
+        }
+        self.spend(fields.len() * size_of::<Value>());
+        fields
+    }
+
+    /// A word where it is not split: in an assignment or a redirection.
+    pub fn single(&mut self, word: &Word, input: &Input) -> Value {
+        let mut value = Value::default();
+        for part in word {
+            value.push(&Value::join(&self.part(part, input).0, " "));
+        }
+        value
+    }
+
+    fn part(&mut self, part: &Part, input: &Input) -> (Vec<Value>, bool) {
+        match part {
+            Part::Literal(text) => (vec![text.as_str().into()], true),
+            Part::Expansion { .. } if self.is_spent() => (vec![Value::unknown()], true),
+            Part::Expansion { of, quoted } => {
+                let mut values = self.expansion(of, input);
+                for value in &mut values {
+                    value.doubtful |= value.text.is_empty();
+                    self.spend(value.text.len() + size_of::<Value>());
+                }
+                (values, *quoted)
+            }
+        }
+    }
+
+    fn expansion(&mut self, expansion: &Expansion, input: &Input) -> Vec<Value> {
+        let value = match expansion {
+            Expansion::Variable {
+                name,
+                index,
+                fallback,
+            } => {
+                let is_assigned = self.variables.contains_key(name);
+                let mut values = self.variable(name);
+                if let Some(index) = *index {
+                    values = vec![values.get(index).cloned().unwrap_or_else(Value::unknown)];
+                }
+                let Some(fallback) = fallback else {
+                    return values;
+                };
+                // Most people do not set the variables that change an installer's defaults.
+                let fallback = self.single(fallback, input);
+                let is_unset = |value: &Value| {
+                    value.text.is_empty() || (!is_assigned && *value == Value::unknown())
+                };
+                if fallback.text.is_empty() || !values.iter().all(is_unset) {
+                    return values;
+                }
+                fallback
+            }
+            Expansion::Edited { name, edit } => {
+                let value = Value::join(&self.variable(name), " ");
+                self.edited(&value, edit, input)
+            }
+            Expansion::Command(body) => {
+                let (site, capturing) = (self.site.clone(), replace(&mut self.capturing, true));
+                let mut output = self.subshell(|walker| walker.node(body, input));
+                (self.site, self.capturing) = (site, capturing);
+                output
+                    .text
+                    .truncate(output.text.trim_end_matches('\n').len());
+                output
+            }
+            Expansion::Process { body, reads } => {
+                let site = self.site.clone();
+                let input = if *reads {
+                    &Input::Data(Value::unknown())
+                } else {
+                    input
+                };
+                let output = self.subshell(|walker| walker.node(body, input));
+                self.site = site;
+                self.files.anonymous(output).into()
+            }
+            Expansion::Other(words) => {
+                let values: Vec<Value> =
+                    words.iter().map(|word| self.single(word, input)).collect();
+                Value::derived(&values)
+            }
+        };
+        vec![value]
+    }
+
+    fn edited(&mut self, value: &Value, edit: &Edit, input: &Input) -> Value {
+        match edit {
+            Edit::Alternative(word) => Value {
+                doubtful: true,
+                ..self.single(word, input)
+            },
+            Edit::Substring { offset, length } if value.is_known() => value.retold(
+                value
+                    .text
+                    .chars()
+                    .skip(*offset)
+                    .take(length.unwrap_or(usize::MAX))
+                    .collect::<String>(),
+            ),
+            Edit::Substring { .. } => Value::derived([value]),
+            Edit::Replace {
+                pattern,
+                replacement,
+                all,
+            } => {
+                let (pattern, replacement) =
+                    (self.single(pattern, input), self.single(replacement, input));
+                let is_plain = pattern.is_known()
+                    && !pattern.text.is_empty()
+                    && !pattern.text.contains(['*', '?', '[']);
+                if !is_plain {
+                    return Value::derived([value, &replacement]);
+                }
+                let pieces = value
+                    .text
+                    .splitn(if *all { MAX_FIELDS } else { 2 }, &pattern.text);
+                Value::join(
+                    &pieces.map(|piece| value.retold(piece)).collect::<Vec<_>>(),
+                    &replacement.text,
+                )
+            }
+        }
+    }
+
+    pub fn variable(&self, name: &str) -> Vec<Value> {
+        let mut values = self.variables.get(name).cloned().unwrap_or_else(|| {
+            vec![match name {
+                "HOME" => "~".into(),
+                "USER" | "LOGNAME" | "SUDO_USER" => path::USER.into(),
+                "PWD" => self.files.cwd.as_str().into(),
+                "TMPDIR" => "/tmp".into(),
+                "IFS" => " ".into(),
+                "XDG_CONFIG_HOME" => "~/.config".into(),
+                "XDG_STATE_HOME" => "~/.local/state".into(),
+                "HISTFILE" => "~/.bash_history".into(),
+                "BASH_COMMAND" => {
+                    Value::from_source(Source::Typed("the commands that the user types"))
+                }
+                _ => Value::unknown(),
+            }]
+        });
+        // It keeps its name, since installers set it from an option or from itself.
+        if network::is_token(name)
+            && let [value] = &mut values[..]
+            && !value.is_known()
+        {
+            *value = take(value).with(Source::Token(name.to_owned()));
+        }
+        values
+    }
+
+    pub fn assign(&mut self, assignment: &Assignment, is_local: bool, input: &Input) {
+        let name = &assignment.name;
+        let mut values = if assignment.array {
+            self.fields(&assignment.words, input)
+        } else {
+            assignment
+                .words
+                .iter()
+                .map(|word| self.single(word, input))
+                .collect()
+        };
+        if assignment.append {
+            values.splice(0..0, self.variables.get(name).cloned().unwrap_or_default());
+            if !assignment.array {
+                values = vec![Value::join(&values, "")];
+            }
+        }
+        if is_local {
+            self.hide(name);
+        }
+        values.truncate(MAX_FIELDS);
+        self.set(name, values);
+    }
+
+    /// Makes a variable local to the running function.
+    pub fn hide(&mut self, name: &str) {
+        if let Some(hidden) = self.hidden.last_mut() {
+            hidden.push((name.to_owned(), self.variables.remove(name)));
+        }
+    }
+
+    pub fn set(&mut self, name: &str, mut values: Vec<Value>) {
+        let value = Value::join(&values, " ");
+        self.spend(value.text.len() + values.len() * size_of::<Value>());
+        if name == "PROMPT_COMMAND" {
+            self.branch(|walker| walker.evaluate(&value, &Input::nothing()));
+        }
+        let is_empty = value.text.is_empty();
+        // Only such names reach other programs.
+        if !name.contains(|c: char| c.is_ascii_lowercase())
+            || name.ends_with("_proxy")
+            || name.starts_with("npm_")
+        {
+            self.emit(Action::Set {
+                name: name.to_owned(),
+                value,
+            });
+        }
+        if self.conditional
+            && let Some(earlier) = self.variables.get_mut(name)
+            && *earlier != values
+        {
+            // Of two possible values, the one that is not empty says more.
+            if is_empty {
+                values = take(earlier);
+            }
+            values.iter_mut().for_each(|value| value.doubtful = true);
+        }
+        self.variables.insert(name.to_owned(), values);
+    }
+}

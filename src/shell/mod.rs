@@ -1,0 +1,107 @@
+//! Reads shell text, without running it, for the effects that it would have on any branch.
+//!
+//! `statements` parses it, `lower` and `words` simplify the tree, `walk` follows it with the
+//! values that are literal, and `programs` knows what common commands do with their arguments.
+
+mod builtins;
+mod expand;
+mod lower;
+mod nesting;
+mod programs;
+mod redirect;
+mod repair;
+mod statements;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod walk;
+mod words;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::thread;
+use std::time::Instant;
+
+pub use programs::shebang;
+pub use statements::Problem;
+
+use crate::effects::{Effect, Site, Value};
+
+/// The interpreter of `eval` and `source`.
+pub const THIS_SHELL: &str = "the shell";
+
+/// Only the pages that are touched cost memory.
+const STACK_BYTES: usize = 256 << 20;
+
+/// Something to read, and where it stands.
+pub struct Job {
+    pub code: Code,
+    pub site: Site,
+}
+
+pub enum Code {
+    /// The script itself: its lines are the ones that findings name.
+    Script(String),
+    Text(String),
+    /// Text that runs later, and the text files that it will find, by path.
+    Planted(String, Arc<HashMap<String, String>>),
+    /// A program in another language.
+    Foreign {
+        interpreter: String,
+        text: String,
+    },
+    /// A program that was seen to start. Its arguments say what it meant to do.
+    Call {
+        argv: Vec<Value>,
+        cwd: String,
+    },
+}
+
+#[derive(Debug, Default)]
+pub struct Reading {
+    pub effects: Vec<Effect>,
+    /// The first reachable place in each job that could not be read.
+    pub unread: Vec<(Problem, Site)>,
+    /// Commands that take their input from the pipe that carries the script.
+    pub stdin_readers: Vec<Site>,
+}
+
+/// The text that a shell sees in `bytes`: it drops NULs, and any other byte is a character.
+pub fn decode(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text.extend(chunk.valid().split('\0'));
+        text.extend(chunk.invalid().iter().map(|&byte| char::from(byte)));
+    }
+    text
+}
+
+/// Reads the jobs on a thread with a large stack. If the parser hangs or panics, what was
+/// read until then is kept, and the rest is reported as unread.
+pub fn read(jobs: Vec<Job>, deadline: Instant) -> Reading {
+    if jobs.is_empty() {
+        return Reading::default();
+    }
+    let shared = Arc::new(Mutex::new(Reading::default()));
+    let (done, finished) = mpsc::channel();
+    let reading = Arc::clone(&shared);
+    let spawned = thread::Builder::new()
+        .name("shell reader".to_owned())
+        .stack_size(STACK_BYTES)
+        .spawn(move || {
+            walk::read_all(jobs, &reading, deadline);
+            let _ = done.send(());
+        });
+    let problem = match spawned
+        .map(|_| finished.recv_timeout(deadline.saturating_duration_since(Instant::now())))
+    {
+        Ok(Ok(())) => None,
+        Ok(Err(mpsc::RecvTimeoutError::Timeout)) => Some(Problem::TooSlow),
+        _ => Some(Problem::Syntax),
+    };
+    let mut reading = std::mem::take(&mut *shared.lock().unwrap_or_else(PoisonError::into_inner));
+    reading
+        .unread
+        .extend(problem.map(|problem| (problem, Site::default())));
+    reading
+}

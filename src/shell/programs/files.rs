@@ -1,0 +1,187 @@
+//! The files that the text has written so far, and the actions not yet emitted.
+
+use std::collections::HashMap;
+use std::mem::take;
+use std::sync::Arc;
+
+use crate::effects::{Action, Area, Send, Source, UNKNOWN, Value, Verb, path};
+
+pub struct Files {
+    pub cwd: String,
+    contents: HashMap<String, Value>,
+    /// Links that the text has made, and their targets.
+    links: HashMap<String, String>,
+    /// What the script has left on the machine by the time that this text runs.
+    pub left: Arc<HashMap<String, String>>,
+    actions: Vec<Action>,
+    /// How much has been copied since the actions were last taken.
+    bytes: usize,
+    /// How many names have been made up.
+    names: usize,
+}
+
+impl Default for Files {
+    fn default() -> Self {
+        Self {
+            cwd: UNKNOWN.to_string(),
+            contents: HashMap::new(),
+            links: HashMap::new(),
+            left: Arc::default(),
+            actions: Vec::new(),
+            bytes: 0,
+            names: 0,
+        }
+    }
+}
+
+/// One command may name a large file a thousand times.
+const MAX_BYTES_A_COMMAND: usize = 8 << 20;
+const MAX_PATH_BYTES: usize = 4096;
+
+impl Files {
+    /// Where a name leads, through links to the folders above it.
+    pub fn resolve(&self, name: &str) -> String {
+        if name.is_empty() || name.len() > MAX_PATH_BYTES {
+            return UNKNOWN.to_string();
+        }
+        let path = path::resolve(&self.cwd, name);
+        let linked = path
+            .match_indices('/')
+            .find_map(|(end, _)| Some((self.links.get(&path[..end])?, end)));
+        linked.map_or_else(
+            || path.clone(),
+            |(target, end)| format!("{target}{}", &path[end..]),
+        )
+    }
+
+    pub fn read(&mut self, path: &str) -> Value {
+        let path = self.followed(path);
+        if let Some(host) = socket_host(&path) {
+            self.send(Send {
+                to: host.to_owned(),
+                ..Send::default()
+            });
+            return Value::from_source(Source::Socket(host.to_owned()));
+        }
+        if path == "/dev/null" {
+            return Value::default();
+        }
+        let area = Area::of(&path);
+        if area.is_some() {
+            self.act(path.clone(), Verb::Read);
+        }
+        match self.written(&path) {
+            Some(content) if area.is_none_or(|area| area == Area::Personal) => content,
+            _ if area.is_some_and(Area::is_private) => Value::from_source(Source::File(path)),
+            _ => Value::unknown(),
+        }
+    }
+
+    /// What the text has put at `path`.
+    pub fn written(&mut self, path: &str) -> Option<Value> {
+        if !self.contents.contains_key(path) {
+            self.contents
+                .insert(path.to_owned(), self.left.get(path)?.as_str().into());
+        }
+        let content = self.contents.get(path)?;
+        self.bytes += content.text.len();
+        Some(if self.bytes > MAX_BYTES_A_COMMAND {
+            Value::derived([content])
+        } else {
+            content.clone()
+        })
+    }
+
+    pub fn write(&mut self, path: &str, content: Value, replaces: bool) {
+        let path = self.followed(path);
+        if let Some(host) = socket_host(&path) {
+            let has_body = !content.text.trim().is_empty();
+            return self.send(Send {
+                to: host.to_owned(),
+                carries: content.sources,
+                has_body,
+                ..Send::default()
+            });
+        }
+        if matches!(
+            path.as_str(),
+            "/dev/null" | "/dev/tty" | "/dev/stdout" | "/dev/stderr"
+        ) {
+            return;
+        }
+        self.bytes += content.text.len();
+        let content = if self.bytes > MAX_BYTES_A_COMMAND {
+            Value::derived([&content])
+        } else {
+            content
+        };
+        if is_partly_known(&path) {
+            let stored = self.contents.entry(path.clone()).or_default();
+            if replaces {
+                *stored = Value::default();
+            }
+            stored.push(&content);
+        }
+        self.actions.push(Action::write(path, content, replaces));
+    }
+
+    pub fn link(&mut self, path: &str, target: String) {
+        let content = self.written(&target).unwrap_or_else(Value::unknown);
+        self.links.remove(path);
+        self.write(path, content, true);
+        if is_partly_known(path) && target != "/dev/null" {
+            self.links.insert(path.to_owned(), target.clone());
+        }
+        self.act(path.to_owned(), Verb::Link { target });
+    }
+
+    pub fn act(&mut self, path: String, verb: Verb) {
+        self.actions.push(Action::file(path, verb));
+    }
+
+    pub fn send(&mut self, send: Send) {
+        self.actions.push(Action::Send(send));
+    }
+
+    pub fn listen(&mut self, address: &str) {
+        self.actions.push(Action::Listen {
+            address: address.to_owned(),
+        });
+    }
+
+    /// A name such as `mktemp` gives.
+    pub fn temporary(&mut self) -> String {
+        self.names += 1;
+        format!("/tmp/{UNKNOWN}{}", self.names)
+    }
+
+    /// A name for the output of `<(…)`.
+    pub fn anonymous(&mut self, content: Value) -> String {
+        self.names += 1;
+        let name = format!("/dev/fd/{}", 62 + self.names);
+        self.contents.insert(name.clone(), content);
+        name
+    }
+
+    /// The actions since the last call, and how many bytes they copied.
+    pub fn take_actions(&mut self) -> (Vec<Action>, usize) {
+        (take(&mut self.actions), take(&mut self.bytes))
+    }
+
+    fn followed(&self, path: &str) -> String {
+        self.links.get(path).map_or(path, String::as_str).to_owned()
+    }
+}
+
+/// Two paths of which nothing is known need not be the same.
+fn is_partly_known(path: &str) -> bool {
+    path.chars().any(|c| c != UNKNOWN && c != '/')
+}
+
+/// The host of bash's `/dev/tcp/HOST/PORT`.
+fn socket_host(path: &str) -> Option<&str> {
+    let rest = path
+        .strip_prefix("/dev/tcp/")
+        .or_else(|| path.strip_prefix("/dev/udp/"))?;
+    rest.split('/').next()
+}

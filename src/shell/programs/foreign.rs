@@ -1,0 +1,116 @@
+//! Code in another language. It is not parsed; its string literals and a few telling names
+//! say what a one-liner is about.
+
+use super::Files;
+use crate::effects::{Area, Send, Source, Value, Verb, mentions, path, program_name};
+
+const RUNS_COMMANDS: &str = "system( popen( subprocess. child_process execsync shell_exec";
+const WRITES: &str = ".write( write_text writefile appendfile file_put_contents '>> \">> .puts";
+const READS: &str = "open( read_text read_bytes readfile file.read file_get_contents";
+const DELETES: &str = "rmtree rmsync rm_rf";
+const SENDS: &str = "urlopen requests. http.client fetch( https.request http.request net::http lwp .sendall( .send(";
+
+/// Longer code is a program, in which names that stand far apart say nothing of each other.
+const MAX_BYTES: usize = 2048;
+
+/// The interpreter that the first line names.
+pub fn shebang(text: &str) -> Option<&str> {
+    let words = text.strip_prefix("#!")?.lines().next()?.split_whitespace();
+    words
+        .map(program_name)
+        .find(|name| *name != "env" && !name.starts_with('-'))
+}
+
+/// Records what the code seems to do. Gives the shell commands in it, and its output.
+pub fn foreign(code: &Value, stdin: &Value, files: &mut Files) -> (Vec<Value>, Value) {
+    let mut data = Value::derived([code, stdin]);
+    let text = &code.text;
+    if text.len() > MAX_BYTES {
+        return (Vec::new(), data);
+    }
+    let literals = literals(text);
+    for literal in literals
+        .iter()
+        .filter(|literal| literal.starts_with(['/', '~', '.', '>']) && !literal.contains(' '))
+    {
+        let name = literal.trim_start_matches('>');
+        // It is often joined to the home folder.
+        let path = path::resolve(
+            "~",
+            if name.starts_with("/.") {
+                &name[1..]
+            } else {
+                name
+            },
+        );
+        match Area::of(&path) {
+            Some(Area::Home | Area::Personal)
+                if name.starts_with('~') && mentions(text, DELETES) && literals.len() == 1 =>
+            {
+                files.act(path, Verb::Delete)
+            }
+            None | Some(Area::Home | Area::System) => {}
+            Some(area) if mentions(text, WRITES) && !matches!(area, Area::Key | Area::Login) => {
+                let lines = literals
+                    .iter()
+                    .filter(|line| line.contains([' ', '=']))
+                    .map(|line| super::unescape(line) + "\n");
+                let content: String = lines.collect();
+                files.write(
+                    &path,
+                    if content.is_empty() {
+                        Value::unknown()
+                    } else {
+                        content.into()
+                    },
+                    false,
+                );
+            }
+            Some(_) if mentions(text, READS) => data.inherit(&files.read(&path)),
+            Some(_) => {}
+        }
+    }
+    if mentions(
+        text,
+        "dict(os.environ) str(os.environ) stringify(process.env) os.environ.items",
+    ) {
+        data = data.with(Source::Environment);
+    }
+    if mentions(text, SENDS)
+        && let Some(url) = literals
+            .iter()
+            .find(|literal| literal.starts_with("http") && literal.contains("://"))
+    {
+        files.send(Send {
+            to: (*url).to_owned(),
+            carries: data.sources.clone(),
+            ..Send::default()
+        });
+        data = Value::from_source(Source::Download((*url).to_owned()));
+    }
+    let commands = literals
+        .iter()
+        .filter(|literal| literal.contains(' ') && mentions(text, RUNS_COMMANDS));
+    (
+        commands
+            .map(|command| Value {
+                doubtful: true,
+                ..Value::from(*command)
+            })
+            .collect(),
+        data,
+    )
+}
+
+fn literals(code: &str) -> Vec<&str> {
+    let mut literals = Vec::new();
+    let mut rest = code;
+    while let Some(start) = rest.find(['"', '\'']) {
+        let Some((literal, after)) = rest[start + 1..].split_once(&rest[start..=start]) else {
+            break;
+        };
+        literals.push(literal);
+        rest = after;
+    }
+    literals
+}

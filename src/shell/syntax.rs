@@ -1,0 +1,115 @@
+//! The little of a shell program's shape that its effects depend on.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+#[derive(Debug)]
+pub enum Node {
+    Simple(Simple),
+    Sequence(Vec<Node>),
+    Pipeline(Vec<Node>),
+    /// May or may not run: an arm of `if` or `case`, the right of `&&`, a loop's body.
+    Branch(Box<Node>),
+    Subshell(Box<Node>),
+    Background(Box<Node>),
+    For {
+        name: String,
+        words: Vec<Word>,
+        body: Box<Node>,
+    },
+    Function {
+        name: String,
+        body: Rc<Node>,
+        line: u32,
+    },
+    Redirected {
+        body: Box<Node>,
+        redirects: Vec<Redirect>,
+    },
+}
+
+#[derive(Debug, Default)]
+pub struct Simple {
+    pub assignments: Vec<Assignment>,
+    pub words: Vec<Word>,
+    pub redirects: Vec<Redirect>,
+    pub line: u32,
+    /// The start of the command as it is written.
+    pub written: Arc<str>,
+}
+
+#[derive(Debug)]
+pub struct Assignment {
+    pub name: String,
+    pub words: Vec<Word>,
+    pub array: bool,
+    pub append: bool,
+}
+
+#[derive(Debug)]
+pub struct Redirect {
+    pub descriptor: i32,
+    pub kind: RedirectKind,
+    pub word: Word,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RedirectKind {
+    Read,
+    Write,
+    Append,
+    /// A here-document or here-string: the word is the input itself.
+    Here,
+    /// `<&3`, `>&2`
+    Duplicate,
+}
+
+pub type Word = Vec<Part>;
+
+#[derive(Debug)]
+pub enum Part {
+    Literal(String),
+    /// What an unquoted expansion gives is split at white space.
+    Expansion {
+        of: Expansion,
+        quoted: bool,
+    },
+}
+
+#[derive(Debug)]
+pub enum Expansion {
+    /// `$name`, `$1`, `$@`, `${name[@]}`, with the word of `${name:-word}`.
+    Variable {
+        name: String,
+        index: Option<usize>,
+        fallback: Option<Word>,
+    },
+    /// `${name/pattern/replacement}` and its kin.
+    Edited {
+        name: String,
+        edit: Edit,
+    },
+    Command(Box<Node>),
+    /// `<(…)` or `>(…)`
+    Process {
+        body: Box<Node>,
+        reads: bool,
+    },
+    /// Something that is not worked out, made from these words.
+    Other(Vec<Word>),
+}
+
+#[derive(Debug)]
+pub enum Edit {
+    Replace {
+        pattern: Word,
+        replacement: Word,
+        all: bool,
+    },
+    Substring {
+        offset: usize,
+        length: Option<usize>,
+    },
+    /// `${name:+word}`
+    Alternative(Word),
+}
