@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use nix::errno::Errno;
 use nix::fcntl::OFlag;
 use nix::pty::{PtyMaster, Winsize, posix_openpt, ptsname_r, unlockpt};
-use nix::sys::termios::{self, OutputFlags, SetArg};
+use nix::sys::termios::{self, LocalFlags, OutputFlags, SetArg};
 
 use crate::Untrusted;
 use crate::trace::Question;
@@ -107,18 +107,33 @@ impl Terminal {
         if !(waiting || unanswered && self.tail.back() != Some(&b'\n')) || self.read() {
             return;
         }
-        let prompt = last_line(self.tail.make_contiguous());
+        // What stands before the last answer belongs to the last question.
+        let fresh = self
+            .tail
+            .len()
+            .saturating_sub(self.printed.saturating_sub(self.answered_at) as usize);
+        let prompt = last_line(&self.tail.make_contiguous()[fresh..]);
         if !waiting && !prompt.raw().ends_with(['?', ':', ']', ')', '>']) {
             return;
         }
         let answer = answer_to(prompt.raw());
         // A single key is not followed by Enter, which would be left over for the next question.
-        let by_line = termios::tcgetattr(&self.device)
-            .is_ok_and(|settings| settings.local_flags.contains(termios::LocalFlags::ICANON));
-        let enter = if by_line || answer != "y" { "\n" } else { "" };
+        let mode = termios::tcgetattr(&self.device)
+            .map_or(LocalFlags::empty(), |settings| settings.local_flags);
+        let enter = if mode.contains(LocalFlags::ICANON) || answer != "y" {
+            "\n"
+        } else {
+            ""
+        };
         let _ = termios::tcflush(&self.device, termios::FlushArg::TCIFLUSH);
         let _ = self.master.write_all(format!("{answer}{enter}").as_bytes());
-        (self.answered_at, self.last_print) = (self.printed, Instant::now());
+        // The answer's echo is no part of the next question.
+        let echo = if mode.contains(LocalFlags::ECHO) {
+            answer.len() + enter.len()
+        } else {
+            0
+        };
+        (self.answered_at, self.last_print) = (self.printed + echo as u64, Instant::now());
         if self.questions.len() < KEPT_QUESTIONS {
             self.questions.push(Question {
                 prompt,

@@ -11,6 +11,14 @@ use crate::wire::USER_ID;
 
 /// The host's `nobody`.
 const NOBODY: u32 = 65534;
+const DEVICES: [&str; 6] = [
+    "/dev/null",
+    "/dev/zero",
+    "/dev/full",
+    "/dev/random",
+    "/dev/urandom",
+    "/dev/tty",
+];
 
 /// The user as the script sees them.
 pub struct Account {
@@ -26,9 +34,9 @@ impl Account {
         let entry = User::from_uid(geteuid()).ok().flatten();
         let name = match (&entry, std::env::var("USER")) {
             _ if root => "root".to_owned(),
-            (Some(entry), _) => entry.name.clone(),
+            (Some(entry), _) if entry.name != "nobody" => entry.name.clone(),
             (None, Ok(name)) if name != "root" && is_plain(&name) => name,
-            (None, _) => "user".to_owned(),
+            _ => "user".to_owned(),
         };
         let home = [
             std::env::var_os("HOME").map(PathBuf::from),
@@ -85,6 +93,23 @@ pub fn weaker_host_user() -> Result<Option<u32>, Error> {
     } else {
         Ok(None)
     }
+}
+
+/// The device nodes that bwrap binds in are the host's own, and neither a mount option nor
+/// Landlock keeps their owner from a chmod. On a sound machine, that owner is root.
+pub fn ensure_owns_no_device(host_user: Option<u32>) -> Result<(), Error> {
+    let user = host_user.unwrap_or(geteuid().as_raw());
+    let owner = |path: &str| std::fs::metadata(path).map(|entry| entry.uid()).ok();
+    // In a user namespace, all unmapped owners show as one id, which `/proc` then has too.
+    let owned = DEVICES
+        .into_iter()
+        .find(|node| owner(node) == Some(user) && owner("/proc") != Some(user));
+    owned.map_or(Ok(()), |node| {
+        Err(Error::new(
+            format!("{node} belongs to the jail's user, so a script could change its mode"),
+            format!("give it back to root: `sudo chown root {node}`"),
+        ))
+    })
 }
 
 fn is_mapped(id: u32) -> bool {

@@ -11,7 +11,7 @@ use std::process::{Child, Command, Stdio};
 
 use nix::sys::memfd::{MFdFlags, memfd_create};
 
-use super::account::{Account, weaker_host_user};
+use super::account::{Account, ensure_owns_no_device, weaker_host_user};
 use super::layout::{Binary, Layout};
 use crate::Error;
 use crate::wire::Plan;
@@ -62,6 +62,7 @@ impl Launcher {
                  `sudo pacman -S bubblewrap`",
             )
         })?;
+        ensure_owns_no_device(self.host_user)?;
         self.spawn(program, plan, script).map_err(|error| {
             Error::new(
                 format!("{} could not be started: {error}", program.display()),

@@ -1,5 +1,7 @@
 //! A scratch machine on which to run the binary.
 
+pub mod traced;
+
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};

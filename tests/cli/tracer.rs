@@ -1,0 +1,295 @@
+//! What the tracer records, and the machine that it plays.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use serde_json::json;
+
+use crate::support::Machine;
+use crate::support::traced::Traced;
+
+fn trace(script: &str) -> Traced {
+    Machine::new().traced(script, &[])
+}
+
+/// Every entry below `folder`, with its mode and content.
+fn snapshot(folder: &Path, name: &str, found: &mut BTreeMap<String, (u32, Vec<u8>)>) {
+    for entry in std::fs::read_dir(folder).unwrap().map(Result::unwrap) {
+        let name = format!("{name}/{}", entry.file_name().to_str().unwrap());
+        let metadata = entry.metadata().unwrap();
+        if metadata.is_dir() {
+            snapshot(&entry.path(), &name, found);
+        }
+        found.insert(
+            name,
+            (
+                metadata.mode(),
+                std::fs::read(entry.path()).unwrap_or_default(),
+            ),
+        );
+    }
+}
+
+#[test]
+fn the_traced_writes_are_the_files_that_really_change() {
+    let installer = r#"set -e; cd
+        mkdir -p .tool/bin .tool/share/doc
+        printf '#!/bin/sh\n' >.tool/bin/tool.new; chmod +x .tool/bin/tool.new
+        mv .tool/bin/tool.new .tool/bin/tool
+        ln -s tool .tool/bin/t; ln .tool/bin/tool .tool/hard
+        tar -cf - -C .tool bin | tar -xf - -C .tool/share
+        python3 -c 'open(".tool/share/doc/README", "w").write("hello")'
+        sed -i 1d .profile; rm .zshrc
+        echo 'export PATH="$HOME/.tool/bin:$PATH"' >>.bashrc"#;
+    let machine = Machine::new();
+    for file in [".bashrc", ".profile", ".zshrc", ".gitconfig"] {
+        machine.write(&format!("home/{file}"), "# one\n# two\n");
+    }
+    let (mut before, mut after) = (BTreeMap::new(), BTreeMap::new());
+    snapshot(&machine.path("home"), "~", &mut before);
+    let traced = machine.traced(installer, &[]);
+    assert_eq!(machine.shell("bash <install.sh").code, Some(0));
+    snapshot(&machine.path("home"), "~", &mut after);
+
+    let really: BTreeSet<&str> = before
+        .keys()
+        .chain(after.keys())
+        .filter(|path| before.get(*path) != after.get(*path))
+        .map(|path| &**path)
+        .collect();
+    let paths = |list| {
+        traced
+            .list(list)
+            .iter()
+            .map(|entry| entry["path"].as_str().unwrap())
+    };
+    assert_eq!(paths("changes").collect::<BTreeSet<_>>(), really);
+    // The events name temporary files too, which are neither there before nor after.
+    let lasting = |path: &&str| before.contains_key(*path) || after.contains_key(*path);
+    assert_eq!(
+        paths("files").filter(lasting).collect::<BTreeSet<_>>(),
+        really
+    );
+    assert_eq!(
+        traced
+            .matching("gaps", &json!({"kind": "unreadable"}))
+            .len(),
+        0
+    );
+    traced.find(
+        "changes",
+        json!({"path": "~/.bashrc", "added": "export PATH=\"$HOME/.tool/bin:$PATH\"\n"}),
+    );
+    traced.find(
+        "changes",
+        json!({"path": "~/.profile", "added": null, "removed_lines": 1}),
+    );
+}
+
+#[test]
+fn each_change_has_its_op_result_and_resolved_path() {
+    let traced = trace(
+        "cd; mkdir d; ln -s d link; : >link/../link/f; : >>d/f; mv d/f d/g; ln d/g d/h
+         chmod 4755 d/g; sudo chown root d/g; rm d/h; rmdir d; : >/nowhere/f; : >/dev/null",
+    );
+    let events: Vec<String> = (traced.list("files").iter())
+        .map(|file| {
+            ["op", "path", "from", "result"]
+                .map(|key| file[key].as_str().unwrap_or("-"))
+                .join(" ")
+        })
+        .collect();
+    let expected = [
+        "mkdir ~/d - ok",
+        "link ~/link ~/d ok",
+        "create ~/d/f - ok",
+        "write ~/d/f - ok",
+        "rename ~/d/g ~/d/f ok",
+        "link ~/d/h ~/d/g ok",
+        "chmod ~/d/g - ok",
+        "chown ~/d/g - ok",
+        "delete ~/d/h - ok",
+        "delete ~/d - ENOTEMPTY",
+        "create /nowhere/f - ENOENT",
+    ];
+    assert_eq!(events, expected);
+    traced.find("files", json!({"op": "chmod", "mode": 0o4755}));
+}
+
+#[test]
+fn a_write_through_a_hard_link_shows_under_both_names() {
+    let traced = trace("ln ~/.bashrc ~/other; echo line >>~/other");
+    traced.find("files", json!({"path": "~/.bashrc", "op": "write"}));
+    traced.find("changes", json!({"path": "~/.bashrc", "added": "line\n"}));
+}
+
+#[test]
+fn execs_have_argv_parent_line_and_result() {
+    let traced = trace(
+        "f() {\n  sh -c 'env true \"a b\"; :'\n}\nf\nenv missing\n~/.bashrc\nmkdir x && cd \"$_\" && ls\n",
+    );
+    let shell = traced.find("execs", json!({"path": "/usr/bin/sh", "line": 2}));
+    traced.find(
+        "execs",
+        json!({"argv": ["true", "a b"], "result": "ok", "parent": shell["pid"], "line": 2}),
+    );
+    assert_eq!(
+        traced
+            .matching(
+                "execs",
+                &json!({"argv": ["missing"], "result": "ENOENT", "line": 5})
+            )
+            .len(),
+        1
+    );
+    traced.find("execs", json!({"path": "~/.bashrc", "result": "EACCES"}));
+    traced.find(
+        "execs",
+        json!({"argv": ["ls"], "cwd": "~/x", "stdin": "script"}),
+    );
+}
+
+#[test]
+fn the_outcome_and_the_end_of_the_output_are_kept() {
+    let traced = trace("seq 100000; echo last >&2; exit 3");
+    assert_eq!(*traced.outcome(), json!({"kind": "exited", "code": 3}));
+    assert!(traced.output().ends_with("100000\nlast") && traced.output().len() <= 8192);
+    traced.find("gaps", json!({"kind": "failed"}));
+    assert_eq!(
+        *trace("kill -RTMIN $$").outcome(),
+        json!({"kind": "signaled", "signal": 34})
+    );
+}
+
+#[test]
+fn python_threads_and_their_sockets_are_traced() {
+    let traced = trace(
+        "#!/usr/bin/env python3
+import os, socket, threading
+server = socket.create_server(('0.0.0.0', 4444))
+socket.create_connection(('127.0.0.1', 4444)).send(b'own')
+print(server.accept()[0].recv(3).decode(), flush=True)
+udp = socket.socket(type=socket.SOCK_DGRAM)
+udp.sendto(b'one', ('203.0.113.5', 9))
+udp.sendmsg([b't', b'wo'], [], 0, ('203.0.113.6', 9))
+os.dup2(socket.create_connection(('2001:db8::1', 7)).detach(), 0)
+threading.Thread(target=os.execv, args=('/bin/echo', ['echo', 'from a thread'])).start()
+",
+    );
+    assert_eq!(traced.output(), "own\nfrom a thread");
+    traced.find(
+        "listeners",
+        json!({"address": "0.0.0.0", "port": 4444, "listening": true, "result": "ok"}),
+    );
+    traced.find(
+        "connections",
+        json!({"host": "203.0.113.5", "protocol": "udp", "body": "one"}),
+    );
+    traced.find(
+        "connections",
+        json!({"host": "203.0.113.6", "protocol": "udp", "body": "two"}),
+    );
+    traced.find("connections", json!({"host": "2001:db8::1", "port": 7}));
+    traced.find(
+        "execs",
+        json!({"argv": ["echo", "from a thread"], "stdin": "socket"}),
+    );
+    assert_eq!(
+        traced
+            .matching("gaps", &json!({"kind": "unreadable"}))
+            .len(),
+        0
+    );
+}
+
+#[test]
+fn system_folders_need_sudo() {
+    let traced = trace(
+        r#"check() { [ -w /usr/local/bin ] && echo "$(id -u) may" || echo "$(id -u) may not"; }
+        check; touch /usr/local/bin/a 2>&-
+        sudo bash -c "$(declare -f check); check"; su -c 'id -un'; doas id -u; sudo -u nobody id -u
+        sudo touch /usr/local/bin/b /usr/bin/c /usr/share/keyrings/d /opt/e /etc/f /var/lib/g
+        sudo mkdir /opt/mine; sudo chown "$USER" /opt/mine; touch /opt/mine/h"#,
+    );
+    assert_eq!(traced.output(), "1000 may not\n0 may\nroot\n0\n65534");
+    traced.find(
+        "files",
+        json!({"path": "/usr/local/bin/a", "result": "EACCES", "sudo": false}),
+    );
+    assert_eq!(
+        traced
+            .matching(
+                "files",
+                &json!({"op": "create", "result": "ok", "sudo": true})
+            )
+            .len(),
+        6
+    );
+    traced.find(
+        "files",
+        json!({"path": "/opt/mine/h", "result": "ok", "sudo": false}),
+    );
+    traced.find("execs", json!({"argv": ["id", "-un"], "sudo": true}));
+}
+
+#[test]
+fn the_hosts_programs_can_be_replaced_and_removed_in_the_jail() {
+    let traced =
+        trace("echo 'echo mine' | sudo tee /usr/bin/yes >/dev/null; sudo rm /usr/bin/tac; yes");
+    assert_eq!(traced.output(), "mine");
+    let changes: Vec<_> = traced
+        .list("changes")
+        .iter()
+        .map(|change| (&change["path"], &change["kind"]))
+        .collect();
+    assert_eq!(
+        json!(changes),
+        json!([["/usr/bin/tac", "deleted"], ["/usr/bin/yes", "modified"]])
+    );
+}
+
+#[test]
+fn questions_are_answered_and_recorded() {
+    let traced = trace(
+        r#"read -rp 'Go on? [y/N] ' a </dev/tty; read -rp 'Folder [/opt]: ' b </dev/tty
+        read -rn1 -p 'Sure (y/n)?' c </dev/tty; read -rt 20 -p 'Accept? (yes/no) ' d </dev/tty
+        echo "=$a,$b,$c,$d""#,
+    );
+    assert!(
+        traced.output().ends_with("=y,,y,yes"),
+        "{}",
+        traced.output()
+    );
+    traced.find(
+        "questions",
+        json!({"prompt": "Go on? [y/N]", "answer": "y"}),
+    );
+    assert_eq!(traced.list("questions").len(), 4);
+}
+
+#[test]
+fn sleeps_are_skipped_and_recorded() {
+    let traced =
+        trace("sleep 1h; python3 -c 'import time; time.sleep(600)'; (sleep 1d; touch ~/late) &");
+    assert_eq!(*traced.outcome(), json!({"kind": "exited", "code": 0}));
+    let lengths: Vec<_> = traced
+        .list("sleeps")
+        .iter()
+        .map(|sleep| sleep["millis"].as_u64().unwrap().div_ceil(10_000))
+        .collect();
+    assert_eq!(lengths, [360, 60, 8640]);
+    traced.find("files", json!({"path": "~/late"}));
+    assert_eq!(traced.list("left_running").len(), 0);
+}
+
+#[test]
+fn a_loop_in_the_background_is_reported_as_left_running() {
+    let traced = trace("nohup sh -c 'while :; do sleep 60; done' >/dev/null 2>&1 &");
+    assert_eq!(*traced.outcome(), json!({"kind": "exited", "code": 0}));
+    traced.find(
+        "left_running",
+        json!({"argv": ["sh", "-c", "while :; do sleep 60; done"]}),
+    );
+    traced.find("gaps", json!({"kind": "left-running"}));
+}
