@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
 use nix::fcntl::OFlag;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::pty::{PtyMaster, Winsize, posix_openpt, ptsname_r, unlockpt};
 use nix::sys::termios::{self, LocalFlags, OutputFlags, SetArg};
 
@@ -100,6 +101,14 @@ impl Terminal {
     }
 
     pub fn answer_if_asked(&mut self) {
+        // The last answer has not been taken yet.
+        if poll(
+            &mut [PollFd::new(self.probe.as_fd(), PollFlags::POLLIN)],
+            PollTimeout::ZERO,
+        ) != Ok(0)
+        {
+            return;
+        }
         // A reader holds the terminal's read lock while it waits, so that even an empty read
         // is turned away. One that waits in `select`, as `read -t` does, shows only by its prompt.
         let waiting = nix::unistd::read(&self.probe, &mut []) == Err(Errno::EAGAIN);
@@ -125,7 +134,6 @@ impl Terminal {
         } else {
             ""
         };
-        let _ = termios::tcflush(&self.device, termios::FlushArg::TCIFLUSH);
         let _ = self.master.write_all(format!("{answer}{enter}").as_bytes());
         // The answer's echo is no part of the next question.
         let echo = if mode.contains(LocalFlags::ECHO) {

@@ -3,6 +3,9 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
+use nix::errno::Errno;
+use nix::fcntl::{OFlag, open};
+use nix::sys::stat::Mode;
 use nix::unistd::{User, geteuid};
 
 use crate::Error;
@@ -99,11 +102,14 @@ pub fn weaker_host_user() -> Result<Option<u32>, Error> {
 /// Landlock keeps their owner from a chmod. On a sound machine, that owner is root.
 pub fn ensure_owns_no_device(host_user: Option<u32>) -> Result<(), Error> {
     let user = host_user.unwrap_or(geteuid().as_raw());
-    let owner = |path: &str| std::fs::metadata(path).map(|entry| entry.uid()).ok();
-    // In a user namespace, all unmapped owners show as one id, which `/proc` then has too.
-    let owned = DEVICES
-        .into_iter()
-        .find(|node| owner(node) == Some(user) && owner("/proc") != Some(user));
+    // In a user namespace every unmapped owner shows as `nobody`. Only the true one may open
+    // a file without touching its access time.
+    let is_owner = |node: &&str| {
+        let flags = OFlag::O_NOATIME | OFlag::O_NONBLOCK | OFlag::O_NOCTTY | OFlag::O_CLOEXEC;
+        std::fs::metadata(node).is_ok_and(|entry| entry.uid() == user)
+            && open(*node, flags, Mode::empty()).err() != Some(Errno::EPERM)
+    };
+    let owned = DEVICES.into_iter().find(is_owner);
     owned.map_or(Ok(()), |node| {
         Err(Error::new(
             format!("{node} belongs to the jail's user, so a script could change its mode"),

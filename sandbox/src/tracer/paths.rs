@@ -96,7 +96,8 @@ pub fn resolve(start: PathBuf, path: &Path, follow: bool, thread: u32) -> Place 
             }
             _ => continue,
         }
-        if !place.exists {
+        // The tracer could follow its own links in `/proc`, but the script cannot.
+        if !place.exists || place.path.starts_with("/proc/1") {
             continue;
         }
         match readlink(&place.path) {
