@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use sha2::Digest;
 
-use super::text::Text;
+use super::target::is_plain;
+use super::text::{Text, split_variable};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Algorithm {
@@ -76,4 +77,22 @@ pub fn wants_name(text: &Text) -> bool {
     text.lines
         .iter()
         .any(|line| USE.is_match(line) && !builds_line(line))
+}
+
+/// What the script expects in front of each name in a list, as in `grep "dist/$file" sums`.
+pub fn folder_sought(text: &Text) -> &str {
+    let mut searches = text
+        .commands
+        .iter()
+        .filter_map(|command| match &command.words[..] {
+            [grep, .., pattern, file]
+                if grep == "grep" && file.to_ascii_lowercase().contains("sum") =>
+            {
+                Some(split_variable(pattern)?.0.trim_start())
+            }
+            _ => None,
+        });
+    let is_folder =
+        |start: &&str| start.ends_with('/') && start.chars().all(|c| is_plain(c) || c == '/');
+    searches.find(is_folder).unwrap_or_default()
 }

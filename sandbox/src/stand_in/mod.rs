@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod archive;
+mod assets;
 mod checksum;
 mod git;
 mod json;
@@ -82,7 +83,7 @@ impl StandIns {
         match shape {
             Shape::Redirect => redirect(&format!("{}/releases/tag/{TAG}", release::home(&target))),
             Shape::Json => typed("application/json", content),
-            Shape::Page | Shape::Index => typed("text/html", content),
+            Shape::Page | Shape::Feed | Shape::Index => typed("text/html", content),
             Shape::Version | Shape::Link | Shape::Checksum(_) => typed("text/plain", content),
             Shape::Program | Shape::Archive(_) => {
                 self.served.truncate(REMEMBERED - 1);
@@ -125,6 +126,7 @@ impl StandIns {
             }
             Shape::Json => json::metadata(text, target, |asset| self.download(asset)),
             Shape::Page => release::page(text, target),
+            Shape::Feed => release::feed(target),
             Shape::Index => wheel::index(text, target),
             Shape::Redirect => Vec::new(),
         }
@@ -171,7 +173,7 @@ impl StandIns {
         let mut files: Vec<Target> = neighbours.cloned().collect();
         if files.is_empty() {
             let project = target.project();
-            let names = release::asset_names(self.text(), &project, &target.version());
+            let names = assets::asset_names(self.text(), &project, &target.version());
             files.extend(
                 names
                     .iter()
@@ -182,8 +184,9 @@ impl StandIns {
         }
         let sums: BTreeMap<&str, String> =
             files.iter().map(|file| (file.file(), sum(file))).collect();
+        let folder = checksum::folder_sought(self.text());
         sums.iter()
-            .map(|(name, sum)| format!("{sum}  {name}\n"))
+            .map(|(name, sum)| format!("{sum}  {folder}{name}\n"))
             .collect()
     }
 

@@ -17,6 +17,7 @@ pub enum Shape {
     Json,
     /// A web page that lists releases.
     Page,
+    Feed,
     /// A redirect to the latest release.
     Redirect,
     /// A Python package's page of an index.
@@ -28,7 +29,7 @@ const OPAQUE: [&str; 14] = [
     "key",
 ];
 
-const VERSION_WORDS: [&str; 6] = ["latest", "version", "stable", "current", "release", "lts"];
+const VERSION_WORDS: [&str; 5] = ["latest", "stable", "current", "release", "lts"];
 
 impl Shape {
     /// `used_as` is what the script's text does with the URL, where that could be found.
@@ -52,6 +53,7 @@ impl Shape {
             return Self::Checksum(algorithm);
         }
         match path[..] {
+            [_, _, "releases.atom"] => Self::Feed,
             [.., "simple", _] => Self::Index,
             [.., "tarball"] | [.., "tarball", _] => Self::Archive(Format::TAR_GZ),
             [.., "zipball"] | [.., "zipball", _] => Self::Archive(Format::Zip),
@@ -70,7 +72,8 @@ impl Shape {
                 let mut words = file.split(|c: char| !c.is_ascii_alphabetic());
                 if is_api {
                     Self::Json
-                } else if words.any(|word| VERSION_WORDS.contains(&word))
+                } else if words
+                    .any(|word| VERSION_WORDS.contains(&word) || word.ends_with("version"))
                     && !names_a_platform(&file)
                 {
                     Self::Version

@@ -209,17 +209,22 @@ fn settle(form: &str, need: Need, target: &Target) -> Option<String> {
     let settled = parts.iter().enumerate().map(|(at, part)| {
         let is_file = at + 1 == parts.len() && need == Need::File;
         match part.contains(['$', '*']) {
-            true if is_file => (!part.contains('.') || part.starts_with('*')).then(|| {
-                target.project()
-                    + part
-                        .strip_prefix('*')
-                        .filter(|end| end.chars().all(is_plain))
-                        .unwrap_or("")
-            }),
+            true if is_file => unknown_file(part, target),
             true => Some(target.stem()),
-            false => (part.chars().all(is_plain) && !part.starts_with(['.', '-']))
-                .then(|| part.to_string()),
+            false => is_plain_name(part).then(|| part.to_string()),
         }
     });
     Some(settled.collect::<Option<Vec<_>>>()?.join("/"))
+}
+
+/// A name that a pattern matches, or else the project's.
+fn unknown_file(name: &str, target: &Target) -> Option<String> {
+    if name.contains('$') {
+        return (!name.contains('.')).then(|| target.project());
+    }
+    Some(name.replace('*', &target.project())).filter(|name| is_plain_name(name))
+}
+
+fn is_plain_name(name: &str) -> bool {
+    name.chars().all(is_plain) && !name.starts_with(['.', '-'])
 }

@@ -1,6 +1,6 @@
 //! The values that a script's variables may have, whichever way it runs.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 
 const MOST_VALUES: usize = 24;
 const LONGEST_WORD: usize = 512;
@@ -9,7 +9,7 @@ const LONGEST_WORD: usize = 512;
 const MOST_STEPS: usize = 128;
 
 #[derive(Default)]
-pub struct Variables(HashMap<String, Vec<String>>);
+pub struct Variables(BTreeMap<String, Vec<String>>);
 
 impl Variables {
     pub fn add(&mut self, name: &str, value: &str) {
@@ -32,8 +32,8 @@ impl Variables {
         self.0.get(name).map_or(&[], Vec::as_slice)
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
+    pub fn all_values(&self) -> impl Iterator<Item = &String> {
+        self.0.values().flatten()
     }
 
     /// Visits `word`, and what it becomes as the variable at its start is replaced again and

@@ -1,0 +1,87 @@
+//! The names of a release's files, for lists from which the script picks one.
+
+use std::collections::HashSet;
+
+use super::archive::Format;
+use super::target::{ARCHES, Role, is_for_another_system, is_plain};
+use super::text::{Text, fill};
+
+const MOST_ASSETS: usize = 32;
+
+/// The names that the script could put together, and then those that release tools give.
+pub fn asset_names(text: &Text, project: &str, version: &str) -> Vec<String> {
+    let mut names = from_text(text, project, version);
+    let [debian, kernel, _] = ARCHES;
+    for (start, platform) in [
+        (
+            format!("{project}_{version}_"),
+            format!("linux_{debian}.tar.gz"),
+        ),
+        (
+            format!("{project}_{version}_"),
+            format!("Linux_{kernel}.tar.gz"),
+        ),
+        (
+            format!("{project}-{version}-"),
+            format!("{kernel}-unknown-linux-musl.tar.gz"),
+        ),
+        (
+            format!("{project}-{version}-"),
+            format!("{kernel}-unknown-linux-gnu.tar.gz"),
+        ),
+        (format!("{project}-"), format!("linux-{debian}")),
+        (format!("{project}_{version}_"), format!("{debian}.deb")),
+    ] {
+        // A script that searches the list expects one match, so no platform is there twice.
+        if !names.iter().any(|known| known.ends_with(&platform)) {
+            names.push(start + &platform);
+        }
+    }
+    names
+}
+
+fn from_text(text: &Text, project: &str, version: &str) -> Vec<String> {
+    let words = text
+        .variables
+        .all_values()
+        .chain(text.commands.iter().flat_map(|command| &command.words));
+    let files = words.filter_map(|word| word.rsplit('/').next());
+    let is_template = |file: &&str| {
+        let least = if Format::split(file).is_some() { 1 } else { 2 };
+        file.matches("${").count() >= least && !file.contains(' ') && file.contains(['-', '_', '.'])
+    };
+    let mut seen = HashSet::new();
+    let templates = files.filter(is_template).filter(|&file| seen.insert(file));
+
+    let mut names = Vec::new();
+    for template in templates.take(4 * MOST_ASSETS) {
+        let template = template.replace(".*", "*").replace('*', version);
+        for arch in ARCHES {
+            let known = |name: &str| match Role::of(name)? {
+                Role::Version => Some(version.into()),
+                Role::Tag => Some(format!("v{version}")),
+                Role::System => Some("linux".into()),
+                Role::Arch => Some(arch.into()),
+                Role::Platform => None,
+            };
+            // What a command works out in the middle of a name is most often the system.
+            let forms = text.variables.expand(&template, known).into_iter();
+            for name in forms.map(|form| fill(&form, |_| "linux".into())) {
+                let fits = name.starts_with(project)
+                    && name.contains(arch)
+                    && name.matches("linux").count() < 2;
+                let is_file = Format::split(&name).is_some() || name.ends_with(arch);
+                if fits
+                    && is_file
+                    && name.chars().all(is_plain)
+                    && !is_for_another_system(&name)
+                    && !names.contains(&name)
+                    && names.len() < MOST_ASSETS
+                {
+                    names.push(name);
+                }
+            }
+        }
+    }
+    names
+}
