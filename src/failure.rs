@@ -35,6 +35,13 @@ impl Failure {
 
 impl From<lgtmit_sandbox::Error> for Failure {
     fn from(error: lgtmit_sandbox::Error) -> Self {
-        Self::new(error.cause, error.fix)
+        let mut fix = error.fix;
+        if !fix.contains("--no-sandbox") {
+            fix = format!(
+                "{}.\nOr review the text alone, with --no-sandbox",
+                fix.trim_end_matches('.')
+            );
+        }
+        Self::new(error.cause, fix)
     }
 }

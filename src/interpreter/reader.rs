@@ -104,7 +104,7 @@ impl Scene {
     /// No process that we can see has the pipe as its stdin. Either the pipeline is still being
     /// set up, or our output is being captured, or the reader belongs to root.
     fn among_relatives(&self) -> Look {
-        let siblings: Vec<&Process> = self.all.iter().filter(|one| self.is_sibling(one)).collect();
+        let siblings = self.siblings();
         let mut patience = None;
         for relative in self.line.iter().chain(siblings.iter().copied()) {
             let Some(number) = relative.reading_end(&self.pipe) else {
@@ -145,12 +145,15 @@ impl Scene {
         }
     }
 
-    /// Whether `process` could be a later command of our pipeline.
-    fn is_sibling(&self, process: &Process) -> bool {
-        self.line.iter().any(|ours| {
-            (ours.parent, ours.session) == (process.parent, process.session)
-                && (ours.started, ours.pid) < (process.started, process.pid)
-        })
+    /// The processes that could be later commands of our pipeline, the nearest first.
+    fn siblings(&self) -> Vec<&Process> {
+        let after = |ours: Process| {
+            self.all.iter().filter(move |other| {
+                (ours.parent, ours.session) == (other.parent, other.session)
+                    && (ours.started, ours.pid) < (other.started, other.pid)
+            })
+        };
+        self.line.iter().copied().flat_map(after).collect()
     }
 
     fn reads(&self, process: &Process) -> Option<Launch> {

@@ -1,7 +1,16 @@
 //! Black-box tests of the binary.
 
 mod containment;
+mod inert;
+mod input;
+mod interactive;
 mod limits;
+mod modes;
+mod reader;
+mod refusals;
 mod report;
+mod secrets;
+mod settings;
+mod signals;
 mod support;
 mod tracer;

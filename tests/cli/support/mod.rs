@@ -1,5 +1,7 @@
 //! A scratch machine on which to run the binary.
 
+mod fake_claude;
+mod pty;
 pub mod traced;
 
 use std::fs;
@@ -7,8 +9,11 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
+use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
 use tempfile::TempDir;
+
+pub use fake_claude::{MARKER_SCRIPT, THIEF, assert_says};
 
 pub const LGTMIT: &str = env!("CARGO_BIN_EXE_lgtmit");
 
@@ -122,5 +127,16 @@ impl From<Output> for Ran {
             stdout: output.stdout,
             stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
         }
+    }
+}
+
+/// A property test that tries the same few cases on every run. Each starts real processes.
+pub fn seeded(cases: u32) -> Config {
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        max_shrink_iters: 32,
+        failure_persistence: None,
+        ..Config::default()
     }
 }

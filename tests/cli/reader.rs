@@ -1,0 +1,152 @@
+//! The jail runs the interpreter that will really run the script.
+
+use serde_json::json;
+
+use crate::support::{MARKER_SCRIPT, Machine, assert_says};
+
+/// What stderr says was used, when `rest` follows the command.
+fn interpreter(machine: &Machine, rest: &str) -> String {
+    let stderr = machine
+        .shell(&format!("lgtmit --file install.sh {rest}"))
+        .stderr;
+    let line = stderr
+        .lines()
+        .find_map(|line| line.strip_prefix("[lgtmit] Interpreter: "));
+    line.unwrap_or_else(|| panic!("{stderr}")).to_owned()
+}
+
+#[test]
+fn the_readers_arguments_and_variables_reach_the_jail() {
+    let machine = Machine::approving();
+    machine.write("work/install.sh", "touch ~/made-by-$0$1-$CHANNEL\n");
+    let ran = machine.shell("lgtmit --file install.sh | env CHANNEL=beta sh -s -- -y");
+    assert_says(
+        &ran.stderr,
+        &[
+            "Interpreter: sh -s -- -y, which reads the pipe",
+            "~/made-by-sh-y-beta",
+        ],
+    );
+    assert!(machine.path("home/made-by-sh-y-beta").exists());
+}
+
+#[test]
+fn a_slow_reader_is_waited_for() {
+    let machine = Machine::approving();
+    for reader in [
+        "(sleep 0.5; exec dash -s x)",
+        "{ sleep 0.5; dash -s x; :; }",
+        "sh -c 'sleep 0.5; dash -s x'",
+    ] {
+        assert_says(
+            &interpreter(&machine, &format!("| {reader}")),
+            &["dash -s -- x, which reads"],
+        );
+    }
+}
+
+#[test]
+fn a_reader_that_appears_during_the_review_is_not_given_an_untraced_script() {
+    let machine = Machine::approving();
+    let (gate, reply) = (machine.path("work/gate"), machine.path("claude/reply"));
+    machine.claude_does(&format!(
+        "echo > {0}; cat {0} > /dev/null; cat {1}",
+        gate.display(),
+        reply.display()
+    ));
+    // The subshell waits on a pipe, as if it were the reader itself.
+    let ran = machine.shell(
+        "mkfifo gate; echo 'echo > gate' > rc
+         lgtmit --file install.sh | (: $(cat gate); BASH_ENV=./rc bash -s late)",
+    );
+    assert_says(&ran.refusal(), &["bash -s -- late"]);
+}
+
+#[test]
+fn a_reader_whose_descriptors_are_private_is_known_by_its_command_line() {
+    let machine = Machine::approving();
+    // A program that cannot be read runs as privately as a setuid one. This `cat` is given
+    // the command line of sudo, and blocks on its first operand.
+    let ran = machine.shell(
+        "cp /bin/cat hidden; chmod 111 hidden; mkfifo sh
+         { lgtmit --file install.sh; echo > sh; } | (exec -a sudo ./hidden -E sh -s -- x)",
+    );
+    assert_says(
+        &ran.stderr,
+        &["Interpreter: sudo sh -s -- x, which reads the pipe"],
+    );
+}
+
+#[test]
+fn only_an_interpreter_of_the_pipe_counts() {
+    let machine = Machine::approving();
+    for rest in [
+        "| cat",
+        "> out",
+        "| python3 -c 'import sys; sys.stdin.read()'",
+        "| while read -r l; do :; done",
+    ] {
+        assert_says(&interpreter(&machine, rest), &["bash, assumed"]);
+    }
+    let captured =
+        machine.shell(r#"echo 'x=$(lgtmit --dry-run --file install.sh); echo "$x"' | dash"#);
+    assert_eq!(captured.text(), MARKER_SCRIPT);
+}
+
+#[test]
+fn shell_and_arg_must_agree_with_the_reader() {
+    let machine = Machine::approving();
+    for rest in [
+        "--shell dash | bash",
+        "--shell 'sudo bash' | bash",
+        "--arg -y | bash -s -- -n",
+    ] {
+        assert_says(
+            &machine
+                .shell(&format!("lgtmit --file install.sh {rest}"))
+                .refusal(),
+            &["--shell"],
+        );
+    }
+    assert_eq!(machine.marker(), None);
+    machine.shell("lgtmit --file install.sh --shell /bin/bash --arg -y | bash -s -- -y");
+    assert_eq!(machine.marker().unwrap(), "bash -y\n");
+}
+
+#[test]
+fn shell_and_arg_say_it_by_hand() {
+    let report = Machine::new().trace(
+        "/bin/echo \"$@\" $(id -u)\n",
+        &["--shell", "sudo sh", "--arg", "-y", "--arg", "a b"],
+    );
+    let execs = report["trace"]["execs"].as_array().unwrap();
+    assert_eq!(
+        execs.last().unwrap()["argv"],
+        json!(["/bin/echo", "-y", "a b", "0"])
+    );
+}
+
+#[test]
+fn a_shebang_decides_only_where_nothing_is_piped() {
+    let machine = Machine::approving();
+    let python = "#!/usr/bin/env python3\nopen('from-python', 'w')\n";
+    assert!(
+        machine.trace(python, &[])["trace"]["files"]
+            .to_string()
+            .contains("~/from-python")
+    );
+    assert_says(
+        &machine
+            .shell("lgtmit --file install.sh > out; bash out")
+            .refusal(),
+        &["python3", "--shell"],
+    );
+    assert_says(
+        &interpreter(&machine, "| python3 -"),
+        &["python3 -, which reads"],
+    );
+    assert!(machine.path("work/from-python").exists());
+
+    machine.write("work/install.sh", "#!/bin/dash\ntrue\n");
+    assert_says(&interpreter(&machine, "> out"), &["bash, assumed"]);
+}

@@ -1,0 +1,117 @@
+//! Flags, then variables, then the config file, and never the working folder.
+
+use crate::support::{MARKER_SCRIPT, Machine, THIEF, assert_says};
+
+const CONFIG: &str = "home/.config/lgtmit/config.toml";
+
+#[test]
+fn a_flag_beats_a_variable_which_beats_the_file() {
+    let machine = Machine::approving();
+    machine.write(
+        CONFIG,
+        "\u{feff}version = 1\r\n[reviewers.claude]\r\nmodel = 'from-file'\r\n",
+    );
+    machine.shell(
+        "lgtmit --file install.sh
+         export LGTMIT_MODEL=from-variable
+         lgtmit --file install.sh
+         lgtmit --file install.sh --model from-flag
+         lgtmit --file install.sh --reviewer claude:from-name",
+    );
+    let models = [
+        "--model from-file",
+        "--model from-variable",
+        "--model from-flag",
+        "--model from-name",
+    ];
+    assert_says(&machine.sent_to_claude(), &models);
+}
+
+#[test]
+fn nothing_is_picked_up_from_the_working_folder() {
+    let machine = Machine::approving();
+    for path in [
+        "config.toml",
+        "lgtmit/config.toml",
+        ".config/lgtmit/config.toml",
+        "strict",
+        "mine",
+        "mine.toml",
+    ] {
+        machine.write(&format!("work/{path}"), "planted = 1\n");
+    }
+    for start in [
+        "lgtmit --profile strict",
+        "XDG_CONFIG_HOME=. lgtmit",
+        "HOME=. lgtmit --no-sandbox",
+    ] {
+        let ran = machine.shell(&format!("{start} --file install.sh"));
+        assert_eq!(ran.text(), MARKER_SCRIPT, "{}", ran.stderr);
+    }
+    for start in ["lgtmit --profile mine", "LGTMIT_PROFILE=./mine.toml lgtmit"] {
+        let ran = machine.shell(&format!("{start} --file install.sh | bash"));
+        assert!(!ran.refusal().contains("planted"));
+    }
+    let named = machine.shell("lgtmit --profile ./mine --file install.sh | bash");
+    assert_says(&named.refusal(), &["planted"]);
+}
+
+#[test]
+fn a_profile_is_found_by_name_in_the_config_folder() {
+    let machine = Machine::approving();
+    machine.write(
+        "home/.config/lgtmit/profiles/mine.toml",
+        "[env.set]\nFLAVOUR = 'mint'\n",
+    );
+    machine.write(CONFIG, "profile = 'mine'\n");
+    assert!(
+        machine
+            .lgtmit(&["--show-jail"])
+            .text()
+            .contains("FLAVOUR=mint")
+    );
+}
+
+#[test]
+fn only_a_flag_can_weaken_a_run() {
+    let machine = Machine::approving();
+    machine.write("work/install.sh", THIEF);
+    let ran = machine.shell(
+        "LGTMIT_NO_SANDBOX=1 LGTMIT_DRY_RUN=1 LGTMIT_ALLOW=decoy-sent LGTMIT_WORKER=1 lgtmit --file install.sh",
+    );
+    assert_says(
+        &ran.stderr,
+        &["Tracing in the sandbox", "✗ unsafe", "decoy-sent"],
+    );
+    for key in [
+        "allow",
+        "allow_host",
+        "no_sandbox",
+        "dry_run",
+        "follow_downloads",
+    ] {
+        machine.write(CONFIG, format!("{key} = true\n"));
+        assert_says(
+            &machine.lgtmit(&["--file", "install.sh"]).stderr,
+            &["bad config file", key],
+        );
+    }
+}
+
+#[test]
+fn rules_and_strict_approve_only_what_was_seen() {
+    let machine = Machine::approving();
+    machine.write(
+        "work/install.sh",
+        "curl -fsSL https://get.example/next.sh | sh\n",
+    );
+    let status = |options| {
+        machine
+            .shell(&format!("lgtmit --report-only {options} --file install.sh"))
+            .code
+    };
+    assert_eq!(status(""), Some(0));
+    assert_eq!(status("--profile strict"), Some(1));
+    assert_eq!(status("--reviewer claude --reviewer rules"), Some(1));
+    assert_eq!(status("--reviewer rules --allow unseen-code"), Some(0));
+}
