@@ -1,28 +1,19 @@
 //! The `lgtmit` program: fetch, trace, check, review, and release or refuse.
 //!
 //! The command line and the JSON report are the interface; this library is the binary's inside.
+//! `start` reads the arguments, `supervisor` owns the process, and `pipeline` joins the stages.
 
 #![forbid(unsafe_code)]
 
-pub mod checks;
-mod effects;
-mod shell;
-
-pub mod evidence;
-pub mod failure;
-
-pub mod history;
-
-pub mod report;
-
-pub mod review;
-
-pub mod script;
-
 mod audit;
+mod checks;
 mod cli;
 mod config;
+mod effects;
+mod evidence;
+mod failure;
 mod fetch;
+mod history;
 mod inert;
 mod interactive;
 mod interpreter;
@@ -30,7 +21,11 @@ mod output;
 mod pipeline;
 #[cfg(target_os = "linux")]
 mod processes;
+mod report;
+mod review;
+mod script;
 mod secret;
+mod shell;
 mod start;
 mod status;
 mod supervisor;

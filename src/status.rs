@@ -10,6 +10,10 @@ use crate::failure::Failure;
 use crate::inert;
 use crate::output::{self, Streams};
 use crate::report::Screen;
+use crate::review::Verdict;
+
+/// The most details of a verdict that are shown. The JSON report has them all.
+const DETAILS: usize = 8;
 
 /// Who may be reading stderr.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,20 +65,27 @@ impl Status {
 
     /// Our own `words`, followed by text that anyone may have written.
     pub fn quote(&self, words: &str, text: &Untrusted) {
-        let text = text.to_string();
-        if text.contains(inert::is_active) {
-            self.stop_shells();
-        }
+        self.guard(text);
         self.say(&format!("{words} {text}"));
     }
 
-    pub fn verdict(&self, safe: bool) {
-        let (colour, word) = match safe {
+    /// `unseen` is the code that the verdict does not cover.
+    pub fn verdict(&self, verdict: &Verdict, unseen: Option<&Untrusted>) {
+        // Ahead of time, so that the verdict's lines stay together.
+        self.guard(&verdict.reason);
+        let (colour, word) = match verdict.safe {
             true => (AnsiColor::Green, "✓ safe"),
             false => (AnsiColor::Red, "✗ unsafe"),
         };
         let word = self.paint(colour.on_default().bold(), word);
         self.say(&format!("Review complete: {word}"));
+        if let Some(code) = unseen {
+            self.quote("Not reviewed:", code);
+        }
+        self.quote("Reason:", &verdict.reason);
+        for detail in verdict.details.iter().take(DETAILS) {
+            self.quote("  -", detail);
+        }
     }
 
     pub fn failure(&self, failure: &Failure) {
@@ -115,6 +126,12 @@ impl Status {
     fn fix(&self, failure: &Failure) {
         for (index, line) in failure.fix.lines().enumerate() {
             self.quote(if index == 0 { "Next:" } else { "     " }, &line.into());
+        }
+    }
+
+    fn guard(&self, text: &Untrusted) {
+        if text.to_string().contains(inert::is_active) {
+            self.stop_shells();
         }
     }
 

@@ -8,9 +8,6 @@ use crate::history::{Drift, Store};
 use crate::report::Report;
 use crate::review::{self, Choice, Review, Usage, Verdict};
 
-/// The most details of a verdict that stderr shows. The JSON report has them all.
-const DETAILS: usize = 8;
-
 pub struct Judgement {
     pub verdict: Verdict,
     pub reviews: Vec<Review>,
@@ -49,14 +46,8 @@ impl Job<'_> {
             self.status.warning(&failure);
         }
 
-        self.status.verdict(verdict.safe);
-        if let Some(code) = evidence.unseen_code() {
-            self.status.quote("Not reviewed:", &code);
-        }
-        self.status.quote("Reason:", &verdict.reason);
-        for detail in verdict.details.iter().take(DETAILS) {
-            self.status.quote("  -", detail);
-        }
+        self.status
+            .verdict(&verdict, evidence.unseen_code().as_ref());
         Ok(Judgement { verdict, reviews })
     }
 
