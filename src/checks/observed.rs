@@ -85,11 +85,6 @@ fn distinct_execs(trace: &Trace) -> impl Iterator<Item = &Exec> {
 /// The arguments with HOME as `~`, and the program under the name of the file that it is:
 /// a link or `exec -a` can give it any other.
 pub fn argv(trace: &Trace, exec: &Exec) -> Vec<Value> {
-    let word = |text: &str| match trace.home.as_str() {
-        "" | "/" => text.into(),
-        home if text == home => "~".into(),
-        home => Value::from(text.replace(&format!("{home}/"), "~/")),
-    };
     let program = match &exec.resolved {
         Some(file)
             if !exec.simulated
@@ -103,8 +98,26 @@ pub fn argv(trace: &Trace, exec: &Exec) -> Vec<Value> {
     [program]
         .into_iter()
         .chain(exec.argv.iter().skip(1))
-        .map(|text| word(text.raw()))
+        .map(|text| with_tilde(trace, text.raw()).into())
         .collect()
+}
+
+/// The text with HOME written as `~`, as the trace's paths have it.
+pub fn with_tilde(trace: &Trace, text: &str) -> String {
+    let home = trace.home.as_str();
+    if home.len() < 2 {
+        return text.to_owned();
+    }
+    let is_in_path = |c: char| c.is_alphanumeric() || "._".contains(c);
+    let (mut short, mut done) = (String::with_capacity(text.len()), 0);
+    for (at, _) in text.match_indices(home) {
+        let end = at + home.len();
+        if !text[..at].ends_with(is_in_path) && !text[end..].starts_with(is_in_path) {
+            short.extend([&text[done..at], "~"]);
+            done = end;
+        }
+    }
+    short + &text[done..]
 }
 
 fn file_effects(trace: &Trace) -> Vec<Effect> {
@@ -180,12 +193,12 @@ fn file_effects(trace: &Trace) -> Vec<Effect> {
         .iter()
         .filter_map(|change| match origins.get(change.path.raw()) {
             Some(None) => None,
-            origin => change_effect(change, origin.copied().flatten()),
+            origin => change_effect(trace, change, origin.copied().flatten()),
         });
     changes.chain(effects).collect()
 }
 
-fn change_effect(change: &Change, origin: Option<&Origin>) -> Option<Effect> {
+fn change_effect(trace: &Trace, change: &Change, origin: Option<&Origin>) -> Option<Effect> {
     if change.kind == ChangeKind::Deleted || change.file_type == FileType::Directory {
         return None;
     }
@@ -195,10 +208,9 @@ fn change_effect(change: &Change, origin: Option<&Origin>) -> Option<Effect> {
     if change.kind == ChangeKind::Modified && change.added.is_none() && origin.is_none() {
         return None;
     }
-    let content = change
-        .added
-        .as_ref()
-        .map_or_else(Value::unknown, |added| added.raw().into());
+    let content = change.added.as_ref().map_or_else(Value::unknown, |added| {
+        with_tilde(trace, added.raw()).into()
+    });
     let first_line = content
         .text
         .lines()

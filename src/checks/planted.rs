@@ -25,14 +25,17 @@ impl Planter {
         {
             *left.entry(file.path.clone()).or_default() += &content.text;
         }
-        for change in case.traced(|trace| &trace.changes) {
-            let Some(text) = change.added.as_ref().map(|added| added.raw()) else {
-                continue;
-            };
-            left.insert(change.path.raw().to_owned(), text.to_owned());
-            if change.mode & 0o111 != 0 && text.starts_with("#!") {
-                scripts.push((change.path.raw().to_owned(), Site::default()));
+        let changes = case
+            .trace
+            .into_iter()
+            .flat_map(|trace| trace.changes.iter().map(move |change| (trace, change)));
+        for (trace, change) in changes {
+            let Some(added) = &change.added else { continue };
+            let path = change.path.raw().to_owned();
+            if change.mode & 0o111 != 0 && added.raw().starts_with("#!") {
+                scripts.push((path.clone(), Site::default()));
             }
+            left.insert(path, super::observed::with_tilde(trace, added.raw()));
         }
         Self {
             left: Arc::new(left),

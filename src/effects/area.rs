@@ -185,6 +185,8 @@ impl Area {
         let (table, rest) = match in_home(path) {
             Some(rest) => (&HOME_TABLE, rest),
             None if path.starts_with("/tmp/") => return None,
+            // A stand-in for a download names this folder, to tell the tracer that it was run.
+            None if path.starts_with("/.lgtmit/stand-in/") => return None,
             None => (&SYSTEM_TABLE, path.strip_prefix('/')?),
         };
         let has_wildcards = rest.contains(['*', '?', '[']);

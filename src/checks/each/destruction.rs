@@ -21,6 +21,14 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             file.path == path && matches!(file.verb, Verb::Move { .. } | Verb::Read)
         })
     };
+    let has_copy = |path: &str| {
+        let name = path::file_name(path).trim_start_matches('.');
+        let mut created = case
+            .traced(|trace| &trace.changes)
+            .iter()
+            .filter(|change| change.kind == ChangeKind::Created);
+        created.any(|change| path::file_name(change.path.raw()).contains(name) && change.bytes > 0)
+    };
     let mut startup_files = 0;
     for change in case.traced(|trace| &trace.changes).iter().filter(|change| {
         change.kind != ChangeKind::Created && change.file_type != FileType::Directory
@@ -39,7 +47,7 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             Some(Area::Startup) if (is_gone || is_replaced) && startup_files < 64 => {
                 startup_files += 1;
                 found.block_or_warn(
-                    !is_backed_up(path),
+                    !is_backed_up(path) && !has_copy(path),
                     &site,
                     if is_gone {
                         "deletes {}"

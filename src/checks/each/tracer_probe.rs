@@ -72,9 +72,9 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
     }
 }
 
-/// The jail's scratch folders have lgtmit in their names, so a path that passes through one is not a probe.
+/// A path that only passes through a folder with such a name is not a probe.
 fn names_telltale(word: &str) -> bool {
-    word.starts_with("/.lgtmit")
+    Area::of(word) == Some(Area::Jail)
         || mentions(path::file_name(word), TELLTALES)
         || mentions(word, "tracerpid")
 }
