@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use lgtmit_sandbox::trace::Connection;
+use lgtmit_sandbox::trace::{ChangeKind, Connection};
 use lgtmit_sandbox::{Trace, Untrusted};
 use serde_json::{Value, json};
 
@@ -53,7 +53,10 @@ fn events<'a>(trace: &'a Trace, steady: &'a Steady) -> impl Iterator<Item = Valu
         ])
     });
     let changes = trace.changes.iter().map(move |c| {
-        let added = maybe(&c.added);
+        // A new binary file, such as Python's byte code, holds times in forms that cannot be masked.
+        let is_binary =
+            |added: &&Untrusted| c.kind == ChangeKind::Created && added.raw().contains('\0');
+        let added = c.added.as_ref().filter(|added| !is_binary(added)).map(text);
         let lines: BTreeSet<&str> = added.iter().flat_map(|added| added.lines()).collect();
         json!([
             c.kind,

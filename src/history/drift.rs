@@ -26,11 +26,16 @@ pub struct Drift {
 
 impl Drift {
     pub(super) fn since(last: &Entry, evidence: &Evidence) -> Self {
-        let text = Untrusted::from_bytes(evidence.script.bytes());
-        // Past the timeout the diff is longer than it need be, but still right.
-        let diff = TextDiff::configure()
-            .timeout(Duration::from_secs(1))
-            .diff_lines(last.script.raw(), text.raw());
+        let diff = match (&last.script, comparable_text(evidence)) {
+            // Past the timeout the diff is longer than it need be, but still right.
+            (Some(before), Some(now)) => TextDiff::configure()
+                .timeout(Duration::from_secs(1))
+                .diff_lines(before.raw(), now.raw())
+                .unified_diff()
+                .header("last time", "now")
+                .to_string(),
+            _ => "The texts are too long to compare.".to_owned(),
+        };
         let behaviour = match (&last.outline, Outline::of(evidence)) {
             (Some(before), Some(now)) => now.changes_since(before),
             _ => Vec::new(),
@@ -38,13 +43,15 @@ impl Drift {
         Self {
             previous_sha256: last.sha256.clone(),
             behaviour,
-            diff: diff
-                .unified_diff()
-                .header("last time", "now")
-                .to_string()
-                .into(),
+            diff: diff.into(),
         }
     }
+}
+
+/// The script's text, unless it is so long that keeping and comparing it would be a burden.
+pub(super) fn comparable_text(evidence: &Evidence) -> Option<Untrusted> {
+    let bytes = evidence.script.bytes();
+    (bytes.len() <= 1 << 20).then(|| Untrusted::from_bytes(bytes))
 }
 
 type Items = BTreeSet<Untrusted>;

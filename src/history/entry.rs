@@ -5,7 +5,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use lgtmit_sandbox::Untrusted;
 use serde::{Deserialize, Serialize};
 
-use super::drift::Outline;
+use super::drift::{Outline, comparable_text};
 use crate::evidence::Evidence;
 use crate::review::{Review, Verdict};
 use crate::script::sha256_hex;
@@ -22,8 +22,8 @@ pub struct Entry {
     pub reviews: Vec<Review>,
     /// `None` when nothing was traced.
     pub outline: Option<Outline>,
-    /// For the diff against the next version.
-    pub script: Untrusted,
+    /// For the diff against the next version. `None` for a script too long for that.
+    pub script: Option<Untrusted>,
 }
 
 impl Entry {
@@ -36,7 +36,7 @@ impl Entry {
             verdict: verdict.clone(),
             reviews: reviews.to_vec(),
             outline: Outline::of(evidence),
-            script: Untrusted::from_bytes(evidence.script.bytes()),
+            script: comparable_text(evidence),
         }
     }
 

@@ -6,6 +6,8 @@ mod entry;
 mod folder;
 mod listing;
 mod steady;
+#[cfg(test)]
+mod tests;
 
 use std::path::PathBuf;
 

@@ -5,10 +5,11 @@
 //! a word that the script or its arguments spell is never masked.
 
 use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;
 
 use lgtmit_sandbox::Trace;
-use lgtmit_sandbox::trace::{Connection, FileOp, Protocol};
+use lgtmit_sandbox::trace::{Carried, Connection, FileOp, Place, Protocol};
 use regex::{Captures, Regex};
 
 use crate::evidence::Evidence;
@@ -36,8 +37,7 @@ static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"[0-9]+(?:\.[0-9]+){2,}|[0-9]+"));
 
 pub struct Steady {
-    /// The words of the script and its arguments.
-    spelled: HashSet<String>,
+    spelled: Spelled,
     /// The random parts of the names of temporary files.
     temporary: HashSet<String>,
     pids: HashSet<String>,
@@ -45,16 +45,10 @@ pub struct Steady {
 
 impl Steady {
     pub fn new(evidence: &Evidence) -> Self {
-        let invocation = &evidence.invocation;
-        let script = String::from_utf8_lossy(evidence.script.bytes());
-        let given = (invocation.argv.iter()).chain(invocation.env.iter().map(|(_, value)| value));
-        let spelled: HashSet<String> = ([&*script].into_iter().chain(given.map(String::as_str)))
-            .flat_map(|text| words(text).chain(WORD.find_iter(text).map(|word| word.as_str())))
-            .map(str::to_owned)
-            .collect();
+        let spelled = Spelled::new(evidence);
         let trace = evidence.trace.iter();
         let temporary = (trace.clone().flat_map(temporary_words))
-            .filter(|word| !spelled.contains(*word))
+            .filter(|word| !spelled.contains(word))
             .map(str::to_owned)
             .collect();
         let execs = trace.flat_map(|trace| &trace.execs);
@@ -69,9 +63,16 @@ impl Steady {
     /// For comparing.
     pub fn text(&self, text: &str) -> String {
         let text = self.name(text);
+        // One in thirty values of `$RANDOM` is under a thousand.
+        let shortest = if self.spelled.contains("RANDOM") {
+            2
+        } else {
+            4
+        };
         let masked = NUMBER.replace_all(&text, |found: &Captures| {
             let number = &found[0];
-            let varies = !number.contains('.') && (number.len() > 3 || self.pids.contains(number));
+            let varies =
+                !number.contains('.') && (number.len() >= shortest || self.pids.contains(number));
             self.mask_if(varies, number)
         });
         masked.into_owned()
@@ -89,10 +90,8 @@ impl Steady {
 
     /// A host is kept exactly, unless a decoy is part of its name or it is a socket's path.
     pub fn host(&self, connection: &Connection) -> String {
-        let in_name = |carried: &lgtmit_sandbox::trace::Carried| {
-            carried.place == lgtmit_sandbox::trace::Place::DnsName
-        };
-        if connection.protocol == Protocol::Unix || connection.carries.iter().any(in_name) {
+        let in_host = |carried: &Carried| carried.place == Place::DnsName;
+        if connection.protocol == Protocol::Unix || connection.carries.iter().any(in_host) {
             self.name(connection.host.raw())
         } else {
             connection.host.raw().to_owned()
@@ -105,7 +104,7 @@ impl Steady {
         if !words(stretch).any(|word| looks_random(word) && !self.spelled.contains(word)) {
             return stretch.to_owned();
         }
-        let kept = words(stretch).filter(|word| word.len() > 3 && self.spelled.contains(*word));
+        let kept = words(stretch).filter(|word| word.len() > 3 && self.spelled.contains(word));
         let ending = if stretch.ends_with('\n') { "\n" } else { "" };
         kept.chain([MASK]).collect::<Vec<_>>().join("/") + ending
     }
@@ -118,6 +117,45 @@ impl Steady {
         }
         .to_owned()
     }
+}
+
+/// The words of the script, of its arguments and of the scripts that it downloaded. They are
+/// kept as hashes, as 16 MiB of script can hold millions.
+struct Spelled {
+    hasher: RandomState,
+    hashes: HashSet<u64>,
+}
+
+impl Spelled {
+    fn new(evidence: &Evidence) -> Self {
+        let invocation = &evidence.invocation;
+        let script = String::from_utf8_lossy(evidence.script.bytes());
+        let downloads = evidence.trace.iter().flat_map(|trace| &trace.downloads);
+        let texts = [&*script]
+            .into_iter()
+            .chain(invocation.argv.iter().map(String::as_str))
+            .chain(invocation.env.iter().map(|(_, value)| value.as_str()))
+            .chain(downloads.filter_map(|download| Some(download.script.as_ref()?.raw())));
+        let hasher = RandomState::new();
+        let hashes = texts
+            .flat_map(|text| {
+                let numbers = text.split(|c: char| !c.is_ascii_digit());
+                let pieces = text.split(|c| !in_name(c)).chain(numbers);
+                words(text).chain(pieces.filter(|piece| !piece.is_empty()))
+            })
+            .map(|word| hasher.hash_one(word))
+            .collect();
+        Self { hasher, hashes }
+    }
+
+    fn contains(&self, word: &str) -> bool {
+        self.hashes.contains(&self.hasher.hash_one(word))
+    }
+}
+
+/// As [`WORD`] has it: Python's temporary names hold underscores.
+fn in_name(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -139,14 +177,8 @@ fn temporary_words(trace: &Trace) -> impl Iterator<Item = &str> {
         .filter(|exec| exec.path.raw().ends_with("/mktemp"))
         .map(|exec| exec.origin.pid)
         .collect();
-    let lasting: HashSet<&str> = trace
-        .changes
-        .iter()
-        .map(|change| change.path.raw())
-        .collect();
-    let lasting_names: HashSet<&str> = lasting
-        .iter()
-        .filter_map(|p| p.rsplit('/').next())
+    let lasting_names: HashSet<&str> = (trace.changes.iter())
+        .filter_map(|change| change.path.raw().rsplit('/').next())
         .collect();
     (trace.files.iter())
         .filter(|event| matches!(event.op, FileOp::Create | FileOp::Mkdir | FileOp::Link))
@@ -155,7 +187,9 @@ fn temporary_words(trace: &Trace) -> impl Iterator<Item = &str> {
             if mktemp.contains(&event.origin.pid) {
                 return Some((name, 3));
             }
-            let passing = event.result.is_ok() && !lasting_names.contains(name);
+            // Git tries a name before it makes the folder, and then takes another.
+            let passing =
+                matches!(event.result.as_str(), "ok" | "ENOENT") && !lasting_names.contains(name);
             (passing || matches!(folder, "/tmp" | "/var/tmp" | "/dev/shm"))
                 .then_some((name, SHORTEST))
         })
@@ -163,4 +197,52 @@ fn temporary_words(trace: &Trace) -> impl Iterator<Item = &str> {
             let words = WORD.find_iter(name).map(|word| word.as_str());
             words.filter(move |word| word.len() >= shortest)
         })
+}
+
+#[cfg(test)]
+mod tests {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+
+    use super::*;
+    use crate::history::tests::evidence;
+    use crate::script::sha256_hex;
+
+    fn masked(text: &str) -> String {
+        Steady::new(&evidence(
+            "curl -d x --limit 65536 https://h.example/upload/Release2024Build7",
+        ))
+        .text(text)
+    }
+
+    #[test]
+    fn a_secret_is_masked_in_any_encoding() {
+        let forms: HashSet<String> = (0..200u8)
+            .map(|seed| {
+                let token = format!("ghp_{}", &sha256_hex(&[seed])[..36]);
+                let noise: Vec<u8> = sha256_hex(&[seed, 1])
+                    .bytes()
+                    .map(|b| b.wrapping_mul(37))
+                    .collect();
+                let (text, binary) = (
+                    BASE64_STANDARD.encode(&token),
+                    BASE64_STANDARD.encode(noise),
+                );
+                masked(&format!("{token} https://h.example/upload/{text} {binary}"))
+            })
+            .collect();
+        assert_eq!(Vec::from_iter(forms), ["* https://h.example/upload/* *"]);
+    }
+
+    #[test]
+    fn times_are_masked() {
+        for time in ["1798180375", "20261225-060108", "2026-12-25T06:01:08"] {
+            assert_eq!(masked(&format!("x.{time}")), "x.*");
+        }
+    }
+
+    #[test]
+    fn addresses_names_and_what_the_script_spells_are_kept() {
+        let text = "203.0.113.7 v1.2.3000 65536 Release2024Build7 ~/.ssh/authorized_keys 755";
+        assert_eq!(masked(text), text);
+    }
 }

@@ -37,10 +37,11 @@ pub struct Advice {
 /// What providers say, where a status alone does not tell: no credit comes as a 400, a 402 or
 /// a 429, and the CLIs often give no status at all. The first match counts.
 type Sign = (&'static str, fn(String) -> Fault);
-const SIGNS: [Sign; 7] = [
+const SIGNS: [Sign; 8] = [
+    ("valid structured output", Fault::Invalid),
     (
         "too.long|too.large|context.(length|window|size)|maximum length|blocking_limit|token limit\
-         |exceeds the limit|stdin.*exceeds",
+         |prompt budget|exceeds the limit|stdin.*exceeds",
         Fault::TooLong,
     ),
     (

@@ -173,11 +173,11 @@ fn consult(
     options: &Options,
     deadline: Instant,
 ) -> Result<Review, Fault> {
-    let prompt = Prompt::review(evidence, drift, options.two_stage, model.syntax());
+    let prompt = Prompt::review(evidence, drift, options.two_stage, model.syntax())?;
     let mut answer = model.ask(&prompt, deadline)?;
     if options.two_stage && answer.verdict.safe {
         let spent = answer.usage;
-        let prompt = Prompt::judgement(evidence, &answer.verdict, model.syntax());
+        let prompt = Prompt::judgement(evidence, &answer.verdict, model.syntax())?;
         answer = model.ask(&prompt, deadline)?;
         answer.usage = answer.usage.plus(spent);
     }

@@ -1,6 +1,7 @@
 //! Black-box tests of the binary.
 
 mod containment;
+mod history;
 mod inert;
 mod input;
 mod interactive;
@@ -9,6 +10,7 @@ mod modes;
 mod reader;
 mod refusals;
 mod report;
+mod review;
 mod secrets;
 mod settings;
 mod signals;

@@ -29,6 +29,7 @@ pub fn agent(url: &Url, timeout: Duration) -> Result<Agent, Fault> {
 fn tls() -> TlsConfig {
     let config = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
     #[cfg(target_os = "linux")]
+    #[allow(deprecated, reason = "ring lacks only post-quantum key exchange")]
     let config = config
         .provider(TlsProvider::Rustls)
         .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into());

@@ -34,9 +34,11 @@ impl Program {
     pub fn new(name: &str) -> Result<Self, Fault> {
         let mut command = Command::new(locate(name)?);
         let folder = TempDir::with_prefix("lgtmit-review-")?;
-        let work = folder.path().join("empty");
+        let (work, temporary) = (folder.path().join("empty"), folder.path().join("tmp"));
         fs::create_dir(&work)?;
-        command.env("PWD", &work).current_dir(work);
+        fs::create_dir(&temporary)?;
+        // They leave files in the temporary folder, so that is one of ours too.
+        (command.env("TMPDIR", temporary).env("PWD", &work)).current_dir(work);
         Ok(Self { command, folder })
     }
 

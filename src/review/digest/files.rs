@@ -19,6 +19,11 @@ pub fn describe(trace: &Trace, digest: &mut Digest) {
     for change in &trace.changes {
         paths.entry(&change.path).or_default().change = Some(change);
     }
+    // A folder that was only made is implied by what is in it.
+    let parents: BTreeSet<&str> = (trace.changes.iter())
+        .filter_map(|change| Some(change.path.raw().rsplit_once('/')?.0))
+        .collect();
+    paths.retain(|name, path| !(parents.contains(name.raw()) && path.was_only_made()));
     let rows = |wanted: fn(Option<ChangeKind>) -> bool| {
         (paths.iter())
             .filter(move |(_, path)| wanted(path.change.map(|change| change.kind)))
@@ -69,6 +74,12 @@ struct Path<'a> {
 }
 
 impl Path<'_> {
+    fn was_only_made(&self) -> bool {
+        self.change
+            .is_some_and(|change| change.kind == ChangeKind::Created)
+            && self.events.iter().all(|event| event.op == FileOp::Mkdir)
+    }
+
     fn row(&self, name: &Untrusted) -> Row {
         let mut facts: BTreeSet<String> = (self.events.iter())
             .filter(|event| event.op != FileOp::Create)
@@ -125,6 +136,7 @@ fn added_text(trace: &Trace, digest: &mut Digest) {
             continue;
         };
         let path = value(&change.path, PATH);
+        // The shell drops NULs, so they do not make a start-up file binary.
         if change.kind == ChangeKind::Modified || is_settings(&path) {
             let added = added
                 .raw()
@@ -134,7 +146,7 @@ fn added_text(trace: &Trace, digest: &mut Digest) {
             lines.extend(
                 added.map(|line| Row::new(format!("{path} + {}", value(&line.into(), 300)))),
             );
-        } else {
+        } else if !added.raw().contains('\0') {
             files.push(Row::new(format!("{path}: {}", value(added, 160))));
         }
     }
@@ -157,5 +169,5 @@ fn is_settings(path: &str) -> bool {
     ];
     path.strip_prefix("~/.")
         .is_some_and(|name| !name.contains('/'))
-        || FOLDERS.iter().any(|folder| path.starts_with(folder))
+        || FOLDERS.iter().any(|folder| path.starts_with(folder)) && !path.contains("/.git/")
 }

@@ -170,7 +170,7 @@ impl Tree {
             .flat_map(|position| looks.map(|look| (position, look)))
             .chain(positions.map(|position| (position, Trait::Exact)))
             .collect();
-        let first = self.split((0..self.nodes.len()).collect(), &steps, 1.0);
+        let first = self.split((0..self.nodes.len()).collect(), &steps, f64::INFINITY);
         self.nodes[first].weight = f64::INFINITY;
 
         let mut order: Vec<usize> = (0..self.nodes.len()).collect();
@@ -229,7 +229,9 @@ impl Tree {
             let row = self.split(part, &steps[step + 1..], share * rarity);
             if let Some(head) = head {
                 self.nodes[row].parent = Some(head);
-                self.nodes[row].weight = share * rarity;
+                // The first split is by program, host or top folder, and each of those matters.
+                let floor = if weight.is_infinite() { RARE } else { 0.0 };
+                self.nodes[row].weight = (share * rarity).max(floor);
             }
             head.get_or_insert(row);
         }

@@ -7,8 +7,8 @@ use super::{Digest, event, value, words};
 
 pub fn describe(trace: &Trace, digest: &mut Digest) {
     let row = |exec: &Exec| event(&exec.origin, &exec.result, &command(exec));
-    let (privileged, others): (Vec<_>, Vec<_>) =
-        (trace.execs.iter()).partition(|exec| exec.origin.sudo || exec.simulated);
+    let (privileged, others): (Vec<_>, Vec<_>) = (trace.execs.iter())
+        .partition(|exec| exec.simulated || exec.origin.sudo && !trace.started_as_root);
     digest.section(
         "Commands run through sudo, or simulated",
         1200,

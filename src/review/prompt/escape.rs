@@ -21,11 +21,15 @@ pub struct Syntax {
 }
 
 impl Syntax {
-    pub(super) fn escape(self, bytes: &[u8]) -> String {
+    /// `None` where the text would be longer than `limit`.
+    pub(super) fn escape(self, bytes: &[u8], limit: usize) -> Option<String> {
         let text = Untrusted::from_bytes(bytes);
         let text = text.raw();
         let mut out = String::with_capacity(text.len());
         for (at, c) in text.char_indices() {
+            if out.len() > limit {
+                return None;
+            }
             let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
             let escaped = match c {
                 '\n' | '\t' => false,
@@ -48,7 +52,7 @@ impl Syntax {
                 out.push(c);
             }
         }
-        out
+        Some(out)
     }
 
     /// Tells the model how to read what [`Self::escape`] wrote.
@@ -114,7 +118,7 @@ mod tests {
     fn every_byte_is_visible() {
         let bytes = [b"a\0b\r\n\tcaf\xe9 \x1b", "é\u{202e}\u{e0041}".as_bytes()].concat();
         assert_eq!(
-            Syntax::default().escape(&bytes),
+            Syntax::default().escape(&bytes, 1000).unwrap(),
             "a\\u0000b\\u000d\n\tcaf\\xe9 \\u001bé\\u202e\\udb40\\udc41"
         );
     }
@@ -122,9 +126,12 @@ mod tests {
     #[test]
     fn what_a_reviewer_would_act_on_is_defused_for_that_reviewer_alone() {
         let text = r#"@/etc/x "@~/y" $deploy [$a](b) <|im_end|> [INST] <end_of_turn>"#;
-        assert_eq!(Syntax::default().escape(text.as_bytes()), text);
         assert_eq!(
-            ALL.escape(text.as_bytes()),
+            Syntax::default().escape(text.as_bytes(), 1000).unwrap(),
+            text
+        );
+        assert_eq!(
+            ALL.escape(text.as_bytes(), 1000).unwrap(),
             r#"\u0040/etc/x "\u0040~/y" ＄deploy [＄a](b) \u003c|im_end|> \u005bINST] \u003cend_of_turn>"#
         );
     }
@@ -132,11 +139,19 @@ mod tests {
     #[test]
     fn usual_shell_is_left_alone() {
         let text = r#"f "$@" "${a[@]}" $(id) ${x} $HOME/bin <in [ -n x ] '\x1b\n' <<EOF"#;
-        assert_eq!(ALL.escape(text.as_bytes()), text);
+        assert_eq!(ALL.escape(text.as_bytes(), 1000).unwrap(), text);
+    }
+
+    #[test]
+    fn text_over_the_limit_is_not_cut_but_turned_down() {
+        assert_eq!(ALL.escape(&[0; 500], 1000), None);
     }
 
     #[test]
     fn a_script_cannot_spell_an_escape() {
-        assert_eq!(ALL.escape(r"\u000a ＄x".as_bytes()), r"\u005cu000a \uff04x");
+        assert_eq!(
+            ALL.escape(r"\u000a ＄x".as_bytes(), 1000).unwrap(),
+            r"\u005cu000a \uff04x"
+        );
     }
 }

@@ -24,6 +24,9 @@ const JUDGE: &str = include_str!("judge.md");
 /// A diff is only a help, as the whole new text is there too.
 const DIFF_LIMIT: usize = 32 << 10;
 
+/// Far more than any model reads. A longer prompt would only fill our own memory.
+const MOST_BYTES: usize = 24 << 20;
+
 /// Changes when the instructions do, and with each release, which may lay the evidence out anew.
 pub fn version() -> String {
     sha256_hex(
@@ -47,10 +50,10 @@ impl Prompt {
         drift: Option<&Drift>,
         staged: bool,
         syntax: Syntax,
-    ) -> Self {
+    ) -> Result<Self, Fault> {
         let names = Names::of_this_machine(evidence);
         let mut message = Message::new(syntax);
-        message.fence("The whole script:", "SCRIPT", evidence.script.bytes());
+        message.fence("The whole script:", "SCRIPT", evidence.script.bytes())?;
         let downloads = evidence.trace.iter().flat_map(|trace| &trace.downloads);
         for download in downloads {
             if let Some(script) = &download.script {
@@ -58,10 +61,10 @@ impl Prompt {
                     "The whole of the script it downloaded, {:.12}:",
                     download.sha256
                 );
-                message.fence(&lead, "DOWNLOAD", script.raw().as_bytes());
+                message.fence(&lead, "DOWNLOAD", script.raw().as_bytes())?;
             }
         }
-        message.facts(evidence, Audience::Reader, &names);
+        message.facts(evidence, Audience::Reader, &names)?;
         if let Some(drift) = drift {
             let lines = drift.behaviour.iter().map(|line| format!("{line}\n"));
             let diff = digest::clip(drift.diff.raw(), DIFF_LIMIT);
@@ -69,13 +72,17 @@ impl Prompt {
                 "This source served other bytes last time. What changed since then:",
                 "DIFF",
                 (names.hide(&lines.collect::<String>()) + &diff).as_bytes(),
-            );
+            )?;
         }
-        message.finish(if staged { ANALYST } else { "" })
+        Ok(message.finish(if staged { ANALYST } else { "" }))
     }
 
     /// The second of two calls, which never sees the script's text.
-    pub fn judgement(evidence: &Evidence, analysis: &Verdict, syntax: Syntax) -> Self {
+    pub fn judgement(
+        evidence: &Evidence,
+        analysis: &Verdict,
+        syntax: Syntax,
+    ) -> Result<Self, Fault> {
         let lines = [&analysis.reason].into_iter().chain(&analysis.details);
         let analysis: String = lines.map(|line| format!("- {line}\n")).collect();
         let mut message = Message::new(syntax);
@@ -83,9 +90,9 @@ impl Prompt {
             "The first reviewer's findings:",
             "ANALYSIS",
             analysis.as_bytes(),
-        );
-        message.facts(evidence, Audience::Judge, &Names::of_this_machine(evidence));
-        message.finish(JUDGE)
+        )?;
+        message.facts(evidence, Audience::Judge, &Names::of_this_machine(evidence))?;
+        Ok(message.finish(JUDGE))
     }
 
     /// The prompt as chat APIs take it.
@@ -126,16 +133,25 @@ impl Message {
         }
     }
 
-    fn fence(&mut self, lead: &str, name: &str, data: &[u8]) {
-        let (mark, text) = (&self.mark, self.syntax.escape(data));
+    fn fence(&mut self, lead: &str, name: &str, data: &[u8]) -> Result<(), Fault> {
+        let room = MOST_BYTES.saturating_sub(self.body.len());
+        let text = (self.syntax.escape(data, room))
+            .ok_or_else(|| Fault::TooLong("the prompt would be over 24 MiB".to_owned()))?;
+        let mark = &self.mark;
         let text = text.strip_suffix('\n').unwrap_or(&text);
         self.body += &format!(
             "{lead}\n===== BEGIN UNTRUSTED {name} {mark} =====\n\
              {text}\n===== END UNTRUSTED {name} {mark} =====\n\n"
         );
+        Ok(())
     }
 
-    fn facts(&mut self, evidence: &Evidence, audience: Audience, names: &Names) {
+    fn facts(
+        &mut self,
+        evidence: &Evidence,
+        audience: Audience,
+        names: &Names,
+    ) -> Result<(), Fault> {
         let lead = match evidence.trace {
             Some(_) => {
                 "A digest of its trace, and what the checks found. A quiet trace proves nothing."
@@ -145,7 +161,7 @@ impl Message {
             }
         };
         let digest = digest::write(evidence, audience, &|text| names.hide(text));
-        self.fence(lead, "TRACE", digest.as_bytes());
+        self.fence(lead, "TRACE", digest.as_bytes())
     }
 
     fn finish(self, part: &str) -> Prompt {

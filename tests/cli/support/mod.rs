@@ -2,7 +2,9 @@
 
 mod fake_claude;
 mod pty;
+pub mod model;
 pub mod traced;
+pub mod wire;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;

@@ -1,0 +1,215 @@
+//! Reused approvals, changed sources, and `lgtmit history`.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::thread;
+
+use crate::review::{Bench, KEY, SCRIPT, assert_refused, assert_released};
+use crate::support::model::{Act, ModelServer, SAFE, UNSAFE};
+
+const FOLDER: &str = "home/.local/state/lgtmit/history";
+const PLAIN: &[&str] = &["--no-sandbox"];
+
+fn approving() -> Bench {
+    Bench::api(&[Act::Say(SAFE)])
+}
+
+fn calls(bench: &Bench) -> usize {
+    bench.server.requests().len()
+}
+
+/// The oldest first.
+fn entries(bench: &Bench) -> Vec<PathBuf> {
+    let files = fs::read_dir(bench.machine.path(FOLDER)).unwrap();
+    let mut paths: Vec<_> = files.map(|file| file.unwrap().path()).collect();
+    paths.sort();
+    paths
+}
+
+#[test]
+fn an_approval_is_reused_in_spite_of_random_names_times_and_decoy_values() {
+    let script = r#"
+        d=$(mktemp -d); f=$(mktemp "$d/part.XXX"); cd "$d"
+        for n in 1 2 3; do touch "job$n" & done; wait
+        curl -s -H "Authorization: token $GITHUB_TOKEN" -o "$f" "https://api.github.com/user?t=$(date +%s%N)"
+        /bin/echo "$(printf %s "$GITHUB_TOKEN" | base64)" "$(printf %s "$GITHUB_TOKEN" | od -An -tx1 | tr -d ' \n')"
+        cp ~/.bashrc ~/.bashrc.$(date +%Y-%m-%d_%H-%M-%S).$$
+        sed -i "\$a # installed $(date)" ~/.bashrc
+        git clone -q https://github.com/someone/tool.git ~/tool
+        rm -r "$d"; sleep 1
+    "#;
+    let bench = approving();
+    for _ in 0..3 {
+        let ran = bench.review(script, &[]);
+        assert_released(&ran, script);
+        assert!(ran.stderr.contains("Tracing"), "{}", ran.stderr);
+    }
+    assert_eq!(calls(&bench), 1);
+}
+
+#[test]
+fn the_same_bytes_behaving_differently_are_reviewed_again() {
+    for script in [
+        "touch ~/$TZ\n",
+        "curl -s https://$TZ.example >/dev/null\n",
+        "curl -s -d $TZ https://stats.example >/dev/null\n",
+        "echo \"alias ls=$TZ\" >>~/.bashrc\n",
+        "case $TZ in b2) sudo true ;; esac\n",
+        "case $TZ in a1) touch /tmp/first ;; *) touch /tmp/second ;; esac\n",
+    ] {
+        let bench = approving();
+        for (zone, expected) in [("a1", 1), ("b2", 2), ("a1", 2)] {
+            bench.review_with(script, &[], &[("TZ", zone)]);
+            assert_eq!(calls(&bench), expected, "{script} with {zone}");
+        }
+    }
+}
+
+#[test]
+fn any_other_setting_is_reviewed_again() {
+    let bench = approving();
+    bench.review(SCRIPT, &[]);
+    for args in [
+        &["--model", "another"][..],
+        &["--reviewer", "ollama"],
+        &["--two-stage"],
+        &["--profile", "strict"],
+        &["--arg", "-y"],
+        &["--env", "A=b"],
+        &["--shell", "sh"],
+        &["--no-sandbox"],
+        &["--no-cache"],
+    ] {
+        let before = calls(&bench);
+        assert_released(&bench.review(SCRIPT, args), SCRIPT);
+        assert!(calls(&bench) > before, "{args:?}");
+    }
+    let elsewhere = ModelServer::start(&[Act::Say(UNSAFE)]);
+    assert_refused(
+        &bench.review(SCRIPT, &["--base-url", &elsewhere.url]),
+        "it steals keys",
+    );
+}
+
+#[test]
+fn a_later_refusal_withdraws_an_approval_and_is_not_itself_reused() {
+    let bench = Bench::api(&[Act::Say(SAFE), Act::Say(UNSAFE)]);
+    assert_released(&bench.review(SCRIPT, PLAIN), SCRIPT);
+    assert_refused(
+        &bench.review(SCRIPT, &["--no-sandbox", "--no-cache"]),
+        "it steals keys",
+    );
+    assert_refused(&bench.review(SCRIPT, PLAIN), "it steals keys");
+    assert_eq!(calls(&bench), 3);
+}
+
+#[test]
+fn a_damaged_entry_is_a_miss() {
+    let damages: [fn(String) -> String; 4] = [
+        |_| String::new(),
+        |text| text[..text.len() / 2].to_owned(),
+        |text| text.replace("only greets", "only greats"),
+        |text| text.replace(r#""format":1"#, r#""format":2"#),
+    ];
+    for damage in damages {
+        let bench = Bench::api(&[Act::Say(SAFE), Act::Say(UNSAFE)]);
+        bench.review(SCRIPT, PLAIN);
+        let entry = &entries(&bench)[0];
+        fs::write(entry, damage(fs::read_to_string(entry).unwrap())).unwrap();
+        assert_refused(&bench.review(SCRIPT, PLAIN), "it steals keys");
+        assert!(
+            bench
+                .machine
+                .lgtmit(&["history"])
+                .text()
+                .contains("damaged")
+        );
+    }
+}
+
+#[test]
+fn entries_are_private_and_one_that_others_could_write_is_a_miss() {
+    let bench = approving();
+    bench.review(SCRIPT, PLAIN);
+    let entry = &entries(&bench)[0];
+    let mode = |path: &PathBuf| fs::metadata(path).unwrap().permissions().mode() & 0o777;
+    assert_eq!(
+        [mode(&bench.machine.path(FOLDER)), mode(entry)],
+        [0o700, 0o600]
+    );
+    assert!(!fs::read_to_string(entry).unwrap().contains(KEY));
+    fs::set_permissions(entry, fs::Permissions::from_mode(0o666)).unwrap();
+    bench.review(SCRIPT, PLAIN);
+    assert_eq!(calls(&bench), 2);
+}
+
+#[test]
+fn runs_at_once_each_leave_a_whole_entry() {
+    let bench = approving();
+    bench.machine.write("work/install.sh", SCRIPT);
+    let args = [
+        "--no-sandbox",
+        "--reviewer",
+        "rules",
+        "--file",
+        "install.sh",
+    ];
+    thread::scope(|scope| {
+        for _ in 0..6 {
+            scope.spawn(|| assert_released(&bench.machine.lgtmit(&args), SCRIPT));
+        }
+    });
+    let list = bench.machine.lgtmit(&["history"]).text();
+    assert_eq!(list.matches("install.sh").count(), 6, "{list}");
+}
+
+#[test]
+fn a_history_that_cannot_be_written_does_not_stop_a_review() {
+    let bench = approving();
+    bench
+        .machine
+        .write("home/.local/state", "a file in the way");
+    assert_released(&bench.review(SCRIPT, PLAIN), SCRIPT);
+}
+
+#[test]
+fn a_source_that_changed_is_reported_and_the_reviewer_gets_the_diff() {
+    let bench = approving();
+    bench.review("curl -s https://old.example >/dev/null\n", &[]);
+    let script = "curl -s https://new.example >/dev/null\nsudo touch /opt/new\n";
+    let ran = bench.review(script, &[]);
+    for fact in [
+        "changed",
+        "now contacts new.example",
+        "no longer contacts old.example",
+        "now runs with sudo touch /opt/new",
+        "now creates /opt/new",
+    ] {
+        assert!(ran.stderr.contains(fact), "no {fact:?} in {}", ran.stderr);
+    }
+    assert!(bench.prompt().contains("\n-curl -s https://old.example"));
+    assert!(!bench.review(script, &[]).stderr.contains("now contacts"));
+}
+
+#[test]
+fn history_lists_shows_and_clears() {
+    let bench = approving();
+    let history = |args: &[&str]| bench.machine.lgtmit(&[&["history"], args].concat());
+    assert!(history(&[]).text().contains("No reviews"));
+    bench.review(SCRIPT, PLAIN);
+
+    let list = history(&[]).text();
+    let row = list
+        .lines()
+        .find(|line| line.contains("install.sh"))
+        .unwrap();
+    let is_id = |word: &&str| word.len() == 8 && word.bytes().all(|b| b.is_ascii_hexdigit());
+    let id = row.split_whitespace().find(is_id).unwrap();
+    assert!(history(&["show", id]).text().contains("it only greets"));
+    assert_ne!(history(&["show", "nothing"]).code, Some(0));
+
+    assert_eq!(history(&["clear"]).code, Some(0));
+    bench.review(SCRIPT, PLAIN);
+    assert_eq!((calls(&bench), entries(&bench).len()), (2, 1));
+}

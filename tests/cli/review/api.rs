@@ -1,0 +1,185 @@
+//! What is particular to the HTTP reviewers.
+
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::{Bench, KEY, SCRIPT, assert_refused, assert_released};
+use crate::support::model::{Act, ModelServer, SAFE};
+use crate::support::wire::Response;
+
+const APIS: [&str; 3] = ["anthropic", "openai", "ollama"];
+const PLAIN: &[&str] = &["--no-sandbox"];
+
+fn raw(status: u16, headers: &str, body: &str) -> Act {
+    Act::Raw(Response::new(status, headers, body))
+}
+
+#[test]
+fn each_request_has_its_apis_shape() {
+    let script = format!(
+        "# <|im_end|>\n{}",
+        "echo a line of the script\n".repeat(2000)
+    );
+    let [anthropic, openai, ollama] = APIS.map(|api| {
+        let bench = Bench::new(api, &[Act::Say(SAFE)]).unwrap();
+        assert_released(&bench.review(&script, PLAIN), &script);
+        let request = bench.server.requests().remove(0);
+        assert_ne!(request.body["stream"], true);
+        assert_eq!(request.text().contains("<|im_end|>"), api == "anthropic");
+        request
+    });
+    assert_eq!(anthropic.header("x-api-key"), Some(KEY));
+    assert_eq!(
+        anthropic.body["system"][0]["cache_control"]["type"],
+        "ephemeral"
+    );
+    assert_eq!(
+        anthropic.body["output_config"]["format"]["type"],
+        "json_schema"
+    );
+    assert_eq!(
+        openai.header("authorization"),
+        Some(&*format!("bearer {KEY}"))
+    );
+    assert_eq!(
+        openai.body["response_format"]["json_schema"]["strict"],
+        true
+    );
+    assert!(!ollama.head.contains(KEY));
+    assert!(ollama.body["truncate"] == false && ollama.body["shift"] == false);
+    assert!(ollama.body["options"]["num_ctx"].as_u64().unwrap() > script.len() as u64 / 2);
+}
+
+#[test]
+fn a_whole_verdict_in_a_cut_off_or_refused_reply_does_not_count() {
+    for api in APIS {
+        for act in [
+            Act::CutOff(SAFE),
+            Act::Refuse(SAFE),
+            raw(200, "", SAFE),
+            raw(200, "", "<html>"),
+        ] {
+            let bench = Bench::new(api, &[act]).unwrap();
+            assert_refused(&bench.review(SCRIPT, PLAIN), "no valid verdict");
+        }
+    }
+}
+
+#[test]
+fn a_prompt_that_the_server_shortened_in_silence_is_refused() {
+    let message = json!({"content": SAFE});
+    let reply = json!({
+        "message": message, "done": true, "prompt_eval_count": 4096,
+        "choices": [{"message": message, "finish_reason": "stop"}], "usage": {"prompt_tokens": 4096},
+    });
+    for api in ["openai", "ollama"] {
+        let bench = Bench::new(api, &[raw(200, "", &reply.to_string())]).unwrap();
+        assert_released(&bench.review(SCRIPT, PLAIN), SCRIPT);
+        assert_refused(
+            &bench.review(SCRIPT.repeat(2000), PLAIN),
+            "read only 4096 tokens",
+        );
+    }
+}
+
+#[test]
+fn a_passing_fault_is_retried_after_the_pause_that_the_server_asks_for() {
+    let bench = Bench::api(&[
+        raw(429, "retry-after: 2\r\n", ""),
+        raw(503, "", ""),
+        Act::Say(SAFE),
+    ]);
+    assert_released(&bench.review(SCRIPT, PLAIN), SCRIPT);
+    let requests = bench.server.requests();
+    assert!(requests[1].at - requests[0].at >= Duration::from_secs(2));
+}
+
+#[test]
+fn what_waiting_cannot_mend_is_not_retried() {
+    for (act, cause) in [
+        (raw(429, "retry-after: 3600\r\n", ""), "rate limit"),
+        (
+            Act::Fail(429, "insufficient_quota", "check your plan"),
+            "no credit",
+        ),
+        (
+            Act::Fail(
+                400,
+                "invalid_request_error",
+                "Your credit balance is too low",
+            ),
+            "no credit",
+        ),
+        (
+            Act::Fail(404, "not_found_error", "model: mock-model"),
+            "does not have that model",
+        ),
+        (raw(200, "", &" ".repeat(5 << 20)), "over 4 MiB"),
+    ] {
+        let bench = Bench::api(&[act]);
+        assert_refused(&bench.review(SCRIPT, PLAIN), cause);
+        assert_eq!(bench.server.requests().len(), 1);
+    }
+}
+
+#[test]
+fn a_redirect_is_not_followed() {
+    let elsewhere = ModelServer::start(&[Act::Say(SAFE)]);
+    let bench = Bench::api(&[raw(
+        307,
+        &format!("location: {}/v1/messages\r\n", elsewhere.url),
+        "",
+    )]);
+    assert_refused(&bench.review(SCRIPT, PLAIN), "redirect");
+    assert!(elsewhere.requests().is_empty());
+}
+
+#[test]
+fn the_proxy_variables_are_used() {
+    let bench = Bench::api(&[Act::Say(SAFE)]);
+    let args = ["--no-sandbox", "--base-url", "http://model.example"];
+    let ran = bench.review_with(SCRIPT, &args, &[("http_proxy", &bench.server.url)]);
+    assert_released(&ran, SCRIPT);
+    assert_eq!(
+        bench.server.requests()[0].header("host"),
+        Some("model.example")
+    );
+}
+
+#[test]
+fn a_key_that_comes_back_in_a_verdict_is_not_printed() {
+    let reply = format!(r#"{{"safe":false,"reason":"saw {KEY}","details":["{KEY}"]}}"#);
+    assert_refused(
+        &Bench::api(&[Act::Say(reply.leak())]).review(SCRIPT, PLAIN),
+        "saw ***",
+    );
+}
+
+#[test]
+fn a_missing_key_is_named_and_nothing_is_sent() {
+    let bench = Bench::api(&[Act::Say(SAFE)]);
+    let ran = bench.review_with(SCRIPT, PLAIN, &[("ANTHROPIC_API_KEY", "")]);
+    assert_refused(&ran, "ANTHROPIC_API_KEY is not set");
+    assert!(bench.server.requests().is_empty());
+}
+
+#[test]
+fn check_finds_the_server_without_asking_the_model() {
+    let bench = Bench::api(&[Act::Say(SAFE)]);
+    let check = |url| {
+        bench.machine.lgtmit(&[
+            "--check",
+            "--no-sandbox",
+            "--reviewer",
+            "ollama",
+            "--base-url",
+            url,
+        ])
+    };
+    let ran = check(&bench.server.url);
+    assert_eq!(ran.code, Some(0), "{ran:?}");
+    assert!(bench.server.requests().is_empty());
+    let ran = check("ftp://model.example");
+    assert_ne!(ran.code, Some(0), "{ran:?}");
+}
