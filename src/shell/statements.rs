@@ -166,6 +166,10 @@ fn tokenize(mut window: &str) -> (Vec<Token>, Option<(Problem, u32)>) {
         cut = Some((Problem::TooDeep, line_count(window) + 1));
     }
     for attempt in 0.. {
+        // The line ends added below would count as lines read, and skip the line that was cut.
+        if window.is_empty() {
+            break;
+        }
         // Without a line end after it, an empty here-document tag makes the tokenizer loop.
         let ended = format!(
             "{window}{}",
