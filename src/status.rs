@@ -111,13 +111,10 @@ impl Status {
 
     /// Lines that are inert already, such as a report.
     pub fn block(&self, text: &str) {
-        let comment = if self.audience == Audience::Shell {
-            "# "
-        } else {
-            ""
-        };
         let mut stderr = BufWriter::new(io::stderr().lock());
         for line in text.lines() {
+            let is_bare = self.audience == Audience::Shell && !line.starts_with('#');
+            let comment = if is_bare { "# " } else { "" };
             // A closed stderr must not keep the answer from stdout.
             let _ = writeln!(stderr, "{comment}{line}");
         }

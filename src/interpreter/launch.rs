@@ -20,7 +20,10 @@ pub struct Launch {
 pub enum Parsed {
     Reads(Launch),
     /// An interpreter that runs the named file.
-    RunsFile(Launch, String),
+    RunsFile(
+        Launch,
+        #[cfg_attr(not(target_os = "linux"), expect(dead_code))] String,
+    ),
     /// An interpreter with code of its own, as in `sh -c`, or one that runs nothing.
     Busy(Launch),
     /// Not a known interpreter.
