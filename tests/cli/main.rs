@@ -1,6 +1,8 @@
 //! Black-box tests of the binary.
 
 mod containment;
+mod decoys;
+mod evaluation;
 mod history;
 mod inert;
 mod input;
