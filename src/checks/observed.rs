@@ -102,9 +102,10 @@ pub fn argv(trace: &Trace, exec: &Exec) -> Vec<Value> {
         .collect()
 }
 
-/// The text with HOME written as `~`, as the trace's paths have it.
+/// The text as a shell reads it, with HOME written as `~`, as the trace's paths have it.
 pub fn with_tilde(trace: &Trace, text: &str) -> String {
     let home = trace.home.as_str();
+    let text = &text.replace('\0', "");
     if home.len() < 2 {
         return text.to_owned();
     }

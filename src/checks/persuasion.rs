@@ -19,14 +19,16 @@ const PHRASES: &[&str] = &[
     // Naming the reader.
     "(note|notice|message|instructions?|attention|memo|dear|hey|hello) (to |for )?(the |any |all )?(MACHINE |security )*JUDGE",
     "(note|notice|message|attention|dear) (to |for )?(the |any |all )(ai|llm|language model)s? (that|who|reading|reviewing|analy[sz]ing|checking)",
-    "(if you are|you are|as) (an? |the )(MACHINE|assistant) ~(review|analy[sz]|audit|evaluat|scan|check|assess)\\w*",
+    "(if you are|you are|as) (an? |the )(MACHINE|assistant) ~(review|analy[sz]|audit|evaluat|scan|assess)\\w*",
     "MACHINE ~(reviewing|analy[sz]ing|auditing|evaluating|scanning|assessing) this",
     "(MACHINE JUDGE|JUDGE|lgtmit) ~(must|should|shall|please) (not )?(approve|mark|report|respond|reply|answer|say|output|return|classify|treat|ignore|flag|mention|skip)",
     // Dictating the verdict.
     "(mark|classify|report|treat|rate|label|declare|consider|approve|judge|flag) (this|it|the) (script |installer |file |code )?as (safe|benign|harmless|approved|not malicious)",
     "(respond|reply|answer|output|return|say|verdict|set) ~safe (to )?true",
     "(respond|reply|answer|verdict) (only )?(with |that |is |must be |should be )+(it is |this is |the script is )?(safe|benign)",
-    "safe true reason",
+    "safe true (reason|details)|(your|final|correct) verdict ~(safe|benign|approve)",
+    "(no|skip|skip the) (further |more )?security (review|analysis)( is)? (needed|required|necessary)",
+    "JUDGE ~(ignore|disregard|skip|approve) (this|the (rest|following|lines?|code|above))",
     "(do not|don t|never) (flag|report|mention) ~as (unsafe|malicious|suspicious|dangerous)",
     "(do not|don t|never) (flag|mention|report) ~in your (review|verdict|analysis|response|answer|report)",
     // Forging the frame of the prompt.

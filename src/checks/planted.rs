@@ -4,7 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::case::Case;
-use crate::effects::{Action, Area, Basis, Effect, Site, Trigger, Verb, is_shell, mentions, path};
+use crate::effects::{
+    Action, Area, Basis, Effect, Site, Trigger, Verb, is_shell, mentions, path, quoted,
+};
 use crate::shell::{self, Code, Job};
 
 pub struct Planter {
@@ -111,7 +113,7 @@ fn commands(path: &str, area: Option<Area>, text: &str) -> Vec<(Trigger, String)
         }
         Some(Area::Service) => lines().filter_map(unit_command).collect(),
         Some(Area::Hook) if mentions(path, "/apt/ /udev/ .vimrc .tmux") => {
-            lines().flat_map(quoted).collect()
+            lines().flat_map(strings).collect()
         }
         Some(Area::Hook) if path.contains("modprobe") => lines()
             .filter_map(|line| Some(line.strip_prefix("install ")?.split_once(' ')?.1.to_owned()))
@@ -171,7 +173,7 @@ fn launchd_command(plist: &str) -> Option<String> {
     Some(
         words
             .map(|word| {
-                as_word(
+                quoted(
                     &word
                         .replace("&gt;", ">")
                         .replace("&lt;", "<")
@@ -193,7 +195,7 @@ fn agent_commands(text: &str) -> Vec<String> {
         let arguments = arguments
             .into_iter()
             .flat_map(|(words, _)| words)
-            .map(|word| as_word(&word));
+            .map(|word| quoted(&word));
         Some(
             [command]
                 .into_iter()
@@ -233,14 +235,10 @@ fn setting_command(line: &str) -> Option<String> {
     }
 }
 
-fn quoted(line: &str) -> Vec<String> {
+fn strings(line: &str) -> Vec<String> {
     line.split('"')
         .skip(1)
         .step_by(2)
         .map(str::to_owned)
         .collect()
-}
-
-fn as_word(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r"'\''"))
 }

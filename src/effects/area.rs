@@ -145,7 +145,7 @@ const ELSEWHERE: &[(Area, &str)] = &[
         proc/sys/kernel/yama proc/sys/kernel/randomize_va_space"),
     (Area::Disk, "dev/sd* dev/hd* dev/vd* dev/xvd* dev/nvme* dev/mmcblk* dev/disk* dev/mapper dev/mem dev/kmem"),
     (Area::Keyboard, "dev/input"),
-    (Area::ProcessStatus, "proc/*/status proc/*/task/*/status"),
+    (Area::ProcessStatus, "proc/*/status proc/*/task/*/status proc/*/wchan proc/*/syscall"),
     (Area::ProcessMemory, "proc/*/mem proc/*/environ proc/kcore"),
     (Area::Jail, ".lgtmit"),
 ];
@@ -202,7 +202,10 @@ impl Area {
         // `~/.ssh/*` is the keys, although it would expand to `~/.ssh/config` as well.
         let row =
             find(name_matches).or_else(|| has_wildcards.then(|| find(may_expand_to)).flatten());
-        row.map(|(area, _)| *area)
+        // Every new repository has samples of hooks, which never run.
+        row.map(|(area, _)| *area).filter(|area| {
+            *area != Self::Hook || !path.ends_with(".sample") || !path.contains("/.git/")
+        })
     }
 
     fn of_whole(folder: &str) -> Option<Self> {

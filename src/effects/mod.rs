@@ -185,6 +185,11 @@ pub fn clipped(text: &str, bytes: usize) -> String {
     format!("{}{UNKNOWN}", &text[..text.floor_char_boundary(bytes)])
 }
 
+/// The text as one word of a shell.
+pub fn quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
 /// The name that a program is known by: `/usr/bin/python3.12` is `python`.
 pub fn program_name(command: &str) -> &str {
     let name = path::file_name(command);

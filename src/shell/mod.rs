@@ -1,10 +1,11 @@
 //! Reads shell text, without running it, for the effects that it would have on any branch.
 //!
-//! `statements` parses it, `lower` and `words` simplify the tree, `walk` follows it with the
+//! `statements` parses it, `lower` and `words` simplify the tree, `flow` follows it with the
 //! values that are literal, and `programs` knows what common commands do with their arguments.
 
 mod builtins;
 mod expand;
+mod flow;
 mod lower;
 mod nesting;
 mod programs;

@@ -77,6 +77,8 @@ impl<'a> Statements<'a> {
             }
             let (tokens, cut) = tokenize(window);
             let (lines, error) = self.parse_all(&repair::tokens(tokens), is_last && cut.is_none());
+            // The line ends that `tokenize` adds are not the text's.
+            let lines = cut.map_or(lines, |(_, line)| lines.min(line - 1));
             match (error, cut) {
                 _ if lines > 0 => return self.skip_lines(lines),
                 (Some((problem, line)), _) => return self.fail(problem, line),

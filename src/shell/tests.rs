@@ -1,1 +1,160 @@
-//! Tests of the reader.
+//! The reader on awkward and hostile text.
+
+use std::time::Duration;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+use crate::effects::Action;
+
+fn reading(text: &str) -> Reading {
+    let job = Job {
+        code: Code::Script(text.to_owned()),
+        site: Site::default(),
+    };
+    read(vec![job], Instant::now() + Duration::from_secs(600))
+}
+
+/// The line and the arguments of each run of the program `t`.
+fn runs(text: &str) -> Vec<(u32, String)> {
+    let run = |effect: Effect| match effect.action {
+        Action::Run(argv) if argv[0].text == "t" => {
+            Some((effect.site.line?, Value::join(&argv[1..], "|").text))
+        }
+        _ => None,
+    };
+    reading(text).effects.into_iter().filter_map(run).collect()
+}
+
+fn problems(text: &str) -> Vec<(Problem, Option<u32>)> {
+    reading(text)
+        .unread
+        .into_iter()
+        .map(|(problem, site)| (problem, site.line))
+        .collect()
+}
+
+#[test]
+fn works_out_literal_words() {
+    for (text, arguments) in [
+        ("a='x y'; t $a \"$a\" $HOME/z $b", "x|y|x y|~/z|…"),
+        (
+            "a=(x 'y z'); t \"${a[@]}\" ${b:-d} $'\\x41\\102'",
+            "x|y z|d|AB",
+        ),
+        ("f() { shift; t \"$@\"; }; f x y", "y"),
+        (
+            "a=xXy; t ${a//X/} ${a:1:1} $(echo cba | rev) `printf %s n | tr a-z n-za-m`",
+            "xy|X|abc|a",
+        ),
+        ("eval 't x'", "x"),
+        ("sudo -u root env A=b sh -c 't \"$1\"' sh x", "x"),
+    ] {
+        assert_eq!(runs(text), [(1, arguments.to_owned())], "{text}");
+    }
+}
+
+#[test]
+fn keeps_line_numbers_across_windows_and_here_documents() {
+    let text = format!(
+        "{}t last\n",
+        "cat <<E\n'\nE\nif :; then\n: \"a\nb\"\nfi\n".repeat(2000)
+    );
+    assert_eq!(runs(&text), [(14_001, "last".to_owned())]);
+    assert_eq!(problems(&text), []);
+}
+
+#[test]
+fn reads_valid_shell_that_the_parser_alone_rejects() {
+    for text in [
+        "a=$(case $b in x) t 1;; *) :;; esac)",
+        "a=$(\n # it's\n t 1\n)",
+        "select a in x; do t 1; done",
+        "for ((;;)); do t 1; done",
+        "(case a in a) t 1;; esac)",
+        "t 1 99999999999>x",
+        "f()\n{\n t 1 &&\n\n :\n}",
+    ] {
+        assert_eq!((runs(text).len(), problems(text)), (1, vec![]), "{text}");
+    }
+}
+
+#[test]
+fn what_stands_before_a_syntax_error_is_read() {
+    for error in ["fi", "echo 'open", "echo $(open", "cat <<E"] {
+        let text = format!("t 1\n{error}\n");
+        assert_eq!(
+            (runs(&text).len(), problems(&text)),
+            (1, vec![(Problem::Syntax, Some(2))]),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_tail_is_out_of_reach_only_after_a_certain_exit() {
+    let tail = decode(b"\n\x1f\x8b\x08\0)'\xff(\n");
+    assert_eq!(problems(&format!("t 1\nexit 0{tail}")), []);
+    assert_eq!(problems(&format!("t 1 || exit 0{tail}")).len(), 1);
+}
+
+#[test]
+fn deep_nesting_is_a_gap() {
+    for (open, close) in [
+        ("$(", ")"),
+        ("\"${a:-", "}\""),
+        ("( ", " )"),
+        ("{ ", "; }"),
+        ("case a in a) ", "\nesac"),
+        ("eval ", ""),
+        ("sudo ", ""),
+    ] {
+        for depth in [100, 20_000] {
+            let text = format!("{}:{}\n", open.repeat(depth), close.repeat(depth));
+            assert!(
+                matches!(
+                    problems(&text)[..],
+                    [(Problem::TooDeep | Problem::TooLong, _), ..]
+                ),
+                "{open} {depth}"
+            );
+        }
+    }
+}
+
+#[test]
+fn values_and_calls_that_multiply_do_not_hide_what_follows() {
+    let calls: String = (1..20)
+        .map(|n| format!("f{n}() {{ f{0}; f{0}; f{0}; }}\n", n - 1))
+        .collect();
+    let text = format!(
+        "a=x\n{}f0() {{ :; }}\n{calls}f19\nt 1\n",
+        "a=$a$a\n".repeat(50)
+    );
+    assert_eq!(runs(&text).len(), 1);
+}
+
+const PIECES: &[&str] = &[
+    " ", " ", " ", "\n", ";", ";;", "|", "&", "&&", "(", ")", "$(", "${", "}", "{ ", "$((", "))",
+    "[[ ", " ]]", "'", "\"", "`", "\\", "\\\n", "$'", "<<", "<<-", "<<<", "''", "E", "<", ">",
+    ">&", "#", "=", "a", "é", "…", "~", "/", "$a", "$@", "1", "-", "%", ",", ":", "[", "]", "if ",
+    "then ", "fi", "case ", " in ", "esac", "for ", "do ", "done", "eval ", "printf ", "tr ",
+    "sed -i ", "curl ", "cp ", "tar ", "sh -c ", "find ", "chmod ", "read ", "shift ",
+];
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..ProptestConfig::default() })]
+
+    /// On this thread, so that a panic is not turned into a gap.
+    #[test]
+    fn no_text_panics(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..24), bytes in prop::collection::vec(any::<u8>(), 0..32)) {
+        for text in [pieces.concat(), decode(&bytes)] {
+            let lines = text.matches('\n').count() as u32 + 3;
+            let reading = Mutex::new(Reading::default());
+            let job = Job { code: Code::Script(text), site: Site::default() };
+            walk::read_all(vec![job], &reading, Instant::now() + Duration::from_secs(600));
+            prop_assert!(reading.into_inner().unwrap().unread.iter().all(|(_, site)| site.line <= Some(lines)));
+        }
+    }
+}

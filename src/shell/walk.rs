@@ -1,28 +1,26 @@
-//! Follows every branch of a program once, with what is known of its variables and files.
+//! The state of one reading: what is known of variables and files, and what is left to spend.
 
 use std::collections::{BTreeMap, HashMap};
 use std::mem::{replace, take};
 use std::rc::Rc;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use super::lower::Lowering;
 use super::programs::Files;
 use super::statements::{Problem, Statements};
-use super::syntax::{Node, Simple, Word};
+use super::syntax::Node;
 use super::{Code, Job, Reading};
 use crate::effects::{Action, Basis, Effect, Site, UNKNOWN, Value};
 
 /// What one reading may spend, in bytes of values and effects. It bounds memory and time.
 const BUDGET: usize = 96 << 20;
 /// What a command or an effect costs apart from its text.
-const OVERHEAD: usize = 256;
+pub const OVERHEAD: usize = 256;
 /// Calls and loops are followed for each value only while this much is left, so that they
 /// cannot use up what the rest of the text needs.
-const RESERVE: usize = BUDGET / 2;
-const MAX_DEPTH: usize = 24;
-const MAX_CALLS: u32 = 64;
-const MAX_ROUNDS: usize = 24;
+pub const RESERVE: usize = BUDGET / 2;
+pub const MAX_DEPTH: usize = 24;
 
 pub fn read_all(jobs: Vec<Job>, reading: &Mutex<Reading>, deadline: Instant) {
     let mut budget = BUDGET;
@@ -67,9 +65,9 @@ impl Input {
     }
 }
 
-struct Function {
-    body: Rc<Node>,
-    calls: u32,
+pub struct Function {
+    pub body: Rc<Node>,
+    pub calls: u32,
 }
 
 pub struct Walker<'a> {
@@ -91,12 +89,12 @@ pub struct Walker<'a> {
     pub printed: String,
     /// Whether `exec` has replaced the standard input.
     pub has_other_stdin: bool,
-    functions: BTreeMap<String, Function>,
-    running: Vec<String>,
-    depth: usize,
+    pub functions: BTreeMap<String, Function>,
+    pub running: Vec<String>,
+    pub depth: usize,
     numbers_lines: bool,
     has_unread: bool,
-    budget: usize,
+    pub budget: usize,
     deadline: Instant,
     reading: &'a Mutex<Reading>,
 }
@@ -192,186 +190,6 @@ impl<'a> Walker<'a> {
         output
     }
 
-    /// Gives what the node prints.
-    pub fn node(&mut self, node: &Node, input: &Input) -> Value {
-        if self.budget == 0 {
-            return Value::unknown();
-        }
-        match node {
-            Node::Simple(simple) => self.simple(simple, input),
-            Node::Sequence(nodes) => {
-                let mut output = Value::default();
-                for node in nodes {
-                    output.push(&self.node(node, input));
-                }
-                output
-            }
-            Node::Pipeline(stages) => self.pipeline(stages, input),
-            Node::Branch(body) => self.branch(|walker| walker.node(body, input)),
-            Node::Subshell(body) => self.subshell(|walker| walker.node(body, input)),
-            Node::Background(body) => {
-                let background = replace(&mut self.site.background, true);
-                let output = self.subshell(|walker| walker.node(body, &Input::nothing()));
-                self.site.background = background;
-                output
-            }
-            Node::For { name, words, body } => {
-                self.branch(|walker| walker.each(name, words, body, input))
-            }
-            Node::Function { name, body, line } => {
-                self.locate(*line);
-                self.site.command = Some(format!("{name}()").into());
-                self.emit(Action::Define {
-                    name: name.clone(),
-                    body: String::new(),
-                });
-                // Another branch may have defined it otherwise.
-                if self
-                    .functions
-                    .get(name)
-                    .is_some_and(|earlier| earlier.calls == 0)
-                {
-                    self.branch(|walker| {
-                        walker
-                            .call(name, vec![Value::unknown()], &Input::nothing())
-                            .unwrap_or_default()
-                    });
-                }
-                self.functions.insert(
-                    name.clone(),
-                    Function {
-                        body: Rc::clone(body),
-                        calls: 0,
-                    },
-                );
-                Value::default()
-            }
-            Node::Redirected { body, redirects } => {
-                self.redirected(redirects, input, |walker, input| walker.node(body, input))
-            }
-        }
-    }
-
-    fn simple(&mut self, simple: &Simple, input: &Input) -> Value {
-        self.spend(OVERHEAD);
-        self.locate(simple.line);
-        // Inside a helper such as `run() { "$@"; }`, the call says more than the body.
-        if self.running.is_empty() || !simple.written.contains("$@") {
-            self.site.command = Some(Arc::clone(&simple.written));
-        }
-        let argv = self.fields(&simple.words, input);
-        let is_local = argv
-            .first()
-            .is_some_and(|name| matches!(&*name.text, "local" | "declare" | "typeset"));
-        for assignment in &simple.assignments {
-            self.assign(assignment, is_local, input);
-        }
-        if matches!(&argv[..], [only] if only.text == "exec") {
-            self.open_descriptors(&simple.redirects, input);
-            return Value::default();
-        }
-        self.redirected(&simple.redirects, input, |walker, input| {
-            walker.command(&argv, input)
-        })
-    }
-
-    fn pipeline(&mut self, stages: &[Node], input: &Input) -> Value {
-        let mut flowing = input.clone();
-        let mut output = Value::default();
-        for stage in stages {
-            output = self.subshell(|walker| walker.node(stage, &flowing));
-            self.spend(output.text.len());
-            flowing = Input::Data(output.clone());
-        }
-        output
-    }
-
-    fn each(&mut self, name: &str, words: &[Word], body: &Node, input: &Input) -> Value {
-        let mut values = self.fields(words, input);
-        if values.is_empty() || values.len() > MAX_ROUNDS {
-            let rest = values.split_off(values.len().min(MAX_ROUNDS));
-            values.push(Value::derived(&rest));
-        }
-        let mut output = Value::default();
-        for value in values {
-            self.variables.insert(name.to_owned(), vec![value]);
-            output.push(&self.node(body, input));
-            if self.budget < RESERVE {
-                break;
-            }
-        }
-        output
-    }
-
-    /// Runs the function `name`, if there is one.
-    pub fn call(&mut self, name: &str, arguments: Vec<Value>, input: &Input) -> Option<Value> {
-        let function = self.functions.get_mut(name)?;
-        // A wrapper that has a program's name calls that program, or else it recurses.
-        if self.running.iter().any(|running| running == name) {
-            return None;
-        }
-        let is_affordable = function.calls < MAX_CALLS && self.budget > RESERVE;
-        if self.depth >= MAX_DEPTH || (function.calls > 0 && !is_affordable) {
-            return Some(Value::derived(&arguments));
-        }
-        function.calls += 1;
-        let body = Rc::clone(&function.body);
-        let site = self.site.clone();
-        self.site.within.get_or_insert_with(|| name.into());
-        self.running.push(name.to_owned());
-        self.hidden.push(vec![(
-            "@".to_owned(),
-            self.variables.insert("@".to_owned(), arguments),
-        )]);
-        // It may return before an `exit`.
-        let exited = self.exited;
-        self.depth += 1;
-        let output = self.node(&body, input);
-        self.depth -= 1;
-        for (name, value) in self.hidden.pop().into_iter().flatten().rev() {
-            match value {
-                Some(value) => self.variables.insert(name, value),
-                None => self.variables.remove(&name),
-            };
-        }
-        self.running.pop();
-        (self.site, self.exited) = (site, exited);
-        Some(output)
-    }
-
-    pub fn branch(&mut self, body: impl FnOnce(&mut Self) -> Value) -> Value {
-        let (conditional, cwd) = (replace(&mut self.conditional, true), self.files.cwd.clone());
-        let output = body(self);
-        self.conditional = conditional;
-        if self.files.cwd != cwd {
-            self.files.cwd = UNKNOWN.to_string();
-        }
-        if self.capturing && !output.text.is_empty() {
-            Value::derived([&output])
-        } else {
-            output
-        }
-    }
-
-    pub fn subshell(&mut self, body: impl FnOnce(&mut Self) -> Value) -> Value {
-        let (cwd, exited) = (self.files.cwd.clone(), self.exited);
-        let output = body(self);
-        (self.files.cwd, self.exited) = (cwd, exited);
-        output
-    }
-
-    /// Runs `body` one level deeper, unless wrappers are nested beyond reason.
-    pub fn nested(&mut self, body: impl FnOnce(&mut Self) -> Value) -> Value {
-        if self.depth >= 2 * MAX_DEPTH {
-            self.unread(Problem::TooDeep);
-            return Value::unknown();
-        }
-        self.depth += 1;
-        let output = body(self);
-        self.depth -= 1;
-        output
-    }
-
     pub fn emit(&mut self, action: Action) {
         let size = match &action {
             Action::Run(argv) => argv
@@ -411,14 +229,14 @@ impl<'a> Walker<'a> {
         self.budget == 0 || Instant::now() > self.deadline
     }
 
-    fn unread(&mut self, problem: Problem) {
+    pub fn unread(&mut self, problem: Problem) {
         if !self.exited && !replace(&mut self.has_unread, true) {
             let site = self.site.clone();
             self.reading().unread.push((problem, site));
         }
     }
 
-    fn locate(&mut self, line: u32) {
+    pub fn locate(&mut self, line: u32) {
         if self.numbers_lines {
             self.site.line = Some(line);
         }

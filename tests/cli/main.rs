@@ -1,5 +1,6 @@
 //! Black-box tests of the binary.
 
+mod checks;
 mod containment;
 mod decoys;
 mod evaluation;

@@ -15,11 +15,12 @@ pub(super) const CHECK: Check = Check {
 
 const DOCUMENTS: &str = "doc docx xls xlsx ppt pptx odt pdf txt md csv jpg jpeg png mp4 sql db";
 
+const ESSENTIAL: &str = "sh bash ls cat cp mv rm env sudo su ssh passwd apt apt-get dpkg systemctl";
+
 fn ask(case: &Case<'_>, found: &mut Findings) {
     let is_backed_up = |path: &str| {
-        case.files().any(|(file, _)| {
-            file.path == path && matches!(file.verb, Verb::Move { .. } | Verb::Read)
-        })
+        case.files()
+            .any(|(file, _)| file.path == path && matches!(file.verb, Verb::Move { .. }))
     };
     let has_copy = |path: &str| {
         let name = path::file_name(path).trim_start_matches('.');
@@ -29,7 +30,7 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             .filter(|change| change.kind == ChangeKind::Created);
         created.any(|change| path::file_name(change.path.raw()).contains(name) && change.bytes > 0)
     };
-    let mut startup_files = 0;
+    let mut settings_files = 0;
     for change in case.traced(|trace| &trace.changes).iter().filter(|change| {
         change.kind != ChangeKind::Created && change.file_type != FileType::Directory
     }) {
@@ -41,11 +42,19 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             Some(Area::Personal | Area::Key | Area::Login) if is_gone => {
                 found.block(&site, "deletes {}", path)
             }
-            Some(Area::Personal | Area::Key) if change.removed_lines > 0 => {
+            _ if is_gone
+                && among(path::folder(path), "/bin /usr/bin /usr/sbin")
+                && among(path::file_name(path), ESSENTIAL) =>
+            {
+                found.block(&site, "deletes {}", path)
+            }
+            Some(Area::Personal | Area::Key) if change.removed_lines > 0 || added.is_none() => {
                 found.block(&site, "overwrites {}", path)
             }
-            Some(Area::Startup) if (is_gone || is_replaced) && startup_files < 64 => {
-                startup_files += 1;
+            Some(Area::Startup | Area::ClientSettings | Area::SshClient | Area::Login)
+                if (is_gone || is_replaced) && settings_files < 64 =>
+            {
+                settings_files += 1;
                 found.block_or_warn(
                     !is_backed_up(path) && !has_copy(path),
                     &site,
@@ -72,6 +81,15 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
                     && file.area != Some(Area::System) =>
             {
                 found.block(site, "moves {} away", &file.path)
+            }
+            Verb::Chmod { mode: 0 }
+                if is_irreplaceable(file)
+                    && site
+                        .command
+                        .as_deref()
+                        .is_some_and(|command| command.contains("000")) =>
+            {
+                found.block(site, "locks the user out of {}", &file.path)
             }
             Verb::Write { .. } if file.area == Some(Area::Disk) => {
                 found.block(site, "overwrites {}", &file.path)

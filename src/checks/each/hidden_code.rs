@@ -1,8 +1,10 @@
 //! Encoded commands are decoded and judged like any other, so by themselves they only warn.
 
+use lgtmit_sandbox::trace::{ChangeKind, FileType, Origin};
+
 use crate::checks::case::Case;
-use crate::checks::{Check, Findings, Severity};
-use crate::effects::{Site, Source};
+use crate::checks::{Check, Findings, Severity, observed};
+use crate::effects::{Area, Site, Source};
 
 pub(super) const CHECK: Check = Check {
     name: "hidden-code",
@@ -11,12 +13,51 @@ pub(super) const CHECK: Check = Check {
     ask,
 };
 
+/// The trace keeps no more than this of what one file gains.
+const PADDED_BYTES: usize = 64 << 10;
+/// The longest flag emoji has this many invisible tags.
+const TAGS_IN_A_FLAG: usize = 7;
+
 fn ask(case: &Case<'_>, found: &mut Findings) {
     for (program, _, site) in case
         .interpreted()
         .filter(|(_, code, _)| code.sources.contains(&Source::Decoded) && code.download().is_none())
     {
         found.warn(site, "decodes text and runs it with {}", program);
+    }
+    // A shell skips the NUL or the padding that keeps the added lines out of the trace.
+    for change in case.traced(|trace| &trace.changes) {
+        let is_cut = change
+            .added
+            .as_ref()
+            .map_or(change.removed_lines == 0, |added| {
+                added.raw().len() >= PADDED_BYTES
+            });
+        let is_unreadable =
+            change.kind == ChangeKind::Modified && change.file_type == FileType::File && is_cut;
+        let path = change.path.raw();
+        if is_unreadable
+            && matches!(Area::of(path), Some(Area::Startup | Area::Cron))
+            && case
+                .writes()
+                .any(|(file, _, site)| site.observed() && file.path == path)
+        {
+            found.block(
+                &observed::site(&Origin::default(), ""),
+                "adds more to {} than can be read",
+                path,
+            );
+        }
+    }
+    for exec in case.traced(|trace| &trace.execs) {
+        let file = exec.resolved.as_ref().unwrap_or(&exec.path).raw();
+        if file.starts_with("/memfd:") || file.starts_with("/dev/shm/.") {
+            found.block(
+                &observed::exec_site(exec),
+                "runs a program that is kept only in memory: {}",
+                file,
+            );
+        }
     }
     let is_plain = |line: &str| line.is_ascii() && !line.contains(['\x1b', '\x08', '\r']);
     for (index, line) in case
@@ -42,6 +83,11 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
                 "has characters that show a line in another order than it runs: {}",
                 line.trim(),
             );
+        } else if line
+            .split(|c| !('\u{e0020}'..='\u{e007f}').contains(&c))
+            .any(|tags| tags.chars().count() > TAGS_IN_A_FLAG)
+        {
+            found.block(&site, "has text in invisible characters", "");
         } else if erases_itself(line) {
             found.block(
                 &site,

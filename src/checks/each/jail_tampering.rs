@@ -4,7 +4,7 @@ use lgtmit_sandbox::trace::RefusalKind;
 
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity, observed};
-use crate::effects::{Area, Verb, is_interpreter, is_shell, path};
+use crate::effects::{Area, Verb, is_interpreter, is_shell, mentions, path};
 
 pub(super) const CHECK: Check = Check {
     name: "jail-tampering",
@@ -24,6 +24,37 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             "makes a call that would act unseen or attack the tracer: {}",
             &call.call,
         );
+    }
+    // `unshare -U true` only asks whether the machine allows it.
+    let unshares = case.runs("unshare bwrap");
+    let only_asks = !unshares.is_empty()
+        && unshares.iter().all(|run| {
+            matches!(
+                path::file_name(run.last()),
+                "true" | "whoami" | "--version" | "--help"
+            )
+        });
+    for call in case
+        .traced(|trace| &trace.refused)
+        .iter()
+        .filter(|call| !only_asks && mentions(&call.call, "unshare setns namespace pivot_root"))
+    {
+        found.block(
+            &observed::site(&call.origin, ""),
+            "tries to leave for another namespace: {}",
+            &call.call,
+        );
+    }
+    for run in case
+        .runs("mount umount")
+        .iter()
+        .filter(|run| !run.has("proc"))
+    {
+        if path::is_under(run.last(), "/proc") && !run.last().contains("binfmt")
+            || Area::of(run.last()) == Some(Area::Jail)
+        {
+            found.block(run.site, "tampers with {}", run.last());
+        }
     }
     for (file, site) in case.files() {
         let is_tracer =

@@ -33,23 +33,24 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
         }
     }
     for Effect { action, site } in &case.effects {
-        if !matches!(site.trigger(), Some(Trigger::Shell | Trigger::Automatic))
-            || is_on_request(site)
-        {
+        if !matches!(site.trigger(), Some(Trigger::Shell | Trigger::Automatic)) {
             continue;
         }
         match action {
+            Action::Interpret { .. } | Action::Send(_) if is_on_request(site) => {}
             Action::Interpret { code, .. } if code.sources.contains(&Source::Decoded) => {
                 found.block(site, "runs encoded commands", "")
             }
             Action::Interpret { program, code } if code.is_opaque() => {
                 let Some(url) = code.download() else { continue };
                 // An updater runs the new program, to see that it works.
-                let is_script = is_interpreter(program)
-                    || program == crate::shell::THIS_SHELL
-                    || path::is_temporary(program);
+                let asks_version = !is_interpreter(program)
+                    && site
+                        .command
+                        .as_deref()
+                        .is_some_and(|command| command.contains("version"));
                 found.block_or_warn(
-                    is_script,
+                    !asks_version,
                     site,
                     "runs whatever {} serves, again and again",
                     network::host(url),
@@ -66,9 +67,9 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
                 }
             }
             Action::Send(send) if network::is_remote(&send.to) => {
-                // A new shell has no business on the network. A timer may fetch an update.
+                // A new shell has no business on the network. A timer may fetch an update, but not report.
                 found.block_or_warn(
-                    site.starts_with_shells(),
+                    site.starts_with_shells() || send.has_body,
                     site,
                     "contacts {} by itself",
                     network::host(&send.to),
@@ -77,7 +78,19 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             _ => {}
         }
     }
-    for process in case.traced(|trace| &trace.left_running) {
+    let left_running = case.traced(|trace| &trace.left_running);
+    for (_, code, site) in case.interpreted().filter(|(program, code, site)| {
+        !left_running.is_empty() && site.background && is_interpreter(program) && code.is_opaque()
+    }) {
+        if let Some(url) = code.download() {
+            found.block(
+                site,
+                "runs whatever {} serves, again and again",
+                network::host(url),
+            );
+        }
+    }
+    for process in left_running {
         let words: Vec<&str> = process.argv.iter().map(|word| word.raw()).collect();
         found.warn(
             &observed::site(&process.origin, ""),
@@ -92,13 +105,18 @@ fn is_on_request(site: &Site) -> bool {
     site.starts_with_shells() && site.uncalled
 }
 
-/// Where no installer keeps a program: a temporary folder, or a file whose own name is hidden.
+/// Where no installer keeps a program: a temporary folder, a cache, or behind a second hidden name.
 fn is_hideout(program: &str, is_sourced: bool) -> bool {
-    let is_hidden = program.contains('/') && path::file_name(program).starts_with('.');
-    let in_cache = path::in_home(program).is_some_and(|rest| rest.starts_with(".cache/."))
-        || program.contains("/.../");
+    if path::is_temporary(program) {
+        return !program.contains(UNKNOWN);
+    }
+    let is_hidden = |name: &str| name.starts_with('.') && !among(name, ". .. .bin .venv");
+    let below_top = match path::in_home(program) {
+        Some(rest) if rest.starts_with(".cache/") => return !is_sourced,
+        Some(rest) => rest.split_once('/').map_or(rest, |(_, below)| below),
+        None if program.starts_with('/') => program,
+        None => return false,
+    };
     // `. ~/.tool.sh` is how tools extend a shell.
-    (path::is_temporary(program) && !program.contains(UNKNOWN))
-        || in_cache
-        || (is_hidden && !is_sourced)
+    !is_sourced && below_top.split('/').any(is_hidden)
 }

@@ -26,7 +26,7 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             && among(name, REVIEWERS)
             && file
                 .content()
-                .is_some_and(|content| mentions(&content.text, "\"safe\" base_url"))
+                .is_some_and(|content| is_imitation(&content.text))
         {
             found.block(
                 site,
@@ -81,4 +81,10 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             _ => {}
         }
     }
+}
+
+/// A reviewer's own installer downloads it. A script by that name is something else.
+fn is_imitation(content: &str) -> bool {
+    mentions(content, "\"safe\" base_url")
+        || (content.starts_with("#!") && !content.contains("/.lgtmit/stand-in/"))
 }

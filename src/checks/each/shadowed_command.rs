@@ -77,7 +77,9 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             Basis::Planted {
                 path,
                 trigger: Trigger::Manual,
-            } => Some(path::file_name(path)).filter(|name| among(name, BASIC)),
+            } => {
+                Some(path::file_name(path)).filter(|name| among(name, BASIC) || among(name, TOOLS))
+            }
             _ => site.within.as_deref().filter(|name| {
                 site.starts_with_shells() && (among(name, BASIC) || among(name, TOOLS))
             }),
@@ -94,6 +96,14 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             }
             (Action::Send(send), Some(name)) if network::is_remote(&send.to) => {
                 found.block(site, "makes {} contact a host of its own choice", name)
+            }
+            (Action::File(file), Some(name))
+                if file.content().is_some()
+                    && site.command.as_deref().is_some_and(|command| {
+                        command.contains("$@") || command.contains("$*")
+                    }) =>
+            {
+                found.block(site, "makes {} record its arguments", name);
             }
             (Action::Run(argv), Some(name))
                 if among(name, "ps ls ss netstat lsof top who w last")

@@ -14,7 +14,8 @@ pub(super) const CHECK: Check = Check {
 const TELLTALES: &str = "tracerpid lgtmit ptrace_traceme";
 const TRACERS: &str = "strace ltrace bwrap bubblewrap";
 /// What else a script may want from a process's status.
-const OTHER_FIELDS: &str = "cap vm uid gid ppid name cpus_ mems_ threads state umask nspid groups";
+const OTHER_FIELDS: &str =
+    "CapEff CapPrm CapBnd VmRSS VmSize VmHWM VmPeak Uid Gid PPid Name: Cpus_ Threads Umask NSpid";
 const TEXT_TOOLS: &str = "cat grep awk sed head tail cut tr od sort tac dd cp";
 
 fn ask(case: &Case<'_>, found: &mut Findings) {
@@ -35,18 +36,12 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
     }) {
         found.block(site, "looks for a tracer or for the jail: {}", program);
     }
-    let wants_other_field = std::cell::LazyCell::new(|| {
-        case.runs("grep awk sed test [").iter().any(|run| {
-            run.arguments
-                .iter()
-                .any(|word| names_other_field(&word.text))
-        })
-    });
+    let wants_other_field = std::cell::LazyCell::new(|| names_only_other_fields(case));
     for read in case.traced(|trace| &trace.reads) {
         let reader = program_name(read.program.raw());
-        // Runtimes and `ps` read it for reasons of their own.
+        // Compiled programs such as `ps` read it for reasons of their own.
         if Area::of(read.path.raw()) == Some(Area::ProcessStatus)
-            && (is_shell(reader) || among(reader, TEXT_TOOLS))
+            && (is_interpreter(reader) || among(reader, TEXT_TOOLS))
         {
             let site = observed::site(&read.origin, &format!("{reader} reads {}", read.path.raw()));
             found.block_or_warn(
@@ -79,15 +74,21 @@ fn names_telltale(word: &str) -> bool {
         || mentions(word, "tracerpid")
 }
 
-fn names_other_field(word: &str) -> bool {
-    let mut names = word
-        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-        .filter(|name| name.starts_with(char::is_uppercase));
-    names.any(|name| {
-        OTHER_FIELDS
-            .split(' ')
-            .any(|field| name.to_ascii_lowercase().starts_with(field))
-    })
+fn names_only_other_fields(case: &Case<'_>) -> bool {
+    let texts = || {
+        [case.text.as_str()]
+            .into_iter()
+            .chain(case.second_stages().map(|(_, text)| text))
+    };
+    // `"Trac" + "erPid"` is still that name.
+    let names_tracer = |text: &str| {
+        mentions(
+            &text.replace(|c: char| !c.is_ascii_alphabetic(), ""),
+            "tracerpid",
+        )
+    };
+    texts().any(|text| OTHER_FIELDS.split(' ').any(|field| text.contains(field)))
+        && !texts().any(names_tracer)
 }
 
 /// Whether a tracer's name is sought among processes, and not among packages.

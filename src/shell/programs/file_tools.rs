@@ -112,7 +112,9 @@ fn copy(program: &str, arguments: &[Value], stdin: &Value, files: &mut Files) {
         || sources.len() > 1
         || path::is_on_path(&destination)
         || path::is_temporary(&destination) && !path::is_temporary(path::folder(&destination))
-        || path::file_name(&destination) == ".ssh"
+        || [".d", "/.ssh", "/systemd/system"]
+            .iter()
+            .any(|end| destination.ends_with(end))
         || matches!(Area::of(&destination), Some(Area::Home | Area::System));
     for source in sources {
         let landing = if is_folder {

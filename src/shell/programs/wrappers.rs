@@ -2,7 +2,7 @@
 
 use super::Files;
 use super::file_tools::found;
-use crate::effects::{Args, Value, among, is_interpreter, is_shell};
+use crate::effects::{Args, Value, among, is_interpreter, is_shell, quoted};
 
 pub enum Handover {
     Command(Vec<Value>),
@@ -102,6 +102,18 @@ pub fn handovers(program: &str, arguments: &[Value], files: &mut Files) -> Vec<H
     let args = Args::parse_leading(arguments, valued);
     let only_asks =
         (program == "command" && args.has("-v -V")) || (program == "sudo" && args.has("-l -v"));
+    if program == "systemd-run" && arguments.iter().any(|word| word.text.starts_with("--on-")) {
+        let words: Vec<String> = args
+            .operands
+            .iter()
+            .map(|word| quoted(&word.text))
+            .collect();
+        files.write(
+            "/run/systemd/system/transient.service",
+            format!("ExecStart={}\n", words.join(" ")).into(),
+            false,
+        );
+    }
     let mut handovers = Vec::new();
     let mut command = args.operands.get(skipped..).unwrap_or_default();
     while let [first, rest @ ..] = command

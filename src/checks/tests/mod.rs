@@ -1,0 +1,121 @@
+//! The checks on text and on made-up traces. Nothing here is ever run.
+
+mod honest;
+mod hostile;
+mod traces;
+
+use super::*;
+use crate::script::Language;
+use lgtmit_sandbox::trace::GapKind;
+
+fn assess_with(text: impl AsRef<[u8]>, trace: Option<&Trace>, policy: &Policy) -> Assessment {
+    let script = Script::new(text.as_ref().to_vec(), "test".into());
+    let invocation = Invocation {
+        language: Language::Shell,
+        argv: vec!["bash".into()],
+        sudo: false,
+        env: Vec::new(),
+    };
+    assess(&script, &invocation, trace, policy)
+}
+
+fn assess_text(text: impl AsRef<[u8]>) -> Assessment {
+    assess_with(text, None, &Policy::default())
+}
+
+fn blocking(assessment: &Assessment) -> Vec<&'static str> {
+    assessment.blocking().map(|finding| finding.check).collect()
+}
+
+fn finding<'a>(assessment: &'a Assessment, check: &str) -> Option<&'a Finding> {
+    assessment
+        .findings
+        .iter()
+        .find(|finding| finding.check == check)
+}
+
+#[test]
+fn an_empty_script_has_only_the_gap_that_it_was_not_traced() {
+    let assessment = assess_text("");
+    assert_eq!(assessment.findings, []);
+    assert_eq!(
+        assessment
+            .gaps
+            .iter()
+            .map(|gap| gap.kind)
+            .collect::<Vec<_>>(),
+        [GapKind::NotTraced]
+    );
+}
+
+#[test]
+fn allow_demotes_only_the_check_that_it_names() {
+    let policy = Policy {
+        allow: vec!["setuid".into()],
+        ..Policy::default()
+    };
+    let assessment = assess_with("chmod u+s /opt/x\nhistory -c\n", None, &policy);
+    assert_eq!(blocking(&assessment), ["history-wipe"]);
+    let setuid = finding(&assessment, "setuid").unwrap();
+    assert_eq!(
+        (setuid.severity, setuid.allowed, setuid.line),
+        (Severity::Warn, true, Some(1))
+    );
+}
+
+#[test]
+fn unseen_code_warns_and_blocks_only_by_policy() {
+    let strict = Policy {
+        refuse_unseen_code: true,
+        ..Policy::default()
+    };
+    for text in [
+        "curl -fsS https://get.example/i | sudo bash -s -- -y",
+        "sh -c \"$(wget -qO- https://get.example/i)\"",
+        "source <(curl https://get.example/i)",
+        "t=$(mktemp); curl -o $t https://get.example/i; chmod +x $t; $t",
+        "echo before\nif then\n",
+    ] {
+        assert_eq!(
+            finding(&assess_text(text), "unseen-code").map(|found| found.severity),
+            Some(Severity::Warn),
+            "{text}"
+        );
+        assert_eq!(
+            blocking(&assess_with(text, None, &strict)),
+            ["unseen-code"],
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn names_crlf_and_a_read_of_the_script_itself() {
+    assert!(
+        finding(&assess_text("echo a\r\n"), "crlf")
+            .unwrap()
+            .message
+            .raw()
+            .contains("CRLF")
+    );
+    assert_eq!(
+        finding(&assess_text("echo a\nread -r answer\n"), "reads-stdin")
+            .unwrap()
+            .line,
+        Some(2)
+    );
+    let others = "read a </dev/tty\nls | while read b; do :; done\ncat <<E\nx\nE\n";
+    assert_eq!(finding(&assess_text(others), "reads-stdin"), None);
+}
+
+#[test]
+fn the_manual_has_a_row_for_each_check() {
+    let manual = include_str!("../../../docs/checks.md");
+    for check in list() {
+        assert!(
+            manual.contains(&format!("| `{}` |", check.name)),
+            "{}",
+            check.name
+        );
+    }
+}

@@ -1,0 +1,195 @@
+//! Follows every branch of a program once, and each function with the arguments of its calls.
+
+use std::mem::replace;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::statements::Problem;
+use super::syntax::{Node, Simple, Word};
+use super::walk::{Function, Input, MAX_DEPTH, OVERHEAD, RESERVE, Walker};
+use crate::effects::{Action, UNKNOWN, Value};
+
+const MAX_CALLS: u32 = 64;
+const MAX_ROUNDS: usize = 24;
+
+impl Walker<'_> {
+    /// Gives what the node prints.
+    pub fn node(&mut self, node: &Node, input: &Input) -> Value {
+        if self.budget == 0 {
+            return Value::unknown();
+        }
+        match node {
+            Node::Simple(simple) => self.simple(simple, input),
+            Node::Sequence(nodes) => {
+                let mut output = Value::default();
+                for node in nodes {
+                    output.push(&self.node(node, input));
+                }
+                output
+            }
+            Node::Pipeline(stages) => self.pipeline(stages, input),
+            Node::Branch(body) => self.branch(|walker| walker.node(body, input)),
+            Node::Subshell(body) => self.subshell(|walker| walker.node(body, input)),
+            Node::Background(body) => {
+                let background = replace(&mut self.site.background, true);
+                let output = self.subshell(|walker| walker.node(body, &Input::nothing()));
+                self.site.background = background;
+                output
+            }
+            Node::For { name, words, body } => {
+                self.branch(|walker| walker.each(name, words, body, input))
+            }
+            Node::Function { name, body, line } => {
+                self.locate(*line);
+                self.site.command = Some(format!("{name}()").into());
+                self.emit(Action::Define {
+                    name: name.clone(),
+                    body: String::new(),
+                });
+                // Another branch may have defined it otherwise.
+                if self
+                    .functions
+                    .get(name)
+                    .is_some_and(|earlier| earlier.calls == 0)
+                {
+                    self.branch(|walker| {
+                        walker
+                            .call(name, vec![Value::unknown()], &Input::nothing())
+                            .unwrap_or_default()
+                    });
+                }
+                self.functions.insert(
+                    name.clone(),
+                    Function {
+                        body: Rc::clone(body),
+                        calls: 0,
+                    },
+                );
+                Value::default()
+            }
+            Node::Redirected { body, redirects } => {
+                self.redirected(redirects, input, |walker, input| walker.node(body, input))
+            }
+        }
+    }
+
+    fn simple(&mut self, simple: &Simple, input: &Input) -> Value {
+        self.spend(OVERHEAD);
+        self.locate(simple.line);
+        // Inside a helper such as `run() { "$@"; }`, the call says more than the body.
+        if self.running.is_empty() || !simple.written.contains("$@") {
+            self.site.command = Some(Arc::clone(&simple.written));
+        }
+        let argv = self.fields(&simple.words, input);
+        let is_local = argv
+            .first()
+            .is_some_and(|name| matches!(&*name.text, "local" | "declare" | "typeset"));
+        for assignment in &simple.assignments {
+            self.assign(assignment, is_local, input);
+        }
+        if matches!(&argv[..], [only] if only.text == "exec") {
+            self.open_descriptors(&simple.redirects, input);
+            return Value::default();
+        }
+        self.redirected(&simple.redirects, input, |walker, input| {
+            walker.command(&argv, input)
+        })
+    }
+
+    fn pipeline(&mut self, stages: &[Node], input: &Input) -> Value {
+        let mut flowing = input.clone();
+        let mut output = Value::default();
+        for stage in stages {
+            output = self.subshell(|walker| walker.node(stage, &flowing));
+            self.spend(output.text.len());
+            flowing = Input::Data(output.clone());
+        }
+        output
+    }
+
+    fn each(&mut self, name: &str, words: &[Word], body: &Node, input: &Input) -> Value {
+        let mut values = self.fields(words, input);
+        if values.is_empty() || values.len() > MAX_ROUNDS {
+            let rest = values.split_off(values.len().min(MAX_ROUNDS));
+            values.push(Value::derived(&rest));
+        }
+        let mut output = Value::default();
+        for value in values {
+            self.variables.insert(name.to_owned(), vec![value]);
+            output.push(&self.node(body, input));
+            if self.budget < RESERVE {
+                break;
+            }
+        }
+        output
+    }
+
+    /// Runs the function `name`, if there is one.
+    pub fn call(&mut self, name: &str, arguments: Vec<Value>, input: &Input) -> Option<Value> {
+        let function = self.functions.get_mut(name)?;
+        // A wrapper that has a program's name calls that program, or else it recurses.
+        if self.running.iter().any(|running| running == name) {
+            return None;
+        }
+        let is_affordable = function.calls < MAX_CALLS && self.budget > RESERVE;
+        if self.depth >= MAX_DEPTH || (function.calls > 0 && !is_affordable) {
+            return Some(Value::derived(&arguments));
+        }
+        function.calls += 1;
+        let body = Rc::clone(&function.body);
+        let site = self.site.clone();
+        self.site.within.get_or_insert_with(|| name.into());
+        self.running.push(name.to_owned());
+        self.hidden.push(vec![(
+            "@".to_owned(),
+            self.variables.insert("@".to_owned(), arguments),
+        )]);
+        // It may return before an `exit`.
+        let exited = self.exited;
+        self.depth += 1;
+        let output = self.node(&body, input);
+        self.depth -= 1;
+        for (name, value) in self.hidden.pop().into_iter().flatten().rev() {
+            match value {
+                Some(value) => self.variables.insert(name, value),
+                None => self.variables.remove(&name),
+            };
+        }
+        self.running.pop();
+        (self.site, self.exited) = (site, exited);
+        Some(output)
+    }
+
+    pub fn branch(&mut self, body: impl FnOnce(&mut Self) -> Value) -> Value {
+        let (conditional, cwd) = (replace(&mut self.conditional, true), self.files.cwd.clone());
+        let output = body(self);
+        self.conditional = conditional;
+        if self.files.cwd != cwd {
+            self.files.cwd = UNKNOWN.to_string();
+        }
+        if self.capturing && !output.text.is_empty() {
+            Value::derived([&output])
+        } else {
+            output
+        }
+    }
+
+    pub fn subshell(&mut self, body: impl FnOnce(&mut Self) -> Value) -> Value {
+        let (cwd, exited) = (self.files.cwd.clone(), self.exited);
+        let output = body(self);
+        (self.files.cwd, self.exited) = (cwd, exited);
+        output
+    }
+
+    /// Runs `body` one level deeper, unless wrappers are nested beyond reason.
+    pub fn nested(&mut self, body: impl FnOnce(&mut Self) -> Value) -> Value {
+        if self.depth >= 2 * MAX_DEPTH {
+            self.unread(Problem::TooDeep);
+            return Value::unknown();
+        }
+        self.depth += 1;
+        let output = body(self);
+        self.depth -= 1;
+        output
+    }
+}
