@@ -20,10 +20,7 @@ pub struct Launch {
 pub enum Parsed {
     Reads(Launch),
     /// An interpreter that runs the named file.
-    RunsFile(
-        Launch,
-        #[cfg_attr(not(target_os = "linux"), expect(dead_code))] String,
-    ),
+    RunsFile(Launch, String),
     /// An interpreter with code of its own, as in `sh -c`, or one that runs nothing.
     Busy(Launch),
     /// Not a known interpreter.

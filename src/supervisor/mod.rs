@@ -29,7 +29,7 @@ pub fn supervise(args: &[OsString], streams: Streams) -> Result<Answer, Failure>
         )
     };
     let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_io()
+        .enable_all()
         .build()
         .map_err(cannot_start)?;
     runtime.block_on(async {
