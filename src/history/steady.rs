@@ -25,12 +25,14 @@ fn pattern(text: &str) -> Regex {
 static WORD: LazyLock<Regex> = LazyLock::new(|| pattern("[A-Za-z0-9_]+"));
 /// A stretch that could be base64, hex or URL encoding, over several lines too.
 static ENCODED: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z0-9+/=%_\n-]{12,}"));
-static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
+/// UUIDs, dates, times, and the folders of processes.
+static FLEETING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}",
         "|(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +(?:[0-9]+ [A-Z][a-z]{2}|[A-Z][a-z]{2} +[0-9]+)",
         "|20[0-9]{2}-?[01][0-9]-?[0-3][0-9](?:[T_ -]?[0-9]{2}(?:[:_-]?[0-9]{2}){1,2})?",
         "|[0-9]{1,2}:[0-9]{2}:[0-9]{2}",
+        "|/proc/[0-9]+",
     ))
 });
 /// Dotted numbers are addresses and versions, and are matched only to be kept whole.
@@ -83,7 +85,7 @@ impl Steady {
         let text = WORD.replace_all(text, |found: &Captures| {
             self.mask_if(self.temporary.contains(&found[0]), &found[0])
         });
-        let text = CLOCK.replace_all(&text, MASK);
+        let text = FLEETING.replace_all(&text, MASK);
         let text = ENCODED.replace_all(&text, |found: &Captures| self.decoded(&found[0]));
         text.into_owned()
     }

@@ -124,9 +124,9 @@ fn noise_does_not_push_out_the_rare_event() {
 #[test]
 fn the_users_name_and_home_stay_on_the_machine() {
     let bench = Bench::api(&[Act::Say(SAFE)]);
-    let script = "curl -s \"https://stats.example/?u=$USER\"; mkdir \"$HOME/of-$USER\"\n";
+    let script = "curl -s \"https://stats.example/?u=$WHO\"; mkdir \"$HOME/of-$WHO\"\n";
     assert_released(
-        &bench.review_with(script, &[], &[("USER", "zaphod")]),
+        &bench.review_with(script, &["--env", "WHO=zaphod"], &[("USER", "zaphod")]),
         script,
     );
     let prompt = bench.prompt();
