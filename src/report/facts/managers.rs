@@ -12,6 +12,8 @@ const STARTS: &str = "enable start restart add";
 const INSTALLS: &str = "install reinstall add -i -U -S -Sy -Syu";
 /// Options whose value is the next word, which is then no package.
 const TAKES_A_VALUE: &str = "-o -t -c --repository";
+/// Programs that never change anything.
+const ONLY_ANSWER: &str = "apt-cache dpkg-query";
 /// Requests that change nothing worth a line.
 const ROUTINE: &str = "update makecache clean refresh daemon-reload status list show search info \
     policy madison is-active is-enabled is-system-running list-unit-files --version --help \
@@ -55,7 +57,7 @@ impl<'a> Managed<'a> {
         } else if has(INSTALLS) && !program.ends_with("-key") {
             self.packages
                 .extend(operands(&words, INSTALLS).map(file_name));
-        } else if !has(ROUTINE) {
+        } else if !has(ROUTINE) && !is_among(ONLY_ANSWER, program) {
             self.system_commands.push(argv);
         }
     }

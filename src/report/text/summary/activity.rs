@@ -17,9 +17,10 @@ pub fn credentials(effects: &Effects<'_>) -> Vec<Row> {
     rows
 }
 
-pub fn root(privilege: &Privilege<'_>) -> Vec<Row> {
+pub fn root(privilege: &Privilege<'_>, traced: bool) -> Vec<Row> {
     let commands = &privilege.commands;
     match privilege.root {
+        Root::Nothing if traced => vec![Row::new("nothing that was seen")],
         Root::Nothing => Vec::new(),
         Root::Everything => vec![Row::new("the whole script")],
         Root::SomeCommands if (1..MOST_ROWS).contains(&commands.len()) => {

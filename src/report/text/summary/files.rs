@@ -55,12 +55,19 @@ pub fn changes(effects: &Effects<'_>) -> Vec<Row> {
             others.push(edit.path);
         }
     }
+    // What files with few lines leave of the room goes to the others.
+    let height = |most| {
+        alike
+            .iter()
+            .map(move |group| group[0].added.len().min(most))
+    };
+    let most = (1..=MOST_ADDED).rfind(|&most| height(most).sum::<usize>() <= MOST_ADDED);
     let mut rows = Vec::new();
     for group in &alike {
         rows.extend(names(
             &group.iter().map(|edit| edited(edit)).collect::<Vec<_>>(),
         ));
-        rows.extend(added(&group[0].added, MOST_ADDED / alike.len()));
+        rows.extend(added(&group[0].added, most.unwrap_or(1)));
     }
     rows.extend(names(&others));
     rows.extend(capped(&effects.managed.system_commands, |argv| {

@@ -18,7 +18,11 @@ pub fn irreversible(reversible: &Reversible) -> Vec<Row> {
 
 /// Every check that blocks or warns gets a row, so that no number of one kind hides another.
 pub fn findings(assessment: &Assessment) -> Vec<Row> {
-    let all = assessment.findings.iter();
+    // A warning of unseen code would repeat the row on what was not seen.
+    let repeats = |found: &Finding| {
+        found.check == "unseen-code" && found.severity != Severity::Block && !found.allowed
+    };
+    let all = assessment.findings.iter().filter(|found| !repeats(found));
     let (notes, grave): (Vec<_>, Vec<_>) = all.partition(|found| found.severity == Severity::Note);
     let kind = |found: &Finding| (found.severity, found.check);
     let mut rows = Vec::new();
@@ -40,10 +44,9 @@ pub fn finding(finding: &Finding, others: usize) -> Row {
         note(finding.allowed, "allowed"),
         more(others),
     ];
-    let row = Row::new(noted(
-        format!("{}: {}", finding.check, finding.message),
-        notes,
-    ));
+    let message = finding.message.raw();
+    let deed = message.strip_prefix("The script ").unwrap_or(message);
+    let row = Row::new(noted(format!("{}: {deed}", finding.check), notes));
     match finding.severity {
         Severity::Block => row.lines(4).behind(RED, "BLOCK "),
         Severity::Warn => row.lines(3).behind(YELLOW, "warn  "),

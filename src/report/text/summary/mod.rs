@@ -25,6 +25,7 @@ pub fn summary(evidence: &Evidence, screen: Screen) -> String {
     let mut page = Page::new(screen, evidence);
     let facts = Facts::of(evidence);
     let (effects, network) = (facts.effects.floor(), facts.network.floor());
+    let traced = evidence.trace.is_some();
     let blocked = evidence.assessment.blocking().next().is_some();
     let headline = Row::new(sentence(evidence, &facts)).lines(5);
     page.row(headline.styled(if blocked { RED } else { BOLD }));
@@ -36,7 +37,10 @@ pub fn summary(evidence: &Evidence, screen: Screen) -> String {
         ("Changes", files::changes(effects)),
         ("Deletes", files::deletes(effects)),
         ("Was denied", names(&effects.files.denied)),
-        ("Runs as root", activity::root(facts.privilege.floor())),
+        (
+            "Runs as root",
+            activity::root(facts.privilege.floor(), traced),
+        ),
         ("Contacts", activity::contacts(network)),
         ("Leaves running", activity::running(effects, network)),
         ("Irreversible", judgement::irreversible(&facts.reversible)),
