@@ -14,7 +14,7 @@ pub fn review(evidence: &Evidence) -> Review {
         model: None,
         verdict: Verdict {
             safe: blocking.is_empty(),
-            reason: format!("{found}; no model read the script.").into(),
+            reason: format!("{found}, and no model read the script.").into(),
             details: (blocking.iter())
                 .map(|finding| format!("{}: {}", finding.check, finding.message.raw()).into())
                 .collect(),
