@@ -1,8 +1,8 @@
 //! A scratch machine on which to run the binary.
 
 mod fake_claude;
-mod pty;
 pub mod model;
+mod pty;
 pub mod traced;
 pub mod wire;
 
