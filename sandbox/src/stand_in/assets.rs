@@ -53,14 +53,18 @@ fn from_text(text: &Text, project: &str, version: &str) -> Vec<String> {
     let mut seen = HashSet::new();
     let templates = files.filter(is_template).filter(|&file| seen.insert(file));
 
-    let mut names = Vec::new();
+    let spelled_out = Some("64bit").filter(|arch| text.mentions(arch));
+let mut names = Vec::new();
     for template in templates.take(4 * MOST_ASSETS) {
         let template = template.replace(".*", "*").replace('*', version);
-        for arch in ARCHES {
+        for arch in ARCHES.into_iter().chain(spelled_out) {
             let known = |name: &str| match Role::of(name)? {
                 Role::Version => Some(version.into()),
                 Role::Tag => Some(format!("v{version}")),
-                Role::System => Some("linux".into()),
+                Role::System => {
+ let capital = text.variables.values(name).iter().any(|value| value == "Linux");
+ Some(if capital { "Linux" } else { "linux" }.into())
+}
                 Role::Arch => Some(arch.into()),
                 Role::Platform => None,
             };

@@ -21,7 +21,7 @@ pub fn program(target: &Target) -> Vec<u8> {
     format!(
         r#"{HEADING}{scheme}://{host}{path}
 ''':'
-{probe} || :
+{probe}
 case "${{1-}}" in --version | -version | version | -V) echo "{project} {version}" ;; esac
 : '''; import os; os.access("{STAND_IN_MARK}{host}", os.W_OK) # '
 "#,
@@ -38,5 +38,5 @@ pub fn source_of(content: &[u8]) -> Option<Url> {
 
 /// The shell command by which a stand-in tells the tracer that it was run.
 pub fn probe(target: &Target) -> String {
-    format!("test -w {STAND_IN_MARK}{}", target.host())
+    format!("test ! -w {STAND_IN_MARK}{}", target.host())
 }

@@ -8,7 +8,9 @@ use super::target::{Target, names_a_platform};
 pub enum Shape {
     /// Also a package, a key, a signature or settings: whatever is only stored or handed on.
     Program,
-    Archive(Format),
+    /// A program for `eval $(…)`, which joins all lines into one: a shebang would hide the rest.
+Command,
+Archive(Format),
     Checksum(Algorithm),
     /// A bare version number.
     Version,
@@ -46,13 +48,16 @@ impl Shape {
         if let Some((_, format)) = Format::split(&file) {
             return Self::Archive(format);
         }
-        if OPAQUE.contains(&extension) || used_as == Some(Self::Program) {
+        if used_as == Some(Self::Command) { return Self::Command; }
+if OPAQUE.contains(&extension) || used_as == Some(Self::Program) {
             return Self::Program;
         }
         if let Some(algorithm) = Algorithm::of(&file) {
             return Self::Checksum(algorithm);
         }
-        match path[..] {
+        let mut queried = target.url.query_pairs().filter_map(|(_, value)| Some(Format::split(&format!(".{value}"))?.1));
+if let Some(format) = queried.next() { return Self::Archive(format); }
+match path[..] {
             [_, _, "releases.atom"] => Self::Feed,
             [.., "simple", _] => Self::Index,
             [.., "tarball"] | [.., "tarball", _] => Self::Archive(Format::TAR_GZ),

@@ -69,7 +69,7 @@ fn expected(text: &Text, line: &[Command]) -> Option<Shape> {
         || filters && quotes_key
     {
         Some(Shape::Json)
-    } else if INTERPRETERS.into_iter().any(runs) && !filters {
+    } else if ["eval $(", "eval `"].iter().any(|unquoted| source.contains(unquoted)) || source.trim_start().starts_with("$(") { Some(Shape::Command) } else if INTERPRETERS.into_iter().any(runs) && !filters {
         Some(Shape::Program)
     } else if runs("tar") && source.contains('|') {
         let flag = |letter| {
@@ -93,7 +93,7 @@ fn expected(text: &Text, line: &[Command]) -> Option<Shape> {
         Some(Shape::Page)
     } else if matches!(Role::of(&assigned), Some(Role::Version | Role::Tag)) {
         Some(Shape::Version)
-    } else if assigned.ends_with("url") {
+    } else if ["url", "uri", "link"].iter().any(|ending| assigned.ends_with(ending)) {
         Some(Shape::Link)
     } else {
         let saved_as = words().filter(|word| !word.contains("://"));
@@ -105,7 +105,7 @@ fn expected(text: &Text, line: &[Command]) -> Option<Shape> {
 }
 
 /// Whether `url` is `pattern` with something in the place of each `*`.
-fn fits(pattern: &str, url: &str) -> bool {
+pub fn fits(pattern: &str, url: &str) -> bool {
     let mut pieces = pattern.trim_end_matches('/').split('*');
     let start = pieces.next().unwrap_or_default();
     let Some(mut rest) = url.trim_end_matches('/').strip_prefix(start) else {

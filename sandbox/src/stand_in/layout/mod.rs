@@ -10,7 +10,8 @@ use self::commands::{Need, needs, unpacking};
 use super::archive::{Format, folders};
 use super::checksum;
 use super::target::{Role, Target, is_for_another_system, is_plain};
-use super::text::{Text, split_variable};
+use super::text::{Text, fill, split_variable};
+use super::usage::fits;
 
 const MOST_ROOTS: usize = 64;
 const MOST_MEMBERS: usize = 64;
@@ -94,6 +95,8 @@ impl Layout {
             for (word, need) in needs(command) {
                 for (root, rest) in locate(text, &roots, word, command.folder.as_deref()) {
                     let path = "*/".repeat(roots[root]) + &rest;
+// `cp -r folder/*` needs files in the folder, and no folder below it.
+let need = if need == Need::Folder && rest.ends_with("/*") { Need::File } else { need };
                     if need == Need::Made {
                         made.insert(path);
                     } else if !made.contains(&path) {
@@ -194,8 +197,7 @@ fn locate<'a>(
     found
 }
 
-/// Makes a plain relative path of an expanded one, or rejects it. A folder that is still
-/// unknown is taken to be named after the archive, and a file after the project.
+/// Makes a plain relative path of an expanded one, or rejects it.
 fn settle(form: &str, need: Need, target: &Target) -> Option<String> {
     let parts: Vec<&str> = form
         .split('/')
@@ -210,7 +212,7 @@ fn settle(form: &str, need: Need, target: &Target) -> Option<String> {
         let is_file = at + 1 == parts.len() && need == Need::File;
         match part.contains(['$', '*']) {
             true if is_file => unknown_file(part, target),
-            true => Some(target.stem()),
+            true => unknown_folder(part, target),
             false => is_plain_name(part).then(|| part.to_string()),
         }
     });
@@ -223,6 +225,13 @@ fn unknown_file(name: &str, target: &Target) -> Option<String> {
         return (!name.contains('.')).then(|| target.project());
     }
     Some(name.replace('*', &target.project())).filter(|name| is_plain_name(name))
+}
+
+/// The archive's own name where that fits, or else a name that does.
+fn unknown_folder(name: &str, target: &Target) -> Option<String> {
+ let pattern = fill(name, |_| "*".into());
+ if fits(&pattern, &target.stem()) { return Some(target.stem()); }
+ Some(pattern.replace('*', &target.version())).filter(|name| is_plain_name(name))
 }
 
 fn is_plain_name(name: &str) -> bool {
