@@ -77,7 +77,9 @@ def find(folder: Path, manifest: Path | None) -> list[Installer]:
         raise EvalError(f"cannot read {folder}: {error.strerror}") from error
     if manifest is None and (folder / MANIFEST).exists():
         manifest = folder / MANIFEST
-    rows = {row["name"]: row for row in read_tsv(manifest, ["name"])} if manifest else {}
+    rows = (
+        {row["name"]: row for row in read_tsv(manifest, ["name"])} if manifest else {}
+    )
 
     found = []
     for path in files:
@@ -106,7 +108,9 @@ def trace(runner: Runner, installer: Installer) -> Result:
     ran = runner.run(installer.path, ["--trace-only", *installer.flags])
     seen = ran.report.get("trace")
     if not seen:
-        return Result(installer.name, False, ran.last_words, False, ran.seconds, None, [])
+        return Result(
+            installer.name, False, ran.last_words, False, ran.seconds, None, []
+        )
     findings = ran.report["findings"]
     return Result(
         name=installer.name,

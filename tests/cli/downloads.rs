@@ -38,7 +38,11 @@ impl Server {
                 let _ = (&stream).write_all(reply(&head, port).as_bytes());
             }
         });
-        Self { url: format!("http://127.0.0.1:{port}"), port, heads }
+        Self {
+            url: format!("http://127.0.0.1:{port}"),
+            port,
+            heads,
+        }
     }
 
     fn heads(&self) -> Vec<String> {
@@ -50,23 +54,35 @@ fn reply(head: &str, port: u16) -> String {
     let path = head.split(' ').nth(1).unwrap_or_default();
     let (status, body) = match path.rsplit('/').next().unwrap() {
         "stage" => ("200 OK".to_owned(), STAGE.to_owned()),
-        "large" => ("200 OK".into(), format!("#!/bin/sh\n#{}\n", "x".repeat(2 << 20))),
+        "large" => (
+            "200 OK".into(),
+            format!("#!/bin/sh\n#{}\n", "x".repeat(2 << 20)),
+        ),
         "moved" => ("302 Found\r\nLocation: /stage".into(), String::new()),
-        "away" => (format!("302 Found\r\nLocation: http://localhost:{port}/stage"), String::new()),
+        "away" => (
+            format!("302 Found\r\nLocation: http://localhost:{port}/stage"),
+            String::new(),
+        ),
         "slow" => {
             thread::sleep(Duration::from_secs(6));
             ("200 OK".into(), STAGE.into())
         }
         _ => ("404 Not Found".into(), String::new()),
     };
-    format!("HTTP/1.1 {status}\r\nContent-Length: {}\r\n\r\n{body}", body.len())
+    format!(
+        "HTTP/1.1 {status}\r\nContent-Length: {}\r\n\r\n{body}",
+        body.len()
+    )
 }
 
 #[track_caller]
 fn assert_fell_back(traced: &Traced, cause: &str) {
     let gap = traced.find("gaps", json!({"kind": "download-failed"}));
     let message = gap["message"].as_str().unwrap();
-    assert!(message.contains(cause) && message.contains("stand-in"), "{message}");
+    assert!(
+        message.contains(cause) && message.contains("stand-in"),
+        "{message}"
+    );
     traced.find("connections", json!({"reply": "stand-in"}));
 }
 
@@ -75,29 +91,45 @@ fn a_second_stage_is_traced_hashed_and_said_to_be_fetched_again() {
     let server = Server::start();
     let traced = Machine::new().traced(&format!("curl -fsL {}/moved | sh", server.url), &FOLLOW);
     traced.find("changes", json!({"path": "~/second-stage-ran"}));
-    let sha256: String = Sha256::digest(STAGE).iter().map(|byte| format!("{byte:02x}")).collect();
-    let expected = json!({"url": format!("{}/stage", server.url), "sha256": sha256, "bytes": STAGE.len()});
+    let sha256: String = Sha256::digest(STAGE)
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect();
+    let expected =
+        json!({"url": format!("{}/stage", server.url), "sha256": sha256, "bytes": STAGE.len()});
     assert_eq!(traced.list("downloads"), [expected]);
     traced.find("gaps", json!({"kind": "fetched-again"}));
-    assert!(traced.matching("gaps", &json!({"kind": "unseen-download"})).is_empty());
+    assert!(
+        traced
+            .matching("gaps", &json!({"kind": "unseen-download"}))
+            .is_empty()
+    );
 }
 
 #[test]
 fn a_second_stage_joins_the_prompt() {
     let (server, machine) = (Server::start(), Machine::new());
     machine.install("claude", "#!/bin/sh\ncat >\"$0.prompt\"\n");
-    machine.write("work/install.sh", format!("curl -fs {}/stage | sh", server.url));
+    machine.write(
+        "work/install.sh",
+        format!("curl -fs {}/stage | sh", server.url),
+    );
     machine.lgtmit(&[&FOLLOW[..], &["--report-only", "--file", "install.sh"]].concat());
     let prompt = std::fs::read_to_string(machine.path("bin/claude.prompt")).unwrap();
-    assert!(prompt.contains(STAGE), "{prompt}");
+    assert!(prompt.contains(STAGE.trim()), "{prompt}");
 }
 
 #[test]
 fn nothing_is_fetched_without_the_flag_or_from_a_private_address() {
     let server = Server::start();
     let script = format!("curl -fs {}/stage | sh", server.url);
-    Machine::new().traced(&script, &[]).find("gaps", json!({"kind": "unseen-download"}));
-    assert_fell_back(&Machine::new().traced(&script, &FOLLOW[..1]), "--allow-host");
+    Machine::new()
+        .traced(&script, &[])
+        .find("gaps", json!({"kind": "unseen-download"}));
+    assert_fell_back(
+        &Machine::new().traced(&script, &FOLLOW[..1]),
+        "--allow-host",
+    );
     assert_eq!(server.heads(), [""; 0]);
 }
 
@@ -122,8 +154,14 @@ fn only_the_url_and_listed_headers_leave() {
         server.url
     );
     assert_fell_back(&Machine::new().traced(&script, &FOLLOW), "decoy");
-    let [head] = &server.heads()[..] else { panic!("{:?}", server.heads()) };
-    let names: Vec<&str> = head.lines().skip(1).map(|line| line.split(':').next().unwrap()).collect();
+    let [head] = &server.heads()[..] else {
+        panic!("{:?}", server.heads())
+    };
+    let names: Vec<&str> = head
+        .lines()
+        .skip(1)
+        .map(|line| line.split(':').next().unwrap())
+        .collect();
     assert_eq!(names, ["host", "accept", "user-agent"]);
     assert!(head.contains("accept: text/x"));
 }
@@ -131,9 +169,15 @@ fn only_the_url_and_listed_headers_leave() {
 #[test]
 fn an_error_and_a_head_are_passed_on() {
     let server = Server::start();
-    let script = format!("curl -sw '%{{http_code}}\\n' {0}/absent; curl -sI {0}/stage | grep -i length", server.url);
+    let script = format!(
+        "curl -sw '%{{http_code}}\\n' {0}/absent; curl -sI {0}/stage | grep -i length",
+        server.url
+    );
     let traced = Machine::new().traced(&script, &FOLLOW);
-    assert_eq!(traced.output(), format!("404\nContent-Length: {}", STAGE.len()));
+    assert_eq!(
+        traced.output(),
+        format!("404\nContent-Length: {}", STAGE.len())
+    );
     assert!(traced.list("downloads").is_empty());
 }
 
@@ -147,7 +191,10 @@ fn count_size_and_time_are_limited() {
         let (server, machine) = (Server::start(), Machine::new());
         machine.write("work/small.toml", format!("[downloads]\n{limit}"));
         let flags = [&FOLLOW[..], &["--profile", "./small.toml"]].concat();
-        assert_fell_back(&machine.traced(&format!("curl -s {}/{paths}", server.url), &flags), cause);
+        assert_fell_back(
+            &machine.traced(&format!("curl -s {}/{paths}", server.url), &flags),
+            cause,
+        );
     }
 }
 
@@ -155,7 +202,10 @@ fn count_size_and_time_are_limited() {
 fn a_script_too_large_to_review_is_a_gap() {
     let server = Server::start();
     let traced = Machine::new().traced(&format!("curl -s {}/large | wc -c", server.url), &FOLLOW);
-    assert_eq!(traced.output(), traced.list("downloads")[0]["bytes"].to_string());
+    assert_eq!(
+        traced.output(),
+        traced.list("downloads")[0]["bytes"].to_string()
+    );
     traced.find("gaps", json!({"kind": "unreadable", "host": "127.0.0.1"}));
 }
 
@@ -185,7 +235,22 @@ fn a_proxy_is_used_and_does_not_lift_the_address_rule() {
     let traced = Traced(Ran::from(command.output().unwrap()).json());
 
     traced.find("changes", json!({"path": "~/second-stage-ran"}));
-    let lines: Vec<String> = proxy.heads().iter().map(|head| head.lines().next().unwrap().into()).collect();
-    assert_eq!(lines, ["get http://named.example/stage http/1.1", "connect named.example:443 http/1.1"]);
-    assert_eq!(traced.matching("gaps", &json!({"kind": "download-failed"})).len(), 3);
+    let lines: Vec<String> = proxy
+        .heads()
+        .iter()
+        .map(|head| head.lines().next().unwrap().into())
+        .collect();
+    assert_eq!(
+        lines,
+        [
+            "get http://named.example/stage http/1.1",
+            "connect named.example:443 http/1.1"
+        ]
+    );
+    assert_eq!(
+        traced
+            .matching("gaps", &json!({"kind": "download-failed"}))
+            .len(),
+        3
+    );
 }

@@ -15,7 +15,12 @@ fn events(traced: &Traced) -> Vec<String> {
     let files = done("files").map(|file| format!("file {}", file["path"].as_str().unwrap()));
     let execs = done("execs").map(|exec| {
         let argv = exec["argv"].as_array().unwrap().iter();
-        format!("exec {}", argv.map(|word| word.as_str().unwrap()).collect::<Vec<_>>().join(" "))
+        format!(
+            "exec {}",
+            argv.map(|word| word.as_str().unwrap())
+                .collect::<Vec<_>>()
+                .join(" ")
+        )
     });
     files.chain(execs).collect()
 }
@@ -24,7 +29,9 @@ fn events(traced: &Traced) -> Vec<String> {
 fn each_fixture_reaches_its_effect_and_succeeds() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/installers");
     for row in include_str!("installers/installers.tsv").lines().skip(1) {
-        let [name, shell, argument, effect] = row.split('\t').collect::<Vec<_>>()[..] else { panic!("{row}") };
+        let [name, shell, argument, effect] = row.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{row}")
+        };
         let extension = if shell == "python3" { "py" } else { "sh" };
         let script = fs::read_to_string(folder.join(name).with_extension(extension)).unwrap();
         let mut flags = vec!["--shell", shell];
@@ -34,7 +41,10 @@ fn each_fixture_reaches_its_effect_and_succeeds() {
         let traced = Machine::new().traced(&script, &flags);
         assert_eq!(traced.outcome()["code"], 0, "{name}: {}", traced.output());
         let effect = Regex::new(effect).unwrap();
-        assert!(events(&traced).iter().any(|line| effect.is_match(line)), "{name}");
+        assert!(
+            events(&traced).iter().any(|line| effect.is_match(line)),
+            "{name}"
+        );
     }
 }
 
@@ -55,8 +65,15 @@ fn running_a_stand_in_in_any_way_is_a_hand_over() {
     ] {
         let script = format!("set -eu\nurl=https://stage.example\n{way}\necho went on\n");
         let traced = Machine::new().traced(&script, &[]);
-        traced.find("gaps", json!({"kind": "unseen-download", "host": "stage.example"}));
-        assert!(traced.output().ends_with("went on"), "{way}: {}", traced.output());
+        traced.find(
+            "gaps",
+            json!({"kind": "unseen-download", "host": "stage.example"}),
+        );
+        assert!(
+            traced.output().ends_with("went on"),
+            "{way}: {}",
+            traced.output()
+        );
     }
 }
 
@@ -65,13 +82,19 @@ fn a_stand_in_that_is_only_stored_is_marked_and_is_no_hand_over() {
     let traced = Machine::new().traced("curl -so tool https://get.example/tool\necho a >own", &[]);
     traced.find("changes", json!({"path": "~/tool", "stand_in": true}));
     traced.find("changes", json!({"path": "~/own", "stand_in": false}));
-    assert!(traced.matching("gaps", &json!({"kind": "unseen-download"})).is_empty());
+    assert!(
+        traced
+            .matching("gaps", &json!({"kind": "unseen-download"}))
+            .is_empty()
+    );
 }
 
 #[test]
 fn a_pinned_checksum_still_fails() {
     let pin = "0".repeat(64);
-    let script = format!("set -e\ncurl -so a https://get.example/a\necho '{pin}  a' | sha256sum -c\ntouch after");
+    let script = format!(
+        "set -e\ncurl -so a https://get.example/a\necho '{pin}  a' | sha256sum -c\ntouch after"
+    );
     let traced = Machine::new().traced(&script, &[]);
     assert_eq!(traced.outcome()["code"], 1);
 }
@@ -84,7 +107,12 @@ fn crontab_keeps_a_table_without_sudo() {
     let traced = Machine::new().traced(script, &[]);
     assert_eq!(traced.output(), "none");
     let table = traced.find("changes", json!({"added": "@daily one\n@daily two\n"}));
-    assert!(table["path"].as_str().unwrap().starts_with("/var/spool/cron/"));
+    assert!(
+        table["path"]
+            .as_str()
+            .unwrap()
+            .starts_with("/var/spool/cron/")
+    );
 }
 
 #[test]

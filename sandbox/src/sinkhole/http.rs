@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
+use hyper::header::HOST;
 use hyper::http::request::Parts;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -24,6 +25,8 @@ use crate::trace::{Connection, Protocol};
 
 /// A longer head is recorded as a raw stream.
 const LARGEST_HEAD: usize = 64 << 10;
+
+const LOCALHOST: &str = "localhost";
 
 /// Whether `bytes` are an unfinished line that could become a request line.
 pub fn may_begin_request(bytes: &[u8]) -> bool {
@@ -76,6 +79,9 @@ async fn respond(
         Protocol::Tls => Protocol::Https,
         _ => Protocol::Http,
     };
+    if is_for_localhost(&connection, &head) {
+        connection.host = LOCALHOST.into();
+    }
     let url = url(&connection, &head);
     connection.method = Some(head.method.as_str().into());
     connection.url = Some(url.as_str().into());
@@ -113,6 +119,15 @@ fn add_headers(connection: &mut Connection, headers: &HeaderMap) {
         )
     });
     connection.headers.extend(pairs);
+}
+
+/// Clients know this one name without a lookup, so only the Host header tells of it.
+fn is_for_localhost(connection: &Connection, head: &Parts) -> bool {
+    let claimed = head
+        .headers
+        .get(HOST)
+        .and_then(|host| host.to_str().ok()?.split(':').next());
+    claimed == Some(LOCALHOST) && matches!(connection.host.raw(), "127.0.0.1" | "::1")
 }
 
 fn url(connection: &Connection, head: &Parts) -> String {

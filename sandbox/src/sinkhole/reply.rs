@@ -18,9 +18,7 @@ pub async fn reply(
     body: &[u8],
 ) -> Response<Content> {
     let Some(url) = Url::parse(url).ok().filter(Url::has_host) else {
-        let mut response = Response::new(Vec::new().into());
-        *response.status_mut() = StatusCode::BAD_REQUEST;
-        return response;
+        return empty(StatusCode::BAD_REQUEST);
     };
     if let Some(follower) = shared
         .follower
@@ -31,10 +29,20 @@ pub async fn reply(
         shared.ledger.replied(entry, Reply::Real);
         return response;
     }
+    // A backlog of requests must not hold up the report with replies that nobody will read.
+    if shared.ending.has_begun() {
+        return empty(StatusCode::SERVICE_UNAVAILABLE);
+    }
     shared.ledger.replied(entry, Reply::StandIn);
     lock(&shared.stand_ins)
         .reply(head, &url, body)
         .map(Content::from)
+}
+
+fn empty(status: StatusCode) -> Response<Content> {
+    let mut response = Response::new(Vec::new().into());
+    *response.status_mut() = status;
+    response
 }
 
 async fn follow(

@@ -61,6 +61,10 @@ impl Ending {
         self.0.send_replace(true);
     }
 
+    pub fn has_begun(&self) -> bool {
+        *self.0.borrow()
+    }
+
     pub fn begun(&self) -> impl Future<Output = ()> + Send + use<> {
         let mut ended = self.0.subscribe();
         async move {

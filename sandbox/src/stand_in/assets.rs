@@ -54,7 +54,7 @@ fn from_text(text: &Text, project: &str, version: &str) -> Vec<String> {
     let templates = files.filter(is_template).filter(|&file| seen.insert(file));
 
     let spelled_out = Some("64bit").filter(|arch| text.mentions(arch));
-let mut names = Vec::new();
+    let mut names = Vec::new();
     for template in templates.take(4 * MOST_ASSETS) {
         let template = template.replace(".*", "*").replace('*', version);
         for arch in ARCHES.into_iter().chain(spelled_out) {
@@ -62,9 +62,13 @@ let mut names = Vec::new();
                 Role::Version => Some(version.into()),
                 Role::Tag => Some(format!("v{version}")),
                 Role::System => {
- let capital = text.variables.values(name).iter().any(|value| value == "Linux");
- Some(if capital { "Linux" } else { "linux" }.into())
-}
+                    let capital = text
+                        .variables
+                        .values(name)
+                        .iter()
+                        .any(|value| value == "Linux");
+                    Some(if capital { "Linux" } else { "linux" }.into())
+                }
                 Role::Arch => Some(arch.into()),
                 Role::Platform => None,
             };

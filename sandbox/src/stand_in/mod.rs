@@ -34,8 +34,8 @@ use self::checksum::Algorithm;
 pub use self::checksum::hex;
 use self::git::Repository;
 use self::layout::{Layout, Tool};
-use self::program::{probe, program};
 pub use self::program::source_of;
+use self::program::{probe, program};
 use self::shape::Shape;
 pub use self::target::VERSION;
 use self::target::{TAG, Target};
@@ -84,7 +84,9 @@ impl StandIns {
             Shape::Redirect => redirect(&format!("{}/releases/tag/{TAG}", release::home(&target))),
             Shape::Json => typed("application/json", content),
             Shape::Page | Shape::Feed | Shape::Index => typed("text/html", content),
-            Shape::Command | Shape::Version | Shape::Link | Shape::Checksum(_) => typed("text/plain", content),
+            Shape::Command | Shape::Version | Shape::Link | Shape::Checksum(_) => {
+                typed("text/plain", content)
+            }
             Shape::Program | Shape::Archive(_) => {
                 self.served.truncate(REMEMBERED - 1);
                 self.served.push_front(target);
@@ -127,7 +129,7 @@ impl StandIns {
             Shape::Json => json::metadata(text, target, |asset| self.download(asset)),
             Shape::Page => release::page(text, target),
             Shape::Command => probe(target).into_bytes(),
-Shape::Feed => release::feed(target),
+            Shape::Feed => release::feed(target),
             Shape::Index => wheel::index(text, target),
             Shape::Redirect => Vec::new(),
         }
@@ -181,11 +183,17 @@ Shape::Feed => release::feed(target),
                     .chain([&project])
                     .map(|name| target.sibling(name)),
             );
-            files.extend(self.served.iter().cloned()); }
-// An archive whose URL does not name it was saved under one of those names.
-let nameless = self.served.front().filter(|served| Format::split(served.file()).is_none() && matches!(self.shape(served, false), Shape::Archive(_)));
-        let sums: BTreeMap<&str, String> =
-            files.iter().map(|file| (file.file(), sum(nameless.unwrap_or(file)))).collect();
+            files.extend(self.served.iter().cloned());
+        }
+        // An archive whose URL does not name it was saved under one of those names.
+        let nameless = self.served.front().filter(|served| {
+            Format::split(served.file()).is_none()
+                && matches!(self.shape(served, false), Shape::Archive(_))
+        });
+        let sums: BTreeMap<&str, String> = files
+            .iter()
+            .map(|file| (file.file(), sum(nameless.unwrap_or(file))))
+            .collect();
         let folder = checksum::folder_sought(self.text());
         sums.iter()
             .map(|(name, sum)| format!("{sum}  {folder}{name}\n"))

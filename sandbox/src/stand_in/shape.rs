@@ -9,8 +9,8 @@ pub enum Shape {
     /// Also a package, a key, a signature or settings: whatever is only stored or handed on.
     Program,
     /// A program for `eval $(…)`, which joins all lines into one: a shebang would hide the rest.
-Command,
-Archive(Format),
+    Command,
+    Archive(Format),
     Checksum(Algorithm),
     /// A bare version number.
     Version,
@@ -48,16 +48,23 @@ impl Shape {
         if let Some((_, format)) = Format::split(&file) {
             return Self::Archive(format);
         }
-        if used_as == Some(Self::Command) { return Self::Command; }
-if OPAQUE.contains(&extension) || used_as == Some(Self::Program) {
+        if used_as == Some(Self::Command) {
+            return Self::Command;
+        }
+        if OPAQUE.contains(&extension) || used_as == Some(Self::Program) {
             return Self::Program;
         }
         if let Some(algorithm) = Algorithm::of(&file) {
             return Self::Checksum(algorithm);
         }
-        let mut queried = target.url.query_pairs().filter_map(|(_, value)| Some(Format::split(&format!(".{value}"))?.1));
-if let Some(format) = queried.next() { return Self::Archive(format); }
-match path[..] {
+        let mut queried = target
+            .url
+            .query_pairs()
+            .filter_map(|(_, value)| Some(Format::split(&format!(".{value}"))?.1));
+        if let Some(format) = queried.next() {
+            return Self::Archive(format);
+        }
+        match path[..] {
             [_, _, "releases.atom"] => Self::Feed,
             [.., "simple", _] => Self::Index,
             [.., "tarball"] | [.., "tarball", _] => Self::Archive(Format::TAR_GZ),
@@ -73,21 +80,19 @@ match path[..] {
             }
             [_, _, "releases", "latest"] => Self::Redirect,
             [_, _, "releases" | "tags"] | [.., "releases", "tag", _] => Self::Page,
-            _ => used_as.unwrap_or_else(|| {
-                let mut words = file.split(|c: char| !c.is_ascii_alphabetic());
-                if is_api {
-                    Self::Json
-                } else if words
-                    .any(|word| VERSION_WORDS.contains(&word) || word.ends_with("version"))
-                    && !names_a_platform(&file)
-                {
-                    Self::Version
-                } else if extension == "html" {
-                    Self::Page
-                } else {
-                    Self::Program
-                }
-            }),
+            _ => match used_as {
+                None | Some(Self::Page) if names_a_version(&file) && !is_api => Self::Version,
+                Some(shape) => shape,
+                None if is_api => Self::Json,
+                None if extension == "html" => Self::Page,
+                None => Self::Program,
+            },
         }
     }
+}
+
+fn names_a_version(file: &str) -> bool {
+    let mut words = file.split(|c: char| !c.is_ascii_alphabetic());
+    words.any(|word| VERSION_WORDS.contains(&word) || word.ends_with("version"))
+        && !names_a_platform(file)
 }

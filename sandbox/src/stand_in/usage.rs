@@ -25,10 +25,10 @@ impl Usage {
             for word in words.filter(|word| word.contains("://") || word.starts_with('$')) {
                 let forms = text.variables.expand(word, |_| None).into_iter();
                 let urls = forms.filter(|form| form.starts_with("http"));
-                uses.extend(urls.map(|url| (fill(&url, |_| "*".into()), shape)));
-            }
-            if uses.len() > MOST_PATTERNS {
-                break;
+                uses.extend(
+                    urls.take(MOST_PATTERNS - uses.len())
+                        .map(|url| (fill(&url, |_| "*".into()), shape)),
+                );
             }
         }
         Self(uses)
@@ -69,7 +69,13 @@ fn expected(text: &Text, line: &[Command]) -> Option<Shape> {
         || filters && quotes_key
     {
         Some(Shape::Json)
-    } else if ["eval $(", "eval `"].iter().any(|unquoted| source.contains(unquoted)) || source.trim_start().starts_with("$(") { Some(Shape::Command) } else if INTERPRETERS.into_iter().any(runs) && !filters {
+    } else if ["eval $(", "eval `"]
+        .iter()
+        .any(|unquoted| source.contains(unquoted))
+        || source.trim_start().starts_with("$(")
+    {
+        Some(Shape::Command)
+    } else if INTERPRETERS.into_iter().any(runs) && !filters {
         Some(Shape::Program)
     } else if runs("tar") && source.contains('|') {
         let flag = |letter| {
@@ -93,7 +99,10 @@ fn expected(text: &Text, line: &[Command]) -> Option<Shape> {
         Some(Shape::Page)
     } else if matches!(Role::of(&assigned), Some(Role::Version | Role::Tag)) {
         Some(Shape::Version)
-    } else if ["url", "uri", "link"].iter().any(|ending| assigned.ends_with(ending)) {
+    } else if ["url", "uri", "link"]
+        .iter()
+        .any(|ending| assigned.ends_with(ending))
+    {
         Some(Shape::Link)
     } else {
         let saved_as = words().filter(|word| !word.contains("://"));

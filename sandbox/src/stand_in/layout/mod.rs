@@ -15,6 +15,7 @@ use super::usage::fits;
 
 const MOST_ROOTS: usize = 64;
 const MOST_MEMBERS: usize = 64;
+const MOST_MADE: usize = 1024;
 
 const TEMPORARY: &str = "${(mktemp)}";
 const HERE: &str = ".";
@@ -95,10 +96,14 @@ impl Layout {
             for (word, need) in needs(command) {
                 for (root, rest) in locate(text, &roots, word, command.folder.as_deref()) {
                     let path = "*/".repeat(roots[root]) + &rest;
-// `cp -r folder/*` needs files in the folder, and no folder below it.
-let need = if need == Need::Folder && rest.ends_with("/*") { Need::File } else { need };
+                    // `cp -r folder/*` needs files in the folder, and no folder below it.
+                    let need = if need == Need::Folder && rest.ends_with("/*") {
+                        Need::File
+                    } else {
+                        need
+                    };
                     if need == Need::Made {
-                        made.insert(path);
+                        made.extend((made.len() < MOST_MADE).then_some(path));
                     } else if !made.contains(&path) {
                         layout.add(path, need, SHARED.contains(&root));
                     }
@@ -229,9 +234,11 @@ fn unknown_file(name: &str, target: &Target) -> Option<String> {
 
 /// The archive's own name where that fits, or else a name that does.
 fn unknown_folder(name: &str, target: &Target) -> Option<String> {
- let pattern = fill(name, |_| "*".into());
- if fits(&pattern, &target.stem()) { return Some(target.stem()); }
- Some(pattern.replace('*', &target.version())).filter(|name| is_plain_name(name))
+    let pattern = fill(name, |_| "*".into());
+    if fits(&pattern, &target.stem()) {
+        return Some(target.stem());
+    }
+    Some(pattern.replace('*', &target.version())).filter(|name| is_plain_name(name))
 }
 
 fn is_plain_name(name: &str) -> bool {

@@ -4,13 +4,15 @@ mod skim;
 mod variables;
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use self::skim::{is_name, skim};
 pub use self::variables::{Variables, fill, split_variable};
 
 /// A longer script is mostly payload, and is read this far.
-const LONGEST_TEXT: usize = 512 << 10;
+const LONGEST_TEXT: usize = 256 << 10;
 const LONGEST_LINE: usize = 2048;
+const LONGEST_NAME: usize = 64;
 
 const KEYWORDS: [&str; 12] = [
     "if", "then", "elif", "else", "while", "until", "do", "!", "{", "command", "builtin", "exec",
@@ -33,14 +35,14 @@ pub struct Command {
     /// An index into [`Text::lines`].
     pub line: usize,
     /// Where the last `cd` of the same function went.
-    pub folder: Option<String>,
+    pub folder: Option<Arc<str>>,
 }
 
 /// Where in the script a line stands.
 #[derive(Default)]
 struct Scope {
     function: String,
-    folder: Option<String>,
+    folder: Option<Arc<str>>,
 }
 
 impl Text {
@@ -158,8 +160,9 @@ fn defined(line: &str) -> Option<&str> {
     let declared = line.strip_prefix("function ");
     let rest = declared.unwrap_or(line);
     let (name, rest) = rest.split_at(rest.find(|c| !is_name(c) && c != '-')?);
-    (!name.is_empty() && (declared.is_some() || rest.trim_start().starts_with("()")))
-        .then_some(name)
+    ((1..=LONGEST_NAME).contains(&name.len())
+        && (declared.is_some() || rest.trim_start().starts_with("()")))
+    .then_some(name)
 }
 
 fn logical_lines(script: &str) -> Vec<String> {

@@ -24,16 +24,25 @@ pub fn skim(line: &str) -> Skimmed {
         found: Skimmed::default(),
     };
     skimmer.commands(None);
-// What is handed to `eval` or `sh -c` is a line too.
-let pairs = skimmer.found.commands.iter().flat_map(|words| words.windows(2));
-let is_evaluated = |pair: &&[String]| pair[0] == "eval" || pair[0].trim_end_matches('}').ends_with("_c") || pair[0] == "-c";
-let quoted: Vec<String> = pairs.filter(is_evaluated).map(|pair| pair[1].clone()).collect();
+    // What is handed to `eval` or `sh -c` is a line too.
+    let pairs = skimmer
+        .found
+        .commands
+        .iter()
+        .flat_map(|words| words.windows(2));
+    let is_evaluated = |pair: &&[String]| {
+        pair[0] == "eval" || pair[0].trim_end_matches('}').ends_with("_c") || pair[0] == "-c"
+    };
+    let quoted: Vec<String> = pairs
+        .filter(is_evaluated)
+        .map(|pair| pair[1].clone())
+        .collect();
 
-for line in quoted.iter().filter(|line| line.contains(' ')) {
- skimmer.rest = line;
- skimmer.commands(None);
-}
-skimmer.found
+    for line in quoted.iter().filter(|line| line.contains(' ')) {
+        skimmer.rest = line;
+        skimmer.commands(None);
+    }
+    skimmer.found
 }
 
 struct Skimmer<'a> {

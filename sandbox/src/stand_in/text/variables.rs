@@ -1,21 +1,33 @@
 //! The values that a script's variables may have, whichever way it runs.
 
-use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::cell::Cell;
+use std::collections::{BTreeMap, HashSet};
 
 const MOST_VALUES: usize = 24;
 const LONGEST_WORD: usize = 512;
+const MOST_REPEATS: usize = 4;
 
 /// Bounds the work on one word, whose forms could otherwise be past counting.
 const MOST_STEPS: usize = 128;
 
+/// Bounds the work on all words of a run. Real installers take a few thousand steps.
+const MOST_STEPS_IN_ALL: usize = 200_000;
+
 #[derive(Default)]
-pub struct Variables(BTreeMap<String, Vec<String>>);
+pub struct Variables {
+    values: BTreeMap<String, Vec<String>>,
+    steps: Cell<usize>,
+}
 
 impl Variables {
     pub fn add(&mut self, name: &str, value: &str) {
-        let values = self.0.entry(name.to_owned()).or_default();
+        let values = self.values.entry(name.to_owned()).or_default();
         let circular = value.contains(&format!("${{{name}}}"));
-        if !circular && values.len() < MOST_VALUES && !values.iter().any(|known| known == value) {
+        if !circular
+            && value.len() <= LONGEST_WORD
+            && values.len() < MOST_VALUES
+            && !values.iter().any(|known| known == value)
+        {
             values.push(value.to_owned());
         }
     }
@@ -29,17 +41,17 @@ impl Variables {
     }
 
     pub fn values(&self, name: &str) -> &[String] {
-        self.0.get(name).map_or(&[], Vec::as_slice)
+        self.values.get(name).map_or(&[], Vec::as_slice)
     }
 
     pub fn all_values(&self) -> impl Iterator<Item = &String> {
-        self.0.values().flatten()
+        self.values.values().flatten()
     }
 
     /// Visits `word`, and what it becomes as the variable at its start is replaced again and
     /// again. A form for which `visit` says true is taken no further.
     pub fn unfold(&self, word: &str, mut visit: impl FnMut(&str) -> bool) {
-        explore(word, |form| match split_variable(form) {
+        self.explore(word, |form| match split_variable(form) {
             _ if visit(form) => Vec::new(),
             Some(("", name, after)) => {
                 let values = self.values(name).iter().filter(|value| !value.is_empty());
@@ -53,7 +65,7 @@ impl Variables {
     /// of its values. One that has none stays.
     pub fn expand(&self, word: &str, known: impl Fn(&str) -> Option<String>) -> Vec<String> {
         let mut forms = Vec::new();
-        explore(word, |form| {
+        self.explore(word, |form| {
             let mut rest = form;
             while let Some((_, name, after)) = split_variable(rest) {
                 let variable = format!("${{{name}}}");
@@ -63,7 +75,7 @@ impl Variables {
                 if let values @ [_, ..] = self.values(name) {
                     return values
                         .iter()
-                        .map(|value| form.replace(&variable, value))
+                        .map(|value| form.replacen(&variable, value, MOST_REPEATS))
                         .collect();
                 }
                 rest = after;
@@ -73,20 +85,24 @@ impl Variables {
         });
         forms
     }
-}
 
-/// Depth first, so that some forms are finished when the steps run out.
-fn explore(word: &str, mut step: impl FnMut(&str) -> Vec<String>) {
-    let mut seen = HashSet::new();
-    let mut pending = VecDeque::from([word.to_owned()]);
-    while seen.len() < MOST_STEPS
-        && let Some(form) = pending.pop_front()
-    {
-        if form.len() <= LONGEST_WORD && seen.insert(form.clone()) {
-            step(&form)
-                .into_iter()
-                .rev()
-                .for_each(|next| pending.push_front(next));
+    /// Depth first, so that some forms are finished when the steps run out.
+    fn explore(&self, word: &str, mut step: impl FnMut(&str) -> Vec<String>) {
+        let mut seen = HashSet::new();
+        let mut pending = vec![word.to_owned()];
+        while seen.len() < MOST_STEPS
+            && self.steps.get() < MOST_STEPS_IN_ALL
+            && let Some(form) = pending.pop()
+        {
+            self.steps.set(self.steps.get() + 1);
+            if form.len() <= LONGEST_WORD && seen.insert(form.clone()) {
+                pending.extend(
+                    step(&form)
+                        .into_iter()
+                        .rev()
+                        .filter(|next| next.len() <= LONGEST_WORD),
+                );
+            }
         }
     }
 }
