@@ -34,10 +34,11 @@ pub struct Advice {
     pub log_in: &'static str,
 }
 
+type Variant = fn(String) -> Fault;
+
 /// What providers say, where a status alone does not tell: no credit comes as a 400, a 402 or
 /// a 429, and the CLIs often give no status at all. The first match counts.
-type Sign = (&'static str, fn(String) -> Fault);
-const SIGNS: [Sign; 8] = [
+const SIGNS: [(&str, Variant); 8] = [
     ("valid structured output", Fault::Invalid),
     (
         "too.long|too.large|context.(length|window|size)|maximum length|blocking_limit|token limit\
@@ -160,7 +161,7 @@ mod tests {
 
     #[test]
     fn providers_errors_are_told_apart() {
-        let cases: [(_, _, fn(String) -> Fault); 10] = [
+        let cases: [(_, _, Variant); 10] = [
             (Some(400), "Your credit balance is too low", Fault::NoCredit),
             (Some(429), "insufficient_quota", Fault::NoCredit),
             (Some(429), "slow down", Fault::RateLimited),

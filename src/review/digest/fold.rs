@@ -289,7 +289,8 @@ mod tests {
 
     #[test]
     fn no_noise_pushes_out_the_rare_row_wherever_it_falls() {
-        let cases: [(fn(usize) -> String, &str); 12] = [
+        type Noise = fn(usize) -> String;
+        let cases: [(Noise, &str); 12] = [
             (|n| format!("~/.cache/app/f{n}"), "~/.cache/app/run.sh"),
             (
                 |n| format!("~/.cache/d{n}/f{n}"),
