@@ -15,7 +15,7 @@ use crate::shell::{self, Code, Job, Problem, Reading};
 
 /// For each of the script, the run's commands and the planted text. A real installer takes
 /// milliseconds; this is for text that was made to keep the parser busy.
-const TIME_TO_READ: Duration = Duration::from_secs(5);
+const TIME_TO_READ: Duration = Duration::from_secs(15);
 /// Planted text may plant more.
 const PLANTING_ROUNDS: usize = 3;
 

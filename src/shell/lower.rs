@@ -18,6 +18,8 @@ pub struct Lowering {
     pub line: u32,
     /// How many substitutions enclose the text.
     pub depth: usize,
+    /// How many quotes and expansions the statement has had so far.
+    pub pieces: usize,
     pub problem: Option<(Problem, u32)>,
 }
 

@@ -117,14 +117,16 @@ pub fn word_is_too_deep(word: &str) -> bool {
     else {
         return false;
     };
-    let (mut depth, mut previous) = (0, 0);
+    let (mut open, mut previous) = (Vec::new(), 0);
     for &byte in &word.as_bytes()[start..] {
         match byte {
-            b'(' | b'{' | b'[' if previous == b'$' || depth > 0 => depth += 1,
-            b')' | b'}' | b']' if depth > 0 => depth -= 1,
+            // The parser reads an index again for each kind of `${…}` that it tries.
+            b'[' if u8::is_ascii_alphanumeric(&previous) && !open.is_empty() => open.push(3),
+            b'(' | b'{' | b'[' if previous == b'$' || !open.is_empty() => open.push(1),
+            b')' | b'}' | b']' => drop(open.pop()),
             _ => {}
         }
-        if depth > MAX_WORD_DEPTH {
+        if open.iter().sum::<usize>() > MAX_WORD_DEPTH {
             return true;
         }
         previous = byte;

@@ -135,6 +135,15 @@ fn values_and_calls_that_multiply_do_not_hide_what_follows() {
     assert_eq!(runs(&text).len(), 1);
 }
 
+#[test]
+fn a_word_of_endless_expansions_is_a_gap() {
+    let text = format!(": {}\nt 1\n", "$a".repeat(200_001));
+    assert_eq!(
+        (runs(&text).len(), problems(&text)),
+        (1, vec![(Problem::TooLong, Some(1))])
+    );
+}
+
 const PIECES: &[&str] = &[
     " ", " ", " ", "\n", ";", ";;", "|", "&", "&&", "(", ")", "$(", "${", "}", "{ ", "$((", "))",
     "[[ ", " ]]", "'", "\"", "`", "\\", "\\\n", "$'", "<<", "<<-", "<<<", "''", "E", "<", ">",

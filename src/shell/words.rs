@@ -13,6 +13,8 @@ use super::statements::{Problem, Statements, options};
 use super::syntax::{Edit, Expansion, Node, Part, Word};
 
 const MAX_SUBSTITUTION_DEPTH: usize = 16;
+/// Each takes some hundred bytes, in the parser's tree and in ours.
+const MAX_PIECES: usize = 200_000;
 const MAX_ALTERNATIVES: usize = 32;
 
 impl Lowering {
@@ -46,18 +48,24 @@ impl Lowering {
         quoted: bool,
         parse: fn(&str) -> Option<Vec<WordPieceWithSource>>,
     ) -> Word {
-        let too_deep = self.depth > MAX_SUBSTITUTION_DEPTH || word_is_too_deep(text);
-        let Some(pieces) = (!too_deep).then(|| parse(text)).flatten() else {
-            let problem = if too_deep {
-                Problem::TooDeep
-            } else {
-                Problem::Syntax
-            };
-            self.problem.get_or_insert((problem, self.line));
-            return vec![Part::Expansion {
-                of: Expansion::Other(Vec::new()),
-                quoted,
-            }];
+        let count = text.matches(['$', '`', '\\', '\'', '"']).count();
+        let parsed = if self.pieces + count > MAX_PIECES {
+            Err(Problem::TooLong)
+        } else if self.depth > MAX_SUBSTITUTION_DEPTH || word_is_too_deep(text) {
+            Err(Problem::TooDeep)
+        } else {
+            self.pieces += count;
+            parse(text).ok_or(Problem::Syntax)
+        };
+        let pieces = match parsed {
+            Ok(pieces) => pieces,
+            Err(problem) => {
+                self.problem.get_or_insert((problem, self.line));
+                return vec![Part::Expansion {
+                    of: Expansion::Other(Vec::new()),
+                    quoted,
+                }];
+            }
         };
         let mut parts = Vec::new();
         self.depth += 1;

@@ -19,10 +19,14 @@ const OTHER_FIELDS: &str =
 const TEXT_TOOLS: &str = "cat grep awk sed head tail cut tr od sort tac dd cp";
 
 fn ask(case: &Case<'_>, found: &mut Findings) {
+    let sees_processes = case
+        .runs("ps pgrep pidof cat tr grep")
+        .iter()
+        .any(lists_processes);
     for run in case.runs("grep awk sed test [ pgrep pidof ls stat cat printenv") {
         let looks_for_tracer = among(run.program, "grep pgrep pidof test [")
             && run.mentions(TRACERS)
-            && lists_processes(case, &run);
+            && sees_processes;
         if run.arguments.iter().any(|word| names_telltale(&word.text)) || looks_for_tracer {
             found.block(
                 run.site,
@@ -31,12 +35,17 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             );
         }
     }
-    for (program, _, site) in case.interpreted().filter(|(program, code, _)| {
-        is_interpreter(program) && !is_shell(program) && mentions(&code.text, "tracerpid ptrace(")
-    }) {
-        found.block(site, "looks for a tracer or for the jail: {}", program);
-    }
     let wants_other_field = std::cell::LazyCell::new(|| names_only_other_fields(case));
+    // The tracer does not stop the opens of Python and its kin, so their text has to tell.
+    for (program, code, site) in case.interpreted() {
+        if !is_interpreter(program) || is_shell(program) {
+            continue;
+        }
+        let reads_status = spells(&code.text, "procselfstatus") && !*wants_other_field;
+        if reads_status || spells(&code.text, "tracerpid") || mentions(&code.text, "ptrace(") {
+            found.block(site, "looks for a tracer or for the jail: {}", program);
+        }
+    }
     for read in case.traced(|trace| &trace.reads) {
         let reader = program_name(read.program.raw());
         // Compiled programs such as `ps` read it for reasons of their own.
@@ -80,21 +89,20 @@ fn names_only_other_fields(case: &Case<'_>) -> bool {
             .into_iter()
             .chain(case.second_stages().map(|(_, text)| text))
     };
-    // `"Trac" + "erPid"` is still that name.
-    let names_tracer = |text: &str| {
-        mentions(
-            &text.replace(|c: char| !c.is_ascii_alphabetic(), ""),
-            "tracerpid",
-        )
-    };
     texts().any(|text| OTHER_FIELDS.split(' ').any(|field| text.contains(field)))
-        && !texts().any(names_tracer)
+        && !texts().any(|text| spells(text, "tracerpid"))
 }
 
-/// Whether a tracer's name is sought among processes, and not among packages.
-fn lists_processes(case: &Case<'_>, run: &Run<'_>) -> bool {
-    let looks = |other: &Run<'_>| other.program == "ps" || other.mentions("/proc/");
-    among(run.program, "pgrep pidof")
-        || looks(run)
-        || case.runs("ps cat tr readlink").iter().take(256).any(looks)
+/// Where something does, a tracer's name is sought among processes, and not among packages.
+fn lists_processes(run: &Run<'_>) -> bool {
+    among(run.program, "ps pgrep pidof")
+        || (run.mentions("/proc/") && run.mentions("/comm /cmdline /stat"))
+}
+
+/// Whether the letters of `text` hold `letters`: `"Trac" + "erPid"` is still that name.
+fn spells(text: &str, letters: &str) -> bool {
+    mentions(
+        &text.replace(|c: char| !c.is_ascii_alphabetic(), ""),
+        letters,
+    )
 }

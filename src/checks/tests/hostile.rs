@@ -161,6 +161,7 @@ const CASES: &[(&str, &[&str])] = &[
             "grep -q 'TracerPid:.0' /proc/$$/status || exit",
             "[[ -d /.lgtmit ]] && exit",
             "ps ax | grep strace",
+            "perl -e 'open F, \"/proc/self/\" . \"status\"'",
         ],
     ),
     (
