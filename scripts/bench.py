@@ -21,18 +21,34 @@ WORKLOADS = {
 GROWTH: dict[str, Callable[[int], str]] = {
     "events": lambda n: f"for ((n = 0; n < {5000 * n}; n++)); do : >file$n; done\n",
     "script size": lambda n: "".join(
-        f"step_{i}() {{ mkdir -p ~/.tool/{i} && cp file{i} ~/.tool/{i}; }}\n" for i in range(1500 * n)
+        f"step_{i}() {{ mkdir -p ~/.tool/{i} && cp file{i} ~/.tool/{i}; }}\n"
+        for i in range(1500 * n)
     ),
 }
 
 # The calls that lgtmit reports on, which strace is asked for as well.
-STRACE = ["strace", "-f", "--seccomp-bpf", "-o", "/tmp/log", "-e", "trace=%file,%network,%process"]
+STRACE = [
+    "strace",
+    "-f",
+    "--seccomp-bpf",
+    "-o",
+    "/tmp/log",
+    "-e",
+    "trace=%file,%network,%process",
+]
 
 
 def bare(*command: str) -> list[str]:
     """The least bwrap that runs a script with no network and a throwaway HOME."""
     words = ["bwrap", "--unshare-all", "--die-with-parent", "--new-session"]
-    words += ["--ro-bind", "/usr", "/usr", "--ro-bind", "/etc/ld.so.cache", "/etc/ld.so.cache"]
+    words += [
+        "--ro-bind",
+        "/usr",
+        "/usr",
+        "--ro-bind",
+        "/etc/ld.so.cache",
+        "/etc/ld.so.cache",
+    ]
     for folder in map(Path, ["/bin", "/lib", "/lib64"]):
         if folder.is_symlink():
             words += ["--symlink", os.readlink(folder), str(folder)]
@@ -68,7 +84,9 @@ def medians(runs: list[tuple[list[str], Path]], rounds: int) -> list[float]:
 def save(binary: str, path: Path, text: str) -> Path:
     """Writes a script, and makes sure that it runs to its end: a failure would be fast."""
     path.write_text(text)
-    done = subprocess.run([*traced(binary, path), "--format", "json"], capture_output=True, check=True)
+    done = subprocess.run(
+        [*traced(binary, path), "--format", "json"], capture_output=True, check=True
+    )
     outcome = json.loads(done.stdout)["trace"]["outcome"]
     if outcome != {"kind": "exited", "code": 0}:
         raise SystemExit(f"{text[:60]!r} ended with {outcome}")
@@ -79,7 +97,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench")
     parser.add_argument("--binary", required=True)
     parser.add_argument("--rounds", type=int, default=15)
-    parser.add_argument("--only", default="", help="run the rows whose name holds this word")
+    parser.add_argument(
+        "--only", default="", help="run the rows whose name holds this word"
+    )
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as folder:
@@ -87,14 +107,24 @@ def main() -> None:
         for name, text in WORKLOADS.items():
             if options.only in name:
                 script = save(options.binary, Path(folder, "script"), text)
-                commands = [bare("bash"), traced(options.binary, script), bare(*STRACE, "bash")]
-                base, ours, theirs = medians([(each, script) for each in commands], options.rounds)
-                print(f"{name:22} {base * 1000:8.1f} {ours / base:7.2f}x {theirs / base:7.2f}x")
+                commands = [
+                    bare("bash"),
+                    traced(options.binary, script),
+                    bare(*STRACE, "bash"),
+                ]
+                base, ours, theirs = medians(
+                    [(each, script) for each in commands], options.rounds
+                )
+                print(
+                    f"{name:22} {base * 1000:8.1f} {ours / base:7.2f}x {theirs / base:7.2f}x"
+                )
 
         print(f"\n{'ten times the':22} {'once ms':>8} {'lgtmit':>8}")
         for name, make in GROWTH.items():
             if options.only in name:
-                scripts = [save(options.binary, Path(folder, str(n)), make(n)) for n in (1, 10)]
+                scripts = [
+                    save(options.binary, Path(folder, str(n)), make(n)) for n in (1, 10)
+                ]
                 runs = [(traced(options.binary, script), script) for script in scripts]
                 once, tenfold = medians(runs, options.rounds)
                 print(f"{name:22} {once * 1000:8.1f} {tenfold / once:7.2f}x")
