@@ -26,7 +26,7 @@ pub fn tokens(tokens: Vec<Token>) -> Vec<Token> {
             (Token::Word(..), "select")
                 if matches!(
                     previous,
-                    "\n" | ";" | "then" | "else" | "do" | "{" | ")" | "&&" | "||"
+                    "\n" | ";" | "then" | "else" | "do" | "{" | "(" | ")" | "&&" | "||"
                 ) =>
             {
                 repaired.push(Token::Word("for".to_owned(), place));

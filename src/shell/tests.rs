@@ -71,6 +71,8 @@ fn reads_valid_shell_that_the_parser_alone_rejects() {
         "a=$(case $b in x) t 1;; *) :;; esac)",
         "a=$(\n # it's\n t 1\n)",
         "select a in x; do t 1; done",
+        "(select a in x; do t 1; done)",
+        "r() { t 1 || sh -c \"echo '$*'\"; }; r \"it's\"",
         "for ((;;)); do t 1; done",
         "(case a in a) t 1;; esac)",
         "t 1 99999999999>x",

@@ -154,7 +154,9 @@ impl<'a> Walker<'a> {
             self.site.basis = Basis::Text;
         }
         self.depth += 1;
-        let output = self.text(&code.text, input, code.is_known() && !code.doubtful);
+        // A helper's branches may quote its arguments in ways that no real call meets.
+        let certain = code.is_known() && !code.doubtful && self.running.is_empty();
+        let output = self.text(&code.text, input, certain);
         self.depth -= 1;
         (self.site, self.numbers_lines) = (site, numbers_lines);
         output
