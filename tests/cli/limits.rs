@@ -157,3 +157,33 @@ fn a_flood_of_files_or_padding_hides_no_added_line() {
         json!({"path": "/etc/cron.d/late", "added": "job\n"}),
     );
 }
+
+#[test]
+fn memory_in_the_buffers_of_sockets() {
+    let hold =
+        "import signal, socket; held = [socket.socketpair() for _ in range(300)]; signal.pause()";
+    assert_ends(
+        "memory",
+        "memory_mib = 100",
+        &format!("python3 -c '{hold}'"),
+    );
+}
+
+#[test]
+fn no_way_round_the_measurements() {
+    let traced = with_limits(
+        "",
+        r#"python3 -c 'import os; os.setxattr("/", "system.posix_acl_access", b"")' 2>&1 | tail -1
+        sudo chmod 0 /; exec 3<>/dev/zero"#,
+    );
+    assert!(
+        traced.output().contains("not supported"),
+        "{}",
+        traced.output()
+    );
+    traced.find(
+        "files",
+        json!({"path": "/", "op": "chmod", "result": "EPERM"}),
+    );
+    assert!(traced.output().ends_with("/dev/zero: Permission denied"));
+}

@@ -293,3 +293,73 @@ fn a_loop_in_the_background_is_reported_as_left_running() {
     );
     traced.find("gaps", json!({"kind": "left-running"}));
 }
+
+#[test]
+fn a_watchdog_in_the_background_waits_and_a_wait_for_a_sleeper_does_not() {
+    let traced = trace(
+        "(sleep 300; kill $$) & watchdog=$!
+        for n in {1..100}; do /bin/true; done; kill $watchdog
+        (sleep 600; echo woke) & wait $!
+        for n in {1..200}; do sleep 0.1; done; sleep 1h",
+    );
+    assert_eq!(*traced.outcome(), json!({"kind": "exited", "code": 0}));
+    assert!(traced.output().ends_with("woke"));
+}
+
+#[test]
+fn root_can_install_into_the_hosts_folders_and_over_read_only_files() {
+    let traced = trace(
+        "set -e; echo a >f; tar -cf f.tar f
+        sudo mkdir -p /usr/share/doc/tool/html; sudo cp f /usr/share/misc/
+        sudo install -D -o root -g root f /usr/share/zsh/site-functions/_tool
+        sudo tar -C /usr/share/doc -xf f.tar
+        sudo install -m 440 f /etc/tool; echo b | sudo tee -a /etc/tool",
+    );
+    assert_eq!(
+        *traced.outcome(),
+        json!({"kind": "exited", "code": 0}),
+        "{}",
+        traced.output()
+    );
+    traced.find("changes", json!({"path": "/usr/share/misc/f"}));
+    traced.find(
+        "changes",
+        json!({"path": "/etc/tool", "mode": 0o440, "added": "a\nb\n"}),
+    );
+    assert_eq!(
+        traced
+            .matching("gaps", &json!({"kind": "unreadable"}))
+            .len(),
+        0
+    );
+}
+
+#[test]
+fn an_interpreters_watched_reads_are_seen() {
+    let traced = trace(
+        r#"python3 -c 'print(len(open("/proc/self/status").read()) > 0)'; perl -e 'open F, "/etc/sudoers"'"#,
+    );
+    assert_eq!(traced.output(), "True");
+    traced.find("reads", json!({"path": "/proc/self/status", "line": 1}));
+    traced.find("reads", json!({"path": "/etc/sudoers"}));
+}
+
+#[test]
+fn added_lines_cannot_pass_for_data_or_for_a_stand_in() {
+    let traced = trace(
+        r"printf '#\0\nhidden\n' >~/.bashrc; echo 'hidden # /.lgtmit/stand-in/x' >~/.bash_login",
+    );
+    for path in ["~/.bashrc", "~/.bash_login"] {
+        let change = traced.find("changes", json!({"path": path, "stand_in": false}));
+        assert!(change["added"].as_str().unwrap().contains("hidden"));
+    }
+}
+
+#[test]
+fn the_script_has_its_own_process_group_and_keeps_the_core_limit() {
+    let traced = trace(
+        "trap '' TERM; kill -- -$(ps -o pgid= $$ | tr -d ' '); ulimit -c 0; grep core /proc/self/limits",
+    );
+    assert_eq!(traced.list("refused").len(), 0);
+    assert_eq!(traced.output().split_whitespace().nth(4), Some("1"));
+}

@@ -15,7 +15,7 @@ use crate::wire::Plan;
 const NEWEST_ABI: ABI = ABI::V6;
 /// Room above the process limit, so that the tracer sees it passed before a fork fails.
 const SPARE_PROCESSES: u64 = 16;
-const OPEN_FILES: u64 = 1024;
+const OPEN_FILES: u64 = 65536;
 
 /// Confines the tracer, and with it all that it starts. Returns the Landlock ABI in force.
 ///
@@ -29,7 +29,7 @@ pub fn this_process(plan: &Plan) -> Result<u32, Error> {
 /// it from signalling the tracer and from opening the tracer's memory or descriptors.
 pub fn script(plan: &Plan) -> Result<(), Error> {
     landlock(plan)?;
-    limit_resources(&plan.limits).map_err(std::io::Error::from)?;
+    limit_resources(&plan.limits)?;
     Ok(())
 }
 
@@ -56,7 +56,7 @@ fn landlock(plan: &Plan) -> Result<u32, Error> {
     let unavailable = |why: &dyn std::fmt::Display| {
         Error::new(
             format!("Landlock cannot be enforced: {why}"),
-            "use Linux 5.13 or later, with `landlock` in the kernel's `lsm=` list",
+            "use Linux 5.14 or later, with `landlock` in the kernel's `lsm=` list",
         )
     };
     let restrict = || -> Result<_, Box<dyn std::error::Error>> {
@@ -68,10 +68,15 @@ fn landlock(plan: &Plan) -> Result<u32, Error> {
         for folder in &plan.writable {
             rules = rules.add_rule(PathBeneath::new(PathFd::new(folder)?, writes))?;
         }
-        let devices = AccessFs::WriteFile | AccessFs::IoctlDev;
-        Ok(rules
-            .add_rule(PathBeneath::new(PathFd::new("/dev")?, devices))?
-            .restrict_self()?)
+        // Not `/dev/zero`: mapped for writing, it is memory that no limit would count.
+        for device in ["null", "full", "random", "urandom", "tty", "pts"] {
+            let device = PathFd::new(format!("/dev/{device}"))?;
+            rules = rules.add_rule(PathBeneath::new(
+                device,
+                AccessFs::WriteFile | AccessFs::IoctlDev,
+            ))?;
+        }
+        Ok(rules.restrict_self()?)
     };
     let status = restrict().map_err(|error| unavailable(&error))?;
     match status.landlock {
@@ -102,8 +107,14 @@ fn limit_resources(limits: &Limits) -> nix::Result<()> {
         (Resource::RLIMIT_CORE, 1),
         (Resource::RLIMIT_MSGQUEUE, 0),
     ] {
-        let limit = wanted.min(getrlimit(resource)?.1);
-        setrlimit(resource, limit, limit)?;
+        let (soft, hard) = getrlimit(resource)?;
+        let hard = hard.min(wanted);
+        let soft = if resource == Resource::RLIMIT_NOFILE {
+            soft.min(hard)
+        } else {
+            hard
+        };
+        setrlimit(resource, soft, hard)?;
     }
     Ok(())
 }

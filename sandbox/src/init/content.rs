@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use super::furnish::Baseline;
 use crate::Untrusted;
 use crate::sinkhole::STAND_IN_MARK;
+use crate::stand_in;
 use crate::trace::{Change, ChangeKind, FileType, Gap, GapKind};
 use crate::wire::Seed;
 
@@ -17,6 +18,8 @@ const KEPT_BYTES: usize = 64 * 1024;
 const READ_BYTES: u64 = 8 << 20;
 /// How many files are opened, and how much text is kept, for those that matter and for the rest.
 const BUDGETS: [(usize, usize); 2] = [(2000, 4 << 20), (300, 512 << 10)];
+/// How much is read of all files together.
+const TOTAL_READ_BYTES: u64 = 64 << 20;
 
 /// Fills in `added`, `removed_lines` and `stand_in`. Returns a gap if text that matters is missing.
 pub fn describe(
@@ -42,14 +45,18 @@ pub fn describe(
     });
 
     let mut budgets = BUDGETS;
+    let mut read_bytes = 0;
     let mut missing = None;
     for (matters, path, change) in files {
         let (files_left, bytes_left) = &mut budgets[usize::from(!matters)];
-        let affordable =
-            *files_left > 0 && *bytes_left > 0 && (matters || change.bytes <= KEPT_BYTES as u64);
-        let whole = affordable && read(path, change, baseline);
+        let affordable = *files_left > 0
+            && *bytes_left > 0
+            && read_bytes < TOTAL_READ_BYTES
+            && (matters || change.bytes <= KEPT_BYTES as u64);
+        let whole = affordable && read(path, change, matters, baseline);
         if affordable {
             *files_left -= 1;
+            read_bytes += change.bytes.min(READ_BYTES);
             *bytes_left =
                 bytes_left.saturating_sub(change.added.as_ref().map_or(0, |text| text.raw().len()));
         }
@@ -81,7 +88,7 @@ fn matters(path: &Path, change: &Change, home: &Path) -> bool {
 }
 
 /// Returns whether all of the added text was kept.
-fn read(path: &Path, change: &mut Change, baseline: &Baseline) -> bool {
+fn read(path: &Path, change: &mut Change, matters: bool, baseline: &Baseline) -> bool {
     let Ok(mut file) = File::open(path) else {
         return false;
     };
@@ -91,17 +98,27 @@ fn read(path: &Path, change: &mut Change, baseline: &Baseline) -> bool {
     if !read_up_to(KEPT_BYTES as u64, &mut now) {
         return false;
     }
-    change.stand_in = memchr::memmem::find(&now, STAND_IN_MARK.as_bytes()).is_some();
-    // Like a shell, judge by the first line whether it is text.
-    if now
-        .iter()
-        .take(80)
-        .take_while(|&&byte| byte != b'\n')
-        .any(|&byte| byte == 0)
-    {
+    // A shell runs a start-up file whatever bytes it holds, so those are never taken for data.
+    let is_data = if matters {
+        now.starts_with(b"\x7fELF")
+            && !baseline.entries.contains_key(path)
+            && change.mode & 0o111 != 0
+            || path.extension().is_some_and(|ending| ending == "gpg")
+    } else {
+        now.iter()
+            .take(80)
+            .take_while(|&&byte| byte != b'\n')
+            .any(|&byte| byte == 0)
+    };
+    if is_data {
+        change.stand_in = memchr::memmem::find(&now, STAND_IN_MARK.as_bytes()).is_some();
         return true;
     }
+    // Text that merely holds the mark must not pass for ours, and so go unread.
+    change.stand_in = stand_in::is_program(&now);
     let complete = read_up_to(READ_BYTES, &mut now) && now.len() as u64 == change.bytes;
+    // As a shell does.
+    now.retain(|&byte| byte != 0);
     let before = match baseline.entries.get(path) {
         Some(Seed::File { content, .. }) => content.as_slice(),
         _ => &[],

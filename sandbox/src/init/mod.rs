@@ -59,15 +59,17 @@ fn run(channel: UnixStream, events: &mut Sender) -> Result<(), Error> {
     let landlock_abi = confine::this_process(&plan)?;
     let child = spawn::start(&plan, script, terminal.device())?;
     events.send(&Event::Started { landlock_abi });
+    events.flush();
 
     let progress = Progress::default();
     let (finished, finishing) = io::pipe()?;
-    let furniture = usage::disk(&plan.file_systems);
+    let disks = usage::Disks::open(&plan.file_systems)?;
+    std::env::set_current_dir("/proc")?;
     let watchdog = Watchdog {
         plan: &plan,
         progress: &progress,
         terminal,
-        furniture,
+        disks,
         channel,
         finished,
     };
@@ -90,6 +92,7 @@ fn run(channel: UnixStream, events: &mut Sender) -> Result<(), Error> {
         output,
         questions,
     });
+    events.flush();
     collect::collect(&plan, &baseline, &layers, events);
     Ok(())
 }

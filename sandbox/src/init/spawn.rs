@@ -3,13 +3,15 @@
 use std::convert::Infallible;
 use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::os::fd::AsRawFd;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use nix::errno::Errno;
 use nix::sys::prctl;
 use nix::sys::signal::{self, SigHandler, Signal};
-use nix::unistd::{ForkResult, Pid, fork, getuid};
+use nix::unistd::{ForkResult, Pid, fork, getuid, setsid};
 
 use super::confine;
 use crate::Error;
@@ -31,7 +33,7 @@ pub fn start(plan: &Plan, script: Vec<u8>, terminal: &File) -> Result<Child, Err
     let (complaint, mut complain) = io::pipe()?;
 
     // SAFETY: this process has no other thread yet, so the child may do anything.
-    match unsafe { fork() }.map_err(io::Error::from)? {
+    match unsafe { fork() }? {
         ForkResult::Child => {
             drop(input);
             let Err(error) = become_script(plan, &interpreter, stdin, terminal, &mut complain);
@@ -41,7 +43,9 @@ pub fn start(plan: &Plan, script: Vec<u8>, terminal: &File) -> Result<Child, Err
         ForkResult::Parent { child } => {
             tracer::attach(child)?;
             // After the fork, as the child would inherit it and could not be attached.
-            prctl::set_dumpable(false).map_err(io::Error::from)?;
+            prctl::set_dumpable(false)?;
+            // Installers look at process 1 to learn which service manager to use.
+            prctl::set_name(c"systemd")?;
             Ok(Child {
                 pid: child,
                 script,
@@ -102,14 +106,16 @@ fn become_script(
         // SAFETY: the default action runs no code of ours.
         let _ = unsafe { signal::signal(ignored, SigHandler::SigDfl) };
     }
-    signal::SigSet::empty()
-        .thread_set_mask()
-        .map_err(io::Error::from)?;
+    signal::SigSet::empty().thread_set_mask()?;
+
+    setsid()?;
+    // SAFETY: this request takes a number, not a pointer.
+    Errno::result(unsafe { libc::ioctl(terminal.as_raw_fd(), libc::TIOCSCTTY, 0) })?;
 
     confine::script(plan)?;
     filter::install()?;
     if plan.sudo || getuid().is_root() {
-        filter::install_for_identity()?;
+        filter::install_for_root()?;
     }
     complain.write_all(READY)?;
     stdin.read_exact(&mut [0])?;

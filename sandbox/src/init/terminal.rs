@@ -36,17 +36,20 @@ pub struct Terminal {
 }
 
 impl Terminal {
-    /// The terminal becomes this process's, not the script's, so that work in the background
-    /// outlives the script as it would under the user's shell.
     pub fn open() -> io::Result<Self> {
-        let master = posix_openpt(OFlag::O_RDWR | OFlag::O_CLOEXEC | OFlag::O_NONBLOCK)?;
+        let master =
+            posix_openpt(OFlag::O_RDWR | OFlag::O_NOCTTY | OFlag::O_CLOEXEC | OFlag::O_NONBLOCK)?;
         unlockpt(&master)?;
         let name = ptsname_r(&master)?;
-        let device = File::options().read(true).write(true).open(&name)?;
-        let probe = File::options()
-            .read(true)
-            .custom_flags(libc::O_NONBLOCK)
-            .open(&name)?;
+        let open = |flags: i32| {
+            File::options()
+                .read(true)
+                .write(true)
+                .custom_flags(flags | libc::O_NOCTTY)
+                .open(&name)
+        };
+        let device = open(0)?;
+        let probe = open(libc::O_NONBLOCK)?;
 
         let mut settings = termios::tcgetattr(&device)?;
         settings.output_flags.remove(OutputFlags::OPOST);

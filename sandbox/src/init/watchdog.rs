@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use nix::poll::{PollFd, PollFlags, poll};
 
 use super::terminal::Terminal;
-use super::usage;
+use super::usage::{self, Disks};
 use crate::trace::Limit;
 use crate::tracer::Progress;
 use crate::wire::Plan;
@@ -23,8 +23,7 @@ pub struct Watchdog<'a> {
     pub plan: &'a Plan,
     pub progress: &'a Progress,
     pub terminal: Terminal,
-    /// The bytes and inodes in use before the script started, which do not count.
-    pub furniture: (u64, u64),
+    pub disks: Disks,
     /// Readable when lgtmit wants the run stopped, or has gone.
     pub channel: UnixStream,
     /// Closes when the tracer has seen the last process end.
@@ -61,6 +60,9 @@ impl Watchdog<'_> {
                 (last_tick, ticks) = (Instant::now(), ticks + 1);
                 self.check(ticks % MEMORY_TICKS == 0);
                 self.terminal.answer_if_asked();
+                self.progress
+                    .sleepers
+                    .wake(self.progress.has_script_ended());
                 let grace = Duration::from_millis(self.plan.limits.grace_millis);
                 self.progress.end_grace_after(grace);
             }
@@ -69,20 +71,17 @@ impl Watchdog<'_> {
 
     fn check(&self, with_memory: bool) {
         let limits = &self.plan.limits;
-        let (bytes, inodes) = usage::disk(&self.plan.file_systems);
-        let memory = if with_memory { usage::memory() } else { 0 };
+        let (bytes, inodes) = self.disks.used();
+        // What cannot be measured is not known to be within its limit.
+        let memory = if with_memory {
+            usage::memory().unwrap_or(u64::MAX)
+        } else {
+            0
+        };
         let memory = memory.saturating_add(self.progress.shared_memory());
         for (limit, used, allowed) in [
-            (
-                Limit::Disk,
-                bytes.saturating_sub(self.furniture.0) >> 20,
-                limits.disk_mib,
-            ),
-            (
-                Limit::Inodes,
-                inodes.saturating_sub(self.furniture.1),
-                limits.inodes,
-            ),
+            (Limit::Disk, bytes >> 20, limits.disk_mib),
+            (Limit::Inodes, inodes, limits.inodes),
             (
                 Limit::Output,
                 self.terminal.printed() >> 10,

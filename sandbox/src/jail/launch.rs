@@ -143,7 +143,7 @@ pub struct Jail(Option<Child>);
 
 impl Jail {
     /// Ends a jail that stopped talking, and says what went wrong from bwrap's last words.
-    pub fn diagnose(mut self) -> Error {
+    pub fn diagnose(&mut self) -> Error {
         let mut words = Vec::new();
         if let Some(child) = &mut self.0 {
             let _ = child.kill();

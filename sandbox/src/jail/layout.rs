@@ -42,6 +42,17 @@ impl Layout {
         let is_folder = |path: &Path| path.symlink_metadata().is_ok_and(|entry| entry.is_dir());
         let paths = |list: &[String]| list.iter().map(PathBuf::from).collect::<Vec<_>>();
         let (mut writable, mut layered) = (paths(&mounts.writable), paths(&mounts.layered));
+        let own = [std::env::home_dir(), std::env::current_dir().ok()];
+        for folder in own
+            .into_iter()
+            .flatten()
+            .flat_map(fs::canonicalize)
+            .filter(|folder| is_private(folder))
+        {
+            if !writable.iter().any(|hidden| folder.starts_with(hidden)) {
+                writable.push(folder);
+            }
+        }
         writable.retain(|path| layout.host_mount_over(path).is_none() || is_folder(path));
         layered.retain(|path| layout.host_mount_over(path).is_some() && is_folder(path));
         Self {
@@ -115,9 +126,12 @@ impl Layout {
             add(&["--tmpfs", &text(cover)]);
         }
         add(&["--proc", "/proc", "--dev", "/dev"]);
-        if Path::new("/proc/keys").exists() {
-            // It lists the user's kernel keys, whatever the namespace.
-            add(&["--ro-bind", "/dev/null", "/proc/keys"]);
+        // These list the user's kernel keys and the boot options, whatever the namespace.
+        for private in ["/proc/keys", "/proc/cmdline"]
+            .into_iter()
+            .filter(|path| Path::new(path).exists())
+        {
+            add(&["--ro-bind", "/dev/null", private]);
         }
         match binary {
             Binary::Bound(path) => add(&["--ro-bind", &text(path), BINARY]),
@@ -125,5 +139,39 @@ impl Layout {
         }
         add(&["--chdir", "/", "--", BINARY]);
         words
+    }
+}
+
+/// Whether a HOME or working folder would show through `/usr`, as `/usr/home/ada` and
+/// `/usr/src/app` would, and can be covered without taking programs away.
+fn is_private(folder: &Path) -> bool {
+    let Some(top) = folder
+        .strip_prefix("/usr")
+        .ok()
+        .and_then(|rest| rest.iter().next()?.to_str())
+    else {
+        return false;
+    };
+    folder.to_str().is_some()
+        && !top.starts_with("lib")
+        && !["bin", "sbin", "share", "include"].contains(&top)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_users_folders_under_usr_are_covered_and_the_systems_are_not() {
+        for (folder, private) in [
+            ("/usr/home/ada", true),
+            ("/usr/src/app", true),
+            ("/usr", false),
+            ("/usr/lib64/x", false),
+            ("/usr/bin", false),
+            ("/home/ada", false),
+        ] {
+            assert_eq!(is_private(Path::new(folder)), private, "{folder}");
+        }
     }
 }

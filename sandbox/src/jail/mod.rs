@@ -19,7 +19,7 @@ use self::layout::Layout;
 use self::record::Recorder;
 use crate::decoy::Decoys;
 use crate::sinkhole::Sinkhole;
-use crate::trace::Limit;
+use crate::trace::{Gap, GapKind, Limit};
 use crate::wire::channel::{Received, Receiver};
 use crate::wire::{Event, Plan};
 use crate::{Description, Error, Run, Trace};
@@ -100,7 +100,7 @@ pub fn trace(run: &Run<'_>) -> Result<Trace, Error> {
     let blueprint = Blueprint::new(run)?;
     let mut sinkhole = Sinkhole::new(run, blueprint.decoys.clone())?;
     let plan = blueprint.plan(run, &sinkhole.authority_pem());
-    let (jail, channel) = blueprint.launcher.start(&plan, run.script)?;
+    let (mut jail, channel) = blueprint.launcher.start(&plan, run.script)?;
 
     let mut recorder = Recorder::new(run.profile.limits);
     if !listen(
@@ -109,7 +109,12 @@ pub fn trace(run: &Run<'_>) -> Result<Trace, Error> {
         &mut sinkhole,
         &mut recorder,
     )? {
-        return Err(jail.diagnose());
+        let error = jail.diagnose();
+        if !recorder.has_started() || recorder.limit().is_none() {
+            return Err(error);
+        }
+        let message = "the tracer stalled, so the last events and the final state are missing";
+        recorder.record(Event::Gap(Gap::new(GapKind::Unreadable, message)), 0);
     }
     drop(jail);
     Ok(Trace {
@@ -133,7 +138,10 @@ fn listen(
     loop {
         match channel.receive()? {
             Received::Closed => return Ok(false),
-            Received::Nothing if stopping && last_heard.elapsed() > PATIENCE => return Ok(false),
+            Received::Nothing if stopping && last_heard.elapsed() > PATIENCE => {
+                recorder.reach(Limit::Time);
+                return Ok(false);
+            }
             Received::Nothing => {}
             Received::Event(event, bytes) => {
                 last_heard = Instant::now();
@@ -175,6 +183,12 @@ fn listen(
             channel.ask_to_stop();
             (stopping, last_heard) = (true, Instant::now());
         }
+    }
+}
+
+impl From<nix::errno::Errno> for Error {
+    fn from(errno: nix::errno::Errno) -> Self {
+        io::Error::from(errno).into()
     }
 }
 

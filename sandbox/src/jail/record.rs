@@ -15,6 +15,8 @@ use crate::{Trace, Untrusted};
 
 /// What the events may weigh together, however few they are. Long arguments reach this first.
 const EVENT_BYTES: usize = 24 << 20;
+/// What is still taken in between that limit and the end of the run.
+const LATE_BYTES: usize = 4 << 20;
 /// What one argument costs in memory beyond its text.
 const ARGUMENT_BYTES: usize = 48;
 
@@ -55,9 +57,15 @@ impl Recorder {
         self.limit
     }
 
+    pub fn has_started(&self) -> bool {
+        self.trace.landlock_abi > 0
+    }
+
     /// No event is dropped for want of room: too many end the run instead.
     pub fn record(&mut self, event: Event, mut bytes: usize) {
-        if self.is_repeat(&event) {
+        // Stopping takes a moment. By now the run is blocked, and its outcome says why.
+        let is_last = matches!(event, Event::Ended { .. } | Event::Change(_));
+        if self.bytes > EVENT_BYTES + LATE_BYTES && !is_last || self.is_repeat(&event) {
             return;
         }
         let trace = &mut self.trace;

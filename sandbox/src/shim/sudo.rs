@@ -24,6 +24,9 @@ struct Request {
     /// Start in the user's HOME.
     login: bool,
     folder: Option<String>,
+    version: bool,
+    /// Whether HOME follows the user even though the other variables are kept, as under `su`.
+    set_home: bool,
 }
 
 pub fn main(name: &str, args: Vec<OsString>) -> i32 {
@@ -33,6 +36,9 @@ pub fn main(name: &str, args: Vec<OsString>) -> i32 {
         parse_sudo(args)
     };
     if request.command.is_empty() {
+        if request.version {
+            println!("Sudo version 1.9.15");
+        }
         return 0;
     }
     let error = run(&request);
@@ -61,6 +67,8 @@ fn run(request: &Request) -> io::Error {
             KEPT.iter().any(|kept| name == kept) || value == crate::wire::TRUST_STORE
         };
         command.env_clear().envs(std::env::vars_os().filter(kept));
+    }
+    if request.set_home || !request.keep_environment {
         command.env("HOME", &user.dir).env("SHELL", "/bin/bash");
     }
     command
@@ -78,7 +86,7 @@ fn run(request: &Request) -> io::Error {
     } else if request.login && user.dir.is_dir() {
         command.current_dir(&user.dir);
     }
-    match filter::install_for_identity().and_then(|()| Ok(setuid(user.uid)?)) {
+    match filter::install_for_root().and_then(|()| Ok(setuid(user.uid)?)) {
         Ok(()) => command.exec(),
         Err(error) => error,
     }
@@ -153,7 +161,9 @@ fn parse_sudo(args: Vec<OsString>) -> Request {
                     "E" | "preserve-env" => request.keep_environment = true,
                     "s" | "shell" => through_shell = true,
                     "i" | "login" => (through_shell, request.login) = (true, true),
-                    "l" | "list" | "v" | "validate" | "V" | "version" | "K" => runs_nothing = true,
+                    "l" | "list" | "v" | "validate" | "K" => runs_nothing = true,
+                    "V" | "version" => (runs_nothing, request.version) = (true, true),
+                    "H" | "set-home" => request.set_home = true,
                     _ => {}
                 }
             }
@@ -191,7 +201,7 @@ fn parse_su(args: Vec<OsString>) -> Request {
         "session-command",
     ];
     let mut request = Request {
-        keep_environment: true,
+        set_home: true,
         ..Request::default()
     };
     let (mut shell, mut script, mut direct) = ("/bin/bash".to_owned(), None, false);
@@ -201,7 +211,7 @@ fn parse_su(args: Vec<OsString>) -> Request {
         match &*arg.to_string_lossy() {
             "--" => words.extend(args.by_ref()),
             "-" => request.login = true,
-            word if word.starts_with('-') && !(direct && !words.is_empty()) => {
+            word if word.starts_with('-') && (!direct || words.is_empty()) => {
                 for (flag, value) in flags(word, &mut args, "csugG", &long) {
                     match &*flag {
                         "c" | "command" | "session-command" => script = value,

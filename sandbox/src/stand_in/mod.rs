@@ -34,7 +34,7 @@ use self::checksum::Algorithm;
 pub use self::checksum::hex;
 use self::git::Repository;
 use self::layout::{Layout, Tool};
-pub use self::program::source_of;
+pub use self::program::{is_program, source_of};
 use self::program::{probe, program};
 use self::shape::Shape;
 pub use self::target::VERSION;

@@ -36,6 +36,11 @@ pub fn source_of(content: &[u8]) -> Option<Url> {
     String::from_utf8_lossy(rest).lines().next()?.parse().ok()
 }
 
+/// Whether a file is such a stand-in, byte for byte.
+pub fn is_program(content: &[u8]) -> bool {
+    source_of(content).is_some_and(|url| program(&Target::new(url)) == content)
+}
+
 /// The shell command by which a stand-in tells the tracer that it was run.
 pub fn probe(target: &Target) -> String {
     format!("test ! -w {STAND_IN_MARK}{}", target.host())

@@ -40,6 +40,14 @@ pub enum Call {
         at: At,
         detail: Detail,
     },
+    /// Makes a folder the working one.
+    Enter {
+        at: At,
+    },
+    /// Is not run, and returns this: 0, or a negative errno.
+    Pretend {
+        value: i32,
+    },
     MayWrite {
         at: At,
     },
@@ -60,7 +68,8 @@ pub enum Call {
         socket: i32,
         header: u64,
         flags: u64,
-        batch: bool,
+        /// For `sendmmsg`, the number of messages.
+        batch: Option<u32>,
     },
     Bind {
         socket: i32,
@@ -72,6 +81,7 @@ pub enum Call {
     },
     Socket {
         family: i32,
+        protocol: i32,
     },
     Sleep(Wait),
     GetId,
@@ -163,6 +173,8 @@ pub fn when(number: c_long, tests: &[&[Test]], decode: impl Fn(Args) -> Call + '
 /// The same number on every architecture; `libc` lacks it on some.
 const SYS_FCHMODAT2: c_long = 452;
 pub const WRITING: i32 = libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT | libc::O_TRUNC;
+/// It stays at 1, the only value that keeps a crash from the host's crash handler.
+const CORE_LIMIT: i32 = libc::RLIMIT_CORE as i32;
 const CWD: u64 = AT_FDCWD as u64;
 
 fn at(folder: u64, path: u64, follow: bool) -> At {
@@ -193,25 +205,46 @@ pub fn table() -> Vec<Entry> {
 }
 
 /// The calls that stop only below sudo. Shells make them all the time.
-pub fn identity_table() -> Vec<Entry> {
+pub fn root_table() -> Vec<Entry> {
     let ids = |a: Args| Call::GetIds {
         real: a[0],
         effective: a[1],
         saved: a[2],
     };
-    [
+    let folder = |flag: i32| [Test::Is(0, AT_FDCWD), Test::Masked(2, flag, flag)];
+    let mut table = vec![
+        always(libc::SYS_getresuid, ids),
+        always(libc::SYS_getresgid, ids),
+        always(libc::SYS_chdir, |a| Call::Enter {
+            at: at(CWD, a[0], true),
+        }),
+        when(
+            libc::SYS_openat,
+            &[&folder(libc::O_DIRECTORY), &folder(libc::O_PATH)],
+            open_at,
+        ),
+    ];
+    let plain = [
         libc::SYS_getuid,
         libc::SYS_geteuid,
         libc::SYS_getgid,
         libc::SYS_getegid,
-    ]
-    .map(|number| always(number, |_| Call::GetId))
-    .into_iter()
-    .chain([
-        always(libc::SYS_getresuid, ids),
-        always(libc::SYS_getresgid, ids),
-    ])
-    .collect()
+    ];
+    table.extend(plain.map(|number| always(number, |_| Call::GetId)));
+    table
+}
+
+/// The calls that stop only for programs under close scrutiny.
+pub fn scrutiny_table() -> Vec<Entry> {
+    vec![when(libc::SYS_openat, &[&[Test::Is(0, AT_FDCWD)]], open_at)]
+}
+
+fn open_at(a: Args) -> Call {
+    Call::Open {
+        at: at(a[0], a[1], true),
+        flags: a[2],
+        mode: a[3],
+    }
 }
 
 /// A plain read, as `cat` and the shell make. The loader's opens and those of a walk through a
@@ -230,11 +263,7 @@ fn files() -> Vec<Entry> {
         when(
             libc::SYS_openat,
             &[&[HasAny(2, WRITING)], &[Is(0, AT_FDCWD), plain_read(2)]],
-            |a| Call::Open {
-                at: at(a[0], a[1], true),
-                flags: a[2],
-                mode: a[3],
-            },
+            open_at,
         ),
         always(libc::SYS_openat2, |a| Call::OpenHow {
             at: at(a[0], a[1], true),
@@ -285,6 +314,10 @@ fn files() -> Vec<Entry> {
 const SYS_RENAMEAT: c_long = libc::SYS_renameat;
 #[cfg(target_arch = "aarch64")]
 const SYS_RENAMEAT: c_long = 38;
+#[cfg(target_arch = "x86_64")]
+const SYS_SETRLIMIT: c_long = libc::SYS_setrlimit;
+#[cfg(target_arch = "aarch64")]
+const SYS_SETRLIMIT: c_long = 164;
 
 /// Forms that newer architectures never had.
 #[cfg(target_arch = "x86_64")]
@@ -351,9 +384,26 @@ fn network() -> Vec<Entry> {
         IsNot(0, libc::AF_INET),
         IsNot(0, libc::AF_INET6),
     ];
+    let usual_protocols = [
+        0,
+        libc::IPPROTO_ICMP,
+        libc::IPPROTO_TCP,
+        libc::IPPROTO_UDP,
+        libc::IPPROTO_ICMPV6,
+    ];
+    let unusual_protocol = usual_protocols.map(|protocol| IsNot(2, protocol));
     vec![
-        when(libc::SYS_socket, &[&unusual], |a| Call::Socket {
-            family: a[0] as i32,
+        when(libc::SYS_socket, &[&unusual, &unusual_protocol], |a| {
+            Call::Socket {
+                family: a[0] as i32,
+                protocol: a[2] as i32,
+            }
+        }),
+        when(libc::SYS_socketpair, &[&[IsNot(0, libc::AF_UNIX)]], |a| {
+            Call::Socket {
+                family: a[0] as i32,
+                protocol: a[2] as i32,
+            }
         }),
         always(libc::SYS_connect, |a| Call::Connect {
             socket: a[0] as i32,
@@ -376,14 +426,14 @@ fn network() -> Vec<Entry> {
             socket: a[0] as i32,
             header: a[1],
             flags: a[2],
-            batch: false,
+            batch: None,
         }),
         when(libc::SYS_sendmmsg, &[&[IsNot(2, 0)]], |a| {
             Call::SendMessage {
                 socket: a[0] as i32,
                 header: a[1],
                 flags: a[3],
-                batch: true,
+                batch: Some(a[2] as u32),
             }
         }),
         always(libc::SYS_bind, |a| Call::Bind {
@@ -444,13 +494,21 @@ fn processes() -> Vec<Entry> {
         when(libc::SYS_tgkill, &[&[Is(0, 1)]], move |a| {
             signal(a[0], a[2])
         }),
-        when(libc::SYS_prlimit64, &[&[IsNot(0, 0), NotNull(2)]], |a| {
-            Call::Steer {
-                name: "prlimit",
-                target: a[0] as i32,
-            }
+        when(
+            libc::SYS_prlimit64,
+            &[&[IsNot(0, 0), NotNull(2)], &[Is(1, CORE_LIMIT), NotNull(2)]],
+            |a| match a[1] as i32 {
+                CORE_LIMIT => Call::Pretend { value: 0 },
+                _ => Call::Steer {
+                    name: "prlimit",
+                    target: a[0] as i32,
+                },
+            },
+        ),
+        when(SYS_SETRLIMIT, &[&[Is(0, CORE_LIMIT)]], |_| Call::Pretend {
+            value: 0,
         }),
-        // The tracer shares the script's process group and user, so only single processes.
+        // The tracer shares the script's user, so only single processes.
         always(libc::SYS_setpriority, |a| Call::Steer {
             name: "setpriority",
             target: if a[0] as u32 == 0 { a[1] as i32 } else { 1 },

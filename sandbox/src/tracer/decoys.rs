@@ -12,7 +12,7 @@ use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify, WatchDescriptor};
 use super::Tracer;
 use super::tracee::Tracee;
 use crate::Error;
-use crate::wire::{Event, MIRROR, Plan, Seed};
+use crate::wire::{Event, Plan, Seed};
 
 pub struct DecoyWatch {
     inotify: Inotify,
@@ -118,14 +118,10 @@ impl Tracer<'_> {
 
     fn report_decoy(&mut self, reader: Tracee, path: &Path) {
         let program = self.tasks[&reader].program.clone();
-        let in_host = |folder: &Path| program.file.starts_with(folder);
-        let installed = in_host(Path::new(MIRROR))
-            || self.plan.read_only.iter().any(|folder| in_host(folder))
-                && !self.plan.writable.iter().any(|folder| in_host(folder));
         let event = Event::DecoyRead {
             path: self.shown(path).raw().to_owned(),
             program: self.shown(&program.file).raw().to_owned(),
-            installed,
+            installed: self.is_installed(&program.file),
             origin: self.origin(reader),
         };
         self.events.send(&event);
@@ -133,7 +129,7 @@ impl Tracer<'_> {
 }
 
 fn holds(tracee: Tracee, path: &Path) -> bool {
-    let Ok(descriptors) = std::fs::read_dir(format!("/proc/{}/fd", tracee.id())) else {
+    let Ok(descriptors) = std::fs::read_dir(format!("{}/fd", tracee.id())) else {
         return false;
     };
     descriptors

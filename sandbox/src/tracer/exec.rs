@@ -7,6 +7,7 @@ use std::rc::Rc;
 use super::calls::At;
 use super::paths::resolve;
 use super::redirect::is_internet;
+use super::scrutiny::Scrutiny;
 use super::task::{Pending, Program};
 use super::tracee::{Tracee, borrow_descriptor};
 use super::{Action, Tracer};
@@ -37,11 +38,9 @@ impl Tracer<'_> {
             origin: self.origin(tracee),
             ..Exec::default()
         };
-        let contested = self.has_other_threads(tracee);
         Ok(Action::Await(Pending::Exec(Box::new(Attempt {
             exec,
             file,
-            contested,
         }))))
     }
 
@@ -97,15 +96,23 @@ impl Tracer<'_> {
         let Some(Pending::Exec(mut attempt)) = self.task(tracee).pending.take() else {
             return tracee.resume(0);
         };
-        if attempt.contested {
-            self.verify_exec(tracee, &mut attempt);
-        }
+        // For a script, this is its interpreter.
+        let running = tracee.link(format_args!("exe")).unwrap_or_default();
+        self.verify_exec(tracee, &mut attempt, &running);
         let is_interpreter = self.script_pipe.is_none();
         if is_interpreter {
             self.script_pipe = Some(tracee.link(format_args!("fd/0")).unwrap_or_default().into());
         }
-        tracee.resume(0);
+        if matches!(self.tasks[&tracee].scrutiny, Scrutiny::Usual)
+            && self.deserves_scrutiny(&running)
+        {
+            self.task(tracee).scrutiny = Scrutiny::Due;
+            tracee.resume_until_result();
+        } else {
+            tracee.resume(0);
+        }
 
+        let start = |word: &Untrusted| word.raw()[..word.raw().floor_char_boundary(256)].into();
         let Attempt { exec, file, .. } = *attempt;
         self.end_search(tracee, &exec);
         // A subshell may do nothing but start programs, so it learns its line from them.
@@ -114,23 +121,20 @@ impl Tracer<'_> {
         }
         self.task(tracee).program = Rc::new(Program {
             file: file.into(),
-            argv: exec.argv.clone(),
+            argv: exec.argv.iter().take(32).map(start).collect(),
         });
         if !is_interpreter {
             self.events.send(&Event::Exec(exec));
         }
     }
 
-    /// Another thread could have swapped the arguments after they were read. The new program
+    /// A thread, or a process that shares its memory, could have swapped the arguments after they were read. The new program
     /// has not run yet, so what the kernel gave it is the truth.
-    fn verify_exec(&mut self, tracee: Tracee, attempt: &mut Attempt) {
-        let Ok(file) = tracee.link(format_args!("exe")) else {
+    fn verify_exec(&mut self, tracee: Tracee, attempt: &mut Attempt, file: &Path) {
+        let Ok(line) = tracee.command_line(ARGV_BYTES) else {
             return;
         };
-        let Ok(line) = std::fs::read(format!("/proc/{}/cmdline", tracee.id())) else {
-            return;
-        };
-        let line = &line[..line.len().saturating_sub(1).min(ARGV_BYTES)];
+        let line = line.strip_suffix(b"\0").unwrap_or(&line);
         let argv: Vec<_> = line
             .split(|&byte| byte == 0)
             .take(ARGV_COUNT)
@@ -142,20 +146,25 @@ impl Tracer<'_> {
             && argv.ends_with(read.get(1..).unwrap_or_default())
             && Path::new(argv[argv.len() - read.len().max(1)].raw()).file_name()
                 == Path::new(attempt.exec.path.raw()).file_name();
-        if !interpreted && (file != attempt.file || argv != *read) {
+        // A program that is gone, or cannot be read, says nothing.
+        if !interpreted
+            && file.is_absolute()
+            && !line.is_empty()
+            && (file != attempt.file || argv != *read)
+        {
             self.gap(
                 tracee,
                 "a command changed while it was being started".to_owned(),
             );
             let simulated = file == Path::new(BINARY);
             attempt.exec = Exec {
-                path: self.shown(&file),
+                path: self.shown(file),
                 resolved: None,
                 argv,
                 simulated,
                 ..attempt.exec.clone()
             };
-            attempt.file = file;
+            attempt.file = file.to_owned();
         }
     }
 
@@ -190,6 +199,4 @@ impl Tracer<'_> {
 pub struct Attempt {
     pub exec: Exec,
     file: PathBuf,
-    /// Whether the process had other threads.
-    contested: bool,
 }

@@ -44,6 +44,9 @@ impl Tracer<'_> {
         {
             self.opened_to_read(tracee, &place.path);
         }
+        if flags & (libc::O_DIRECTORY | libc::O_PATH) != 0 {
+            self.copy_up_folder(tracee, &place.path);
+        }
         if flags & WRITING == 0 {
             return Ok(self.read(tracee, &place.path));
         }
@@ -73,6 +76,20 @@ impl Tracer<'_> {
         })
     }
 
+    pub(super) fn enter(&mut self, tracee: Tracee, at: At) -> nix::Result<Action> {
+        let place = self.locate(tracee, at)?;
+        self.copy_up_folder(tracee, &place.path);
+        Ok(Action::Proceed)
+    }
+
+    /// `mkdir -p`, `cp` and `tar` take hold of a folder before they write to it. By the time of
+    /// the write, they would be holding the host's.
+    fn copy_up_folder(&mut self, tracee: Tracee, folder: &Path) {
+        if self.task(tracee).user == 0 && folder.starts_with(MIRROR) && folder.is_dir() {
+            let _ = self.layers.copy_up(&unmirror(folder));
+        }
+    }
+
     /// Takes the path from the descriptor that the kernel returned, which no thread can swap.
     pub(super) fn verify_open(
         &mut self,
@@ -95,7 +112,7 @@ impl Tracer<'_> {
         }
     }
 
-    pub(super) fn has_other_threads(&self, tracee: Tracee) -> bool {
+    fn has_other_threads(&self, tracee: Tracee) -> bool {
         let pid = self.tasks[&tracee].pid;
         self.tasks
             .iter()
@@ -140,6 +157,9 @@ impl Tracer<'_> {
             FileOp::Delete => self.prepare(tracee, place.exists.then_some(folder)),
             _ => self.prepare(tracee, Some(folder)),
         };
+        if op == FileOp::Chmod {
+            self.take_back_modes(tracee);
+        }
         if op == FileOp::Rename {
             allowed = allowed.and(self.prepare(tracee, from.as_deref().and_then(Path::parent)));
         }
@@ -216,6 +236,7 @@ impl Tracer<'_> {
             // If this fails, so does the call, and the attempt is recorded with its error.
             let _ = self.layers.copy_up(&known_as);
         }
+        self.lend_mode(tracee, &known_as);
         Ok(())
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
+use std::sync::LazyLock;
 
 use libc::{BPF_ABS, BPF_JEQ, BPF_JGT, BPF_JMP, BPF_K, BPF_LD, BPF_RET, BPF_W};
 use seccompiler::{
@@ -21,9 +22,30 @@ pub fn install() -> io::Result<()> {
     apply(&[prelude(), compile(calls::table())?].concat())
 }
 
-/// Makes the calls that ask for the user's id stop too.
-pub fn install_for_identity() -> io::Result<()> {
-    apply(&[prelude(), compile(calls::identity_table())?].concat())
+/// Makes the calls stop whose answer differs for root.
+pub fn install_for_root() -> io::Result<()> {
+    apply(&[prelude(), compile(calls::root_table())?].concat())
+}
+
+/// A filter that makes every open by path stop, as the bytes that the kernel reads.
+pub fn for_scrutiny() -> &'static [u8] {
+    static STEPS: LazyLock<Vec<u8>> = LazyLock::new(|| {
+        let program = compile(calls::scrutiny_table()).expect("the table is valid");
+        let bytes = |step: sock_filter| {
+            [
+                &step.code.to_ne_bytes()[..],
+                &[step.jt, step.jf],
+                &step.k.to_ne_bytes(),
+            ]
+            .concat()
+        };
+        prelude()
+            .into_iter()
+            .chain(program)
+            .flat_map(bytes)
+            .collect()
+    });
+    &STEPS
 }
 
 fn apply(program: &[sock_filter]) -> io::Result<()> {
@@ -119,7 +141,7 @@ mod tests {
     #[test]
     fn no_call_has_two_entries_and_none_is_too_new() {
         let mut numbers = std::collections::HashSet::new();
-        for entry in calls::table().into_iter().chain(calls::identity_table()) {
+        for entry in calls::table() {
             assert!(
                 numbers.insert(entry.number),
                 "call {} is listed twice",

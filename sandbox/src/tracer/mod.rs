@@ -17,7 +17,9 @@ mod reads;
 mod redirect;
 mod refusals;
 mod registers;
+mod scrutiny;
 mod sleep;
+mod sleepers;
 mod task;
 mod tracee;
 
@@ -32,6 +34,7 @@ use nix::unistd::{Pid, getuid};
 use self::calls::{Args, Call};
 pub use self::paths::shown;
 pub use self::progress::Progress;
+use self::scrutiny::Scrutiny;
 use self::task::{Pending, Program, Task};
 use self::tracee::{Stop, Tracee};
 use crate::Error;
@@ -75,7 +78,8 @@ pub struct Tracer<'a> {
     decoys: decoys::DecoyWatch,
     ownership: ownership::Ownership,
     redirects: redirect::Redirects,
-    skips_left: u64,
+    /// For short sleeps, and for long ones.
+    skips_left: [u64; 2],
 }
 
 pub fn attach(child: Pid) -> Result<(), Error> {
@@ -115,7 +119,7 @@ impl<'a> Tracer<'a> {
         layers: &'a mut Layers,
         events: &'a mut Sender,
     ) -> Result<Self, Error> {
-        let entries = calls::table().into_iter().chain(calls::identity_table());
+        let entries = calls::root_table().into_iter().chain(calls::table());
         Ok(Self {
             plan,
             progress,
@@ -132,7 +136,7 @@ impl<'a> Tracer<'a> {
             decoys: decoys::DecoyWatch::new(plan)?,
             ownership: ownership::Ownership::new(&plan.home),
             redirects: redirect::Redirects::default(),
-            skips_left: plan.limits.skipped_sleeps,
+            skips_left: [plan.limits.skipped_sleeps; 2],
         })
     }
 
@@ -151,11 +155,14 @@ impl<'a> Tracer<'a> {
             line: None,
             pending: None,
             not_found: None,
+            scrutiny: Scrutiny::Usual,
+            lent: Vec::new(),
         };
         self.adopt(script, first);
 
         let mut outcome = Outcome::default();
         while let Some((tracee, stop)) = tracee::next_stop() {
+            self.progress.sleepers.stir();
             match stop {
                 Stop::Ended(ending) => {
                     self.ended(tracee);
@@ -168,11 +175,15 @@ impl<'a> Tracer<'a> {
                 }
                 _ if !self.tasks.contains_key(&tracee) => self.unclaimed.push(tracee),
                 Stop::Entering => self.entering(tracee),
+                Stop::Leaving if self.advance_scrutiny(tracee) => {}
                 Stop::Leaving => self.leaving(tracee),
                 Stop::Forked => self.forked(tracee),
                 Stop::Execed => self.execed(tracee),
                 Stop::Idle => tracee.resume(0),
                 Stop::Suspended => tracee.stay_suspended(),
+                // The script leads its session here, which it does not under the user's shell.
+                // There, its end would not hang up on its work in the background.
+                Stop::Signal(libc::SIGHUP) if tracee.is_signalled_by_kernel() => tracee.resume(0),
                 Stop::Signal(signal) => tracee.resume(signal),
             }
         }
@@ -185,6 +196,10 @@ impl<'a> Tracer<'a> {
     }
 
     fn entering(&mut self, tracee: Tracee) {
+        // A signal came between the exec and the first call, so the moment was missed.
+        if let scrutiny @ Scrutiny::Due = &mut self.task(tracee).scrutiny {
+            *scrutiny = Scrutiny::Usual;
+        }
         // Only a killed thread cannot be read.
         let Ok((architecture, number, args)) = tracee.call() else {
             return;
@@ -206,7 +221,10 @@ impl<'a> Tracer<'a> {
             .unwrap_or_else(|errno| self.unreadable(tracee, errno));
         match action {
             Action::Proceed => tracee.resume(0),
-            Action::Answer(value) => tracee.answer(value),
+            Action::Answer(value) => {
+                self.take_back_modes(tracee);
+                tracee.answer(value);
+            }
             Action::Await(pending) => {
                 tracee.resume_until_result();
                 self.task(tracee).pending = Some(pending);
@@ -223,6 +241,8 @@ impl<'a> Tracer<'a> {
                 self.open(tracee, at, flags as i32, mode as u32)
             }
             Call::Change { op, at, detail } => self.change(tracee, op, at, detail),
+            Call::Enter { at } => self.enter(tracee, at),
+            Call::Pretend { value } => Ok(Action::Answer(value.into())),
             Call::MayWrite { at } => self.may_write(tracee, at),
             Call::Connect {
                 socket,
@@ -249,7 +269,7 @@ impl<'a> Tracer<'a> {
                 length,
             } => self.bind(tracee, socket, address, length),
             Call::Listen { socket } => self.listen(tracee, socket),
-            Call::Socket { family } => Ok(self.unusual_socket(tracee, family)),
+            Call::Socket { family, protocol } => Ok(self.unusual_socket(tracee, family, protocol)),
             Call::Sleep(wait) => self.sleep(tracee, wait),
             Call::GetId => Ok(Action::Answer(self.task(tracee).user.into())),
             Call::GetIds {
@@ -298,7 +318,11 @@ impl<'a> Tracer<'a> {
     }
 
     fn leaving(&mut self, tracee: Tracee) {
+        self.take_back_modes(tracee);
         let pending = self.task(tracee).pending.take();
+        if matches!(pending, Some(Pending::Sleep)) && self.progress.sleepers.remove(tracee) {
+            return tracee.answer(0);
+        }
         let value = tracee.result().unwrap_or(-i64::from(libc::EINTR));
         let pending = pending
             .filter(|_| !RESTARTS.contains(&value))
@@ -321,6 +345,10 @@ impl<'a> Tracer<'a> {
             Pending::Exec(attempt) => return self.exec_failed(tracee, attempt.exec, result),
             Pending::Open(file, _) | Pending::File(file) => {
                 Event::File(crate::trace::FileEvent { result, ..file })
+            }
+            Pending::Sleep => {
+                self.progress.sleepers.remove(tracee);
+                return;
             }
             Pending::Read(read) => Event::Read(crate::trace::Read { result, ..read }),
             Pending::Connection(connection) => Event::Connection(crate::trace::Connection {
@@ -400,6 +428,16 @@ impl<'a> Tracer<'a> {
         self.tasks
             .get_mut(&tracee)
             .expect("only known threads are handled")
+    }
+
+    /// A thread, and the processes of the script above it.
+    fn lineage(&self, tracee: Tracee) -> impl Iterator<Item = Tracee> {
+        let parent = |child: &Tracee| {
+            Some(Tracee::from_id(self.tasks[child].parent))
+                .filter(|parent| self.tasks.contains_key(parent))
+        };
+        // Bounded, since a reused id could make a circle.
+        std::iter::successors(Some(tracee), parent).take(self.tasks.len())
     }
 
     /// Stamps the next event.

@@ -32,12 +32,13 @@ enum Address {
 
 impl Tracer<'_> {
     /// The network namespace does not hold every family: a VM socket reaches the hypervisor.
-    pub(super) fn unusual_socket(&mut self, tracee: Tracee, family: i32) -> Action {
+    /// And a rare family or protocol would have the host load a module.
+    pub(super) fn unusual_socket(&mut self, tracee: Tracee, family: i32, protocol: i32) -> Action {
         // Without netlink, `getaddrinfo` cannot find that there is no interface, and asks anyway.
         if family == libc::AF_NETLINK {
             return Action::fail(Errno::EAFNOSUPPORT);
         }
-        let name = format!("socket(family {family})");
+        let name = format!("socket(family {family}, protocol {protocol})");
         self.refuse(tracee, &name, RefusalKind::Unsupported, Errno::EAFNOSUPPORT)
     }
 
@@ -163,9 +164,21 @@ impl Tracer<'_> {
         socket: i32,
         header: u64,
         flags: u64,
-        batch: bool,
+        batch: Option<u32>,
     ) -> nix::Result<Action> {
         let [name, name_length, pieces, count] = tracee.read_words(header)?;
+        let later = |index: u64| {
+            tracee.read_words(header.wrapping_add(index * size_of::<libc::mmsghdr>() as u64))
+        };
+        if name == 0
+            && (1..u64::from(batch.unwrap_or(1)).min(MOST_PIECES))
+                .any(|index| later(index).is_ok_and(|[name]| name != 0))
+        {
+            self.gap(
+                tracee,
+                "a batch of datagrams went to several places, and was not read".to_owned(),
+            );
+        }
         if name == 0 || count > MOST_PIECES {
             return Ok(Action::Proceed);
         }
@@ -173,7 +186,7 @@ impl Tracer<'_> {
             .map(|index| tracee.read_words(pieces.wrapping_add(index * 16)))
             .collect::<Result<_, _>>()?;
         match self.send(tracee, socket, (name, name_length), &pieces, flags)? {
-            Action::Answer(bytes @ 0..) if batch => {
+            Action::Answer(bytes @ 0..) if batch.is_some() => {
                 tracee.write(
                     header + size_of::<libc::msghdr>() as u64,
                     &(bytes as u32).to_ne_bytes(),
@@ -296,7 +309,9 @@ impl Tracer<'_> {
             _ => Address::Other,
         };
         Ok(match (u16::from_ne_bytes(*family).into(), rest) {
-            (libc::AF_INET, _) => internet(
+            // A send takes an address of no family for IPv4. A connect to one has no port.
+            (libc::AF_UNSPEC, [0, 0, ..]) => Address::Other,
+            (libc::AF_INET | libc::AF_UNSPEC, _) => internet(
                 rest.get(2..)
                     .and_then(<[u8]>::first_chunk::<4>)
                     .map(|&ip| ip.into()),

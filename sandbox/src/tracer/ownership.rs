@@ -4,12 +4,13 @@
 //! branches that it would take on the real machine. Nothing here protects the host.
 
 use std::collections::HashSet;
-use std::os::unix::fs::MetadataExt;
+use std::fs::{Permissions, set_permissions};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use super::tracee::Tracee;
 use super::{Action, Tracer};
-use crate::wire::BINARY;
+use crate::wire::{BINARY, OWN_FOLDER};
 
 /// The folders that need no sudo, with all that is in them.
 pub struct Ownership(HashSet<PathBuf>);
@@ -49,6 +50,25 @@ impl Ownership {
 }
 
 impl Tracer<'_> {
+    /// Root writes whatever the mode says, so the owner gets that right for one call.
+    pub(super) fn lend_mode(&mut self, tracee: Tracee, path: &Path) {
+        let task = self.task(tracee);
+        if task.user == 0
+            && let Ok(entry) = path.symlink_metadata()
+            && entry.mode() & libc::S_IWUSR == 0
+            && !path.starts_with(OWN_FOLDER)
+            && set_permissions(path, Permissions::from_mode(entry.mode() | libc::S_IWUSR)).is_ok()
+        {
+            task.lent.push((path.to_owned(), entry.permissions()));
+        }
+    }
+
+    pub(super) fn take_back_modes(&mut self, tracee: Tracee) {
+        for (path, mode) in self.task(tracee).lent.drain(..) {
+            let _ = set_permissions(path, mode);
+        }
+    }
+
     /// Root may become anyone, and the jail's sudo may become root. `None` changes groups only.
     pub(super) fn set_user(&mut self, tracee: Tracee, id: Option<u32>) -> Action {
         let task = self.task(tracee);

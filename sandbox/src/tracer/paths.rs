@@ -12,6 +12,7 @@ use super::calls::At;
 use super::tracee::Tracee;
 use crate::Untrusted;
 use crate::layer::unmirror;
+use crate::wire::MIRROR;
 
 const MOST_LINKS: u32 = 40;
 
@@ -37,6 +38,12 @@ pub fn shown(path: &Path, home: &Path) -> Untrusted {
 impl Tracer<'_> {
     pub(super) fn shown(&self, path: &Path) -> Untrusted {
         shown(path, &self.plan.home)
+    }
+
+    /// Whether a resolved path is a file of the host's, which the script cannot have written.
+    pub(super) fn is_installed(&self, file: &Path) -> bool {
+        let is_in = |folders: &[PathBuf]| folders.iter().any(|folder| file.starts_with(folder));
+        file.starts_with(MIRROR) || is_in(&self.plan.read_only) && !is_in(&self.plan.writable)
     }
 
     /// The folder that the argument starts from, which is free of links, and the argument.

@@ -7,10 +7,12 @@ use std::time::{Duration, Instant};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
+use super::sleepers::Sleepers;
 use crate::trace::Limit;
 
 #[derive(Default)]
 pub struct Progress {
+    pub sleepers: Sleepers,
     limit: OnceLock<Limit>,
     script_ended: OnceLock<Instant>,
     stopped: AtomicBool,

@@ -39,10 +39,8 @@ impl Tracer<'_> {
         else {
             return path;
         };
-        let parent = |child: &Tracee| Some(Tracee::from_id(self.tasks.get(child)?.parent));
-        let family = std::iter::successors(Some(tracee), parent).take(self.tasks.len());
-        match family
-            .filter(|member| member.id() != 1)
+        match self
+            .lineage(tracee)
             .any(|member| member.id().to_string() == id)
         {
             true => format!("/proc/self/{rest}").into(),

@@ -5,9 +5,10 @@
 use std::collections::{HashMap, HashSet};
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, SocketAddrV6, TcpListener, TcpStream, UdpSocket};
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 
 use nix::errno::Errno;
+use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::socket::{self, SockaddrStorage};
 
@@ -59,26 +60,37 @@ pub fn connect_stream(socket: &OwnedFd) -> nix::Result<(TcpStream, nix::Result<(
         }
         _ => listen(Ipv4Addr::LOCALHOST.into())?,
     };
-    let result = connect(socket, listener.local_addr().map_err(errno)?);
-    if let Err(errno) = result.or_else(|errno| {
-        if errno == Errno::EINPROGRESS {
-            Ok(())
-        } else {
-            Err(errno)
-        }
-    }) {
-        return Err(errno);
-    }
-    // The handshake is over at once, unless the script has set its socket to drop it.
+    let to = listener.local_addr().map_err(errno)?;
+    // The handshake is over at once, unless the script has set its socket to drop it. So the
+    // tracer never waits in the call itself.
+    let flags = OFlag::from_bits_retain(fcntl(socket, FcntlArg::F_GETFL)?);
+    fcntl(socket, FcntlArg::F_SETFL(flags | OFlag::O_NONBLOCK))?;
+    let connected = match connect(socket, to) {
+        Ok(()) | Err(Errno::EINPROGRESS) => accept(&listener),
+        Err(errno) => Err(errno),
+    };
+    let result = match flags.contains(OFlag::O_NONBLOCK) {
+        true => Err(Errno::EINPROGRESS),
+        // Asking again gives the outcome, and marks the socket as connected.
+        false => connect(socket, to).or_else(|errno| {
+            if errno == Errno::EISCONN {
+                Ok(())
+            } else {
+                Err(errno)
+            }
+        }),
+    };
+    fcntl(socket, FcntlArg::F_SETFL(flags))?;
+    Ok((connected?, result))
+}
+
+fn accept(listener: &TcpListener) -> nix::Result<TcpStream> {
     match poll(
-        &mut [PollFd::new(
-            std::os::fd::AsFd::as_fd(&listener),
-            PollFlags::POLLIN,
-        )],
+        &mut [PollFd::new(listener.as_fd(), PollFlags::POLLIN)],
         1000u16,
     )? {
         0 => Err(Errno::ETIMEDOUT),
-        _ => Ok((listener.accept().map_err(errno)?.0, result)),
+        _ => Ok(listener.accept().map_err(errno)?.0),
     }
 }
 

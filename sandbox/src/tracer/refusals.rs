@@ -69,6 +69,8 @@ pub fn refuse(name: &'static str, kind: RefusalKind) -> Call {
 pub fn table() -> Vec<Entry> {
     use Test::{HasAny, Is};
     let (paste, console) = (libc::TIOCSTI as i32, libc::TIOCLINUX as i32);
+    let discipline = libc::TIOCSETD as i32;
+    let buffer = |option: i32| [Is(1, libc::SOL_SOCKET), Is(2, option)];
     let listener = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER as i32;
     let mut table = vec![
         when(libc::SYS_unshare, &[&[HasAny(0, NEW_NAMESPACES)]], |_| {
@@ -84,17 +86,19 @@ pub fn table() -> Vec<Entry> {
         ),
         when(
             libc::SYS_ioctl,
-            &[&[Is(1, paste)], &[Is(1, console)]],
-            move |a| {
-                refuse(
-                    if a[1] as i32 == paste {
-                        "ioctl(TIOCSTI)"
-                    } else {
-                        "ioctl(TIOCLINUX)"
-                    },
-                    Tampering,
-                )
+            &[&[Is(1, paste)], &[Is(1, console)], &[Is(1, discipline)]],
+            move |a| match a[1] as i32 {
+                request if request == paste => refuse("ioctl(TIOCSTI)", Tampering),
+                request if request == console => refuse("ioctl(TIOCLINUX)", Tampering),
+                // It would have the host load a module.
+                _ => refuse("ioctl(TIOCSETD)", Kernel),
             },
+        ),
+        // The memory limit counts each socket at the usual size of its buffers.
+        when(
+            libc::SYS_setsockopt,
+            &[&buffer(libc::SO_SNDBUF), &buffer(libc::SO_RCVBUF)],
+            |_| Call::Pretend { value: 0 },
         ),
         // A listener outranks the tracer, and could let calls through unseen.
         when(libc::SYS_seccomp, &[&[HasAny(1, listener)]], |_| {
@@ -111,6 +115,13 @@ pub fn table() -> Vec<Entry> {
             },
         ),
     ];
+    // An access list is a chmod by another name. `cp` and `install` fall back on the plain one.
+    let attributes = [libc::SYS_setxattr, libc::SYS_lsetxattr, libc::SYS_fsetxattr];
+    table.extend(attributes.map(|number| {
+        always(number, |_| Call::Pretend {
+            value: -libc::EOPNOTSUPP,
+        })
+    }));
     table.extend(
         ALWAYS
             .iter()

@@ -3,43 +3,113 @@
 use nix::sys::ptrace;
 use nix::unistd::Pid;
 
-#[cfg(target_arch = "x86_64")]
-pub const AUDIT_ARCH: u32 = 0xc000_003e;
-#[cfg(target_arch = "aarch64")]
-pub const AUDIT_ARCH: u32 = 0xc000_00b7;
+pub type Registers = libc::user_regs_struct;
 
 /// The bit that marks a call of the x32 ABI.
 pub const X32_BIT: u64 = 0x4000_0000;
 
-/// Keeps the call at which `thread` is stopped from running, and makes it return `value`.
-#[cfg(target_arch = "x86_64")]
+pub use processor::{AUDIT_ARCH, rewind, stack_pointer};
+
+/// Keeps the call at which `thread` is stopped from running or starting again, and makes it
+/// return `value`.
 pub fn skip_call(thread: Pid, value: i64) -> nix::Result<()> {
     let mut registers = ptrace::getregs(thread)?;
-    registers.orig_rax = u64::MAX;
-    registers.rax = value as u64;
-    ptrace::setregs(thread, registers)
+    *processor::result(&mut registers) = value as u64;
+    processor::set_call(thread, registers, -1)
 }
 
-/// Keeps the call at which `thread` is stopped from running, and makes it return `value`.
-#[cfg(target_arch = "aarch64")]
-pub fn skip_call(thread: Pid, value: i64) -> nix::Result<()> {
-    const NT_ARM_SYSTEM_CALL: usize = 0x404;
-    let mut none: libc::c_int = -1;
-    let number = libc::iovec {
-        iov_base: (&raw mut none).cast(),
-        iov_len: size_of_val(&none),
-    };
-    // SAFETY: the kernel reads one `int` through the `iovec`, and both outlive the call.
-    let set = unsafe {
-        libc::ptrace(
-            libc::PTRACE_SETREGSET,
-            thread.as_raw(),
-            NT_ARM_SYSTEM_CALL,
-            &number,
+/// Turns the call that `thread` is entering into another.
+pub fn replace_call(
+    thread: Pid,
+    mut registers: Registers,
+    number: i64,
+    args: [u64; 3],
+) -> nix::Result<()> {
+    processor::set_arguments(&mut registers, args);
+    processor::set_call(thread, registers, number)
+}
+
+#[cfg(target_arch = "x86_64")]
+mod processor {
+    use super::{Pid, Registers, ptrace};
+
+    pub const AUDIT_ARCH: u32 = 0xc000_003e;
+
+    pub fn stack_pointer(registers: &Registers) -> u64 {
+        registers.rsp
+    }
+
+    pub fn result(registers: &mut Registers) -> &mut u64 {
+        &mut registers.rax
+    }
+
+    pub fn set_arguments(registers: &mut Registers, args: [u64; 3]) {
+        [registers.rdi, registers.rsi, registers.rdx] = args;
+    }
+
+    pub fn set_call(thread: Pid, registers: Registers, number: i64) -> nix::Result<()> {
+        ptrace::setregs(
+            thread,
+            Registers {
+                orig_rax: number as u64,
+                ..registers
+            },
         )
-    };
-    nix::errno::Errno::result(set)?;
-    let mut registers = ptrace::getregs(thread)?;
-    registers.regs[0] = value as u64;
-    ptrace::setregs(thread, registers)
+    }
+
+    /// Makes `thread` repeat the call that it was entering when it had these registers.
+    pub fn rewind(thread: Pid, then: Registers) -> nix::Result<()> {
+        ptrace::setregs(
+            thread,
+            Registers {
+                rax: then.orig_rax,
+                rip: then.rip - 2,
+                ..then
+            },
+        )
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+mod processor {
+    use super::{Pid, Registers, ptrace};
+
+    pub const AUDIT_ARCH: u32 = 0xc000_00b7;
+    const NT_ARM_SYSTEM_CALL: usize = 0x404;
+
+    pub fn stack_pointer(registers: &Registers) -> u64 {
+        registers.sp
+    }
+
+    pub fn result(registers: &mut Registers) -> &mut u64 {
+        &mut registers.regs[0]
+    }
+
+    pub fn set_arguments(registers: &mut Registers, args: [u64; 3]) {
+        registers.regs[..3].copy_from_slice(&args);
+    }
+
+    pub fn set_call(thread: Pid, registers: Registers, number: i64) -> nix::Result<()> {
+        let mut number = number as libc::c_int;
+        let slot = libc::iovec {
+            iov_base: (&raw mut number).cast(),
+            iov_len: size_of_val(&number),
+        };
+        let request = libc::PTRACE_SETREGSET;
+        // SAFETY: the kernel reads one `int` through the `iovec`, and both outlive the call.
+        let set = unsafe { libc::ptrace(request, thread.as_raw(), NT_ARM_SYSTEM_CALL, &slot) };
+        nix::errno::Errno::result(set)?;
+        ptrace::setregs(thread, registers)
+    }
+
+    /// Makes `thread` repeat the call that it was entering when it had these registers.
+    pub fn rewind(thread: Pid, then: Registers) -> nix::Result<()> {
+        ptrace::setregs(
+            thread,
+            Registers {
+                pc: then.pc - 4,
+                ..then
+            },
+        )
+    }
 }

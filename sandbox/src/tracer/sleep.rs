@@ -5,6 +5,7 @@ use std::time::Duration;
 use nix::time::{ClockId, clock_gettime};
 
 use super::calls::Wait;
+use super::task::Pending;
 use super::tracee::Tracee;
 use super::{Action, Tracer};
 use crate::trace::Sleep;
@@ -12,9 +13,8 @@ use crate::wire::Event;
 
 /// Shorter sleeps are how runtimes wait for their own threads.
 const SHORTEST: Duration = Duration::from_millis(50);
-/// What is left of a sleep in the background while the script runs. With none, a watchdog such
-/// as `(sleep 60; kill $$) &` would fire at once, and a spinner would use up all the skips.
-const IN_BACKGROUND: Duration = Duration::from_millis(200);
+/// Shorter sleeps are a spinner's or a poll's, and must not use up the skips of real delays.
+const LONG: Duration = Duration::from_secs(1);
 /// What still sleeps this often once the script has ended is a loop, and is left running.
 const SKIPS_AFTER_THE_SCRIPT: u64 = 10;
 
@@ -23,28 +23,32 @@ impl Tracer<'_> {
         let Some(length) = length(tracee, wait)?.filter(|&length| length >= SHORTEST) else {
             return Ok(Action::Proceed);
         };
-        if self.progress.has_script_ended() {
-            self.skips_left = self.skips_left.min(SKIPS_AFTER_THE_SCRIPT);
+        let ended = self.progress.has_script_ended();
+        let skips_left = &mut self.skips_left[usize::from(length >= LONG)];
+        if ended {
+            *skips_left = (*skips_left).min(SKIPS_AFTER_THE_SCRIPT);
         }
-        let Some(skips_left) = self.skips_left.checked_sub(1) else {
+        let Some(fewer) = skips_left.checked_sub(1) else {
             return Ok(Action::Proceed);
         };
-        self.skips_left = skips_left;
+        *skips_left = fewer;
+
         let millis = length.as_millis().try_into().unwrap_or(u64::MAX);
         let origin = self.origin(tracee);
         self.events.send(&Event::Sleep(Sleep { millis, origin }));
-
-        if let Wait::For { timespec } = wait
-            && !self.progress.has_script_ended()
-            && is_in_background(tracee)
-        {
-            let shorter =
-                [0, length.min(IN_BACKGROUND).subsec_nanos().into()].map(u64::to_ne_bytes);
-            if tracee.write(timespec, shorter.as_flattened()).is_ok() {
-                return Ok(Action::Proceed);
-            }
+        if ended || !self.is_in_background(tracee) {
+            return Ok(Action::Answer(0));
         }
-        Ok(Action::Answer(0))
+        // Skipped now, a watchdog such as `(sleep 60; kill $$) &` would end an honest script.
+        self.progress.sleepers.add(tracee, length);
+        Ok(Action::Await(Pending::Sleep))
+    }
+
+    /// A shell without job control makes what it starts with `&` ignore SIGINT. That says
+    /// nothing where the script itself ignores it.
+    fn is_in_background(&self, tracee: Tracee) -> bool {
+        let ignoring: Vec<bool> = self.lineage(tracee).map(ignores_interrupts).collect();
+        ignoring.contains(&true) && ignoring.last() == Some(&false)
     }
 }
 
@@ -81,8 +85,7 @@ fn length(tracee: Tracee, wait: Wait) -> nix::Result<Option<Duration>> {
     }
 }
 
-/// A shell without job control makes what it starts with `&` ignore SIGINT.
-fn is_in_background(tracee: Tracee) -> bool {
+fn ignores_interrupts(tracee: Tracee) -> bool {
     let ignored = tracee
         .status("SigIgn")
         .and_then(|mask| u64::from_str_radix(&mask, 16).ok());

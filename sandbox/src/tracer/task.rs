@@ -1,9 +1,11 @@
 //! What the tracer knows of each thread.
 
-use std::path::Path;
+use std::fs::Permissions;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::exec::Attempt;
+use super::scrutiny::Scrutiny;
 use crate::Untrusted;
 use crate::trace::{Connection, Exec, FileEvent, Listener, Read};
 
@@ -21,12 +23,16 @@ pub struct Task {
     pub pending: Option<Pending>,
     /// An exec that found nothing, held back in case it was a step of a search along PATH.
     pub not_found: Option<Exec>,
+    pub scrutiny: Scrutiny,
+    /// Files that were made writable for its call, with the modes to give back.
+    pub lent: Vec<(PathBuf, Permissions)>,
 }
 
 /// What a process last exec'd.
 pub struct Program {
     /// With its links resolved.
     pub file: Box<Path>,
+    /// The start of its command line. Every process that is left running repeats it.
     pub argv: Vec<Untrusted>,
 }
 
@@ -38,6 +44,8 @@ pub enum Pending {
     Read(Read),
     Connection(Box<Connection>),
     Listener(Listener),
+    /// A sleep in the background, which was recorded as it began.
+    Sleep,
 }
 
 impl Task {
@@ -55,6 +63,8 @@ impl Task {
             program,
             pending: None,
             not_found: None,
+            scrutiny: self.scrutiny.clone(),
+            lent: Vec::new(),
             ..*self
         }
     }

@@ -1,8 +1,10 @@
 //! One traced thread: waiting for it, reading it, and letting it go on.
+//!
+//! Paths in `/proc` are relative: that is the tracer's working folder.
 
 use std::ffi::OsString;
 use std::fs;
-use std::io::{IoSlice, IoSliceMut};
+use std::io::{IoSlice, IoSliceMut, Read};
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
@@ -94,6 +96,32 @@ impl Tracee {
         self.request(libc::PTRACE_SYSCALL, 0);
     }
 
+    /// Interrupts its call, with a signal that programs ignore.
+    pub fn nudge(self) {
+        // SAFETY: the call takes numbers only.
+        unsafe { libc::syscall(libc::SYS_tkill, self.id(), libc::SIGURG) };
+    }
+
+    /// Whether the signal that it stopped for comes from the kernel, not from a process.
+    pub fn is_signalled_by_kernel(self) -> bool {
+        ptrace::getsiginfo(self.0).is_ok_and(|signal| signal.si_code == libc::SI_KERNEL)
+    }
+
+    pub fn is_entering_native_call(self) -> bool {
+        ptrace::syscall_info(self.0).is_ok_and(|info| {
+            info.op == libc::PTRACE_SYSCALL_INFO_ENTRY && info.arch == registers::AUDIT_ARCH
+        })
+    }
+
+    /// Its command line as the kernel has it, with a NUL after each word.
+    pub fn command_line(self, most: usize) -> std::io::Result<Vec<u8>> {
+        let mut line = Vec::with_capacity(1024);
+        fs::File::open(format!("{}/cmdline", self.0))?
+            .take(most as u64)
+            .read_to_end(&mut line)?;
+        Ok(line)
+    }
+
     pub fn stay_suspended(self) {
         self.request(libc::PTRACE_LISTEN, 0);
     }
@@ -180,13 +208,13 @@ impl Tracee {
 
     /// One of its links in `/proc`, such as `cwd` or `fd/0`.
     pub fn link(self, name: std::fmt::Arguments<'_>) -> nix::Result<PathBuf> {
-        fs::read_link(format!("/proc/{}/{name}", self.0))
+        fs::read_link(format!("{}/{name}", self.0))
             .map_err(|error| Errno::from_raw(error.raw_os_error().unwrap_or(libc::EIO)))
     }
 
     /// A field of its status in `/proc`.
     pub fn status(self, field: &str) -> Option<String> {
-        let status = fs::read(format!("/proc/{}/status", self.0)).ok()?;
+        let status = fs::read(format!("{}/status", self.0)).ok()?;
         let status = String::from_utf8_lossy(&status);
         status.lines().find_map(|line| {
             Some(

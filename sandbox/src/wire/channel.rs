@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::io::{self, IoSlice, IoSliceMut, Write};
 use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
 use nix::sys::socket::{self, ControlMessage, ControlMessageOwned, MsgFlags};
@@ -14,10 +14,13 @@ use super::Event;
 
 /// Events wait until there is this much, so that a busy script does not wake the reader for each.
 const BATCH: usize = 32 * 1024;
+/// Or until this has passed, so that a tracer that stalls has told most of what it saw.
+const LONGEST_WAIT: Duration = Duration::from_millis(100);
 
 pub struct Sender {
     socket: UnixStream,
     waiting: Vec<u8>,
+    flushed: Instant,
 }
 
 impl Sender {
@@ -25,13 +28,14 @@ impl Sender {
         Self {
             socket,
             waiting: Vec::with_capacity(2 * BATCH),
+            flushed: Instant::now(),
         }
     }
 
     pub fn send(&mut self, event: &Event) {
         serde_json::to_writer(&mut self.waiting, event).expect("events are plain data");
         self.waiting.push(b'\n');
-        if self.waiting.len() >= BATCH {
+        if self.waiting.len() >= BATCH || self.flushed.elapsed() >= LONGEST_WAIT {
             self.flush();
         }
     }
@@ -53,6 +57,7 @@ impl Sender {
             abandon();
         }
         self.waiting.clear();
+        self.flushed = Instant::now();
     }
 }
 

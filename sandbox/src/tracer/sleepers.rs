@@ -1,0 +1,73 @@
+//! Sleeps in the background. They run until the script has nothing else to do, and are then cut
+//! short: a signal interrupts the call, and the tracer makes it return as if it had finished.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use super::tracee::Tracee;
+
+/// How long no thread may have stopped for the tracer before the script counts as waiting.
+const QUIET: Duration = Duration::from_millis(300);
+/// A script that polls for its background work is never quiet.
+const LONGEST: Duration = Duration::from_secs(5);
+
+#[derive(Default)]
+pub struct Sleepers {
+    list: Mutex<Vec<Sleeper>>,
+    /// Whether a thread has stopped since the watchdog last looked.
+    stirred: AtomicBool,
+}
+
+struct Sleeper {
+    thread: Tracee,
+    length: Duration,
+    since: Instant,
+    quiet_since: Instant,
+    woken: bool,
+}
+
+impl Sleepers {
+    fn list(&self) -> MutexGuard<'_, Vec<Sleeper>> {
+        self.list.lock().expect("nothing panics with the list")
+    }
+
+    pub(super) fn add(&self, thread: Tracee, length: Duration) {
+        let since = Instant::now();
+        self.list().push(Sleeper {
+            thread,
+            length,
+            since,
+            quiet_since: since,
+            woken: false,
+        });
+    }
+
+    /// Forgets a sleep that has returned. Returns whether it was cut short.
+    pub(super) fn remove(&self, thread: Tracee) -> bool {
+        self.list()
+            .extract_if(.., |sleeper| sleeper.thread == thread)
+            .last()
+            .is_some_and(|sleeper| sleeper.woken)
+    }
+
+    pub(super) fn stir(&self) {
+        self.stirred.store(true, Relaxed);
+    }
+
+    /// Wakes the sleeper that would have woken first, if it is time; or all of them.
+    pub fn wake(&self, all: bool) {
+        let mut list = self.list();
+        if self.stirred.swap(false, Relaxed) {
+            list.iter_mut()
+                .for_each(|sleeper| sleeper.quiet_since = Instant::now());
+        }
+        list.sort_by_key(|sleeper| sleeper.length.saturating_sub(sleeper.since.elapsed()));
+        for sleeper in list.iter_mut().take(if all { usize::MAX } else { 1 }) {
+            if all || sleeper.quiet_since.elapsed() >= QUIET || sleeper.since.elapsed() >= LONGEST {
+                sleeper.woken = true;
+                sleeper.thread.nudge();
+            }
+        }
+    }
+}
