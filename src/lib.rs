@@ -26,6 +26,7 @@ mod review;
 mod script;
 mod secret;
 mod shell;
+mod stand_in;
 mod start;
 mod status;
 mod supervisor;

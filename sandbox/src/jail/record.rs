@@ -209,6 +209,7 @@ impl Recorder {
         trace.downloads = captured.downloads;
         trace.gaps.extend(captured.gaps);
         trace.gaps.extend(decoys.gaps());
+        shim::omit_notes(&mut trace);
         reconcile(&mut trace);
         let gaps = gaps_of_the_whole_run(&trace);
         trace.gaps.extend(gaps);

@@ -6,6 +6,8 @@ mod sudo;
 
 use std::ffi::{CStr, OsString};
 
+pub use manager::omit_notes;
+
 /// Whether the program of that name runs a command as another user.
 pub fn switches_user(name: &str) -> bool {
     matches!(name, "sudo" | "doas" | "su" | "runuser" | "pkexec")

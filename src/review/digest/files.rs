@@ -7,6 +7,7 @@ use lgtmit_sandbox::{Trace, Untrusted};
 
 use super::fold::Row;
 use super::{Digest, event, keyword, value};
+use crate::stand_in;
 
 const PATH: usize = 200;
 
@@ -138,11 +139,8 @@ fn added_text(trace: &Trace, digest: &mut Digest) {
         let path = value(&change.path, PATH);
         // The shell drops NULs, so they do not make a start-up file binary.
         if change.kind == ChangeKind::Modified || is_settings(&path) {
-            let added = added
-                .raw()
-                .lines()
-                .map(str::trim)
-                .filter(|line| !line.is_empty());
+            let added = stand_in::abridged(added.raw());
+            let added = added.lines().map(str::trim).filter(|line| !line.is_empty());
             lines.extend(
                 added.map(|line| Row::new(format!("{path} + {}", value(&line.into(), 300)))),
             );

@@ -10,6 +10,7 @@ use lgtmit_sandbox::{Trace, Untrusted};
 
 use crate::checks::{self, Finding, Severity};
 use crate::evidence::Evidence;
+use crate::stand_in;
 use fold::Row;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -99,11 +100,8 @@ fn dialogue(trace: &Trace, digest: &mut Digest) {
     });
     digest.section("Questions, and the answers given", 500, questions);
 
-    let lines = trace
-        .output
-        .raw()
-        .lines()
-        .filter(|line| !line.trim().is_empty());
+    let output = stand_in::abridged(trace.output.raw());
+    let lines = output.lines().filter(|line| !line.trim().is_empty());
     let mut tail: Vec<String> = (lines.rev().take(6))
         .map(|line| format!("| {}\n", value(&line.trim().into(), 140)))
         .collect();
@@ -176,7 +174,7 @@ fn keyword(variant: impl serde::Serialize) -> String {
 
 /// Hostile text on one line, so that it cannot pose as a row or a heading.
 fn value(text: &Untrusted, limit: usize) -> String {
-    Untrusted::from(clip(text.raw(), limit)).to_string()
+    Untrusted::from(clip(&stand_in::abridged(text.raw()), limit)).to_string()
 }
 
 fn words(argv: &[Untrusted]) -> String {

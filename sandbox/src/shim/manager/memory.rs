@@ -3,8 +3,29 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 
-/// In a temporary folder: it needs no sudo, and no report takes it for an installed file.
+use crate::Trace;
+use crate::trace::{Change, FileOp};
+
+/// In a temporary folder, so that it needs no sudo.
 const FILE: &str = "/var/tmp/.managers";
+
+/// Takes the file out of the trace, as the jail's own, unless it holds more than such notes.
+pub fn omit_notes(trace: &mut Trace) {
+    let is_note = |line: &str| {
+        let words: Vec<_> = line.split_whitespace().collect();
+        matches!(words[..], ["Package" | "Source" | "Service", _])
+    };
+    let is_ours = |change: &Change| {
+        change.path.raw() == FILE
+            && (change.added.as_ref()).is_some_and(|text| text.raw().lines().all(is_note))
+    };
+    if let Some(at) = trace.changes.iter().position(is_ours) {
+        trace.changes.remove(at);
+        trace.files.retain(|file| {
+            file.path.raw() != FILE || !matches!(file.op, FileOp::Create | FileOp::Write)
+        });
+    }
+}
 
 #[derive(Clone, Copy, Debug)]
 pub enum Fact {

@@ -10,6 +10,8 @@ mod memory;
 mod packages;
 mod services;
 
+pub use memory::omit_notes;
+
 use std::ffi::OsString;
 use std::io;
 
