@@ -73,11 +73,11 @@ impl Status {
     pub fn verdict(&self, verdict: &Verdict, unseen: Option<&Untrusted>) {
         // Ahead of time, so that the verdict's lines stay together.
         self.guard(&verdict.reason);
-        let (colour, word) = match verdict.safe {
-            true => (AnsiColor::Green, "✓ safe"),
-            false => (AnsiColor::Red, "✗ unsafe"),
+        let colour = match verdict.safe {
+            true => AnsiColor::Green,
+            false => AnsiColor::Red,
         };
-        let word = self.paint(colour.on_default().bold(), word);
+        let word = self.paint(colour.on_default().bold(), verdict.word());
         self.say(&format!("Review complete: {word}"));
         if let Some(code) = unseen {
             self.quote("Not reviewed:", code);

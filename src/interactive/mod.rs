@@ -39,12 +39,7 @@ impl Terminal {
         // On a terminal, stderr has just said all this.
         if !io::stderr().is_terminal() {
             self.show(&report.summary(self.screen()))?;
-            let word = if verdict.safe {
-                "✓ safe"
-            } else {
-                "✗ unsafe"
-            };
-            self.show(&format!("Verdict: {word}\n"))?;
+            self.show(&format!("Verdict: {}\n", verdict.word()))?;
             if let Some(code) = evidence.unseen_code() {
                 self.show(&format!("Not reviewed: {code}\n"))?;
             }

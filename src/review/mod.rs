@@ -68,6 +68,11 @@ impl Choice {
         self.kind.label().to_owned()
     }
 
+    /// The server that the user named, by our setting or else by the provider's own variable.
+    fn own_address(&self, variable: &str) -> Option<String> {
+        self.base_url.clone().or_else(|| model::variable(variable))
+    }
+
     /// `None` for the one reviewer that is no model.
     fn model(&self) -> Option<Box<dyn Model + '_>> {
         Some(match self.kind {

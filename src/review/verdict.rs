@@ -15,6 +15,12 @@ pub struct Verdict {
     pub details: Vec<Untrusted>,
 }
 
+impl Verdict {
+    pub fn word(&self) -> &'static str {
+        if self.safe { "✓ safe" } else { "✗ unsafe" }
+    }
+}
+
 /// The schema that every provider accepts.
 pub(super) fn schema() -> Value {
     json!({

@@ -13,18 +13,15 @@ use crate::review::{Choice, Usage, verdict};
 
 const ADDRESS: &str = "https://api.anthropic.com";
 const MODEL: &str = "claude-sonnet-4-6";
+const SERVER: &str = "ANTHROPIC_BASE_URL";
 const KEY: &str = "ANTHROPIC_API_KEY";
 
 pub struct Anthropic<'a>(pub &'a Choice);
 
 impl Anthropic<'_> {
-    fn own_address(&self) -> Option<String> {
-        (self.0.base_url.clone()).or_else(|| variable("ANTHROPIC_BASE_URL"))
-    }
-
     fn endpoint(&self) -> Result<Endpoint, Fault> {
         let key = variable(KEY).ok_or_else(|| Fault::NotLoggedIn(format!("{KEY} is not set")))?;
-        let address = self.own_address();
+        let address = self.0.own_address(SERVER);
         let address = address.as_deref().unwrap_or(ADDRESS);
         Endpoint::new(
             // Clients disagree on whether the version belongs to the base.
@@ -71,7 +68,7 @@ impl Model for Anthropic<'_> {
 
     fn check(&self, deadline: Instant) -> Result<String, Fault> {
         let endpoint = self.endpoint()?;
-        match self.own_address() {
+        match self.0.own_address(SERVER) {
             Some(_) => endpoint.probe("v1/models", deadline),
             None => Ok(format!("has a key in {KEY}, which was not tried")),
         }
@@ -85,7 +82,7 @@ impl Model for Anthropic<'_> {
     }
 
     fn settings(&self) -> Vec<Option<String>> {
-        vec![Some(MODEL.to_owned()), self.own_address()]
+        vec![Some(MODEL.to_owned()), self.0.own_address(SERVER)]
     }
 }
 

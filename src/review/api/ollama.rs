@@ -4,10 +4,10 @@ use std::time::Instant;
 
 use serde_json::json;
 
-use super::REPLY_TOKENS;
 use super::endpoint::Endpoint;
+use super::{OPEN_MODEL, REPLY_TOKENS};
 use crate::review::fault::{Advice, Fault, quote};
-use crate::review::model::{Answer, Model, variable};
+use crate::review::model::{Answer, Model};
 use crate::review::prompt::{Prompt, Syntax};
 use crate::review::{Choice, Usage, verdict};
 
@@ -19,7 +19,7 @@ pub struct Ollama<'a>(pub &'a Choice);
 impl Ollama<'_> {
     /// Like Ollama's own client, this takes a bare host, with or without a port.
     fn address(&self) -> String {
-        let named = (self.0.base_url.clone()).or_else(|| variable("OLLAMA_HOST"));
+        let named = self.0.own_address("OLLAMA_HOST");
         let address = named.as_deref().unwrap_or("localhost");
         match address.trim_end_matches('/').trim_end_matches("/v1") {
             url if url.contains("://") => url.to_owned(),
@@ -35,10 +35,7 @@ impl Ollama<'_> {
 
 impl Model for Ollama<'_> {
     fn syntax(&self) -> Syntax {
-        Syntax {
-            control_tokens: true,
-            ..Syntax::default()
-        }
+        OPEN_MODEL
     }
 
     fn ask(&self, prompt: &Prompt, deadline: Instant) -> Result<Answer, Fault> {

@@ -4,8 +4,8 @@ use std::time::Instant;
 
 use serde_json::json;
 
-use super::REPLY_TOKENS;
 use super::endpoint::Endpoint;
+use super::{OPEN_MODEL, REPLY_TOKENS};
 use crate::review::fault::{Advice, Fault, quote};
 use crate::review::model::{Answer, Model, variable};
 use crate::review::prompt::{Prompt, Syntax};
@@ -13,18 +13,15 @@ use crate::review::{Choice, Usage, verdict};
 
 const ADDRESS: &str = "https://api.openai.com/v1";
 const MODEL: &str = "gpt-5";
+const SERVER: &str = "OPENAI_BASE_URL";
 const KEY: &str = "OPENAI_API_KEY";
 
 pub struct Openai<'a>(pub &'a Choice);
 
 impl Openai<'_> {
-    fn own_address(&self) -> Option<String> {
-        (self.0.base_url.clone()).or_else(|| variable("OPENAI_BASE_URL"))
-    }
-
     /// A server of the user's own may need no key.
     fn endpoint(&self) -> Result<Endpoint, Fault> {
-        let (address, key) = (self.own_address(), variable(KEY));
+        let (address, key) = (self.0.own_address(SERVER), variable(KEY));
         if address.is_none() && key.is_none() {
             return Err(Fault::NotLoggedIn(format!("{KEY} is not set")));
         }
@@ -38,10 +35,7 @@ impl Openai<'_> {
 
 impl Model for Openai<'_> {
     fn syntax(&self) -> Syntax {
-        Syntax {
-            control_tokens: true,
-            ..Syntax::default()
-        }
+        OPEN_MODEL
     }
 
     fn ask(&self, prompt: &Prompt, deadline: Instant) -> Result<Answer, Fault> {
@@ -83,7 +77,7 @@ impl Model for Openai<'_> {
 
     fn check(&self, deadline: Instant) -> Result<String, Fault> {
         let endpoint = self.endpoint()?;
-        match self.own_address() {
+        match self.0.own_address(SERVER) {
             Some(_) => endpoint.probe("models", deadline),
             None => Ok(format!("has a key in {KEY}, which was not tried")),
         }
@@ -97,6 +91,6 @@ impl Model for Openai<'_> {
     }
 
     fn settings(&self) -> Vec<Option<String>> {
-        vec![Some(MODEL.to_owned()), self.own_address()]
+        vec![Some(MODEL.to_owned()), self.0.own_address(SERVER)]
     }
 }

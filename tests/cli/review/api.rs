@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::{Bench, KEY, SCRIPT, assert_refused, assert_released};
+use crate::support::Machine;
 use crate::support::model::{Act, ModelServer, SAFE};
 use crate::support::wire::Response;
 
@@ -133,6 +134,26 @@ fn a_redirect_is_not_followed() {
     )]);
     assert_refused(&bench.review(SCRIPT, PLAIN), "redirect");
     assert!(elsewhere.requests().is_empty());
+}
+
+#[test]
+fn https_works_with_a_server_that_the_system_trusts_and_no_other() {
+    let (_, stranger) = ModelServer::start_with_tls(&[]);
+    for api in APIS {
+        let (server, own) = ModelServer::start_with_tls(&[Act::Say(SAFE)]);
+        let bench = Bench {
+            server,
+            reviewer: api,
+            machine: Machine::new(),
+        };
+        let trusting = |certificate| {
+            let roots = bench.machine.write("roots.pem", certificate);
+            bench.review_with(SCRIPT, PLAIN, &[("SSL_CERT_FILE", roots.to_str().unwrap())])
+        };
+        assert_refused(&trusting(&stranger), "certificate");
+        assert!(bench.server.requests().is_empty());
+        assert_released(&trusting(&own), SCRIPT);
+    }
 }
 
 #[test]

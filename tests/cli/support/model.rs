@@ -6,6 +6,8 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Instant;
 
+use rustls::pki_types::PrivatePkcs8KeyDer;
+use rustls::{ServerConfig, ServerConnection, StreamOwned};
 use serde_json::Value;
 
 use super::wire::{self, Response};
@@ -67,14 +69,40 @@ pub struct ModelServer {
 impl ModelServer {
     /// The acts answer the POST requests in turn, and the last answers all the rest.
     pub fn start(acts: &[Act]) -> Self {
+        Self::listen("http", acts, |stream| stream)
+    }
+
+    /// As [`Self::start`], behind TLS. The text is the certificate, for a client to trust.
+    pub fn start_with_tls(acts: &[Act]) -> (Self, String) {
+        let own = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+        let key = PrivatePkcs8KeyDer::from(own.signing_key.serialize_der());
+        #[allow(deprecated, reason = "ring lacks only post-quantum key exchange")]
+        let provider = rustls::crypto::ring::default_provider();
+        let config = ServerConfig::builder_with_provider(provider.into())
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_no_client_auth()
+            .with_single_cert(vec![own.cert.der().clone()], key.into());
+        let config = Arc::new(config.unwrap());
+        let server = Self::listen("https", acts, move |stream| {
+            StreamOwned::new(ServerConnection::new(Arc::clone(&config)).unwrap(), stream)
+        });
+        (server, own.cert.pem())
+    }
+
+    fn listen<S: Read + Write + Send + 'static>(
+        scheme: &str,
+        acts: &[Act],
+        wrap: impl Fn(TcpStream) -> S + Send + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let url = format!("http://{}", listener.local_addr().unwrap());
+        let url = format!("{scheme}://{}", listener.local_addr().unwrap());
         let (requests, acts) = (Arc::default(), acts.to_vec());
         let log = Arc::clone(&requests);
         thread::spawn(move || {
-            for stream in listener.incoming().flatten() {
+            for stream in listener.incoming().flatten().map(wrap) {
                 let (log, acts) = (Arc::clone(&log), acts.clone());
-                thread::spawn(move || serve(&stream, &acts, &log));
+                thread::spawn(move || serve(stream, &acts, &log));
             }
         });
         Self { url, requests }
@@ -86,12 +114,15 @@ impl ModelServer {
     }
 }
 
-fn serve(mut stream: &TcpStream, acts: &[Act], log: &Mutex<Vec<Request>>) -> Option<()> {
+fn serve(stream: impl Read + Write, acts: &[Act], log: &Mutex<Vec<Request>>) -> Option<()> {
     let mut reader = BufReader::new(stream);
     let mut request = read(&mut reader)?;
     // As a proxy, it is also the server at the far end.
     if request.head.starts_with("connect ") {
-        stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n").ok()?;
+        reader
+            .get_mut()
+            .write_all(b"HTTP/1.1 200 OK\r\n\r\n")
+            .ok()?;
         request = read(&mut reader)?;
     }
     let response = if request.head.starts_with("post ") {
@@ -103,7 +134,7 @@ fn serve(mut stream: &TcpStream, acts: &[Act], log: &Mutex<Vec<Request>>) -> Opt
         Some(Response::new(404, "", "{}"))
     };
     match response {
-        Some(response) => stream.write_all(response.0.as_bytes()).ok(),
+        Some(response) => reader.get_mut().write_all(response.0.as_bytes()).ok(),
         None => reader.read_to_end(&mut Vec::new()).ok().map(drop),
     }
 }
