@@ -126,7 +126,7 @@ pub struct Cli {
     #[arg(long, help_heading = "Jail")]
     pub follow_downloads: bool,
     /// Let --follow-downloads reach this host, though its address is private
-    #[arg(long, value_name = "HOST", help_heading = "Jail")]
+    #[arg(long, value_name = "HOST", value_parser = host, help_heading = "Jail")]
     pub allow_host: Vec<String>,
     /// With --interactive, start the jail without asking
     #[arg(long, help_heading = "Jail")]
@@ -213,5 +213,14 @@ fn check_name(name: &str) -> Result<String, &'static str> {
         Ok(name.to_owned())
     } else {
         Err("no check has that name; --list-checks lists them")
+    }
+}
+
+/// With a port or a scheme it would match no download, and say nothing.
+fn host(text: &str) -> Result<String, &'static str> {
+    if url::Host::parse(text).is_ok() || text.parse::<std::net::Ipv6Addr>().is_ok() {
+        Ok(text.to_owned())
+    } else {
+        Err("give the host alone, with no scheme, port or path")
     }
 }

@@ -73,18 +73,17 @@ impl Process {
             .is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied)
     }
 
-    /// The number under which it holds the reading end of `pipe`.
-    pub fn reading_end(&self, pipe: &Path) -> Option<u32> {
+    pub fn has_reading_end(&self, pipe: &Path) -> bool {
         // The mode of the link is the mode in which the file was opened.
         let is_readable = |link: fs::Metadata| link.permissions().mode() & 0o400 != 0;
-        let entry = fs::read_dir(self.path("fd"))
-            .ok()?
+        let mut entries = fs::read_dir(self.path("fd"))
+            .into_iter()
             .flatten()
-            .find(|entry| {
-                fs::read_link(entry.path()).is_ok_and(|target| target == pipe)
-                    && entry.metadata().is_ok_and(is_readable)
-            })?;
-        entry.file_name().to_str()?.parse().ok()
+            .flatten();
+        entries.any(|entry| {
+            fs::read_link(entry.path()).is_ok_and(|target| target == pipe)
+                && entry.metadata().is_ok_and(is_readable)
+        })
     }
 
     pub fn waits_on_a_pipe(&self) -> bool {

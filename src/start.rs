@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, Parser};
 
 use crate::cli::Cli;
@@ -14,6 +15,7 @@ use crate::supervisor::{self, Worker};
 use crate::{interpreter, pipeline, secret, tools};
 
 const USAGE_ERROR: u8 = 2;
+const MISSING_DASHES: &str = "put -- before a fetch command, or --file before a path";
 
 /// Runs `lgtmit` with the arguments of this process.
 pub fn main() -> ExitCode {
@@ -61,13 +63,23 @@ fn mistyped(error: &clap::Error, streams: Streams, status: &Status) -> Answer {
         message = format!("{message}\n{}", Cli::command().render_usage());
     }
     status.verbatim(&message);
+    let fix = if is_stray_word(error) {
+        status.say(&format!("Next: {MISSING_DASHES}"));
+        MISSING_DASHES
+    } else {
+        "see lgtmit --help"
+    };
     if streams.terminal.is_some() {
         return Answer::text("", USAGE_ERROR);
     }
-    let first_line = message.lines().next().unwrap_or_default();
-    let failure = Failure::new(
-        first_line.trim_start_matches("error: "),
-        "see lgtmit --help",
-    );
+    let first_paragraph = message.lines().take_while(|line| !line.is_empty());
+    let cause = first_paragraph.map(str::trim).collect::<Vec<_>>().join(" ");
+    let failure = Failure::new(cause.trim_start_matches("error: "), fix);
     Answer::refuse(&Refusal::Unchecked(failure)).with_status(USAGE_ERROR)
+}
+
+/// As in `lgtmit curl URL` and `lgtmit install.sh`.
+fn is_stray_word(error: &clap::Error) -> bool {
+    let word = error.get(ContextKind::InvalidArg).map(ToString::to_string);
+    error.kind() == ErrorKind::UnknownArgument && word.is_some_and(|word| !word.starts_with('-'))
 }

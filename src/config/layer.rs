@@ -22,6 +22,14 @@ use crate::review::Kind;
 /// The version of `config.toml` that this release reads.
 const VERSION: u32 = 1;
 
+const FLAGS_ONLY: [&str; 5] = [
+    "allow",
+    "allow_host",
+    "no_sandbox",
+    "dry_run",
+    "follow_downloads",
+];
+
 /// What one place says. As a `Deserialize`, this is the format of `config.toml`.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -113,7 +121,10 @@ impl Layer {
         let layer: Self = toml::from_str(text).map_err(|error| {
             let before = error.span().and_then(|span| text.get(..span.start));
             let line = before.unwrap_or_default().matches('\n').count() + 1;
-            format!("line {line}: {}", error.message().replace('`', ""))
+            format!(
+                "line {line}: {}",
+                explained(&error.message().replace('`', ""))
+            )
         })?;
         match layer.version {
             Some(version) if version != VERSION => Err(format!(
@@ -122,6 +133,32 @@ impl Layer {
             _ => Ok(layer),
         }
     }
+}
+
+/// Serde lists each key in both its spellings, and knows nothing of flags.
+fn explained(message: &str) -> String {
+    let unknown = message.strip_prefix("unknown field ");
+    let Some((key, known)) = unknown.and_then(|rest| rest.split_once(", ")) else {
+        return message.to_owned();
+    };
+    if FLAGS_ONLY.contains(&key.replace('-', "_").as_str()) {
+        return format!("unknown key {key}: only a flag can set that");
+    }
+    let known: Vec<_> = known.split(", ").filter(|key| !key.contains('-')).collect();
+    format!("unknown key {key}, {}", known.join(", "))
+}
+
+pub fn ignored_variables() -> impl Iterator<Item = Failure> {
+    FLAGS_ONLY
+        .iter()
+        .map(|key| format!("LGTMIT_{}", key.to_uppercase()))
+        .filter(|name| env::var_os(name).is_some_and(|value| !value.is_empty()))
+        .map(|name| {
+            Failure::new(
+                format!("{name} is ignored: only a flag can set that"),
+                "unset it",
+            )
+        })
 }
 
 /// An empty variable counts as unset.
@@ -162,9 +199,11 @@ fn one_or_more<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
 }
 
 fn deadline<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Duration>, D::Error> {
-    seconds(&f64::deserialize(from)?.to_string())
-        .map(Some)
-        .map_err(D::Error::custom)
+    let text = match toml::Value::deserialize(from)? {
+        toml::Value::String(text) => text,
+        number => number.to_string(),
+    };
+    seconds(&text).map(Some).map_err(D::Error::custom)
 }
 
 #[cfg(test)]
@@ -179,10 +218,20 @@ mod tests {
     }
 
     #[test]
+    fn a_deadline_may_be_a_fraction_or_stand_in_quotes() {
+        let layer = Layer::parse("timeout = '5'\nfetch_timeout = 0.5").unwrap();
+        assert_eq!(layer.timeout, Some(Duration::from_secs(5)));
+        assert_eq!(layer.fetch_timeout, Some(Duration::from_millis(500)));
+    }
+
+    #[test]
     fn names_the_fault_and_never_quotes_the_line() {
         for (text, named) in [
-            ("\napi_key = 'hunter2'", "line 2: unknown field api_key"),
-            ("no_sandbox = true", "no_sandbox"),
+            (
+                "\napi_key = 'hunter2'",
+                "line 2: unknown key api_key, expected one of version, reviewer, model, base_url",
+            ),
+            ("no_sandbox = true", "no_sandbox: only a flag"),
             ("[reviewers.openai]\nmodle = 'hunter2'", "modle"),
             ("[reviewers.gemini]", "gemini"),
             ("reviewer = ['rules', 'clod']", "clod"),

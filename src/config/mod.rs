@@ -84,6 +84,17 @@ impl Settings {
     }
 }
 
+/// What the user has set that has no effect.
+pub fn ignored(cli: &Cli) -> impl Iterator<Item = Failure> {
+    let idle = (!cli.allow_host.is_empty() && !cli.follow_downloads).then(|| {
+        Failure::new(
+            "--allow-host does nothing by itself",
+            "add --follow-downloads",
+        )
+    });
+    layer::ignored_variables().chain(idle)
+}
+
 fn highest<T>(layers: &[Layer], setting: impl Fn(&Layer) -> Option<T>) -> Option<T> {
     layers.iter().find_map(setting)
 }

@@ -32,6 +32,8 @@ pub struct Chosen {
     pub launch: Launch,
     /// Completes the line "Interpreter: bash, …".
     why: &'static str,
+    /// The program of a shebang that asks for another language.
+    overruled: Option<String>,
 }
 
 impl Chosen {
@@ -45,6 +47,9 @@ impl Chosen {
             .collect();
         if !names.is_empty() {
             text += &format!(". Variables: {}", names.join(" "));
+        }
+        if let Some(program) = &self.overruled {
+            text += &format!(". The shebang asks for {program}, but a pipe ignores it");
         }
         text.into()
     }
@@ -81,7 +86,12 @@ pub fn choose(cli: &Cli, script: &[u8], reader: Option<&Launch>) -> Result<Chose
     for given in &cli.env {
         launch.env.extend(variable(given)?);
     }
-    Ok(Chosen { launch, why })
+    let overruled = shebang(script).filter(|asked| language(asked) != language(&launch.program));
+    Ok(Chosen {
+        launch,
+        why,
+        overruled,
+    })
 }
 
 fn named(shell: &str) -> Result<Launch, Failure> {
@@ -126,14 +136,13 @@ fn shebang(script: &[u8]) -> Option<String> {
     Some(basename(&Launch::parse(&words)?.into_launch().program).to_owned())
 }
 
-/// Refuses if an interpreter other than the `traced` one has begun to read since the last look.
+/// An interpreter other than the `traced` one, which has begun to read since the last look.
+pub fn late_reader(writer: u32, traced: &Launch) -> Option<Launch> {
+    reader::glance(writer).filter(|late| !agree(traced, late) || traced.args != late.args)
+}
+
 pub fn confirm_no_other_reader(writer: u32, traced: &Launch) -> Result<(), Failure> {
-    match reader::glance(writer) {
-        Some(late) if !agree(traced, &late) || traced.args != late.args => {
-            Err(disagreement(traced, &late))
-        }
-        _ => Ok(()),
-    }
+    late_reader(writer, traced).map_or(Ok(()), |late| Err(disagreement(traced, &late)))
 }
 
 /// What is said by hand must be true of the reader. What is left unsaid is taken from it.

@@ -17,6 +17,9 @@ const SECOND_LOOK: Duration = Duration::from_millis(10);
 const INTERVAL: Duration = Duration::from_millis(5);
 /// Wrappers such as `npx` stand between lgtmit and the shell that made the pipe.
 const ANCESTORS: usize = 8;
+/// Programs that hand on what they read, and how many of them in a row are seen through.
+const RELAYS: [&str; 3] = ["tee", "cat", "pv"];
+const MOST_RELAYS: usize = 8;
 /// A shell sets these for each command by itself.
 const SHELL_VARIABLES: [&str; 4] = ["_", "SHLVL", "PWD", "OLDPWD"];
 
@@ -30,7 +33,7 @@ enum Look {
 pub fn find(writer: u32) -> Option<Launch> {
     let mut since = None;
     loop {
-        match Scene::of(writer)?.look() {
+        match Scene::of(writer)?.look(MOST_RELAYS) {
             Look::Found(launch) => return Some(launch),
             Look::Wait(patience) if since.get_or_insert_with(Instant::now).elapsed() < patience => {
                 thread::sleep(INTERVAL);
@@ -42,7 +45,7 @@ pub fn find(writer: u32) -> Option<Launch> {
 
 /// As [`find`], without waiting.
 pub fn glance(writer: u32) -> Option<Launch> {
-    match Scene::of(writer)?.look() {
+    match Scene::of(writer)?.look(MOST_RELAYS) {
         Look::Found(launch) => Some(launch),
         Look::Wait(_) => None,
     }
@@ -67,7 +70,7 @@ impl Scene {
         Some(Self { pipe, all, line })
     }
 
-    fn look(&self) -> Look {
+    fn look(&self, relays: usize) -> Look {
         let has_it_as_stdin =
             |process: &&Process| process.descriptor(0).is_ok_and(|to| to == self.pipe);
         let holders: Vec<&Process> = self.all.iter().filter(has_it_as_stdin).collect();
@@ -90,6 +93,10 @@ impl Scene {
         {
             return Look::Found(launch);
         }
+        let relay = holders.iter().find(|holder| relays > 0 && is_relay(holder));
+        if let Some(beyond) = relay.and_then(|relay| Self::of(relay.pid)) {
+            return beyond.look(relays - 1);
+        }
         Look::Wait(if holders.iter().any(|holder| holder.waits_on_a_pipe()) {
             Duration::ZERO
         } else if holders.iter().any(|holder| may_hand_over(holder)) {
@@ -107,16 +114,13 @@ impl Scene {
         let siblings = self.siblings();
         let mut patience = None;
         for relative in self.line.iter().chain(siblings.iter().copied()) {
-            let Some(number) = relative.reading_end(&self.pipe) else {
+            if !relative.has_reading_end(&self.pipe) {
                 continue;
-            };
+            }
             // As in `bash <(lgtmit …)`.
             if let Some(Parsed::RunsFile(launch, file)) = parse(relative)
-                && [
-                    format!("/dev/fd/{number}"),
-                    format!("/proc/self/fd/{number}"),
-                ]
-                .contains(&file)
+                && let Some(number) = descriptor_named(&file)
+                && relative.descriptor(number).is_ok_and(|to| to == self.pipe)
             {
                 return Look::Found(launch);
             }
@@ -207,4 +211,15 @@ fn may_hand_over(process: &Process) -> bool {
     parse(process).is_none_or(|parsed| {
         launch::language(&parsed.into_launch().program) == Some(Language::Shell)
     })
+}
+
+fn is_relay(process: &Process) -> bool {
+    matches!(parse(process), Some(Parsed::Unknown(launch))
+        if RELAYS.contains(&launch::basename(&launch.program)))
+}
+
+fn descriptor_named(path: &str) -> Option<u32> {
+    ["/dev/fd/", "/proc/self/fd/"]
+        .iter()
+        .find_map(|folder| path.strip_prefix(folder)?.parse().ok())
 }

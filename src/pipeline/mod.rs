@@ -5,7 +5,7 @@ mod judge;
 mod verdict;
 
 use crate::cli::{Cli, Mode};
-use crate::config::Settings;
+use crate::config::{self, Settings};
 use crate::failure::Failure;
 use crate::interactive::Terminal;
 use crate::output::{Answer, Approval, Refusal};
@@ -32,6 +32,9 @@ pub fn run(cli: &Cli, worker: &Worker, status: &Status) -> Answer {
 
 fn answer(cli: &Cli, worker: &Worker, status: &Status) -> Result<Answer, Failure> {
     let screen = worker.streams.stdout();
+    for ignored in config::ignored(cli) {
+        status.warning(&ignored);
+    }
     let job = || {
         Settings::resolve(cli).map(|settings| Job {
             cli,
@@ -54,18 +57,29 @@ fn answer(cli: &Cli, worker: &Worker, status: &Status) -> Result<Answer, Failure
 
 impl Job<'_> {
     fn filter(&self, mut terminal: Option<Terminal>) -> Result<Answer, Failure> {
-        let script = self.fetch_script()?;
-        let reader = interpreter::reader(self.worker.supervisor);
-        let launch = self.choose_interpreter(&script, reader.as_ref())?;
-        if let Some(terminal) = &mut terminal
-            && self.settings.jailed
-            && !self.cli.yes
-            && !terminal.confirm_jail(&self.audit(&launch)?)?
-        {
-            return Ok(self.refuse(&Refusal::Declined));
-        }
+        let mut script = self.fetch_script()?;
+        let writer = self.worker.supervisor;
+        let mut reader = interpreter::reader(writer);
+        let (launch, evidence) = loop {
+            let launch = self.choose_interpreter(&script, reader.as_ref())?;
+            if let Some(terminal) = &mut terminal
+                && self.settings.jailed
+                && !self.cli.yes
+                && !terminal.confirm_jail(&self.audit(&launch)?)?
+            {
+                return Ok(self.refuse(&Refusal::Declined));
+            }
+            let evidence = self.gather(script, &launch)?;
+            // A program that builds the pipeline may start its end well after its beginning.
+            if reader.is_none()
+                && let Some(late) = interpreter::late_reader(writer, &launch)
+            {
+                (script, reader) = (evidence.script, Some(late));
+            } else {
+                break (launch, evidence);
+            }
+        };
 
-        let evidence = self.gather(script, &launch)?;
         self.status
             .block(&Report::unreviewed(&evidence).summary(self.status.screen()));
         let judgement = self.judge(&evidence)?;
@@ -83,7 +97,7 @@ impl Job<'_> {
             },
         };
         if approval.is_ok() && reader.is_none() {
-            interpreter::confirm_no_other_reader(self.worker.supervisor, &launch)?;
+            interpreter::confirm_no_other_reader(writer, &launch)?;
         }
         Ok(approval.map_or_else(|refusal| self.refuse(&refusal), Answer::release))
     }

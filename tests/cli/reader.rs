@@ -46,6 +46,51 @@ fn a_slow_reader_is_waited_for() {
 }
 
 #[test]
+fn a_reader_is_found_behind_a_relay_or_a_path() {
+    let machine = Machine::approving();
+    for (line, reader) in [
+        (
+            "lgtmit --file install.sh | tee copy | cat | dash -s x",
+            "dash -s -- x",
+        ),
+        ("dash <(lgtmit --file install.sh) y", "dash -s -- y"),
+        ("bash <(lgtmit --file install.sh) z; :", "bash -s -- z"),
+    ] {
+        assert_says(
+            &machine.shell(line).stderr,
+            &[&format!("{reader}, which reads")],
+        );
+    }
+    let unreviewed = machine.shell("lgtmit --dry-run --file install.sh | tee copy | sh");
+    assert_says(&unreviewed.refusal(), &["--dry-run"]);
+}
+
+#[test]
+fn a_reader_that_appears_during_the_trace_is_traced_in_its_turn() {
+    let machine = Machine::approving();
+    // The first jail is held up until the reader has started. Till then the subshell waits on a
+    // pipe, as if it were the reader itself.
+    let gate = machine.path("work/gate");
+    machine.install(
+        "bwrap",
+        &format!(
+            "#!/bin/sh\nif [ -p {0} ]; then echo > {0}; /bin/cat {0} > /dev/null; /bin/rm {0}; fi\n\
+             exec /usr/bin/bwrap \"$@\"\n",
+            gate.display()
+        ),
+    );
+    let ran = machine.shell(
+        "mkfifo gate; echo 'echo > gate' > rc
+         lgtmit --file install.sh | (: $(cat gate); BASH_ENV=./rc bash -s late)",
+    );
+    assert_says(
+        &ran.stderr,
+        &["bash, assumed", "bash -s -- late, which reads"],
+    );
+    assert_eq!(machine.marker().unwrap(), "bash late\n");
+}
+
+#[test]
 fn a_reader_that_appears_during_the_review_is_not_given_an_untraced_script() {
     let machine = Machine::approving();
     let (gate, reply) = (machine.path("work/gate"), machine.path("claude/reply"));
@@ -146,6 +191,10 @@ fn a_shebang_decides_only_where_nothing_is_piped() {
         &["python3 -, which reads"],
     );
     assert!(machine.path("work/from-python").exists());
+    assert_says(
+        &interpreter(&machine, "| bash"),
+        &["bash, which reads", "shebang asks for python3"],
+    );
 
     machine.write("work/install.sh", "#!/bin/dash\ntrue\n");
     assert_says(&interpreter(&machine, "> out"), &["bash, assumed"]);

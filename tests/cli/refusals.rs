@@ -187,3 +187,33 @@ fn a_crash() {
         assert_unchecked(&machine, &command, &["crashed", signal]);
     }
 }
+
+#[test]
+fn a_stack_overflow() {
+    // The reviewer's thread gets the smallest stack that there is.
+    let command = "ulimit -c 0; RUST_MIN_STACK=1 lgtmit --no-sandbox -- cat install.sh | bash";
+    let machine = Machine::approving();
+    let ran = machine.shell(command);
+    assert_says(&ran.stderr, &["has overflowed its stack"]);
+    assert_says(&ran.refusal(), &["could not be checked", "crashed"]);
+    assert_eq!(machine.marker(), None);
+}
+
+#[test]
+fn a_usage_error_names_its_cause_and_the_next_step() {
+    let machine = Machine::approving();
+    for (args, said) in [
+        ("curl https://get.example", ["curl", "put -- before"]),
+        ("--yes install.sh", ["install.sh", "--file before"]),
+        (
+            "--allow-host localhost:80 --file x",
+            ["--allow-host", "port"],
+        ),
+        ("history show", ["not provided: <ID>", "--help"]),
+    ] {
+        assert_says(
+            &machine.shell(&format!("lgtmit {args} | bash")).refusal(),
+            &said,
+        );
+    }
+}

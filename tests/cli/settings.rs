@@ -115,3 +115,18 @@ fn rules_and_strict_approve_only_what_was_seen() {
     assert_eq!(status("--reviewer claude --reviewer rules"), Some(1));
     assert_eq!(status("--reviewer rules --allow unseen-code"), Some(0));
 }
+
+#[test]
+fn a_setting_with_no_effect_is_called_so() {
+    let ran =
+        Machine::approving().shell("LGTMIT_NO_SANDBOX=1 lgtmit --allow-host ::1 --file install.sh");
+    assert_eq!(ran.text(), MARKER_SCRIPT);
+    assert_says(
+        &ran.stderr,
+        &[
+            "LGTMIT_NO_SANDBOX is ignored",
+            "add --follow-downloads",
+            "Tracing",
+        ],
+    );
+}
