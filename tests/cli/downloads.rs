@@ -10,7 +10,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::support::traced::Traced;
-use crate::support::{LGTMIT, Machine, Ran};
+use crate::support::{LGTMIT, Machine, Ran, assert_says};
 
 const STAGE: &str = "touch ~/second-stage-ran\n";
 const FOLLOW: [&str; 3] = ["--follow-downloads", "--allow-host", "127.0.0.1"];
@@ -86,17 +86,17 @@ fn assert_fell_back(traced: &Traced, cause: &str) {
     traced.find("connections", json!({"reply": "stand-in"}));
 }
 
+fn sha256(text: &str) -> String {
+    let digest = Sha256::digest(text);
+    digest.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
 #[test]
 fn a_second_stage_is_traced_hashed_and_said_to_be_fetched_again() {
     let server = Server::start();
     let traced = Machine::new().traced(&format!("curl -fsL {}/moved | sh", server.url), &FOLLOW);
     traced.find("changes", json!({"path": "~/second-stage-ran"}));
-    let sha256: String = Sha256::digest(STAGE)
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect();
-    let expected =
-        json!({"url": format!("{}/stage", server.url), "sha256": sha256, "bytes": STAGE.len()});
+    let expected = json!({"url": format!("{}/stage", server.url), "sha256": sha256(STAGE), "bytes": STAGE.len()});
     assert_eq!(traced.list("downloads"), [expected]);
     traced.find("gaps", json!({"kind": "fetched-again"}));
     assert!(
@@ -107,14 +107,18 @@ fn a_second_stage_is_traced_hashed_and_said_to_be_fetched_again() {
 }
 
 #[test]
-fn a_second_stage_joins_the_prompt() {
+fn a_second_stage_joins_the_summary_and_the_prompt() {
     let (server, machine) = (Server::start(), Machine::new());
     machine.install("claude", "#!/bin/sh\ncat >\"$0.prompt\"\n");
     machine.write(
         "work/install.sh",
         format!("curl -fs {}/stage | sh", server.url),
     );
-    machine.lgtmit(&[&FOLLOW[..], &["--report-only", "--file", "install.sh"]].concat());
+    let ran = machine.lgtmit(&[&FOLLOW[..], &["--report-only", "--file", "install.sh"]].concat());
+    assert_says(
+        &ran.stderr,
+        &["Downloads", "/stage SHA-256", &sha256(STAGE)],
+    );
     let prompt = std::fs::read_to_string(machine.path("bin/claude.prompt")).unwrap();
     assert!(prompt.contains(STAGE.trim()), "{prompt}");
 }

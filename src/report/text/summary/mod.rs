@@ -42,6 +42,7 @@ pub fn summary(evidence: &Evidence, screen: Screen) -> String {
             activity::root(facts.privilege.floor(), traced),
         ),
         ("Contacts", activity::contacts(network)),
+        ("Downloads", downloads(evidence)),
         ("Leaves running", activity::running(effects, network)),
         ("Irreversible", judgement::irreversible(&facts.reversible)),
         ("Findings", judgement::findings(&evidence.assessment)),
@@ -55,6 +56,19 @@ pub fn summary(evidence: &Evidence, screen: Screen) -> String {
     }
     page.unbroken(format!("Pin: --sha256 {}", evidence.script.sha256()));
     page.finish()
+}
+
+/// What `--follow-downloads` served.
+fn downloads(evidence: &Evidence) -> Vec<Row> {
+    let all = evidence.trace.as_ref().map(|trace| &trace.downloads[..]);
+    capped(all.unwrap_or_default(), |download| {
+        Row::new(format!(
+            "{} SHA-256 {}",
+            download.url.raw(),
+            download.sha256
+        ))
+        .lines(5)
+    })
 }
 
 /// A row for each of the first few items, and a count of the rest.
