@@ -82,7 +82,7 @@ pub struct Cli {
     /// The model of the reviewer. Give it once for all reviewers, or once for each
     #[arg(long, value_name = "NAME", help_heading = "Review")]
     pub model: Vec<String>,
-    /// The server of the reviewer. Give it once for all reviewers, or once for each
+    /// The server of the reviewer. Give it once for all HTTP reviewers, or once for each reviewer
     #[arg(long, value_name = "URL", help_heading = "Review")]
     pub base_url: Vec<String>,
     /// Have one call analyse the script, and a second judge from its findings

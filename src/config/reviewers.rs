@@ -102,7 +102,10 @@ fn said_by(layer: &Layer, chosen: &[Named], index: usize) -> Result<ReviewerTabl
     let Some(place) = place else { return Ok(said) };
     let inline = named[place].model.clone().filter(|_| names_its_own);
     let model = share(&layer.model, named, place, "models")?;
-    let base_url = share(&layer.base_url, named, place, "base URLs")?;
+    // In `claude` and `ollama` with one address, it is Ollama's, and must not get Claude's login.
+    let is_anothers =
+        layer.base_url.len() == 1 && !kind.is_api() && named.iter().any(|one| one.kind.is_api());
+    let base_url = share(&layer.base_url, named, place, "base URLs")?.filter(|_| !is_anothers);
     Ok(ReviewerTable {
         model: inline.or(said.model).or(model),
         base_url: said.base_url.or(base_url),
@@ -185,6 +188,10 @@ mod tests {
                 "reviewer = 'openai'\nbase_url = 'u'"
             ]),
             ["Anthropic  "]
+        );
+        assert_eq!(
+            chosen(&["reviewer = ['claude', 'ollama']\nbase_url = 'u'"]),
+            ["Claude  ", "Ollama  u"]
         );
     }
 }

@@ -78,6 +78,8 @@ impl Fault {
             (Some(402), _) => Self::NoCredit,
             (Some(413), _) => Self::TooLong,
             (_, Some(fault)) => fault,
+            // Not the model, so the address.
+            (Some(404), None) => Self::Unreachable,
             (Some(429), None) => Self::RateLimited,
             (Some(500..), None) => Self::Unavailable,
             _ => Self::Other,

@@ -40,6 +40,11 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// Whether lgtmit itself speaks HTTP to it.
+    pub fn is_api(self) -> bool {
+        matches!(self, Self::Anthropic | Self::Openai | Self::Ollama)
+    }
+
     /// The name to print, such as `Claude Code`.
     pub fn label(self) -> &'static str {
         match self {

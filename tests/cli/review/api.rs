@@ -116,6 +116,7 @@ fn what_waiting_cannot_mend_is_not_retried() {
             Act::Fail(404, "not_found_error", "model: mock-model"),
             "does not have that model",
         ),
+        (raw(404, "", "no such page"), "--base-url"),
         (raw(200, "", &" ".repeat(5 << 20)), "over 4 MiB"),
     ] {
         let bench = Bench::api(&[act]);
