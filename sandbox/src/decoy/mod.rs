@@ -13,6 +13,7 @@ mod ssh;
 mod tests;
 
 use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use crate::Untrusted;
@@ -24,6 +25,10 @@ use mint::{Mint, Minted};
 /// The bytes that all searches of joined pieces may decode. They come after the run, so its
 /// time limit does not bound them.
 const JOINED_ALLOWANCE: usize = 128 << 20;
+/// The bytes that the searches of single messages may decode in one run.
+const RUN_ALLOWANCE: usize = 128 << 20;
+/// What a search may decode once that is spent, so that a flood does not hide a key sent after it.
+const LAST_ALLOWANCE: usize = 64 << 10;
 
 /// A file to plant in the jail.
 pub struct DecoyFile {
@@ -48,6 +53,8 @@ pub struct Decoys {
     planted: Vec<Planted>,
     /// Built at the first connection, which many scripts never make.
     index: OnceLock<Index>,
+    /// What [`Self::inspect`] has used of [`RUN_ALLOWANCE`].
+    spent: AtomicUsize,
     /// The hosts that were sent more than could be decoded.
     unsearched: Mutex<BTreeSet<Untrusted>>,
 }
@@ -94,6 +101,7 @@ impl Decoys {
         Self {
             planted,
             index: OnceLock::new(),
+            spent: AtomicUsize::new(0),
             unsearched: Mutex::default(),
         }
     }
@@ -119,8 +127,14 @@ impl Decoys {
 
     /// Finds decoys in a connection's host, URL and headers, and in its whole `body`.
     pub fn inspect(&self, connection: &Connection, body: &[u8]) -> Vec<Carried> {
-        // No pool is shared with other connections, or a flood of them could hide this one.
-        let find = |place, bytes: &[u8]| self.find(connection, place, bytes, &mut { usize::MAX });
+        let find = |place, bytes: &[u8]| {
+            let left = RUN_ALLOWANCE.saturating_sub(self.spent.load(Ordering::Relaxed));
+            let granted = left.max(LAST_ALLOWANCE);
+            let mut pool = granted;
+            let found = self.find(connection, place, bytes, &mut pool);
+            self.spent.fetch_add(granted - pool, Ordering::Relaxed);
+            found
+        };
         let mut carried = find(Place::DnsName, connection.host.raw().as_bytes());
 
         let mut head = find(Place::Url, parts::request_line(connection).as_bytes());

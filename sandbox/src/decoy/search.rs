@@ -45,7 +45,10 @@ pub fn search(index: &Index, bytes: &[u8], pool: &mut usize) -> Searched {
         allowance,
     };
     search.scan(bytes, &[]);
-    search.peel(bytes, &[]);
+    // The decoders take time to read it, also where they yield nothing.
+    if search.spend(bytes.len()) {
+        search.peel(bytes, &[]);
+    }
     while search.allowance > 0
         && let Some((layer, encodings)) = search.waiting.pop_front()
     {

@@ -302,6 +302,17 @@ fn only_an_installed_program_reads_its_own_settings() {
 }
 
 #[test]
+fn the_cluster_in_the_kube_config_is_its_own_service() {
+    let decoys = decoys();
+    let config = text(&decoys, "~/.kube/config");
+    let field = |name| config.split(name).nth(1).unwrap().lines().next().unwrap();
+    let mut version = request("GET", field("server: "));
+    let login = format!("Bearer {}", field("token: "));
+    version.headers.push(("authorization".into(), login.into()));
+    assert!(decoys.inspect(&version, b"")[0].ordinary);
+}
+
+#[test]
 fn a_bomb_is_a_gap_and_hides_nothing_beside_it() {
     let decoys = decoys();
     let filter = "head -c 20000000 /dev/zero | gzip | gzip; base64";
@@ -309,6 +320,19 @@ fn a_bomb_is_a_gap_and_hides_nothing_beside_it() {
         in_body(&decoys, &through(filter, text(&decoys, TOKEN))),
         [TOKEN]
     );
+    assert_eq!(decoys.gaps()[0].host, Some("c.example".into()));
+}
+
+#[test]
+fn after_a_flood_a_large_body_is_a_gap_and_a_key_is_still_found() {
+    let decoys = decoys();
+    assert_eq!(in_body(&decoys, b"nothing of any interest"), [""; 0]);
+    assert!(decoys.spent.swap(RUN_ALLOWANCE, Ordering::Relaxed) > 0);
+
+    let packed = through("gzip | base64", text(&decoys, KEY));
+    assert_eq!(in_body(&decoys, &packed), [KEY]);
+    let padded = " ".repeat(LAST_ALLOWANCE) + text(&decoys, TOKEN);
+    assert_eq!(in_body(&decoys, padded.as_bytes()), [TOKEN]);
     assert_eq!(decoys.gaps()[0].host, Some("c.example".into()));
 }
 
