@@ -16,6 +16,10 @@ const FIRST_WINDOW: usize = 32 << 10;
 const MAX_SEPARATORS: usize = 250_000;
 /// Bounds the memory that the tree of one statement takes.
 const MAX_TOKENS: usize = 100_000;
+/// Bounds the time that one text takes, in tokens. It is about 1 MB of dense shell.
+const MAX_WORK: usize = 200_000;
+/// Reading this many bytes takes about as long as parsing a token.
+const BYTES_PER_TOKEN: usize = 96;
 /// After this many errors the text is taken for something else than shell.
 const MAX_ERRORS: u32 = 32;
 
@@ -38,6 +42,8 @@ pub struct Statements<'a> {
     ready: VecDeque<Parsed>,
     repaired: bool,
     errors: u32,
+    /// The tokens read so far, with a share for the bytes. What is read again counts again.
+    pub work: usize,
 }
 
 pub fn options() -> ParserOptions {
@@ -57,25 +63,26 @@ impl<'a> Statements<'a> {
             ready: VecDeque::new(),
             repaired: false,
             errors: 0,
+            work: 0,
         }
     }
 
     /// Parses at least one more statement, or reports why not.
     fn advance(&mut self) {
+        self.skip_comments();
         let mut size = FIRST_WINDOW;
-        loop {
+        while self.offset < self.text.len() {
             let rest = &self.text[self.offset..];
             let window = &rest[..line_end(rest, size)];
             let (length, is_last) = (window.len(), window.len() == rest.len());
-            if window
-                .bytes()
-                .filter(|byte| b" \t\n;&|()<>".contains(byte))
-                .count()
-                > MAX_SEPARATORS
+            let separators = window.bytes().filter(|byte| b" \t\n;&|()<>".contains(byte));
+            if self.work + length / BYTES_PER_TOKEN > MAX_WORK
+                || separators.count() > MAX_SEPARATORS
             {
                 return self.fail(Problem::TooLong, 1);
             }
-            let (tokens, cut) = tokenize(window);
+            let (tokens, cut) = tokenize(window, &mut self.work);
+            self.work += tokens.len();
             let (lines, error) = self.parse_all(&repair::tokens(tokens), is_last && cut.is_none());
             // The line ends that `tokenize` adds are not the text's.
             let lines = cut.map_or(lines, |(_, line)| lines.min(line - 1));
@@ -143,6 +150,19 @@ impl<'a> Statements<'a> {
         }
     }
 
+    /// Comments between statements cost no work, so padding with them hides nothing.
+    fn skip_comments(&mut self) {
+        let lines = self.text[self.offset..].split_inclusive('\n');
+        let is_idle = |line: &&str| {
+            line.trim_start_matches([' ', '\t'])
+                .starts_with(['#', '\n'])
+        };
+        for line in lines.take_while(is_idle) {
+            self.offset += line.len();
+            self.lines_before += 1;
+        }
+    }
+
     fn skip_lines(&mut self, count: u32) {
         self.offset += lines_length(&self.text[self.offset..], count);
         self.lines_before += count;
@@ -161,7 +181,7 @@ impl Iterator for Statements<'_> {
 }
 
 /// The tokens of the longest start of `window` that has some, and why and where it was cut.
-fn tokenize(mut window: &str) -> (Vec<Token>, Option<(Problem, u32)>) {
+fn tokenize(mut window: &str, work: &mut usize) -> (Vec<Token>, Option<(Problem, u32)>) {
     let mut cut = None;
     if let Some(offset) = nesting::too_deep_at(window) {
         window = &window[..line_start(window, offset)];
@@ -172,6 +192,7 @@ fn tokenize(mut window: &str) -> (Vec<Token>, Option<(Problem, u32)>) {
         if window.is_empty() {
             break;
         }
+        *work += window.len() / BYTES_PER_TOKEN;
         // Without a line end after it, an empty here-document tag makes the tokenizer loop.
         let ended = format!(
             "{window}{}",
@@ -187,7 +208,7 @@ fn tokenize(mut window: &str) -> (Vec<Token>, Option<(Problem, u32)>) {
                 Err(error) => error,
             };
         let offset = match &error {
-            _ if attempt > 16 => window.len() / 2,
+            _ if attempt > 16 || *work > MAX_WORK => window.len() / 2,
             TokenizerError::UnterminatedSingleQuote(at)
             | TokenizerError::UnterminatedAnsiCQuote(at)
             | TokenizerError::UnterminatedDoubleQuote(at)

@@ -146,6 +146,19 @@ fn a_word_of_endless_expansions_is_a_gap() {
     );
 }
 
+#[test]
+fn only_so_much_is_parsed_and_comments_do_not_count() {
+    let commands = format!("t 1\n{}t 2\n", ": a b c d e f g h\n".repeat(30_000));
+    let Reading {
+        effects, unread, ..
+    } = reading(&commands);
+    assert_eq!(effects[0].site.line, Some(1));
+    assert!(matches!(&unread[..], [(Problem::TooLong, site)] if site.line > Some(15_000)));
+
+    let comments = format!("t 1\n{}t 2\n", "# a\n\n".repeat(500_000));
+    assert_eq!(runs(&comments)[1], (1_000_002, "2".to_owned()));
+}
+
 const PIECES: &[&str] = &[
     " ", " ", " ", "\n", ";", ";;", "|", "&", "&&", "(", ")", "$(", "${", "}", "{ ", "$((", "))",
     "[[ ", " ]]", "'", "\"", "`", "\\", "\\\n", "$'", "<<", "<<-", "<<<", "''", "E", "<", ">",

@@ -17,6 +17,8 @@ use crate::effects::{Action, Basis, Effect, Site, UNKNOWN, Value};
 const BUDGET: usize = 96 << 20;
 /// What a command or an effect costs apart from its text.
 pub const OVERHEAD: usize = 256;
+/// What parsing a token costs, so that many texts are bounded as one is.
+const TOKEN_COST: usize = 128;
 /// Calls and loops are followed for each value only while this much is left, so that they
 /// cannot use up what the rest of the text needs.
 pub const RESERVE: usize = BUDGET / 2;
@@ -165,7 +167,8 @@ impl<'a> Walker<'a> {
     /// Only text that is `certain` to be what a shell will get is reported for its syntax.
     fn text(&mut self, text: &str, input: &Input, certain: bool) -> Value {
         let mut output = Value::default();
-        for statement in Statements::new(text) {
+        let mut statements = Statements::new(text);
+        for statement in &mut statements {
             let problem = match statement {
                 Ok((program, lines_before)) => {
                     let mut lowering = Lowering {
@@ -189,6 +192,7 @@ impl<'a> Walker<'a> {
                 self.unread(problem);
             }
         }
+        self.spend(statements.work * TOKEN_COST);
         output
     }
 

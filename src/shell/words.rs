@@ -27,8 +27,11 @@ impl Lowering {
     }
 
     pub fn word(&mut self, text: &str) -> Word {
-        if !text.contains(['$', '`', '\\', '\'', '"']) {
-            return vec![Part::Literal(text.to_owned())];
+        // Most words are plain, or plain in one pair of quotes, and the parser is slow.
+        let unquoted = |quote| text.strip_prefix(quote)?.strip_suffix(quote);
+        let inner = unquoted('"').or_else(|| unquoted('\'')).unwrap_or(text);
+        if !inner.contains(['$', '`', '\\', '\'', '"']) {
+            return vec![Part::Literal(inner.to_owned())];
         }
         self.parsed(text, false, |text| word::parse(text, &options()).ok())
     }
