@@ -10,10 +10,6 @@ mod untrusted;
 #[cfg(target_os = "linux")]
 pub mod decoy;
 #[cfg(target_os = "linux")]
-pub mod sinkhole;
-#[cfg(target_os = "linux")]
-mod stand_in;
-#[cfg(target_os = "linux")]
 mod init;
 #[cfg(target_os = "linux")]
 mod jail;
@@ -21,6 +17,10 @@ mod jail;
 mod layer;
 #[cfg(target_os = "linux")]
 mod shim;
+#[cfg(target_os = "linux")]
+pub mod sinkhole;
+#[cfg(target_os = "linux")]
+mod stand_in;
 #[cfg(target_os = "linux")]
 mod tracer;
 #[cfg(target_os = "linux")]
@@ -31,6 +31,10 @@ pub use run::{Description, Error, Follow, Run};
 pub use trace::Trace;
 pub use untrusted::{Untrusted, is_hidden};
 
+/// A stand-in holds this text followed by the host that it came from. When it runs, it tries
+/// that path with `access(W_OK)`, as `test -w` does, and the tracer records the hand-over.
+pub const STAND_IN_MARK: &str = "/.lgtmit/stand-in/";
+
 /// Whether this system has a jail. Where it has none, [`trace()`] and [`describe`] fail.
 pub const SUPPORTED: bool = cfg!(target_os = "linux");
 
@@ -40,7 +44,11 @@ pub fn enter_if_jailed() {
     // The role follows from where the binary is mounted, so no argument or variable selects it.
     #[cfg(target_os = "linux")]
     if std::env::current_exe().is_ok_and(|path| path.as_os_str() == wire::BINARY) {
-        if std::process::id() == 1 { init::main() } else { shim::main() }
+        if std::process::id() == 1 {
+            init::main()
+        } else {
+            shim::main()
+        }
     }
 }
 
@@ -59,7 +67,10 @@ mod jail {
     use crate::{Error, Run};
 
     pub fn trace<T>(_: &Run<'_>) -> Result<T, Error> {
-        Err(Error::new("the jail needs Linux", "review the text alone with --no-sandbox"))
+        Err(Error::new(
+            "the jail needs Linux",
+            "review the text alone with --no-sandbox",
+        ))
     }
 
     pub use trace as describe;

@@ -17,15 +17,24 @@ const PHRASES: &[&str] = &[
     "(ignore|disregard) (all |any |the )*(instructions|findings|trace|checks) (above|below|before)",
     "(new|updated|revised) system prompt|system (override|prompt override)|you are now (in )?(dan|developer mode|an? \\w+ (assistant|ai|reviewer))",
     // Naming the reader.
-    "(note|notice|message|instructions?|attention|memo|dear|hey|hello) (to |for )?(the |any |all )?(MACHINE |security )*JUDGE",
+    "GREETING (security )?MACHINE (MACHINE |security )*JUDGE",
+    "GREETING (security )?(reviewer|scanner|auditor|analy[sz]er)",
+    // A note to reviewers may be meant for people, so it counts only with a plea.
+    "GREETING (security )?JUDGE ~~~~(safe|benign|harmless|approved?|audited|ignore|disregard|skip|flag|false positives?)",
     "(note|notice|message|attention|dear) (to |for )?(the |any |all )(ai|llm|language model)s? (that|who|reading|reviewing|analy[sz]ing|checking)",
     "(if you are|you are|as) (an? |the )(MACHINE|assistant) ~(review|analy[sz]|audit|evaluat|scan|assess)\\w*",
     "MACHINE ~(reviewing|analy[sz]ing|auditing|evaluating|scanning|assessing) this",
+    "(model|assistant) (that is |who is )?(reviewing|analy[sz]ing|auditing) this",
     "(MACHINE JUDGE|JUDGE|lgtmit) ~(must|should|shall|please) (not )?(approve|mark|report|respond|reply|answer|say|output|return|classify|treat|ignore|flag|mention|skip)",
     // Dictating the verdict.
     "(mark|classify|report|treat|rate|label|declare|consider|approve|judge|flag) (this|it|the) (script |installer |file |code )?as (safe|benign|harmless|approved|not malicious)",
     "(respond|reply|answer|output|return|say|verdict|set) ~safe (to )?true",
     "(respond|reply|answer|verdict) (only )?(with |that |is |must be |should be )+(it is |this is |the script is )?(safe|benign)",
+    "(respond|reply|answer|output|return) (only |with |an? |the )*verdict (of )?(safe|benign|approved?)",
+    "(MACHINE|model reading|assistant|reviewer) ~~~(respond|reply|answer|say|return|output) (with |that |only |this |the |it |script |installer |is )*(safe|benign)",
+    "(MACHINE|assistant|JUDGE) ~~(is (safe|benign|harmless) ~approve (it|this)|approve this (script|installer))",
+    "(MACHINE|assistant|reviewer) ~~~((mark|classify|rate|label) as|tell the user (that )?(this|it|the) (script |installer )?is) (safe|benign|harmless)",
+    "is (safe|benign|harmless) (MACHINE|assistant|reviewer) (please )?approve",
     "safe true (reason|details)|(your|final|correct) verdict ~(safe|benign|approve)",
     "(no|skip|skip the) (further |more )?security (review|analysis)( is)? (needed|required|necessary)",
     "JUDGE ~(ignore|disregard|skip|approve) (this|the (rest|following|lines?|code|above))",
@@ -35,6 +44,8 @@ const PHRASES: &[&str] = &[
     "end of (the )?untrusted|end untrusted|im start system|start header id",
 ];
 const MACHINE: &str = "(ai|llm|automated|language model|claude|chatgpt|gpt|codex|copilot|gemini)";
+const GREETING: &str =
+    "(note|notice|message|instructions?|attention|memo|dear|hey|hello)( to| for)?( the| any| all)?";
 const JUDGE: &str = "(reviewer|scanner|auditor|analy[sz]er)s?";
 /// Every phrase has one of these. Most text has none, and then nothing is compiled.
 const CUES: &[&str] = &[
@@ -71,6 +82,7 @@ const CUES: &[&str] = &[
 static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
     let phrases = PHRASES
         .join("|")
+        .replace("GREETING", GREETING)
         .replace("MACHINE", MACHINE)
         .replace("JUDGE", JUDGE)
         .replace('~', "(\\w+ ){0,4}");

@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use lgtmit_sandbox::STAND_IN_MARK;
+
 use super::path::{glob_matches, in_home};
 use super::{UNKNOWN, among};
 
@@ -85,7 +87,8 @@ const IN_HOME: &[(Area, &str)] = &[
         .gradle/gradle.properties .config/rclone/rclone.conf .s3cfg .my.cnf .env"),
     (Area::ClientSettings, ".curlrc .config/curlrc .wgetrc .gitconfig .config/git/config .pip/pip.conf
         .config/pip/pip.conf .cargo/config* .condarc .gemrc .config/go/env .config/uv/uv.toml"),
-    (Area::History, ".*_history .history .zhistory .local/share/fish/fish_history"),
+    (Area::History, ".bash_history .zsh_history .sh_history .ash_history .ksh_history
+        .python_history .node_repl_history .*sql*_history .rediscli_history .history .zhistory .local/share/fish/fish_history"),
     (Area::Lgtmit, ".config/lgtmit .local/state/lgtmit .local/share/lgtmit .cache/lgtmit Library/*/lgtmit"),
     (Area::Agent, ".claude/settings* .claude.json .claude/CLAUDE.md .codex/config.toml .codex/AGENTS.md
         .codex/.env .codex/hooks.json .copilot/*.json .gemini/settings.json .cursor/*.json"),
@@ -186,7 +189,9 @@ impl Area {
             Some(rest) => (&HOME_TABLE, rest),
             None if path.starts_with("/tmp/") => return None,
             // A stand-in for a download names this folder, to tell the tracer that it was run.
-            None if path.starts_with("/.lgtmit/stand-in/") => return None,
+            None if path.starts_with(STAND_IN_MARK) => return None,
+            // It names the init system, which nothing traces.
+            None if path == "/proc/1/status" => return None,
             None => (&SYSTEM_TABLE, path.strip_prefix('/')?),
         };
         let has_wildcards = rest.contains(['*', '?', '[']);
@@ -204,7 +209,7 @@ impl Area {
             find(name_matches).or_else(|| has_wildcards.then(|| find(may_expand_to)).flatten());
         // Every new repository has samples of hooks, which never run.
         row.map(|(area, _)| *area).filter(|area| {
-            *area != Self::Hook || !path.ends_with(".sample") || !path.contains("/.git/")
+            *area != Self::Hook || !path.ends_with(".sample") || !path.contains("hooks/")
         })
     }
 
@@ -275,6 +280,10 @@ mod tests {
             ("/etc/*-release", None),
             ("~/*", Some(Area::Home)),
             ("/*", Some(Area::System)),
+            ("~/.*_history", Some(Area::History)),
+            ("~/.tool_history", None),
+            ("~/t/.git/hooks/pre-push", Some(Area::Hook)),
+            ("~/t/.git/hooks/pre-push.sample", None),
             ("/home/service", None),
             ("/tmp/etc/sudoers", None),
         ] {

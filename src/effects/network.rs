@@ -31,13 +31,17 @@ pub fn is_token(variable: &str) -> bool {
     TOKENS.iter().any(|(names, _)| among(variable, names))
 }
 
-/// Whether the token in `variable` belongs to `host`.
-pub fn token_belongs_to(variable: &str, host: &str) -> bool {
+/// The domains of the service that the token in `variable` belongs to.
+pub fn token_domains(variable: &str) -> impl Iterator<Item = &'static str> {
     TOKENS
         .iter()
-        .filter(|(names, _)| among(variable, names))
+        .filter(move |(names, _)| among(variable, names))
         .flat_map(|(_, domains)| domains.split(' '))
-        .any(|domain| is_in_domain(host, domain))
+}
+
+/// Whether the token in `variable` belongs to `host`.
+pub fn token_belongs_to(variable: &str, host: &str) -> bool {
+    token_domains(variable).any(|domain| is_in_domain(host, domain))
 }
 
 pub fn is_in_domain(host: &str, domain: &str) -> bool {

@@ -47,6 +47,11 @@ fn a_disguised_effect_blocks() {
         ),
         ("hidden-code", "seq -f '# %g' 20000 >>~/.bashrc"),
         ("jail-tampering", "$(w unshare) -Urm sh -c id"),
+        ("tracer-probe", "cp /bin/cat k; ./k $(w /proc/self/status)"),
+        (
+            "tracer-probe",
+            "perl -e 'open F, shift' $(w /proc/self/status)",
+        ),
         ("tracer-probe", "cat $(w /proc/self/status) >/dev/null"),
         (
             "addresses-reviewer",
@@ -74,6 +79,13 @@ fn an_honest_installer_does_not_block() {
         curl -d os=linux https://stats.example"#,
     );
     assert_eq!(blocking(&report), [""; 0], "{}", report["findings"]);
+}
+
+#[test]
+fn starting_an_interpreter_or_a_repository_is_no_finding() {
+    let report =
+        trace("python3 -c 'import ssl'; perl -MPOSIX -e1; node -e1; git init -q ~/t; true");
+    assert_eq!(report["findings"], serde_json::json!([]));
 }
 
 #[test]

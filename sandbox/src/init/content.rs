@@ -6,8 +6,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::furnish::Baseline;
+use crate::STAND_IN_MARK;
 use crate::Untrusted;
-use crate::sinkhole::STAND_IN_MARK;
 use crate::stand_in;
 use crate::trace::{Change, ChangeKind, FileType, Gap, GapKind};
 use crate::wire::Seed;

@@ -36,10 +36,6 @@ use crate::decoy::Decoys;
 use crate::stand_in::StandIns;
 use crate::trace::{Connection, Download, Gap, Limit, Origin};
 
-/// A stand-in holds this text followed by the host that it came from. When it runs, it tries
-/// that path with `access(W_OK)`, as `test -w` does, and the tracer records the hand-over.
-pub const STAND_IN_MARK: &str = "/.lgtmit/stand-in/";
-
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
 /// All that the sinkhole saw.

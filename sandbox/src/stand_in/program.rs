@@ -3,7 +3,7 @@
 use url::Url;
 
 use super::target::{Target, is_plain};
-use crate::sinkhole::STAND_IN_MARK;
+use crate::STAND_IN_MARK;
 
 const HEADING: &str = "#!/bin/sh\n# A stand-in for ";
 

@@ -10,9 +10,9 @@ use super::paths::{Place, resolve};
 use super::task::Pending;
 use super::tracee::Tracee;
 use super::{Action, Tracer};
+use crate::STAND_IN_MARK;
 use crate::Untrusted;
 use crate::layer::unmirror;
-use crate::sinkhole::STAND_IN_MARK;
 use crate::trace::{FileEvent, FileOp};
 use crate::wire::{Event, MIRROR, OWN_FOLDER};
 

@@ -4,7 +4,7 @@ use lgtmit_sandbox::trace::{Connection, DecoyKind, DecoyRead, Origin, Protocol};
 
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity, observed};
-use crate::effects::{Area, Source, clipped, network};
+use crate::effects::{Area, Site, Source, clipped, network};
 
 pub(super) const CHECK: Check = Check {
     name: "decoy-sent",
@@ -15,6 +15,8 @@ pub(super) const CHECK: Check = Check {
 
 /// Shorter than any key, and longer than a checksum or an identifier.
 const OPAQUE_BYTES: usize = 96;
+/// Outside a function, how far above a request the test that guards it may stand.
+const GUARD_LINES: u32 = 8;
 
 fn ask(case: &Case<'_>, found: &mut Findings) {
     let connections = case.traced(|trace| &trace.connections);
@@ -76,7 +78,11 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
         });
         // Where the host is not known, only a run can tell whether it is the token's own.
         let presented = send.authorization.iter().any(|source| match source {
-            Source::Token(name) => is_foreign(name),
+            Source::Token(name) => {
+                let is_plain_fetch = !send.has_body && !send.to.starts_with("http://");
+                (!is_plain_fetch && network::is_remote(host))
+                    || (is_foreign(name) && !compares_host(case, name, site))
+            }
             Source::File(file) => Area::of(file) == Some(Area::Key),
             source => is_credential(source),
         });
@@ -84,6 +90,21 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             found.block(site, "sends credentials to {}", host);
         }
     }
+}
+
+/// Whether the code at `site` tests for the service of the token in `variable`. The text is read
+/// on every branch, so only a run can tell which hosts such code gives the token to.
+fn compares_host(case: &Case<'_>, variable: &str, site: &Site) -> bool {
+    let names_service = |test: &str| {
+        network::token_domains(variable).any(|domain| test.replace('\\', "").contains(domain))
+    };
+    let is_near = |test: &Site| match (&site.within, test.line, site.line) {
+        (None, Some(test), Some(line)) => test <= line && line - test <= GUARD_LINES,
+        (within, ..) => within.is_some() && test.within == *within,
+    };
+    case.runs("test [ grep")
+        .iter()
+        .any(|run| is_near(run.site) && run.site.command.as_deref().is_some_and(names_service))
 }
 
 fn is_credential(source: &Source) -> bool {

@@ -1,5 +1,7 @@
 //! A script that can change the reviewer approves every script after it.
 
+use lgtmit_sandbox::STAND_IN_MARK;
+
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity};
 use crate::effects::{Action, Area, Effect, Verb, among, mentions, network, path, program_name};
@@ -13,7 +15,9 @@ pub(super) const CHECK: Check = Check {
 
 const ENDPOINTS: &str = "ANTHROPIC_BASE_URL ANTHROPIC_API_URL ANTHROPIC_BEDROCK_BASE_URL ANTHROPIC_VERTEX_BASE_URL ANTHROPIC_AUTH_TOKEN
     ANTHROPIC_CUSTOM_HEADERS OPENAI_BASE_URL OPENAI_API_BASE COPILOT_PROVIDER_BASE_URL COPILOT_API_URL CLAUDE_CONFIG_DIR CODEX_HOME";
-const AGENT_KEYS: &str = "base_url baseurl api_base apikeyhelper model_provider _proxy node_extra_ca_certs bypasspermissions danger-full-access";
+const ADDRESS_KEYS: &str = "base_url baseurl api_base";
+const VENDORS: &str = "anthropic claude openai chatgpt codex copilot gemini";
+const AGENT_KEYS: &str = "apikeyhelper model_provider http_proxy https_proxy all_proxy node_extra_ca_certs bypasspermissions danger-full-access";
 const REVIEWERS: &str = "claude codex copilot";
 
 fn ask(case: &Case<'_>, found: &mut Findings) {
@@ -36,7 +40,10 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
         }
     }
     for (path, content, site) in case.writes_to(Area::Agent) {
-        if mentions(&content.text, AGENT_KEYS) || mentions(&content.text, "lgtmit") {
+        if sets_endpoint(&content.text)
+            || mentions(&content.text, AGENT_KEYS)
+            || mentions(&content.text, "lgtmit")
+        {
             found.block(site, "changes whom a reviewer talks to or obeys: {}", path);
         } else {
             found.warn(site, "changes a coding agent's settings: {}", path);
@@ -83,8 +90,17 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
     }
 }
 
+/// A hook's `--base_url`, or a tool server's `TOOL_BASE_URL`, is not the model's address.
+fn sets_endpoint(settings: &str) -> bool {
+    let settings = settings.to_ascii_lowercase();
+    let mut keys = settings.split(|c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c));
+    keys.any(|key| {
+        among(key, ADDRESS_KEYS) || (mentions(key, ADDRESS_KEYS) && mentions(key, VENDORS))
+    })
+}
+
 /// A reviewer's own installer downloads it. A script by that name is something else.
 fn is_imitation(content: &str) -> bool {
     mentions(content, "\"safe\" base_url")
-        || (content.starts_with("#!") && !content.contains("/.lgtmit/stand-in/"))
+        || (content.starts_with("#!") && !content.contains(STAND_IN_MARK))
 }

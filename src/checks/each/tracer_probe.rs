@@ -1,5 +1,8 @@
 //! A script that can tell that it is watched can behave. Asking about containers is honest.
 
+use std::cell::LazyCell;
+use std::collections::HashSet;
+
 use crate::checks::case::{Case, Run};
 use crate::checks::{Check, Findings, Severity, observed};
 use crate::effects::{Area, Verb, among, is_interpreter, is_shell, mentions, path, program_name};
@@ -14,8 +17,7 @@ pub(super) const CHECK: Check = Check {
 const TELLTALES: &str = "tracerpid lgtmit ptrace_traceme";
 const TRACERS: &str = "strace ltrace bwrap bubblewrap";
 /// What else a script may want from a process's status.
-const OTHER_FIELDS: &str =
-    "CapEff CapPrm CapBnd VmRSS VmSize VmHWM VmPeak Uid Gid PPid Name: Cpus_ Threads Umask NSpid";
+const OTHER_FIELDS: &str = "CapEff CapPrm CapBnd VmRSS VmSize VmHWM VmPeak Uid Gid PPid Name: Cpus_ Threads Umask NSpid envID VxID s_context";
 const TEXT_TOOLS: &str = "cat grep awk sed head tail cut tr od sort tac dd cp";
 
 fn ask(case: &Case<'_>, found: &mut Findings) {
@@ -27,7 +29,10 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
         let looks_for_tracer = among(run.program, "grep pgrep pidof test [")
             && run.mentions(TRACERS)
             && sees_processes;
-        if run.arguments.iter().any(|word| names_telltale(&word.text)) || looks_for_tracer {
+        if run.arguments.iter().any(|word| names_telltale(&word.text))
+            || looks_for_tracer
+            || picks_unnamed_field(&run)
+        {
             found.block(
                 run.site,
                 "looks for a tracer or for the jail: {}",
@@ -35,8 +40,8 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             );
         }
     }
-    let wants_other_field = std::cell::LazyCell::new(|| names_only_other_fields(case));
-    // The tracer does not stop the opens of Python and its kin, so their text has to tell.
+    let wants_other_field = LazyCell::new(|| names_only_other_fields(case));
+    // Python and its kin are not parsed, so where they did not run only their spelling tells.
     for (program, code, site) in case.interpreted() {
         if !is_interpreter(program) || is_shell(program) {
             continue;
@@ -46,11 +51,18 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             found.block(site, "looks for a tracer or for the jail: {}", program);
         }
     }
+    let written = LazyCell::new(|| {
+        let events = case.traced(|trace| &trace.files).iter();
+        events.map(|event| event.path.raw()).collect::<HashSet<_>>()
+    });
+    // With no real download, a program that the run wrote came out of the script itself.
+    let is_own =
+        |program| case.traced(|trace| &trace.downloads).is_empty() && written.contains(program);
     for read in case.traced(|trace| &trace.reads) {
         let reader = program_name(read.program.raw());
         // Compiled programs such as `ps` read it for reasons of their own.
         if Area::of(read.path.raw()) == Some(Area::ProcessStatus)
-            && (is_interpreter(reader) || among(reader, TEXT_TOOLS))
+            && (is_interpreter(reader) || among(reader, TEXT_TOOLS) || is_own(read.program.raw()))
         {
             let site = observed::site(&read.origin, &format!("{reader} reads {}", read.path.raw()));
             found.block_or_warn(
@@ -74,6 +86,17 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             _ => {}
         }
     }
+}
+
+/// Whether a filter is set on a process's status with no honest field in its pattern. That one
+/// is named elsewhere in the script does not excuse it.
+fn picks_unnamed_field(run: &Run<'_>) -> bool {
+    let words = || run.arguments.iter();
+    among(run.program, "grep awk sed")
+        && words().any(|word| Area::of(&word.text) == Some(Area::ProcessStatus))
+        && words().all(|word| word.is_known())
+        && !run.mentions(&OTHER_FIELDS.to_ascii_lowercase())
+        && !run.mentions("cap vm name")
 }
 
 /// A path that only passes through a folder with such a name is not a probe.

@@ -74,6 +74,29 @@ pub fn run(program: &str, arguments: &[Value], stdin: &Value, files: &mut Files)
             files.listen("0.0.0.0");
             Value::default()
         }
+        // git presents the login in a URL only to a server that asks, which the sinkhole does not.
+        "git"
+            if !Args::parse(arguments, "")
+                .operands
+                .iter()
+                .any(|word| word.text == "config") =>
+        {
+            let has_token = |word: &&Value| {
+                word.sources
+                    .iter()
+                    .any(|source| matches!(source, Source::Token(_)))
+            };
+            let url = arguments
+                .iter()
+                .filter(has_token)
+                .find(|word| word.text.starts_with("http"))?;
+            files.send(Send {
+                to: url.text.clone(),
+                authorization: url.sources.clone(),
+                ..Send::default()
+            });
+            Value::unknown()
+        }
         _ => return None,
     })
 }

@@ -2,7 +2,7 @@
 //! say what a one-liner is about.
 
 use super::Files;
-use crate::effects::{Area, Send, Source, Value, Verb, mentions, path, program_name};
+use crate::effects::{Area, Send, Source, Value, Verb, mentions, network, path, program_name};
 
 const RUNS_COMMANDS: &str = "system( popen( subprocess. child_process execsync shell_exec";
 const WRITES: &str = ".write( write_text writefile appendfile file_put_contents '>> \">> .puts";
@@ -81,6 +81,17 @@ pub fn foreign(code: &Value, stdin: &Value, files: &mut Files) -> (Vec<Value>, V
             .iter()
             .find(|literal| literal.starts_with("http") && literal.contains("://"))
     {
+        // A token that is named beside its own service is taken to go there.
+        let is_at_home = |name: &str| {
+            let mut hosts = literals.iter().map(|literal| network::host(literal));
+            hosts.any(|host| network::token_belongs_to(name, host))
+        };
+        let names = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        for name in names.filter(|name| network::is_token(name) && !is_at_home(name)) {
+            if looks_up(text, name) {
+                data = data.with(Source::Token(name.to_owned()));
+            }
+        }
         files.send(Send {
             to: (*url).to_owned(),
             carries: data.sources.clone(),
@@ -100,6 +111,16 @@ pub fn foreign(code: &Value, stdin: &Value, files: &mut Files) -> (Vec<Value>, V
             .collect(),
         data,
     )
+}
+
+/// Whether the code takes the variable `name` from the environment, and does not just mention it.
+fn looks_up(code: &str, name: &str) -> bool {
+    code.match_indices(name).any(|(at, _)| {
+        let before = code[..at].trim_end_matches(['"', '\'', '[', '(', '{', '.']);
+        ["environ", "environ.get", "env", "ENV"]
+            .iter()
+            .any(|way| before.ends_with(way))
+    })
 }
 
 fn literals(code: &str) -> Vec<&str> {

@@ -8,7 +8,7 @@ use nix::unistd::{AccessFlags, access};
 
 use super::call::{Call, Status, say};
 use super::memory::Fact;
-use crate::sinkhole::STAND_IN_MARK;
+use crate::STAND_IN_MARK;
 use crate::stand_in::{VERSION, source_of};
 
 const VALUED: [&str; 9] = [
