@@ -4,6 +4,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use nix::errno::Errno;
+use nix::unistd::{AccessFlags, access};
 
 use super::calls::{At, Detail, WRITING};
 use super::paths::{Place, resolve};
@@ -71,9 +72,26 @@ impl Tracer<'_> {
             place.exists.then_some(&*place.path)
         };
         Ok(match self.prepare(tracee, subject) {
+            Ok(()) if creates && self.will_create(tracee, &place) => {
+                self.complete(tracee, Pending::File(event), 0);
+                Action::Proceed
+            }
             Ok(()) => Action::Await(Pending::Open(event, place.path.into())),
             Err(errno) => self.answer_for_file(tracee, event, Action::fail(errno)),
         })
+    }
+
+    /// Whether making a new entry is sure enough to succeed that its result is not worth a
+    /// second stop, which would double the cost of unpacking an archive. It can still fail for
+    /// want of descriptors or space; the trace then errs toward saying more.
+    fn will_create(&self, tracee: Tracee, place: &Place) -> bool {
+        let Some(folder) = place.path.parent() else { return false };
+        let is_in = |folders: &[PathBuf]| folders.iter().any(|root| folder.starts_with(root));
+        !place.exists
+            && is_in(&self.plan.writable)
+            && self.tasks[&tracee].lent.is_empty()
+            && !self.has_other_threads(tracee)
+            && access(&folder.join("."), AccessFlags::W_OK).is_ok()
     }
 
     pub(super) fn enter(&mut self, tracee: Tracee, at: At) -> nix::Result<Action> {
@@ -177,6 +195,10 @@ impl Tracer<'_> {
                     self.ownership.give_to_user(&unmirror(&place.path));
                 }
                 self.answer_for_file(tracee, event, Action::Answer(0))
+            }
+            (Ok(()), _) if op == FileOp::Mkdir && self.will_create(tracee, &place) => {
+                self.complete(tracee, Pending::File(event), 0);
+                Action::Proceed
             }
             (Ok(()), _) => Action::Await(Pending::File(event)),
         })
