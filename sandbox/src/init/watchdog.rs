@@ -60,6 +60,7 @@ impl Watchdog<'_> {
                 (last_tick, ticks) = (Instant::now(), ticks + 1);
                 self.check(ticks % MEMORY_TICKS == 0);
                 self.terminal.answer_if_asked();
+                self.progress.affinity.release_the_quiet();
                 self.progress
                     .sleepers
                     .wake(self.progress.has_script_ended());

@@ -85,7 +85,9 @@ impl Tracer<'_> {
     /// second stop, which would double the cost of unpacking an archive. It can still fail for
     /// want of descriptors or space; the trace then errs toward saying more.
     fn will_create(&self, tracee: Tracee, place: &Place) -> bool {
-        let Some(folder) = place.path.parent() else { return false };
+        let Some(folder) = place.path.parent() else {
+            return false;
+        };
         let is_in = |folders: &[PathBuf]| folders.iter().any(|root| folder.starts_with(root));
         !place.exists
             && is_in(&self.plan.writable)

@@ -3,6 +3,7 @@
 //! Containment never rests on what is read here. Where the tracer answers a call itself, it is
 //! to make the jail look like a real machine, or to turn away a call by its registers.
 
+mod affinity;
 mod calls;
 mod decoys;
 mod exec;
@@ -159,10 +160,15 @@ impl<'a> Tracer<'a> {
             lent: Vec::new(),
         };
         self.adopt(script, first);
+        self.progress.affinity.settle();
 
         let mut outcome = Outcome::default();
         while let Some((tracee, stop)) = tracee::next_stop() {
             self.progress.sleepers.stir();
+            match stop {
+                Stop::Ended(_) => self.progress.affinity.forget(tracee),
+                _ => self.progress.affinity.note_stop(tracee),
+            }
             match stop {
                 Stop::Ended(ending) => {
                     self.ended(tracee);

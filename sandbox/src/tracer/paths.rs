@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
 use nix::errno::Errno;
-use nix::fcntl::readlink;
+use nix::fcntl::{AT_FDCWD, OFlag, OpenHow, ResolveFlag, openat2, readlink};
 
 use super::Tracer;
 use super::calls::At;
@@ -72,6 +72,9 @@ impl Tracer<'_> {
 
 /// Walks `path` from `start`. What does not exist is taken as it is written.
 pub fn resolve(start: PathBuf, path: &Path, follow: bool, thread: u32) -> Place {
+    if let Some(place) = without_links(&start, path) {
+        return place;
+    }
     let steps = |path: &Path| -> Vec<OsString> {
         path.components()
             .rev()
@@ -128,6 +131,26 @@ pub fn resolve(start: PathBuf, path: &Path, follow: bool, thread: u32) -> Place 
         }
     }
     place
+}
+
+/// The usual case takes one call: no link lies on the way, as far as the way exists.
+fn without_links(start: &Path, path: &Path) -> Option<Place> {
+    let whole: PathBuf = start.join(path).components().collect();
+    let plain = whole.is_absolute() && whole.components().all(|part| part != Component::ParentDir);
+    let how = OpenHow::new()
+        .flags(OFlag::O_PATH | OFlag::O_CLOEXEC)
+        .resolve(ResolveFlag::RESOLVE_NO_SYMLINKS);
+    match plain.then(|| openat2(AT_FDCWD, &whole, how))? {
+        Ok(_) => Some(Place {
+            path: whole,
+            exists: true,
+        }),
+        Err(Errno::ENOENT) => Some(Place {
+            path: whole,
+            exists: false,
+        }),
+        Err(_) => None,
+    }
 }
 
 #[cfg(test)]

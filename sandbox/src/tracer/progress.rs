@@ -7,11 +7,13 @@ use std::time::{Duration, Instant};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
+use super::affinity::Affinity;
 use super::sleepers::Sleepers;
 use crate::trace::Limit;
 
 #[derive(Default)]
 pub struct Progress {
+    pub affinity: Affinity,
     pub sleepers: Sleepers,
     limit: OnceLock<Limit>,
     script_ended: OnceLock<Instant>,
