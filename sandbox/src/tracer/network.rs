@@ -1,20 +1,16 @@
 //! Calls on sockets.
 
-use std::ffi::OsStr;
-use std::net::{IpAddr, SocketAddr};
+use std::net::SocketAddr;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
 
 use nix::errno::Errno;
 use nix::sys::socket::{self, MsgFlags, SockType, UnixAddr, getsockopt, sockopt};
 
-use super::paths::resolve;
+use super::address::{Address, abstract_name};
 use super::redirect;
 use super::task::Pending;
 use super::tracee::{Tracee, borrow_descriptor};
 use super::{Action, Tracer};
-use crate::Untrusted;
 use crate::trace::{Connection, Listener, Protocol, RefusalKind};
 use crate::wire::Event;
 
@@ -22,13 +18,6 @@ const LARGEST_DATAGRAM: u64 = 65535;
 const MOST_PIECES: u64 = 1024;
 /// The C library looks for this cache before every lookup of a user or host.
 const NAME_CACHE: &str = "/run/nscd/socket";
-
-enum Address {
-    Internet(SocketAddr),
-    /// A path, or `@` and an abstract name.
-    Unix(Untrusted),
-    Other,
-}
 
 impl Tracer<'_> {
     /// The network namespace does not hold every family: a VM socket reaches the hypervisor.
@@ -293,57 +282,6 @@ impl Tracer<'_> {
     fn socket(&mut self, tracee: Tracee, descriptor: i32) -> nix::Result<OwnedFd> {
         borrow_descriptor(self.task(tracee).pid, descriptor)
     }
-
-    fn read_address(&self, tracee: Tracee, address: u64, length: u64) -> nix::Result<Address> {
-        let bytes = tracee.read(
-            address,
-            (length as u32 as usize).min(size_of::<libc::sockaddr_storage>()),
-        )?;
-        let Some((family, rest)) = bytes.split_first_chunk() else {
-            return Ok(Address::Other);
-        };
-        let internet = |ip: Option<IpAddr>| match (ip, rest.first_chunk()) {
-            (Some(ip), Some(&port)) => {
-                Address::Internet(SocketAddr::new(ip.to_canonical(), u16::from_be_bytes(port)))
-            }
-            _ => Address::Other,
-        };
-        Ok(match (u16::from_ne_bytes(*family).into(), rest) {
-            // A send takes an address of no family for IPv4. A connect to one has no port.
-            (libc::AF_UNSPEC, [0, 0, ..]) => Address::Other,
-            (libc::AF_INET | libc::AF_UNSPEC, _) => internet(
-                rest.get(2..)
-                    .and_then(<[u8]>::first_chunk::<4>)
-                    .map(|&ip| ip.into()),
-            ),
-            (libc::AF_INET6, _) => internet(
-                rest.get(6..)
-                    .and_then(<[u8]>::first_chunk::<16>)
-                    .map(|&ip| ip.into()),
-            ),
-            (libc::AF_UNIX, [0, name @ ..]) => abstract_name(name),
-            (libc::AF_UNIX, [_, ..]) => {
-                let path = rest.split(|&byte| byte == 0).next().unwrap_or_default();
-                self.unix_path(tracee, Path::new(OsStr::from_bytes(path)))
-            }
-            _ => Address::Other,
-        })
-    }
-
-    fn unix_path(&self, tracee: Tracee, path: &Path) -> Address {
-        let start = tracee
-            .link(format_args!("cwd"))
-            .unwrap_or_else(|_| "/".into());
-        Address::Unix(self.shown(&resolve(start, path, true, tracee.id()).path))
-    }
-}
-
-fn abstract_name(name: &[u8]) -> Address {
-    let end = name
-        .iter()
-        .rposition(|&byte| byte != 0)
-        .map_or(0, |last| last + 1);
-    Address::Unix(Untrusted::from_bytes(&[b"@", &name[..end]].concat()))
 }
 
 fn protocol(socket: &OwnedFd) -> nix::Result<Protocol> {

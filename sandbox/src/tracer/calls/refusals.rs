@@ -3,7 +3,7 @@
 
 use libc::{ENOSYS, EPERM, c_long};
 
-use super::calls::{Call, Entry, Test, always, when};
+use super::{Call, Entry, Test, always, when};
 use crate::trace::RefusalKind::{self, Kernel, Tampering, Unsupported};
 
 const NEW_NAMESPACES: i32 = libc::CLONE_NEWUSER
