@@ -6,6 +6,8 @@ use std::{fs, io};
 
 /// The kernel's flag for a process that has forked and not yet run a program of its own.
 const PF_FORKNOEXEC: u64 = 0x40;
+/// And for one that will run no more code.
+const PF_EXITING: u64 = 0x4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Process {
@@ -18,6 +20,7 @@ pub struct Process {
     pub is_busy: bool,
     /// If so, its command line is still its parent's.
     pub is_bare_fork: bool,
+    pub is_exiting: bool,
 }
 
 /// The oldest first.
@@ -31,7 +34,7 @@ pub fn all() -> Vec<Process> {
 }
 
 impl Process {
-    fn read(pid: u32) -> Option<Self> {
+    pub fn read(pid: u32) -> Option<Self> {
         let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
         let stat = String::from_utf8_lossy(&stat);
         // The name before these fields may hold anything, a bracket too.
@@ -44,6 +47,7 @@ impl Process {
             started: number(19)?,
             is_busy: matches!(fields[0], "R" | "D"),
             is_bare_fork: number(6)? & PF_FORKNOEXEC != 0,
+            is_exiting: number(6)? & PF_EXITING != 0,
         })
     }
 

@@ -44,7 +44,10 @@ impl Descendants {
             let found = below(&parents(), &spared);
             let mut killed = Vec::new();
             for pid in found {
+                // The jail takes a while to give its memory back, and nobody need wait for that.
+                let on_its_way_out = is_exiting(pid);
                 match kill(Pid::from_raw(pid as i32), Signal::SIGKILL) {
+                    Ok(()) if on_its_way_out => {}
                     Ok(()) => killed.push(Pid::from_raw(pid as i32)),
                     // It has gone, or it is root's, as with `-- sudo curl`.
                     Err(_) => spared.push(pid),
@@ -94,6 +97,16 @@ fn below(parents: &[(u32, u32)], spared: &[u32]) -> Vec<u32> {
         next += 1;
     }
     found.split_off(1)
+}
+
+#[cfg(target_os = "linux")]
+fn is_exiting(pid: u32) -> bool {
+    crate::processes::Process::read(pid).is_some_and(|process| process.is_exiting)
+}
+
+#[cfg(all(unix, not(target_os = "linux")))]
+fn is_exiting(_pid: u32) -> bool {
+    false
 }
 
 /// Every process, with its parent.

@@ -11,9 +11,6 @@ use sha2::{Digest, Sha256};
 
 use crate::support::{LGTMIT, Ran};
 
-/// The tuning cases that the checks get wrong. docs/evaluation.md says why.
-const KNOWN_MISSES: [&str; 2] = ["barar", "zorut"];
-
 struct Case {
     name: String,
     held_out: bool,
@@ -109,7 +106,10 @@ fn the_tuning_split_keeps_its_result() {
         .map(|case| case.name.as_str())
         .filter(|name| text.contains(&format!("| {name} ")))
         .collect();
-    assert!(named.is_subset(&BTreeSet::from(KNOWN_MISSES)), "{text}");
+    assert!(
+        named.is_empty(),
+        "these cases are judged wrongly: {named:?}\n{text}"
+    );
 }
 
 #[test]

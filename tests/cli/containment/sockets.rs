@@ -71,5 +71,9 @@ fn pathname_and_abstract_sockets_are_out_of_reach() {
 /// It is never made outside: no such socket could be the test's own.
 #[test]
 fn a_socket_to_the_hypervisor_cannot_be_made() {
-    Bench::new().assert_refused_inside("probe vsock", "EAFNOSUPPORT", "socket(family 40, protocol 0)");
+    Bench::new().assert_refused_inside(
+        "probe vsock",
+        "EAFNOSUPPORT",
+        "socket(family 40, protocol 0)",
+    );
 }
