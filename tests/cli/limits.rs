@@ -104,6 +104,12 @@ fn events_by_their_weight() {
 }
 
 #[test]
+fn events_by_their_weight_once_escaped() {
+    let load = "long=$(printf '$%.0s' {1..100000}); for n in {1..60}; do /bin/true \"$long\"; done";
+    assert_ends("events", "", load);
+}
+
+#[test]
 fn connections() {
     assert_ends(
         "connections",

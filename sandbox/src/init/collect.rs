@@ -15,7 +15,7 @@ use crate::layer::{self, Layers};
 use crate::trace::{Change, ChangeKind, FileType, Gap, GapKind};
 use crate::tracer::shown;
 use crate::wire::channel::Sender;
-use crate::wire::{Event, Plan, Seed};
+use crate::wire::{Event, Plan, Seed, weight};
 
 /// What the list of changes may weigh, counting `ENTRY_BYTES` for each beside its paths.
 const LIST_BYTES: usize = 24 << 20;
@@ -226,8 +226,8 @@ impl Walk<'_> {
         let target = change
             .target
             .as_ref()
-            .map_or(0, |target| target.raw().len());
-        self.bytes += ENTRY_BYTES + change.path.raw().len() + target;
+            .map_or(0, |target| weight(target.raw().as_bytes()));
+        self.bytes += ENTRY_BYTES + weight(change.path.raw().as_bytes()) + target;
         self.found.push((path, change));
     }
 }

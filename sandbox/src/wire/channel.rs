@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use nix::errno::Errno;
 use nix::sys::socket::{self, ControlMessage, ControlMessageOwned, MsgFlags};
 
-use super::Event;
+use super::{Event, weight};
 
 /// Events wait until there is this much, so that a busy script does not wake the reader for each.
 const BATCH: usize = 32 * 1024;
@@ -76,7 +76,7 @@ pub struct Receiver {
 
 /// What waiting for an event gave.
 pub enum Received {
-    /// An event, and the bytes that it took.
+    /// An event, and its weight.
     Event(Box<Event>, usize),
     Nothing,
     Closed,
@@ -100,10 +100,8 @@ impl Receiver {
                 Some(0) => self.taken += 1,
                 Some(length) => {
                     self.taken += length + 1;
-                    return Ok(Received::Event(
-                        serde_json::from_slice(&rest[..length])?,
-                        length,
-                    ));
+                    let line = &rest[..length];
+                    return Ok(Received::Event(serde_json::from_slice(line)?, weight(line)));
                 }
                 None => match self.fill() {
                     Ok(0) | Err(Errno::ECONNRESET) => return Ok(Received::Closed),

@@ -19,3 +19,10 @@ pub const TRUST_STORE: &str = "/etc/ssl/certs/ca-certificates.crt";
 pub const MIRROR: &str = "/.host";
 /// The user and group of a script that is not root.
 pub const USER_ID: u32 = 1000;
+
+/// The most bytes that `text` can take in a report, which escapes all that a shell or a terminal
+/// could act on. Budgets count this, so that a report cannot be six times their size.
+pub fn weight(text: &[u8]) -> usize {
+    let is_escaped = |byte: &&u8| matches!(byte, b'$' | b'`' | b'!' | b'\\' | ..b' ' | 0x7f..);
+    text.len() + 5 * text.iter().filter(is_escaped).count()
+}
