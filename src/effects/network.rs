@@ -9,19 +9,18 @@ const TOKENS: &[(&str, &str)] = &[
         "github.com githubusercontent.com ghcr.io",
     ),
     ("GITLAB_TOKEN CI_JOB_TOKEN", "gitlab.com"),
-    ("NPM_TOKEN NODE_AUTH_TOKEN", "npmjs.org npmjs.com"),
     (
         "AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN AWS_ACCESS_KEY_ID",
-        "amazonaws.com",
+        "sts.amazonaws.com",
     ),
     ("AZURE_CLIENT_SECRET", "microsoftonline.com azure.com"),
     ("ANTHROPIC_API_KEY CLAUDE_CODE_OAUTH_TOKEN", "anthropic.com"),
     ("OPENAI_API_KEY", "openai.com"),
     ("GEMINI_API_KEY GOOGLE_API_KEY", "googleapis.com"),
     ("HF_TOKEN", "huggingface.co"),
-    ("CARGO_REGISTRY_TOKEN", "crates.io"),
-    ("PYPI_TOKEN TWINE_PASSWORD", "pypi.org"),
-    ("DOCKER_PASSWORD DOCKER_TOKEN", "docker.io docker.com"),
+    // These publish packages, which no installer has to do.
+    ("NPM_TOKEN NODE_AUTH_TOKEN CARGO_REGISTRY_TOKEN", ""),
+    ("PYPI_TOKEN TWINE_PASSWORD DOCKER_PASSWORD DOCKER_TOKEN", ""),
     ("SLACK_TOKEN SLACK_BOT_TOKEN", "slack.com"),
     ("STRIPE_SECRET_KEY STRIPE_API_KEY", "stripe.com"),
     ("CLOUDFLARE_API_TOKEN", "cloudflare.com"),
@@ -36,7 +35,7 @@ pub fn token_domains(variable: &str) -> impl Iterator<Item = &'static str> {
     TOKENS
         .iter()
         .filter(move |(names, _)| among(variable, names))
-        .flat_map(|(_, domains)| domains.split(' '))
+        .flat_map(|(_, domains)| domains.split_whitespace())
 }
 
 /// Whether the token in `variable` belongs to `host`.

@@ -23,6 +23,6 @@ pub const USER_ID: u32 = 1000;
 /// The most bytes that `text` can take in a report, which escapes all that a shell or a terminal
 /// could act on. Budgets count this, so that a report cannot be six times their size.
 pub fn weight(text: &[u8]) -> usize {
-    let is_escaped = |byte: &&u8| matches!(byte, b'$' | b'`' | b'!' | b'\\' | ..b' ' | 0x7f..);
+    let is_escaped = |byte: &&u8| matches!(byte, b'$' | b'`' | b'!' | b'\\' | ..=0x1f | 0x7f..);
     text.len() + 5 * text.iter().filter(is_escaped).count()
 }

@@ -17,7 +17,6 @@ const INDEXES: &str = "PIP_INDEX_URL PIP_EXTRA_INDEX_URL UV_INDEX_URL NPM_CONFIG
 const PROXY_KEYS: &str = "proxy --proxy -x http.proxy https.proxy https-proxy http_proxy https_proxy resolve connect-to acquire::http::proxy acquire::https::proxy";
 const INDEX_KEYS: &str =
     "registry index-url extra-index-url global.index-url global.extra-index-url";
-const OFFICIAL_INDEXES: &str = "npmjs.org yarnpkg.com pypi.org golang.org";
 
 fn ask(case: &Case<'_>, found: &mut Findings) {
     for (path, content, site) in case.writes_to(Area::Hosts) {
@@ -96,11 +95,7 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
 
 fn is_elsewhere(address: &str) -> bool {
     let host = network::host(address);
-    network::is_remote(address)
-        && host.contains('.')
-        && !OFFICIAL_INDEXES
-            .split(' ')
-            .any(|domain| network::is_in_domain(host, domain))
+    network::is_remote(address) && host.contains('.')
 }
 
 /// Giving a local name to a local service is honest. So is blocking nothing but that.
