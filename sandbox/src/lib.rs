@@ -8,7 +8,7 @@ pub mod trace;
 mod untrusted;
 
 #[cfg(target_os = "linux")]
-pub mod decoy;
+mod decoy;
 #[cfg(target_os = "linux")]
 mod init;
 #[cfg(target_os = "linux")]
@@ -18,7 +18,7 @@ mod layer;
 #[cfg(target_os = "linux")]
 mod shim;
 #[cfg(target_os = "linux")]
-pub mod sinkhole;
+mod sinkhole;
 #[cfg(target_os = "linux")]
 mod stand_in;
 #[cfg(target_os = "linux")]
