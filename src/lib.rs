@@ -13,6 +13,7 @@ mod effects;
 mod evidence;
 mod failure;
 mod fetch;
+mod fold;
 mod history;
 mod inert;
 mod interactive;

@@ -6,7 +6,6 @@ use lgtmit_sandbox::trace::{
 };
 use lgtmit_sandbox::{Trace, Untrusted};
 
-use super::fold::Words;
 use super::page::shorten;
 use super::words::{bytes, command, list, note, noted};
 use crate::report::facts::file_name;
@@ -112,30 +111,14 @@ impl<'a> Event<'a> {
         notes.push(self.failure().map(|errno| format!("failed: {errno}")));
         noted(text, notes)
     }
-}
 
-impl Words for Event<'_> {
-    fn word(&self, index: usize) -> Option<&str> {
-        let detail = match index {
-            0 => return Some(self.verb()),
-            1 => return Some(self.failure().unwrap_or("ok")),
-            2 => return Some(if self.origin().sudo { "root" } else { "user" }),
-            _ => index - 3,
-        };
-        let path = match *self {
-            Self::Exec(exec) if detail == 0 => return Some(exec.path.raw()),
-            Self::Exec(exec) => return exec.argv.get(detail).map(Untrusted::raw),
-            Self::File(file) => file.path.raw(),
-            Self::Connection(connection) => {
-                connection.url.as_ref().unwrap_or(&connection.host).raw()
-            }
-            Self::Listener(listener) => listener.address.raw(),
-            Self::Decoy(decoy, _) => &decoy.path,
-            Self::Read(read) => read.path.raw(),
-            Self::Refused(call) => &call.call,
-            Self::Sleep(_) => return None,
-        };
-        path.split('/').nth(detail)
+    /// All that tells it from another event. What sets it apart most comes first, where folding
+    /// looks first.
+    pub fn key(self) -> String {
+        let Origin { sudo, line, .. } = self.origin();
+        let (verb, result) = (self.verb(), self.failure().unwrap_or_default());
+        let line = line.unwrap_or_default();
+        format!("{sudo}:{result}:{verb} {} {line}", self.text())
     }
 }
 

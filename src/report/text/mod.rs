@@ -1,7 +1,6 @@
 //! The report for people.
 
 mod event;
-mod fold;
 mod page;
 mod sentence;
 mod summary;

@@ -1,17 +1,15 @@
 //! The trace event by event, and the detail that the summary leaves out.
 
-use std::collections::HashMap;
-
 use anstyle::Style;
 use lgtmit_sandbox::Trace;
 use lgtmit_sandbox::trace::Outcome;
 
 use super::event::Event;
-use super::fold::fold;
 use super::page::{BOLD, DIM, GREEN, PLAIN, Page, RED, Row, YELLOW};
 use super::summary::finding;
 use super::words::{noted, on_line, thousands};
 use crate::evidence::Evidence;
+use crate::fold::{Shown, fold};
 use crate::report::Screen;
 use crate::report::facts::Files;
 
@@ -27,7 +25,7 @@ pub fn timeline(evidence: &Evidence, screen: Screen) -> String {
             "What the script did under {}",
             evidence.invocation.argv.join(" ")
         );
-        section(&mut page, &title, events(trace).into_iter(), EVENT_ROWS);
+        section(&mut page, &title, events(trace).into_iter(), usize::MAX);
         details(&mut page, trace);
     }
     assessment(&mut page, evidence);
@@ -78,54 +76,45 @@ fn at(line: Option<u32>, row: Row) -> Row {
     row.behind(DIM, format!("{line:>4} "))
 }
 
+/// What a loop does again and again stands once, where it first happened.
 fn events(trace: &Trace) -> Vec<Row> {
-    let events = Event::all(trace);
-    let mut groups = fold(&events, EVENT_ROWS);
-    groups.sort_by_key(|group| group[0].origin().seq);
-
-    // What a loop does again and again stands once, where it first happened.
-    let mut rows: Vec<(Event<'_>, String, usize)> = Vec::new();
-    let mut places = HashMap::new();
-    for group in groups {
-        let (event, text) = (*group[0], group_text(&group));
-        let key = (event.origin().line, event.verb(), text.clone());
-        let place = *places.entry(key).or_insert(rows.len());
-        if place == rows.len() {
-            rows.push((event, text, 0));
-        }
-        rows[place].2 += 1;
-    }
-    let row = |(event, text, times): (Event<'_>, String, usize)| {
-        let text = if times > 1 {
-            format!("{text} ×{times}")
-        } else {
-            text
-        };
+    let mut events = Event::all(trace);
+    events.sort_by_key(|event| event.origin().seq);
+    let row = |shown: Shown| {
+        let event = events[shown.index];
         let style = if event.failure().is_some() {
             DIM
         } else {
             PLAIN
         };
-        let row = Row::new(text).lines(3).styled(style);
+        let row = Row::new(counted(&events, &shown)).lines(3).styled(style);
         at(
             event.origin().line,
             row.behind(colour(event), format!("{:8}", event.verb())),
         )
     };
-    rows.into_iter().map(row).collect()
+    let shown = fold(events.iter().map(|event| event.key()), EVENT_ROWS, |_| 1);
+    shown.into_iter().map(row).collect()
 }
 
-fn group_text(group: &[&Event<'_>]) -> String {
-    let (first, more) = (group[0].text(), thousands(group.len() - 1));
-    match common_folder(group) {
-        _ if group.len() == 1 => first,
-        Some(folder) => format!("{first}, and {more} more in {folder}"),
-        None => format!("{first}, and {more} more like it"),
+fn counted(events: &[Event<'_>], shown: &Shown) -> String {
+    let mut text = events[shown.index].text();
+    if shown.repeats > 1 {
+        text += &format!(" ×{}", shown.repeats);
+    }
+    if shown.similar.is_empty() {
+        return text;
+    }
+    let group = std::iter::once(&shown.index).chain(&shown.similar);
+    let more = thousands(shown.similar.len());
+    match common_folder(group.map(|&index| events[index])) {
+        Some(folder) => format!("{text}, and {more} more in {folder}"),
+        None => format!("{text}, and {more} more like it"),
     }
 }
 
-fn common_folder<'a>(group: &[&Event<'a>]) -> Option<&'a str> {
-    let mut paths = group.iter().map(|event| match event {
+fn common_folder<'a>(group: impl Iterator<Item = Event<'a>>) -> Option<&'a str> {
+    let mut paths = group.map(|event| match event {
         Event::File(file) => Some(file.path.raw()),
         _ => None,
     });

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use lgtmit_sandbox::trace::{Change, ChangeKind, FileEvent, FileOp};
 use lgtmit_sandbox::{Trace, Untrusted};
 
-use super::fold::Row;
+use super::row::Row;
 use super::{Digest, event, keyword, value};
 use crate::stand_in;
 

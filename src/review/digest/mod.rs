@@ -1,9 +1,9 @@
 //! The trace and the findings, in a few kilobytes for a model to read.
 
 mod files;
-mod fold;
 mod network;
 mod processes;
+mod row;
 
 use lgtmit_sandbox::trace::{CallResult, Origin, Outcome};
 use lgtmit_sandbox::{Trace, Untrusted};
@@ -11,7 +11,7 @@ use lgtmit_sandbox::{Trace, Untrusted};
 use crate::checks::{self, Finding, Severity};
 use crate::evidence::Evidence;
 use crate::stand_in;
-use fold::Row;
+use row::Row;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Audience {
@@ -66,7 +66,7 @@ impl Digest {
 
     /// Each section has a budget of its own in bytes, so that a flood in one leaves the others whole.
     fn section(&mut self, title: &str, budget: usize, rows: impl IntoIterator<Item = Row>) {
-        let lines = fold::fold(rows, budget);
+        let lines = row::print(rows, budget);
         if !lines.is_empty() {
             self.text += &format!("\n{title}:\n{}\n", lines.join("\n"));
         }
@@ -74,7 +74,7 @@ impl Digest {
 
     /// Bare names on one line, so that none is lost with an event that was folded.
     fn roll(&mut self, title: &str, budget: usize, names: impl IntoIterator<Item = String>) {
-        let names = fold::fold(names.into_iter().map(Row::new), budget);
+        let names = row::print(names.into_iter().map(Row::new), budget);
         if names.len() > 1 {
             self.line(title, &names.join(", "));
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use lgtmit_sandbox::Trace;
 use lgtmit_sandbox::trace::{Connection, Decoy, Reply};
 
-use super::fold::Row;
+use super::row::Row;
 use super::{Digest, event, keyword, value};
 
 /// Headers that every client sends, and that say nothing.

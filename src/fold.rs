@@ -18,50 +18,47 @@ const OVERRUN: usize = 6;
 /// The last word takes the rest of the row.
 const MOST_WORDS: usize = 48;
 
-pub struct Row {
-    text: String,
-    line: Option<u32>,
+/// A row that is shown, and those that it stands for. Each index is a place among the given rows.
+pub struct Shown {
+    pub index: usize,
+    pub text: String,
+    /// How often this very text was given.
+    pub repeats: usize,
+    pub similar: Vec<usize>,
 }
 
-impl Row {
-    pub fn new(text: String) -> Self {
-        Self { text, line: None }
-    }
-
-    /// With the script's line.
-    pub fn at(self, line: Option<u32>) -> Self {
-        Self { line, ..self }
-    }
-}
-
-/// The lines to print, in the rows' order, with counts that add up to all of them.
-pub fn fold(rows: impl IntoIterator<Item = Row>, budget: usize) -> Vec<String> {
+/// What to show, in the rows' order. Every row is shown, a repeat, or similar to one that is shown.
+pub fn fold(
+    rows: impl IntoIterator<Item = String>,
+    budget: usize,
+    cost: fn(&str) -> usize,
+) -> Vec<Shown> {
     let mut tree = Tree::default();
     let mut seen: HashMap<String, usize> = HashMap::new();
-    for Row { text, line } in rows {
-        let index = *seen.entry(text).or_insert(tree.nodes.len());
-        if index == tree.nodes.len() {
-            tree.nodes.push(Node {
-                line,
-                ..Node::default()
-            });
+    for (index, text) in rows.into_iter().enumerate() {
+        let node = *seen.entry(text).or_insert(tree.nodes.len());
+        if node == tree.nodes.len() {
+            tree.nodes.push(Node::default());
         }
-        tree.nodes[index].repeats += 1;
+        tree.nodes[node].places.push(index);
     }
-    for (text, index) in seen {
-        tree.nodes[index].set_text(text);
+    for (text, node) in seen {
+        tree.nodes[node].cost = cost(&text);
+        tree.nodes[node].set_text(text);
     }
-    let total: usize = tree.nodes.iter().map(Node::cost).sum();
-    if total > budget {
+    if tree.nodes.iter().map(|node| node.cost).sum::<usize>() > budget {
         tree.choose(budget);
     } else {
         tree.nodes.iter_mut().for_each(|node| node.shown = true);
     }
-    tree.nodes
-        .iter()
-        .filter(|node| node.shown)
-        .map(Node::print)
-        .collect()
+    let shown = |node: Node| Shown {
+        index: node.places[0],
+        text: node.text,
+        repeats: node.places.len(),
+        similar: node.similar,
+    };
+    let nodes = tree.nodes.into_iter();
+    nodes.filter(|node| node.shown).map(shown).collect()
 }
 
 /// A distinct row.
@@ -70,13 +67,14 @@ struct Node {
     text: String,
     /// Where each word starts.
     starts: Vec<u32>,
-    line: Option<u32>,
-    repeats: usize,
+    /// Where it stands among the given rows.
+    places: Vec<usize>,
+    cost: usize,
     weight: f64,
     /// The row that stands for the group from which this one split off.
     parent: Option<usize>,
     shown: bool,
-    folded: usize,
+    similar: Vec<usize>,
 }
 
 impl Node {
@@ -95,24 +93,6 @@ impl Node {
         };
         &self.text[offset(position)..offset(position + 1)]
     }
-
-    fn cost(&self) -> usize {
-        self.text.len() + 8
-    }
-
-    fn print(&self) -> String {
-        let mut line = self
-            .line
-            .map_or_else(String::new, |line| format!("L{line} "))
-            + &self.text;
-        if self.repeats > 1 {
-            line += &format!(" x{}", self.repeats);
-        }
-        if self.folded > 0 {
-            line += &format!(" (+{} similar)", self.folded);
-        }
-        line
-    }
 }
 
 /// A way to tell words apart.
@@ -130,7 +110,7 @@ enum Trait {
 impl Trait {
     fn of(self, word: &str) -> u64 {
         let mut hasher = DefaultHasher::new();
-        let shape = word.bytes().filter(|byte| !byte.is_ascii_digit());
+        let shape = shape(word);
         match self {
             Self::Shape => shape.for_each(|byte| hasher.write_u8(byte)),
             Self::Alphabet => {
@@ -149,6 +129,10 @@ impl Trait {
         }
         hasher.finish()
     }
+}
+
+fn shape(word: &str) -> impl Iterator<Item = u8> {
+    word.bytes().filter(|byte| !byte.is_ascii_digit())
 }
 
 #[derive(Default)]
@@ -183,8 +167,8 @@ impl Tree {
             } else {
                 budget
             };
-            node.shown = index == first || node.weight > 0.0 && spent + node.cost() <= limit;
-            spent += if node.shown { node.cost() } else { 0 };
+            node.shown = index == first || node.weight > 0.0 && spent + node.cost <= limit;
+            spent += if node.shown { node.cost } else { 0 };
         }
         for index in 0..self.nodes.len() {
             let mut nearest = index;
@@ -192,7 +176,8 @@ impl Tree {
                 nearest = self.nodes[nearest].parent.unwrap_or(first);
             }
             if nearest != index {
-                self.nodes[nearest].folded += self.nodes[index].repeats;
+                let places = std::mem::take(&mut self.nodes[index].places);
+                self.nodes[nearest].similar.extend(places);
             }
         }
     }
@@ -219,13 +204,15 @@ impl Tree {
         parts.sort_by_key(|part| std::cmp::Reverse(part.len()));
         let (count, largest) = (parts.len() as f64, parts[0].len() as f64);
         let mut head = None;
-        for part in parts {
+        for (rank, part) in parts.into_iter().enumerate() {
             // A part stands out by how much smaller it is than the largest.
             let rarity = match by {
                 Trait::Shape | Trait::Exact => largest / part.len() as f64,
                 _ => (largest / part.len() as f64).sqrt(),
             };
-            let share = weight.min(1.0) / count;
+            // Numbers are split last, so nothing but other numbers is lost with such a part.
+            let spare = by == Trait::Exact && rarity < 2.0 && rank >= EXAMPLES;
+            let share = if spare { 0.0 } else { weight.min(1.0) / count };
             let row = self.split(part, &steps[step + 1..], share * rarity);
             if let Some(head) = head {
                 self.nodes[row].parent = Some(head);
@@ -241,7 +228,9 @@ impl Tree {
     /// Splits a group by one trait of one word, unless all agree in it or it is noise.
     fn parts(&self, group: &[usize], position: usize, by: Trait) -> Option<Vec<Vec<usize>>> {
         let word = |index: usize| self.nodes[index].word(position);
-        if group.iter().all(|&index| word(index) == word(group[0])) {
+        let first = word(group[0]);
+        let agrees = |word| word == first || by != Trait::Exact && shape(word).eq(shape(first));
+        if group.iter().all(|&index| agrees(word(index))) {
             return None;
         }
         let mut parts: Vec<Vec<usize>> = Vec::new();
@@ -261,6 +250,9 @@ impl Tree {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
     use crate::script::sha256_hex;
 
@@ -277,20 +269,11 @@ mod tests {
             .collect()
     }
 
-    fn folded(rows: &[String], budget: usize) -> Vec<String> {
-        fold(rows.iter().cloned().map(Row::new), budget)
-    }
-
-    #[test]
-    fn what_fits_is_listed_in_order_with_repeats_counted() {
-        let rows = ["b", "a", "b"].map(|text| Row::new(text.to_owned()).at(Some(7)));
-        assert_eq!(fold(rows, 100), ["L7 b x2", "L7 a"]);
-    }
-
     #[test]
     fn no_noise_pushes_out_the_rare_row_wherever_it_falls() {
         type Noise = fn(usize) -> String;
-        let cases: [(Noise, &str); 12] = [
+        let cases: [(Noise, &str); 13] = [
+            (|_| "true".to_owned(), "true --evil"),
             (|n| format!("~/.cache/app/f{n}"), "~/.cache/app/run.sh"),
             (
                 |n| format!("~/.cache/d{n}/f{n}"),
@@ -335,28 +318,39 @@ mod tests {
             for place in [0, 1234, 3000] {
                 let mut rows: Vec<String> = (0..3000).map(noise).collect();
                 rows.insert(place, rare.to_owned());
-                let lines = folded(&rows, 400);
-                assert!(lines.iter().any(|line| line == rare), "{rare}: {lines:#?}");
-                assert!(lines.concat().len() < 4000, "{lines:#?}");
+                let shown = fold(rows, 400, |text| text.len() + 8);
+                let texts: Vec<&str> = shown.iter().map(|row| &*row.text).collect();
+                let stands_alone = |row: &Shown| row.index == place && row.similar.is_empty();
+                assert!(shown.iter().any(stands_alone), "{rare}: {texts:#?}");
+                assert!(texts.concat().len() <= 400 * OVERRUN, "{texts:#?}");
             }
         }
     }
 
-    #[test]
-    fn every_row_is_shown_or_counted() {
-        let rows: Vec<String> = (0..2000)
-            .map(|n| format!("{}/{}", n % 7, hex(n % 900)))
-            .collect();
-        let counts = regex::Regex::new(r"(?: x(\d+))?(?: \(\+(\d+) similar\))?$").unwrap();
-        let count = |line: &String| {
-            let found = counts.captures(line).unwrap();
-            let number = |group, none| {
-                found
-                    .get(group)
-                    .map_or(none, |n| n.as_str().parse().unwrap())
-            };
-            number(1, 1) + number(2, 0)
-        };
-        assert_eq!(folded(&rows, 300).iter().map(count).sum::<usize>(), 2000);
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn every_row_is_shown_or_counted_once(
+            rows in prop::collection::vec("[ab1.-]{0,3}(/[ab1]{1,2}){0,3}", 0..200),
+            budget in 1..30_usize,
+        ) {
+            let shown = fold(rows.clone(), budget, |_| 1);
+            prop_assert!(shown.len() <= budget * OVERRUN + 1);
+            let mut counted: Vec<&String> = Vec::new();
+            for row in &shown {
+                prop_assert_eq!(&row.text, &rows[row.index]);
+                counted.extend(std::iter::repeat_n(&row.text, row.repeats));
+                counted.extend(row.similar.iter().map(|&index| &rows[index]));
+            }
+            let mut given: Vec<&String> = rows.iter().collect();
+            given.sort();
+            counted.sort();
+            prop_assert_eq!(counted, given);
+        }
     }
 }
