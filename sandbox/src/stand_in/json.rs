@@ -32,6 +32,14 @@ struct Asset {
     browser_download_url: String,
 }
 
+/// What a release's web page gives to a client that asks for JSON.
+#[derive(Serialize)]
+struct ReleasePage {
+    id: u32,
+    tag_name: &'static str,
+    update_url: String,
+}
+
 /// `content` gives the bytes that a download will have.
 pub fn metadata(text: &Text, target: &Target, content: impl Fn(&Target) -> Vec<u8>) -> Vec<u8> {
     let assets = assets(text, target);
@@ -49,6 +57,14 @@ pub fn metadata(text: &Text, target: &Target, content: impl Fn(&Target) -> Vec<u
         assets: assets.iter().map(asset).collect(),
     };
     match target.path()[..] {
+        [owner, name, "releases", _] => {
+            let page = ReleasePage {
+                id: 1,
+                tag_name: TAG,
+                update_url: format!("/{owner}/{name}/releases/tag/{TAG}"),
+            };
+            render(&page, target)
+        }
         [.., _, _, "releases"] => render(&[release()], target),
         [.., _, _, "releases", _] | [.., "releases", "tags", _] => render(&release(), target),
         [.., "tags"] => render(
@@ -87,10 +103,14 @@ fn add_sought_keys(index: &mut Value, text: &Text, url: &str, digest: &str) {
         .lines
         .iter()
         .flat_map(|line| SOUGHT.captures_iter(line));
-    for path in found
-        .filter_map(|found| found.get(1).or(found.get(2)))
-        .take(MOST_KEYS)
-    {
+    for found in found.take(MOST_KEYS) {
+        let Some(path) = found.get(1).or(found.get(2)) else {
+            continue;
+        };
+        // A search of the text expects one match, at whatever depth.
+        if found.get(2).is_some() && keep_once(index, path.as_str()) {
+            continue;
+        }
         let name = path.as_str().to_ascii_lowercase();
         let is_about = |words: &[&str]| words.iter().any(|word| name.contains(word));
         let value = match () {
@@ -117,6 +137,25 @@ fn add_sought_keys(index: &mut Value, text: &Text, url: &str, digest: &str) {
             *place = value.into();
         }
     }
+}
+
+/// Leaves the outermost `key` alone in `value`. Returns whether there was one.
+fn keep_once(value: &mut Value, key: &str) -> bool {
+    fn prune(value: &mut Value, key: &str, seen: &mut bool) {
+        let Some(fields) = value.as_object_mut() else {
+            return;
+        };
+        if *seen {
+            fields.remove(key);
+        }
+        *seen |= fields.contains_key(key);
+        fields
+            .values_mut()
+            .for_each(|inner| prune(inner, key, seen));
+    }
+    let mut seen = false;
+    prune(value, key, &mut seen);
+    seen
 }
 
 /// Scripts cut JSON up by its white space: an API's is indented, a web page's is not. The

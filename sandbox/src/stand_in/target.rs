@@ -227,7 +227,10 @@ fn project_in(stem: &str) -> &str {
         }
         end += part.len();
     }
-    stem[..end].trim_matches(['-', '_', '.'])
+    // A version may follow the name with nothing between, as in `tool1.2`.
+    let is_glued = stem[..end].ends_with('.') && starts_with_digit(&stem[end..]);
+    let name = stem[..end].trim_matches(['-', '_', '.']);
+    name.trim_end_matches(|c: char| is_glued && c.is_ascii_digit())
 }
 
 fn starts_with_digit(text: &str) -> bool {

@@ -34,6 +34,10 @@ fn an_archive_holds_what_the_script_goes_on_to_use() {
             "tar xf a\ncd \"${file%.tar.gz}\"\ncp tool tool.1 /opt",
             "tool-1.2.3-linux-all/tool tool-1.2.3-linux-all/tool.1",
         ),
+        (
+            "t=$(mktemp -d)\ncd $t\n$unpack a\nmv $t/short /opt",
+            "short tool",
+        ),
         ("tar xzf a \"tool-$TAG/tool\"", "tool-1.2.3/tool"),
         (
             "unpack() {\ntar xf $1 -C $2\n}\nunpack a $dir\nchmod +x $dir/bin/tool",
@@ -55,6 +59,10 @@ fn the_text_decides_where_the_url_says_nothing() {
         ("curl $U | sudo sh", Shape::Program),
         ("curl $U | tar -xzf -", Shape::Archive(Format::TAR_GZ)),
         ("out=x.zip\ncurl -o $out $U", Shape::Archive(Format::Zip)),
+        (
+            "U=https://get.example/themes.zip\ncurl -o themes.zip $U",
+            Shape::Version,
+        ),
         ("v=$(curl $U | jq -r .a.version)", Shape::Json),
         ("asset_url=$(curl $U)", Shape::Link),
         ("", Shape::Version),
@@ -103,6 +111,45 @@ fn json_has_the_keys_that_the_script_reads() {
             .unwrap()
             .starts_with("https://get.example/")
     );
+}
+
+#[test]
+fn a_key_that_is_searched_for_stands_once() {
+    for key in [r#""latest""#, r#""version""#, r#""url""#] {
+        let mut stand_ins = StandIns::new(format!("grep '{key}' a\ngrep '{key}' b").as_bytes());
+        let reply = get(&mut stand_ins, "https://get.example/index.json");
+        let reply = String::from_utf8(reply).unwrap();
+        assert_eq!(reply.matches(key).count(), 1, "{reply}");
+    }
+}
+
+#[test]
+fn a_release_page_has_its_tag_where_scripts_cut_it_out() {
+    let (head, ()) = Request::builder()
+        .header(ACCEPT, "application/json")
+        .body(())
+        .unwrap()
+        .into_parts();
+    let url = Url::parse("https://forge.example/o/tool/releases/latest").unwrap();
+    let reply = StandIns::new(b"").reply(&head, &url, &[]).into_body();
+    let reply = String::from_utf8(reply).unwrap();
+    assert!(
+        reply.contains(r#""tag_name":"v99.0.0","update_url":"/o/tool/"#),
+        "{reply}"
+    );
+}
+
+#[test]
+fn a_project_is_named_up_to_its_version() {
+    for (file, project) in [
+        ("tool1.24.4.linux-amd64.tar.gz", "tool"),
+        ("tool2-v0.6.1-linux.tar.gz", "tool2"),
+        ("tool2_1.0.zip", "tool2"),
+        ("tool2.tar.gz", "tool2"),
+    ] {
+        let url = format!("https://get.example/{file}");
+        assert_eq!(target(&url).project(), project);
+    }
 }
 
 #[test]

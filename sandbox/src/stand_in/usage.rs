@@ -24,9 +24,17 @@ impl Usage {
             let words = line.iter().flat_map(|command| command.words.iter().skip(1));
             for word in words.filter(|word| word.contains("://") || word.starts_with('$')) {
                 let forms = text.variables.expand(word, |_| None).into_iter();
-                let urls = forms.filter(|form| form.starts_with("http"));
+                let mut urls: Vec<_> = forms.filter(|form| form.starts_with("http")).collect();
+                // One variable often holds each URL in turn. If one of them names an archive,
+                // the line is about that one.
+                if matches!(shape, Shape::Archive(_))
+                    && urls.iter().any(|url| Format::split(url).is_some())
+                {
+                    urls.retain(|url| Format::split(url).is_some());
+                }
                 uses.extend(
-                    urls.take(MOST_PATTERNS - uses.len())
+                    urls.into_iter()
+                        .take(MOST_PATTERNS - uses.len())
                         .map(|url| (fill(&url, |_| "*".into()), shape)),
                 );
             }

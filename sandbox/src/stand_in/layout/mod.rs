@@ -86,6 +86,10 @@ impl Layout {
                 .for_each(|path| layout.add(path.to_string(), Need::File, false));
             least_stripped = Some(least_stripped.unwrap_or(usize::MAX).min(found.stripped));
         }
+        // The script unpacks in a way that was not recognised, most likely in one of these.
+        if least_stripped.is_none() && tool != Tool::Git {
+            roots.extend([HERE, TEMPORARY].map(|root| (root.to_owned(), 0)));
+        }
         layout.fallback = "*/".repeat(least_stripped.unwrap_or(0));
         if tool == Tool::Git || roots.contains_key("/usr/local") || roots.contains_key("/usr") {
             layout.fallback += "bin/";
