@@ -14,6 +14,9 @@ mod evidence;
 mod failure;
 mod fetch;
 mod fold;
+#[cfg(feature = "fuzz")]
+#[doc(hidden)]
+pub mod fuzz;
 mod history;
 mod inert;
 mod interactive;

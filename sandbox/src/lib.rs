@@ -9,6 +9,9 @@ mod untrusted;
 
 #[cfg(target_os = "linux")]
 mod decoy;
+#[cfg(all(target_os = "linux", feature = "fuzz"))]
+#[doc(hidden)]
+pub mod fuzz;
 #[cfg(target_os = "linux")]
 mod init;
 #[cfg(target_os = "linux")]

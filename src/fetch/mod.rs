@@ -16,6 +16,8 @@ use crate::failure::Failure;
 use crate::script::Script;
 use crate::status::Status;
 pub use content::{has_crlf, require_script};
+#[cfg(feature = "fuzz")]
+pub use credentials::{Redactor, source};
 
 const SIZE_LIMIT: u64 = 16 << 20;
 

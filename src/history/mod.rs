@@ -15,6 +15,8 @@ use etcetera::BaseStrategy;
 use lgtmit_sandbox::Profile;
 use serde_json::json;
 
+#[cfg(feature = "fuzz")]
+pub use behaviour::facts as behaviour;
 pub use drift::Drift;
 
 use crate::evidence::Evidence;

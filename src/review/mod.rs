@@ -17,6 +17,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use verdict::Verdict;
+#[cfg(feature = "fuzz")]
+pub use {digest::Audience, digest::write as digest, prompt::Syntax};
 
 use crate::evidence::Evidence;
 use crate::failure::Failure;

@@ -22,7 +22,7 @@ pub struct Syntax {
 
 impl Syntax {
     /// `None` where the text would be longer than `limit`.
-    pub(super) fn escape(self, bytes: &[u8], limit: usize) -> Option<String> {
+    pub fn escape(self, bytes: &[u8], limit: usize) -> Option<String> {
         let text = Untrusted::from_bytes(bytes);
         let text = text.raw();
         let mut out = String::with_capacity(text.len());
