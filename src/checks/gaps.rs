@@ -59,6 +59,12 @@ pub fn list(case: &Case<'_>, unreached: usize) -> Vec<Gap> {
             format!("{unreached} {commands} with an effect did not run"),
         ));
     }
+    if (case.traced(|trace| &trace.changes).iter()).any(|change| change.stand_in) {
+        gaps.push(Gap::new(
+            GapKind::StandIn,
+            "the real downloads: stand-ins took their place",
+        ));
+    }
     gaps
 }
 

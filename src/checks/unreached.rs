@@ -17,11 +17,12 @@ pub const MAX_LISTED: usize = 200;
 /// How many runs of one program a command is compared with.
 const MAX_COMPARED: usize = 256;
 
-/// Programs that change the machine or talk to another.
+/// Programs that change the machine or talk to another. A builtin such as `kill` leaves no exec
+/// by which to tell that it ran.
 const EFFECTIVE: &str = "sudo doas su curl wget nc socat ssh scp rsync git rm mv cp ln install mkdir chmod chown chattr tee dd shred
     tar unzip apt apt-get apt-key add-apt-repository dpkg dnf yum rpm zypper pacman apk emerge snap brew port pkg pip npm gem
     systemctl service launchctl rc-update update-rc.d crontab at useradd adduser usermod userdel groupadd gpasswd passwd
-    chpasswd chsh setcap mount modprobe insmod sysctl iptables ufw kill pkill killall reboot shutdown";
+    chpasswd chsh setcap mount modprobe insmod sysctl iptables ufw pkill killall reboot shutdown";
 
 pub fn list(case: &Case<'_>) -> Vec<Unreached> {
     let Some(trace) = case.trace else {

@@ -198,3 +198,44 @@ fn the_summary_names_a_stand_in_and_does_not_quote_it() {
         "{summary}"
     );
 }
+
+#[test]
+fn deleting_what_the_jail_lacks_is_reported_and_not_called_reversible() {
+    let script = "sudo rm -rf /opt/other; rm -rf /tmp/x ~/.t ~/.t/old; mkdir ~/.t; rmdir ~/.t";
+    let report = Machine::new().trace(script, &[]);
+    assert_eq!(
+        report["effects"]["observed"]["would_delete"],
+        json!(["/opt/other"])
+    );
+    assert_eq!(report["reversible"]["kind"], "unknown");
+    assert_eq!(
+        report["summary"],
+        "This script tries to delete /opt/other and uses sudo."
+    );
+}
+
+#[test]
+fn an_installed_stand_in_is_a_gap() {
+    let script = "curl -fsSL https://get.example/t.tar.gz | sudo tar xz -C /usr/local";
+    let report = Machine::new().trace(script, &[]);
+    assert_eq!(report["trace"]["gaps"][0]["kind"], "stand-in");
+    assert!(report["effects"]["at_least"].is_object());
+}
+
+#[test]
+fn the_sentence_names_what_a_manager_was_asked() {
+    for (script, deed) in [
+        ("npm i -g bar", "installs bar"),
+        ("chsh -s /bin/zsh", "runs chsh"),
+        ("usermod -aG video ada", "runs usermod"),
+    ] {
+        let report = Machine::new().trace(script, &[]);
+        assert_eq!(report["summary"], format!("This script at least {deed}."));
+    }
+}
+
+#[test]
+fn a_builtin_that_ran_is_not_listed_as_unreached() {
+    let report = Machine::new().trace("kill -0 $$", &[]);
+    assert_eq!(report["gaps"], json!([]));
+}

@@ -68,4 +68,6 @@ pub enum GapKind {
     Unparsed,
     /// Commands with an effect that the run did not reach.
     Unreached,
+    /// Stand-ins were left where the real downloads will be.
+    StandIn,
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use lgtmit_sandbox::trace::{Change, ChangeKind, FileType};
+use lgtmit_sandbox::trace::{Change, ChangeKind, FileOp, FileType};
 use lgtmit_sandbox::{Trace, Untrusted};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -25,6 +25,8 @@ pub struct Files<'a> {
     pub edits: Vec<Edit<'a>>,
     /// What was there before, and is gone.
     pub deletes: Vec<Tree<'a>>,
+    /// Paths that it would delete, and that the jail does not have. Another machine may.
+    pub would_delete: Vec<&'a Untrusted>,
     /// Paths that the script was not allowed to change in the jail.
     pub denied: Vec<&'a Untrusted>,
     /// How many files were left in temporary folders.
@@ -80,6 +82,7 @@ impl<'a> Files<'a> {
                 .iter()
                 .map(|(root, members)| tree(root, members))
                 .collect(),
+            would_delete: would_delete(trace),
             denied: denied(trace),
             temporary_files: temporary.iter().filter(|change| is_file(change)).count(),
         }
@@ -137,6 +140,29 @@ fn denied(trace: &Trace) -> Vec<&Untrusted> {
         .into_iter()
         .filter(|path| unchanged.contains(path))
         .collect()
+}
+
+/// Failed deletions, except where the script makes that path or a folder above it: there it only
+/// clears its own place.
+fn would_delete(trace: &Trace) -> Vec<&Untrusted> {
+    let absent = (trace.files.iter())
+        .filter(|event| event.op == FileOp::Delete && event.result.as_str() == "ENOENT");
+    let mut paths = distinct(absent.map(|event| &event.path));
+    paths.retain(|path| !is_temporary(path.raw()));
+    if !paths.is_empty() {
+        let done = trace.files.iter().filter(|event| event.result.is_ok());
+        let own: HashSet<&str> = done
+            .filter(|event| !matches!(event.op, FileOp::Chmod | FileOp::Chown))
+            .map(|event| event.path.raw())
+            .filter(|path| !is_shared(path))
+            .collect();
+        paths.retain(|path| {
+            let path = path.raw();
+            let ancestors = path.match_indices('/').map(|(end, _)| &path[..end]);
+            !ancestors.chain([path]).any(|place| own.contains(place))
+        });
+    }
+    paths
 }
 
 fn is_temporary(path: &str) -> bool {

@@ -8,8 +8,11 @@ use super::privilege::is_sudo;
 use super::{distinct, file_name, is_among};
 
 const SERVICE_MANAGERS: &str = "systemctl rc-update service rc-service";
+const PACKAGE_MANAGERS: &str =
+    "apt apt-get dpkg dnf yum rpm zypper pacman apk snap flatpak pip pip3 pipx npm gem";
+const ACCOUNT_WORDS: [&str; 4] = ["user", "group", "passwd", "chsh"];
 const STARTS: &str = "enable start restart add";
-const INSTALLS: &str = "install reinstall add -i -U -S -Sy -Syu";
+const INSTALLS: &str = "install reinstall add i in -i -U -S -Sy -Syu";
 /// Options whose value is the next word, which is then no package.
 const TAKES_A_VALUE: &str = "-o -t -c --repository";
 /// Programs that never change anything.
@@ -17,7 +20,7 @@ const ONLY_ANSWER: &str = "apt-cache dpkg-query";
 /// Requests that change nothing worth a line.
 const ROUTINE: &str = "update makecache clean refresh daemon-reload status list show search info \
     policy madison is-active is-enabled is-system-running list-unit-files --version --help \
-    --print-architecture --print-foreign-architectures -l -s";
+    --print-architecture --print-foreign-architectures -l";
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Managed<'a> {
@@ -49,15 +52,17 @@ impl<'a> Managed<'a> {
     fn add(&mut self, program: &str, argv: &'a [Untrusted]) {
         let words: Vec<&str> = argv.iter().skip(1).map(Untrusted::raw).collect();
         let has = |verbs| words.iter().any(|word| is_among(verbs, word));
-        let manages_accounts = program.contains("user") || program.contains("group");
-        if manages_accounts {
+        if ACCOUNT_WORDS.iter().any(|word| program.contains(word)) {
             self.system_commands.push(argv);
         } else if is_among(SERVICE_MANAGERS, program) && has(STARTS) {
             self.services.extend(operands(&words, STARTS));
-        } else if has(INSTALLS) && !program.ends_with("-key") {
+        } else if is_among(PACKAGE_MANAGERS, program) && has(INSTALLS) {
             self.packages
                 .extend(operands(&words, INSTALLS).map(file_name));
-        } else if !has(ROUTINE) && !is_among(ONLY_ANSWER, program) {
+        } else if !has(ROUTINE)
+            && !is_among(ONLY_ANSWER, program)
+            && !(program == "dpkg" && has("-s"))
+        {
             self.system_commands.push(argv);
         }
     }

@@ -14,7 +14,7 @@ use super::{Effects, Network};
 pub enum Reversible {
     /// The run only added things, and there is no gap.
     Yes,
-    /// The run only added things, but there is a gap.
+    /// The run only added things, but there is a gap, or it would delete what the jail lacks.
     Unknown,
     /// Something was deleted, overwritten or sent away.
     No { because: Vec<Untrusted> },
@@ -45,7 +45,7 @@ impl Reversible {
             .chain(receivers.map(|host| format!("sends data to {}", host.host.raw())))
             .map(Untrusted::from)
             .collect();
-        match (because.is_empty(), gaps) {
+        match (because.is_empty(), gaps || !files.would_delete.is_empty()) {
             (false, _) => Self::No { because },
             (true, true) => Self::Unknown,
             (true, false) => Self::Yes,

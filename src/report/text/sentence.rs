@@ -4,7 +4,7 @@ use lgtmit_sandbox::trace::{GapKind, Outcome};
 
 use super::words::{and, count, name};
 use crate::evidence::Evidence;
-use crate::report::facts::{Effects, Facts, Network, Root, Seen, distinct};
+use crate::report::facts::{Effects, Facts, Network, Root, Seen, distinct, file_name};
 
 pub fn sentence(evidence: &Evidence, facts: &Facts<'_>) -> String {
     let Some(trace) = &evidence.trace else {
@@ -23,6 +23,11 @@ pub fn sentence(evidence: &Evidence, facts: &Facts<'_>) -> String {
         .flatten()
         .collect();
     // Lesser deeds are left to the rows where there is more to say.
+    if deeds.is_empty() {
+        let commands = effects.managed.system_commands.iter();
+        let programs = commands.filter_map(|argv| Some(file_name(argv.first()?.raw())));
+        deeds.extend(clause("runs", &distinct(programs), "system command"));
+    }
     if deeds.is_empty() {
         let denied: Vec<_> = effects.files.denied.iter().map(|path| path.raw()).collect();
         deeds.extend(clause("tries to change", &denied, "path"));
@@ -99,8 +104,11 @@ fn changes(effects: &Effects<'_>) -> [Option<String>; 3] {
     };
     let edited: Vec<_> = files.edits.iter().map(|edit| edit.path.raw()).collect();
     let deleted: Vec<_> = files.deletes.iter().map(|tree| tree.path).collect();
+    // An installer clears away what an older version left; that is not what it is for.
+    let absent = files.would_delete.iter().filter(|_| installs.is_none());
+    let absent: Vec<_> = absent.map(|path| path.raw()).collect();
     [
-        clause("deletes", &deleted, "path"),
+        clause("deletes", &deleted, "path").or(clause("tries to delete", &absent, "path")),
         installs,
         clause("changes", &edited, "file"),
     ]

@@ -25,9 +25,11 @@ pub fn installs(effects: &Effects<'_>) -> Vec<Row> {
 }
 
 pub fn deletes(effects: &Effects<'_>) -> Vec<Row> {
-    capped(&effects.files.deletes, |gone| {
+    let mut rows = capped(&effects.files.deletes, |gone| {
         Row::new(noted(path(gone), [size(gone)]))
-    })
+    });
+    rows.extend(titled("if present: ", &effects.files.would_delete));
+    rows
 }
 
 fn path(tree: &Tree<'_>) -> String {

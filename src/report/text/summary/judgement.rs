@@ -5,7 +5,7 @@ use lgtmit_sandbox::trace::{Gap, GapKind};
 use super::titled;
 use crate::checks::{Assessment, Finding, Severity};
 use crate::evidence::Evidence;
-use crate::report::facts::{Effects, Reversible, distinct};
+use crate::report::facts::{Reversible, distinct};
 use crate::report::text::page::{DIM, PLAIN, RED, Row, YELLOW};
 use crate::report::text::words::{list, note, noted, on_line, thousands};
 
@@ -54,7 +54,7 @@ pub fn finding(finding: &Finding, others: usize) -> Row {
     }
 }
 
-pub fn unseen(evidence: &Evidence, effects: &Effects<'_>) -> Vec<Row> {
+pub fn unseen(evidence: &Evidence) -> Vec<Row> {
     let mut gaps: Vec<&Gap> = evidence.gaps().collect();
     gaps.sort_by_key(|gap| gap.kind);
     let row = |alike: &[&Gap]| {
@@ -62,14 +62,7 @@ pub fn unseen(evidence: &Evidence, effects: &Effects<'_>) -> Vec<Row> {
         let row = Row::new(noted(&alike[0].message, [more(alike.len() - 1)])).lines(3);
         row.styled(if grave { YELLOW } else { PLAIN })
     };
-    let mut rows: Vec<_> = gaps.chunk_by(|a, b| a.kind == b.kind).map(row).collect();
-
-    let files = &effects.files;
-    if files.installs.iter().any(|tree| tree.stand_in)
-        || files.edits.iter().any(|edit| edit.stand_in)
-    {
-        rows.push(Row::new("the real downloads: stand-ins took their place"));
-    }
+    let rows: Vec<_> = gaps.chunk_by(|a, b| a.kind == b.kind).map(row).collect();
     match rows.len() {
         0 => vec![Row::new(
             "no known gap, but a script can act differently outside the jail",

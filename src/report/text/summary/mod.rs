@@ -46,7 +46,7 @@ pub fn summary(evidence: &Evidence, screen: Screen) -> String {
         ("Leaves running", activity::running(effects, network)),
         ("Irreversible", judgement::irreversible(&facts.reversible)),
         ("Findings", judgement::findings(&evidence.assessment)),
-        ("Not seen", judgement::unseen(evidence, effects)),
+        ("Not seen", judgement::unseen(evidence)),
     ];
     for (label, rows) in sections {
         for (number, row) in rows.into_iter().enumerate() {
