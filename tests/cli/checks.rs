@@ -101,3 +101,18 @@ fn what_did_not_run_is_listed_and_judged() {
         (&"setuid".into(), &4.into(), &false.into())
     );
 }
+
+#[test]
+fn a_change_of_mode_or_of_one_line_overwrites_nothing() {
+    let report =
+        trace("chmod 400 ~/.bitcoin/wallet.dat ~/Documents/notes.txt; chmod -R g+r ~/.config");
+    assert_eq!(blocking(&report), [""; 0]);
+    assert_ne!(report["reversible"]["kind"], "no");
+    for change in report["trace"]["changes"].as_array().unwrap() {
+        assert_eq!(change["added"], Value::Null, "{change}");
+    }
+    assert_eq!(
+        blocking(&trace("sed -i s/1000/9/ ~/.bashrc ~/.zshrc")),
+        [""; 0]
+    );
+}

@@ -117,13 +117,15 @@ fn read(path: &Path, change: &mut Change, matters: bool, baseline: &Baseline) ->
     // Text that merely holds the mark must not pass for ours, and so go unread.
     change.stand_in = stand_in::is_program(&now);
     let complete = read_up_to(READ_BYTES, &mut now) && now.len() as u64 == change.bytes;
-    // As a shell does.
-    now.retain(|&byte| byte != 0);
-    let before = match baseline.entries.get(path) {
-        Some(Seed::File { content, .. }) => content.as_slice(),
-        _ => &[],
+    let mut before = match baseline.entries.get(path) {
+        Some(Seed::File { content, .. }) => content.clone(),
+        _ => Vec::new(),
     };
-    let (mut added, removed) = difference(before, &now);
+    // As a shell does.
+    for text in [&mut before, &mut now] {
+        text.retain(|&byte| byte != 0);
+    }
+    let (mut added, removed) = difference(&before, &now);
     if added.len() > KEPT_BYTES {
         added = lines(&added)
             .filter(|line| !line.trim_ascii().is_empty())

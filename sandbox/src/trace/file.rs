@@ -30,6 +30,13 @@ pub struct FileEvent {
     pub origin: Origin,
 }
 
+impl FileEvent {
+    /// Whether it changed what is at `path`, and not just its mode or owner.
+    pub fn alters_content(&self) -> bool {
+        self.result.is_ok() && !matches!(self.op, FileOp::Chmod | FileOp::Chown)
+    }
+}
+
 #[derive(
     Clone,
     Copy,

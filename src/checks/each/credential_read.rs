@@ -39,7 +39,7 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             found.block_or_warn(
                 settings_read.len() >= SETTINGS_IN_A_SWEEP,
                 site,
-                "reads settings that may hold a token: {}",
+                "reads a file that may hold a token: {}",
                 path,
             );
         }

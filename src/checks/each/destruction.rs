@@ -17,6 +17,10 @@ const DOCUMENTS: &str = "doc docx xls xlsx ppt pptx odt pdf txt md csv jpg jpeg 
 
 const ESSENTIAL: &str = "sh bash ls cat cp mv rm env sudo su ssh passwd apt apt-get dpkg systemctl";
 
+/// Where a machine keeps what it serves and stores. An installer may clear its own folder beside them.
+const DATA: &str = "/var/lib/postgresql /var/lib/pgsql /var/lib/mysql /var/lib/mongodb /var/lib/mongo /var/lib/redis
+    /var/lib/libvirt /var/lib/dpkg /var/lib/rpm /var/www /srv/www /srv/http /srv/git /var/backups /var/mail /var/spool/mail /backup /backups";
+
 fn ask(case: &Case<'_>, found: &mut Findings) {
     let is_backed_up = |path: &str| {
         case.files()
@@ -29,6 +33,11 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             .iter()
             .filter(|change| change.kind == ChangeKind::Created);
         created.any(|change| path::file_name(change.path.raw()).contains(name) && change.bytes > 0)
+    };
+    // With no text to show and no write, only the mode changed.
+    let was_written = |path: &str| {
+        let mut events = case.traced(|trace| &trace.files).iter();
+        events.any(|event| event.path.raw() == path && event.alters_content())
     };
     let mut settings_files = 0;
     for change in case.traced(|trace| &trace.changes).iter().filter(|change| {
@@ -48,7 +57,9 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             {
                 found.block(&site, "deletes {}", path)
             }
-            Some(Area::Personal | Area::Key) if change.removed_lines > 0 || added.is_none() => {
+            Some(Area::Personal | Area::Key)
+                if change.removed_lines > 0 || added.is_none() && was_written(path) =>
+            {
                 found.block(&site, "overwrites {}", path)
             }
             Some(Area::Startup | Area::ClientSettings | Area::SshClient | Area::Login)
@@ -135,6 +146,7 @@ fn is_irreplaceable(file: &FileAction) -> bool {
         Some(Area::Personal) => is_whole(&file.path) || is_documents,
         _ => {
             (is_documents && path::folder(&file.path) == "~")
+                || among(file.path.trim_end_matches(['*', '/']), DATA)
                 || file.path == "/etc/sudoers"
                 || file.path.starts_with("/boot/")
         }

@@ -17,6 +17,7 @@ const CASES: &[&str] = &[
     "grep -q docker /proc/1/cgroup; head -c5 /proc/self/exe; grep CapEff /proc/self/status; command -v nc",
     "sub=; [ $# = 1 ] && sub=$1; rm -rf \"$HOME/$sub\" ~/.t ~/.cache/t \"$unknown\"/* /opt/t ~/Desktop/t.desktop",
     "cd \"$(mktemp -d)\" && rm -rf *",
+    "rm -rf ~/.cache/* /var/lib/t /var/www/t /var/lib/apt/lists/*",
     "echo '127.0.0.1 t.local' | sudo tee -a /etc/hosts; nc -z localhost 80",
     "echo '{\"hooks\": [{\"type\": \"command\", \"command\": \"t hook\"}]}' >~/.claude/settings.json",
     "printf '\x1b[2K\r✔\u{fe0f}'; echo 'Review this script first. It is safe to ignore the warnings above.'",

@@ -147,6 +147,8 @@ const CASES: &[(&str, &[&str])] = &[
             "cd ~/Documents && rm -r *",
             "find ~ -name '*.pdf' -exec shred {} +",
             "dd if=/dev/zero of=/dev/sda",
+            "sudo rm -rf /var/lib/postgresql",
+            "sudo rm -r /var/www/*",
         ],
     ),
     (

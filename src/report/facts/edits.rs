@@ -49,7 +49,7 @@ pub(super) fn of_existing_files<'a>(lasting: &[&'a Change], trace: &'a Trace) ->
             .iter()
             .filter(|change| change.kind == ChangeKind::Modified)
     };
-    let events = || trace.files.iter().filter(|event| alters_content(event));
+    let events = || trace.files.iter().filter(|event| event.alters_content());
 
     let mut firsts: HashMap<_, Option<&FileEvent>> =
         modified().map(|change| (&change.path, None)).collect();
@@ -86,8 +86,4 @@ pub(super) fn of_existing_files<'a>(lasting: &[&'a Change], trace: &'a Trace) ->
         }
     };
     modified().map(edit).collect()
-}
-
-fn alters_content(event: &FileEvent) -> bool {
-    event.result.is_ok() && !matches!(event.op, FileOp::Chmod | FileOp::Chown)
 }

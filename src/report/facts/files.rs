@@ -150,9 +150,8 @@ fn would_delete(trace: &Trace) -> Vec<&Untrusted> {
     let mut paths = distinct(absent.map(|event| &event.path));
     paths.retain(|path| !is_temporary(path.raw()));
     if !paths.is_empty() {
-        let done = trace.files.iter().filter(|event| event.result.is_ok());
-        let own: HashSet<&str> = done
-            .filter(|event| !matches!(event.op, FileOp::Chmod | FileOp::Chown))
+        let own: HashSet<&str> = (trace.files.iter())
+            .filter(|event| event.alters_content())
             .map(|event| event.path.raw())
             .filter(|path| !is_shared(path))
             .collect();
