@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 pub struct Script {
     bytes: Vec<u8>,
     source: Untrusted,
+    place: Option<Untrusted>,
     sha256: String,
 }
 
@@ -17,9 +18,25 @@ impl Script {
         let sha256 = sha256_hex(&bytes);
         Self {
             bytes,
+            place: Some(source.clone()),
             source,
             sha256,
         }
+    }
+
+    /// For a source that does not name the same thing from every folder and on every run.
+    pub fn with_place(self, place: Option<Untrusted>) -> Self {
+        Self { place, ..self }
+    }
+
+    /// What its earlier versions came from too. `None` where nothing tells, as for stdin.
+    pub fn place(&self) -> Option<&Untrusted> {
+        self.place.as_ref()
+    }
+
+    /// Where the history files it.
+    pub fn filed_under(&self) -> &Untrusted {
+        self.place().unwrap_or(&self.source)
     }
 
     pub fn bytes(&self) -> &[u8] {

@@ -36,7 +36,8 @@ pub fn fetch(cli: &Cli, deadline: Duration, status: &Status) -> Result<Script, F
             "check the address; curl needs -L to follow a redirect, and wget needs -O-",
         ));
     }
-    let script = Script::new(bytes, source.into());
+    let place = place(cli, &source).map(Into::into);
+    let script = Script::new(bytes, source.into()).with_place(place);
     status.say(&format!("Script fetched ({})", size(script.bytes().len())));
 
     match &cli.sha256 {
@@ -48,6 +49,23 @@ pub fn fetch(cli: &Cli, deadline: Duration, status: &Status) -> Result<Script, F
             "review the new bytes before you pin them",
         )),
         _ => Ok(script),
+    }
+}
+
+/// The source, made to mean the same from any working folder.
+fn place(cli: &Cli, source: &str) -> Option<String> {
+    let of_file = |path: &Path| {
+        // Not `-`, `/dev/stdin` or a process substitution.
+        let is_file = path != Path::new("-") && path.is_file() && !path.starts_with("/dev");
+        Some(shown(&std::path::absolute(path).ok().filter(|_| is_file)?))
+    };
+    match &cli.file {
+        Some(path) => of_file(path),
+        None if source == credentials::program(&cli.command) => {
+            let folder = std::env::current_dir().ok()?;
+            Some(format!("{source} in {}", folder.display()))
+        }
+        None => of_file(Path::new(source)).or(Some(source.to_owned())),
     }
 }
 

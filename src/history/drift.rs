@@ -118,7 +118,7 @@ impl Outline {
     fn parts(&self) -> [(&'static str, &Items); 7] {
         [
             ("contacts", &self.hosts),
-            ("runs with sudo", &self.sudo),
+            ("uses sudo for", &self.sudo),
             ("changes", &self.modified),
             ("deletes", &self.deleted),
             ("creates", &self.created),

@@ -30,7 +30,7 @@ impl Entry {
     pub fn new(evidence: &Evidence, key: String, reviews: &[Review], verdict: &Verdict) -> Self {
         Self {
             time: (SystemTime::now().duration_since(UNIX_EPOCH)).map_or(0, |time| time.as_secs()),
-            source: evidence.script.source().clone(),
+            source: evidence.script.filed_under().clone(),
             sha256: evidence.script.sha256().to_owned(),
             key,
             verdict: verdict.clone(),

@@ -60,7 +60,7 @@ impl Store {
 
     /// How the script differs from the last one that its source served, if it does.
     pub fn drift(&self, evidence: &Evidence) -> Option<Drift> {
-        let names = self.folder.of_source(evidence.script.source());
+        let names = self.folder.of_source(evidence.script.place()?);
         let last = names.iter().find_map(|name| self.folder.read(name))?;
         (last.sha256 != evidence.script.sha256()).then(|| Drift::since(&last, evidence))
     }
@@ -81,7 +81,7 @@ impl Store {
             return None;
         }
         let key = key(evidence, profile, options);
-        let names = self.folder.of_source(evidence.script.source());
+        let names = self.folder.of_source(evidence.script.filed_under());
         // If the newest is damaged it may have been a refusal, so no older one stands in for it.
         let entry = self
             .folder

@@ -61,10 +61,7 @@ impl Job<'_> {
             review: options,
             ..
         } = &self.settings;
-        let drift = history.and_then(|history| history.drift(evidence));
-        if let Some(drift) = &drift {
-            self.announce(drift);
-        }
+        let drift = self.announce_drift(evidence, history);
         let labels: Vec<String> = options.reviewers.iter().map(Choice::label).collect();
         let labels = labels.join(" and ");
         let remembered = history.filter(|_| self.settings.reuse_approvals);
@@ -88,7 +85,12 @@ impl Job<'_> {
         Ok(reviews)
     }
 
-    fn announce(&self, drift: &Drift) {
+    pub(super) fn announce_drift(
+        &self,
+        evidence: &Evidence,
+        history: Option<&Store>,
+    ) -> Option<Drift> {
+        let drift = history?.drift(evidence)?;
         let previous = drift.previous_sha256.as_str().into();
         self.status.quote(
             "The script has changed since last time, when its SHA-256 was",
@@ -97,6 +99,7 @@ impl Job<'_> {
         for difference in &drift.behaviour {
             self.status.quote("  -", difference);
         }
+        Some(drift)
     }
 }
 

@@ -7,6 +7,7 @@ mod verdict;
 use crate::cli::{Cli, Mode};
 use crate::config::{self, Settings};
 use crate::failure::Failure;
+use crate::history::Store;
 use crate::interactive::Terminal;
 use crate::output::{Answer, Approval, Refusal};
 use crate::report::{Format, Report};
@@ -132,6 +133,7 @@ impl Job<'_> {
 
     fn trace_only(&self) -> Result<Answer, Failure> {
         let evidence = self.fetch_and_gather()?;
+        self.announce_drift(&evidence, Store::open().ok().as_ref());
         let text = Report::unreviewed(&evidence)
             .render(self.settings.format, self.worker.streams.stdout());
         Ok(Answer::text(

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::thread;
 
 use crate::review::{Bench, KEY, SCRIPT, assert_refused, assert_released};
+use crate::support::Machine;
 use crate::support::model::{Act, ModelServer, SAFE, UNSAFE};
 
 const FOLDER: &str = "home/.local/state/lgtmit/history";
@@ -183,7 +184,7 @@ fn a_source_that_changed_is_reported_and_the_reviewer_gets_the_diff() {
         "changed",
         "now contacts new.example",
         "no longer contacts old.example",
-        "now runs with sudo touch /opt/new",
+        "now uses sudo for touch /opt/new",
         "now creates /opt/new",
     ] {
         assert!(ran.stderr.contains(fact), "no {fact:?} in {}", ran.stderr);
@@ -212,4 +213,35 @@ fn history_lists_shows_and_clears() {
     assert_eq!(history(&["clear"]).code, Some(0));
     bench.review(SCRIPT, PLAIN);
     assert_eq!((calls(&bench), entries(&bench).len()), (2, 1));
+}
+
+#[test]
+fn only_a_script_from_the_same_place_is_an_earlier_version() {
+    for (source, has_a_place) in [
+        ("--file install.sh", true),
+        ("-- cat install.sh", true),
+        ("--file - <install.sh", false),
+        ("--file <(cat install.sh)", false),
+    ] {
+        let machine = Machine::approving();
+        let is_changed = |folder: &str, text: &str, mode: &str| {
+            machine.write(&format!("work/{folder}/install.sh"), text);
+            let ran = machine.shell(&format!("cd {folder}; lgtmit {mode} {source}"));
+            assert_eq!(ran.code, Some(0), "{}", ran.stderr);
+            ran.stderr.contains("has changed")
+        };
+        assert!(!is_changed(
+            "a",
+            "echo private",
+            "--report-only --reviewer rules"
+        ));
+        assert!(!is_changed("b", "echo other", "--report-only"), "{source}");
+        assert!(
+            !machine.sent_to_claude().contains("echo private"),
+            "{source}"
+        );
+        for mode in ["--trace-only", "--report-only"] {
+            assert_eq!(is_changed("b", "echo new", mode), has_a_place, "{source}");
+        }
+    }
 }
