@@ -4,6 +4,8 @@ mod gather;
 mod judge;
 mod verdict;
 
+use lgtmit_sandbox::Untrusted;
+
 use crate::cli::{Cli, Mode};
 use crate::config::{self, Settings};
 use crate::failure::Failure;
@@ -128,7 +130,10 @@ impl Job<'_> {
             .say("Dry run: no sandbox and no review. The script is printed unreviewed");
         self.status
             .say(&format!("To pin these bytes: --sha256 {}", script.sha256()));
-        Ok(Answer::release(Approval::by_user(script)))
+        Ok(match self.worker.streams.terminal {
+            Some(_) => Answer::text(legible(script.bytes()), 0),
+            None => Answer::release(Approval::by_user(script)),
+        })
     }
 
     fn trace_only(&self) -> Result<Answer, Failure> {
@@ -171,4 +176,17 @@ impl Job<'_> {
         };
         Ok(Answer::listing(audit, self.worker.streams.stdout(), 0))
     }
+}
+
+/// A script for a terminal, on which it could otherwise erase the lines that it wants unread.
+fn legible(bytes: &[u8]) -> String {
+    let text = Untrusted::from_bytes(bytes);
+    let piece = |piece: &str| {
+        let visible = piece.trim_end_matches(['\n', '\t']);
+        Untrusted::from(visible).to_string() + &piece[visible.len()..]
+    };
+    text.raw()
+        .split_inclusive(['\n', '\t'])
+        .map(piece)
+        .collect()
 }

@@ -131,3 +131,12 @@ proptest! {
         prop_assert!(!shown.replace("\r\n", "").contains(lgtmit_sandbox::is_hidden), "{shown:?}");
     }
 }
+
+#[test]
+fn a_dry_run_cannot_hide_its_lines_on_a_terminal() {
+    let machine = Machine::new();
+    machine.write("work/install.sh", "\ttrue # \x1b[2K\r\u{202e}é\n");
+    let pty = machine.in_terminal("lgtmit --dry-run --file install.sh 2>/dev/null");
+    let shown = "\ttrue # \\x1b[2K\\r\\u{202e}é\r\n";
+    assert_eq!(pty.finish(), (Some(0), shown.to_owned()));
+}
