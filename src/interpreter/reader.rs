@@ -32,14 +32,19 @@ enum Look {
 /// The interpreter that reads the stdout of process `writer`, waiting for one that is on its way.
 pub fn find(writer: u32) -> Option<Launch> {
     let mut since = None;
+    let mut was_overdue = false;
     loop {
-        match Scene::of(writer)?.look(MOST_RELAYS) {
+        let patience = match Scene::of(writer)?.look(MOST_RELAYS) {
             Look::Found(launch) => return Some(launch),
-            Look::Wait(patience) if since.get_or_insert_with(Instant::now).elapsed() < patience => {
-                thread::sleep(INTERVAL);
-            }
-            Look::Wait(_) => return None,
+            Look::Wait(patience) => patience,
+        };
+        // A process may exec in the middle of a look, so one look alone never ends the wait.
+        let is_overdue = since.get_or_insert_with(Instant::now).elapsed() >= patience;
+        if is_overdue && was_overdue {
+            return None;
         }
+        was_overdue = is_overdue;
+        thread::sleep(INTERVAL);
     }
 }
 
