@@ -127,10 +127,12 @@ impl Store {
     /// [`Self::list`]. The start of an id or a hash is enough.
     pub fn show(&self, wanted: &str) -> Result<String, Failure> {
         let start = wanted.to_lowercase();
+        let file = std::path::absolute(wanted).unwrap_or_default();
+        let is_source = |source: &str| source == wanted || file.as_os_str() == source;
         let found = self.folder.all()?.into_iter().find_map(|name| {
             let (id, entry) = (name.id(), self.folder.read(&name)?);
             let named = id.starts_with(&start) || entry.sha256.starts_with(&start);
-            (named || entry.source.raw() == wanted).then(|| listing::page(&id, &entry))
+            (named || is_source(entry.source.raw())).then(|| listing::page(&id, &entry))
         });
         found.ok_or_else(|| {
             Failure::new(
