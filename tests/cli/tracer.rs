@@ -363,3 +363,11 @@ fn the_script_has_its_own_process_group_and_keeps_the_core_limit() {
     assert_eq!(traced.list("refused").len(), 0);
     assert_eq!(traced.output().split_whitespace().nth(4), Some("1"));
 }
+
+#[test]
+fn set_x_prints_the_scripts_commands_alone() {
+    let traced = Machine::new().traced("set -x\n/bin/true\necho hi >&2\n", &[]);
+    let lines: Vec<_> = traced.output().lines().collect();
+    assert_eq!(lines, ["+ /bin/true", "+ echo hi", "hi"]);
+    traced.find("execs", json!({"path": "/bin/true", "line": 2}));
+}
