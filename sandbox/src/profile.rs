@@ -122,6 +122,20 @@ impl Profile {
                 self.format
             )));
         }
+        let limits = self.limits;
+        for (name, limit) in [
+            ("time_seconds", limits.time_seconds),
+            ("processes", limits.processes),
+            ("memory_mib", limits.memory_mib),
+            ("disk_mib", limits.disk_mib),
+            ("inodes", limits.inodes),
+        ] {
+            if limit == 0 {
+                return Err(ProfileError(format!(
+                    "no script can start with limits.{name} = 0"
+                )));
+            }
+        }
         let Mounts {
             read_only,
             copied,
@@ -190,6 +204,7 @@ mod tests {
         for (text, named) in [
             ("[limits]\nproceses = 7", "proceses"),
             ("format = 2", "format 2"),
+            ("[limits]\ntime_seconds = 0", "limits.time_seconds"),
             ("[mounts]\nread_only = ['--bind']", "--bind"),
             ("[mounts]\nwritable = ['/usr/../home']", "/usr/../home"),
         ] {

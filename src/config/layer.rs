@@ -30,6 +30,20 @@ const FLAGS_ONLY: [&str; 5] = [
     "follow_downloads",
 ];
 
+/// What [`Layer::from_variables`] reads, after `LGTMIT_`.
+const VARIABLES: [&str; 10] = [
+    "REVIEWER",
+    "MODEL",
+    "BASE_URL",
+    "TWO_STAGE",
+    "TIMEOUT",
+    "TRACE_TIMEOUT",
+    "FETCH_TIMEOUT",
+    "PROFILE",
+    "FORMAT",
+    "NO_CACHE",
+];
+
 /// What one place says. As a `Deserialize`, this is the format of `config.toml`.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -148,17 +162,22 @@ fn explained(message: &str) -> String {
     format!("unknown key {key}, {}", known.join(", "))
 }
 
+/// The `LGTMIT_*` variables that are set and that no setting reads.
 pub fn ignored_variables() -> impl Iterator<Item = Failure> {
-    FLAGS_ONLY
-        .iter()
-        .map(|key| format!("LGTMIT_{}", key.to_uppercase()))
-        .filter(|name| env::var_os(name).is_some_and(|value| !value.is_empty()))
-        .map(|name| {
-            Failure::new(
-                format!("{name} is ignored: only a flag can set that"),
-                "unset it",
-            )
-        })
+    env::vars_os().filter_map(|(name, value)| {
+        let name = name.to_str().filter(|_| !value.is_empty())?;
+        let key = name.strip_prefix("LGTMIT_")?;
+        let why = match key {
+            _ if VARIABLES.contains(&key) => return None,
+            _ if FLAGS_ONLY.contains(&&*key.to_lowercase()) => "only a flag can set that",
+            _ => "no setting has that name",
+        };
+        let known = VARIABLES.join(", ");
+        Some(Failure::new(
+            format!("{name} is ignored: {why}"),
+            format!("unset it; after LGTMIT_ may come {known}"),
+        ))
+    })
 }
 
 /// An empty variable counts as unset.
@@ -166,6 +185,7 @@ fn variable<T, E: Display>(
     name: &str,
     parse: impl Fn(&str) -> Result<T, E>,
 ) -> Result<Option<T>, Failure> {
+    debug_assert!(VARIABLES.contains(&name.trim_start_matches("LGTMIT_")));
     env::var_os(name)
         .filter(|value| !value.is_empty())
         .map(|value| parse(value.to_string_lossy().trim()))

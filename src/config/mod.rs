@@ -15,6 +15,7 @@ use lgtmit_sandbox::{Follow, Profile};
 use crate::checks::Policy;
 use crate::cli::Cli;
 use crate::failure::Failure;
+use crate::interpreter::is_variable_name;
 use crate::report::Format;
 use crate::review::{self, Kind};
 use layer::Layer;
@@ -92,7 +93,15 @@ pub fn ignored(cli: &Cli) -> impl Iterator<Item = Failure> {
             "add --follow-downloads",
         )
     });
-    layer::ignored_variables().chain(idle)
+    let unset = (cli.env.iter())
+        .filter(|name| is_variable_name(name) && std::env::var_os(name).is_none())
+        .map(|name| {
+            Failure::new(
+                format!("--env {name} does nothing: that variable is not set"),
+                format!("export it, or write --env {name}=VALUE"),
+            )
+        });
+    layer::ignored_variables().chain(idle).chain(unset)
 }
 
 fn highest<T>(layers: &[Layer], setting: impl Fn(&Layer) -> Option<T>) -> Option<T> {
@@ -107,10 +116,10 @@ fn folder() -> Option<PathBuf> {
 
 /// Parses a deadline.
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {
-    text.parse()
-        .ok()
+    (text.parse().ok())
+        .filter(|seconds: &f64| seconds.is_finite())
+        .map(|seconds| seconds.min(LONGEST_TIMEOUT.as_secs_f64()))
         .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
         .filter(|duration| !duration.is_zero())
-        .map(|duration| duration.min(LONGEST_TIMEOUT))
         .ok_or("expected a number of seconds above 0")
 }

@@ -21,7 +21,7 @@ use crate::cli::Cli;
 use crate::failure::Failure;
 use crate::script::{Invocation, Language};
 use crate::secret;
-pub use launch::Launch;
+pub use launch::{Launch, is_variable_name};
 use launch::{Parsed, basename, language};
 pub use reader::find as reader;
 
@@ -183,7 +183,7 @@ fn variable(given: &str) -> Result<Option<(String, String)>, Failure> {
             env::var_os(given).map(|value| value.to_string_lossy().into_owned()),
         ),
     };
-    if !launch::is_variable_name(name) {
+    if !is_variable_name(name) {
         return Err(Failure::new(
             "--env was given something that is not the name of a variable",
             "write --env NAME or --env NAME=VALUE",

@@ -14,6 +14,8 @@ pub enum Fault {
     NotInstalled,
     Outdated(String),
     Unreachable(String),
+    NotThere(String),
+    NoFolder(String),
     NotLoggedIn(String),
     NoCredit(String),
     NoSuchModel(String),
@@ -79,7 +81,7 @@ impl Fault {
             (Some(413), _) => Self::TooLong,
             (_, Some(fault)) => fault,
             // Not the model, so the address.
-            (Some(404), None) => Self::Unreachable,
+            (Some(404), None) => Self::NotThere,
             (Some(429), None) => Self::RateLimited,
             (Some(500..), None) => Self::Unavailable,
             _ => Self::Other,
@@ -97,6 +99,12 @@ impl Fault {
             Self::NotInstalled => ("is not installed, or not on PATH", None, advice.install),
             Self::Outdated(said) => ("is too old: update it", Some(said), advice.install),
             Self::Unreachable(said) => ("could not be reached", Some(said), advice.install),
+            Self::NotThere(said) => ("is not at that address", Some(said), advice.install),
+            Self::NoFolder(said) => (
+                "could not be given a temporary folder",
+                Some(said),
+                "set TMPDIR to a folder that you can write to",
+            ),
             Self::NotLoggedIn(said) => ("is not logged in", Some(said), advice.log_in),
             Self::NoCredit(said) => (
                 "has no credit left",

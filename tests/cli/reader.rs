@@ -199,3 +199,15 @@ fn a_shebang_decides_only_where_nothing_is_piped() {
     machine.write("work/install.sh", "#!/bin/dash\ntrue\n");
     assert_says(&interpreter(&machine, "> out"), &["bash, assumed"]);
 }
+
+#[test]
+fn a_virtual_environments_python_is_traced_with_the_systems() {
+    let machine = Machine::approving();
+    machine.write("work/install.py", "open('note', 'w')\n");
+    let ran = machine.shell(
+        "mkdir v; ln -s /usr/bin/python3 v/python3.99; lgtmit --file install.py | v/python3.99 -",
+    );
+    assert_eq!(ran.code, Some(0), "{}", ran.stderr);
+    assert!(ran.stderr.contains("~/note"), "{}", ran.stderr);
+    assert!(machine.path("work/note").exists());
+}

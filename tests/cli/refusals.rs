@@ -217,3 +217,10 @@ fn a_usage_error_names_its_cause_and_the_next_step() {
         );
     }
 }
+
+#[test]
+fn a_missing_temporary_folder_is_named() {
+    let ran = Machine::approving().shell("TMPDIR=/nonexistent lgtmit --file install.sh | bash");
+    assert_says(&ran.refusal(), &["temporary folder"]);
+    assert_says(&ran.stderr, &["set TMPDIR"]);
+}

@@ -119,14 +119,16 @@ fn rules_and_strict_approve_only_what_was_seen() {
 #[test]
 fn a_setting_with_no_effect_is_called_so() {
     let ran =
-        Machine::approving().shell("LGTMIT_NO_SANDBOX=1 lgtmit --allow-host ::1 --file install.sh");
+        Machine::approving().shell("LGTMIT_NO_SANDBOX=1 LGTMIT_REVEIWER=rules lgtmit --allow-host ::1 --env NOPE --timeout 1e30 --file install.sh");
     assert_eq!(ran.text(), MARKER_SCRIPT);
     assert_says(
         &ran.stderr,
         &[
             "LGTMIT_NO_SANDBOX is ignored",
             "add --follow-downloads",
+            "--env NOPE does nothing",
             "Tracing",
         ],
     );
+    assert_says(&ran.stderr, &["LGTMIT_REVEIWER is ignored", "REVIEWER"]);
 }

@@ -131,9 +131,13 @@ fn find_interpreter(plan: &Plan) -> Result<PathBuf, Error> {
         .iter()
         .find(|(name, _)| name == "PATH")
         .map_or("", |(_, value)| value);
-    let folders = std::env::split_paths(path).chain(["/usr/bin".into(), "/bin".into()]);
+    let folders = || std::env::split_paths(path).chain(["/usr/bin".into(), "/bin".into()]);
+    // A virtual environment's `python`, or a version manager's, has no namesake in the system.
+    let version = name.to_str().and_then(|name| name.strip_prefix("python"));
+    let is_python = version.is_some_and(|version| !version.starts_with('2'));
+    let names = std::iter::once(name).chain(is_python.then_some("python3".as_ref()));
     std::iter::once(asked.to_owned())
-        .chain(folders.map(|folder| folder.join(name)))
+        .chain(names.flat_map(|name| folders().map(move |folder| folder.join(name))))
         .find(|candidate| candidate.is_absolute() && candidate.is_file())
         .ok_or_else(|| {
             Error::new(
@@ -141,7 +145,7 @@ fn find_interpreter(plan: &Plan) -> Result<PathBuf, Error> {
                     "the jail has no {}: it sees only the system's programs",
                     asked.display()
                 ),
-                "install it under /usr/bin, or add its folder to `read_only` in a profile",
+                "install it under /usr/bin, or review the text alone with --no-sandbox",
             )
         })
 }

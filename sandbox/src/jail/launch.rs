@@ -183,6 +183,8 @@ fn fix_for(words: &str) -> &'static str {
          Debian, `kernel.unprivileged_userns_clone=1`; a container must be started to allow them"
     } else if says(&["mount proc"]) {
         "this container hides parts of /proc; start it with `--security-opt systempaths=unconfined`"
+    } else if says(&["execvp"]) {
+        "a profile's `read_only` replaces the default list, so it must name /usr and /lib as well"
     } else if says(&["Unknown option"]) {
         "install bubblewrap 0.6.1 or later"
     } else {
@@ -210,6 +212,7 @@ mod tests {
                 "max_user_namespaces",
             ),
             ("bwrap: Can't mount proc on /newroot/proc", "systempaths"),
+            ("bwrap: execvp /.lgtmit/lgtmit: No such file", "read_only"),
             ("bwrap: Unknown option --clearenv", "0.6.1"),
         ] {
             assert!(fix_for(words).contains(fix), "{words}");

@@ -33,7 +33,8 @@ impl Program {
     /// An agent obeys the hooks and settings of its working folder, so it gets an empty one.
     pub fn new(name: &str) -> Result<Self, Fault> {
         let mut command = Command::new(locate(name)?);
-        let folder = TempDir::with_prefix("lgtmit-review-")?;
+        let folder = TempDir::with_prefix("lgtmit-review-")
+            .map_err(|error| Fault::NoFolder(quote(&error.to_string())))?;
         let (work, temporary) = (folder.path().join("empty"), folder.path().join("tmp"));
         fs::create_dir(&work)?;
         fs::create_dir(&temporary)?;
