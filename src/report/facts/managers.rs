@@ -52,6 +52,8 @@ impl<'a> Managed<'a> {
     fn add(&mut self, program: &str, argv: &'a [Untrusted]) {
         let words: Vec<&str> = argv.iter().skip(1).map(Untrusted::raw).collect();
         let has = |verbs| words.iter().any(|word| is_among(verbs, word));
+        let is_routine =
+            has(ROUTINE) || is_among(ONLY_ANSWER, program) || program == "dpkg" && has("-s");
         if ACCOUNT_WORDS.iter().any(|word| program.contains(word)) {
             self.system_commands.push(argv);
         } else if is_among(SERVICE_MANAGERS, program) && has(STARTS) {
@@ -59,10 +61,7 @@ impl<'a> Managed<'a> {
         } else if is_among(PACKAGE_MANAGERS, program) && has(INSTALLS) {
             self.packages
                 .extend(operands(&words, INSTALLS).map(file_name));
-        } else if !has(ROUTINE)
-            && !is_among(ONLY_ANSWER, program)
-            && !(program == "dpkg" && has("-s"))
-        {
+        } else if !is_routine {
             self.system_commands.push(argv);
         }
     }
