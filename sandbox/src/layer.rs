@@ -56,7 +56,11 @@ impl Layers {
     }
 
     pub fn contains(&self, path: &Path) -> bool {
-        self.roots.iter().any(|root| path.starts_with(root))
+        // The first test is the quick one, and rules out nearly all.
+        let bytes = path.as_os_str().as_encoded_bytes();
+        self.roots.iter().any(|root| {
+            bytes.starts_with(root.as_os_str().as_encoded_bytes()) && path.starts_with(root)
+        })
     }
 
     fn fill(&mut self, folder: &Path) -> io::Result<()> {

@@ -47,6 +47,9 @@ impl From<&str> for Untrusted {
 
 impl fmt::Display for Untrusted {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+            return out.write_str(&self.0);
+        }
         for c in self.0.chars() {
             match c {
                 '\n' => out.write_str("\\n")?,

@@ -164,15 +164,21 @@ const WHOLE_SYSTEM: &str =
     "/bin /boot /etc /lib /lib64 /opt /sbin /srv /usr /usr/bin /usr/lib /usr/sbin /usr/share
     /usr/local /usr/local/bin /var /var/lib /mnt /media /System /Applications";
 
-type Table = Vec<(Area, Vec<&'static str>)>;
+/// Each pattern's first letter, unless that is a wildcard, its area and its parts.
+type Table = Vec<(Option<u8>, Area, Vec<&'static str>)>;
 
 static HOME_TABLE: LazyLock<Table> = LazyLock::new(|| table(IN_HOME));
 static SYSTEM_TABLE: LazyLock<Table> = LazyLock::new(|| table(ELSEWHERE));
 
 fn table(rows: &[(Area, &'static str)]) -> Table {
     let patterns = |&(area, list): &(Area, &'static str)| {
-        list.split_ascii_whitespace()
-            .map(move |pattern| (area, pattern.split('/').collect()))
+        list.split_ascii_whitespace().map(move |pattern| {
+            let first = pattern
+                .bytes()
+                .next()
+                .filter(|first| !b"*?[".contains(first));
+            (first, area, pattern.split('/').collect())
+        })
     };
     rows.iter().flat_map(patterns).collect()
 }
@@ -203,12 +209,21 @@ impl Area {
                     .zip(&parts)
                     .all(|(name, part)| matches(name, part))
         };
-        let find = |matches| table.iter().find(|(_, pattern)| covers(pattern, matches));
+        // Most paths of a large unpacking are told from every pattern by their first letter.
+        let initial = rest.bytes().next().filter(|_| !has_wildcards);
+        let candidates = table
+            .iter()
+            .filter(|(first, ..)| initial.is_none() || first.is_none() || *first == initial);
+        let find = |matches| {
+            candidates
+                .clone()
+                .find(|(.., pattern)| covers(pattern, matches))
+        };
         // `~/.ssh/*` is the keys, although it would expand to `~/.ssh/config` as well.
         let row =
             find(name_matches).or_else(|| has_wildcards.then(|| find(may_expand_to)).flatten());
         // Every new repository has samples of hooks, which never run.
-        row.map(|(area, _)| *area).filter(|area| {
+        row.map(|(_, area, _)| *area).filter(|area| {
             *area != Self::Hook || !path.ends_with(".sample") || !path.contains("hooks/")
         })
     }

@@ -371,3 +371,32 @@ fn set_x_prints_the_scripts_commands_alone() {
     assert_eq!(lines, ["+ /bin/true", "+ echo hi", "hi"]);
     traced.find("execs", json!({"path": "/bin/true", "line": 2}));
 }
+
+#[test]
+fn a_run_of_creates_follows_each_change_to_their_folder() {
+    let script = "
+        mkdir a b c; cd a; : >1; : >2; : >3
+        cd ../b; : >4; : >5; chmod 555 .; : >closed
+        cd; : >a/6; : >a/7; mv a old; ln -s c a; : >a/8; : >a/9
+        ln -s ../old/1 c/link; : >c/10; echo x >c/link; set -C; : >c/10; mkdir c/10
+    ";
+    let traced = Machine::new().traced(script, &[]);
+    for (path, op, result) in [
+        ("~/a/3", "create", "ok"),
+        ("~/b/4", "create", "ok"),
+        ("~/b/closed", "create", "EACCES"),
+        ("~/c/8", "create", "ok"),
+        ("~/old/1", "write", "ok"),
+    ] {
+        traced.find("files", json!({"path": path, "op": op, "result": result}));
+    }
+    assert_eq!(
+        traced.matching("files", &json!({"path": "~/c/10"})).len(),
+        1
+    );
+    assert!(
+        traced
+            .matching("gaps", &json!({"kind": "unreadable"}))
+            .is_empty()
+    );
+}

@@ -36,7 +36,7 @@ pub fn collect(plan: &Plan, baseline: &Baseline, layers: &Layers, events: &mut S
     for root in &plan.writable {
         let reached = |other: &PathBuf| other != root && root.starts_with(other);
         if !plan.writable.iter().any(reached) && !walk.present.contains(root) {
-            walk.visit(root.clone(), &mut folders);
+            walk.visit(root.clone(), root.symlink_metadata(), &mut folders);
         }
     }
     while let Some(folder) = folders.pop() {
@@ -55,12 +55,19 @@ pub fn collect(plan: &Plan, baseline: &Baseline, layers: &Layers, events: &mut S
         }
         None => walk.note_deleted_seeds(),
     }
-    if let Some(gap) = content::describe(&mut walk.found, baseline, &plan.home) {
+    if let Some(gap) = content::describe(&mut walk.found, baseline) {
         events.send(&Event::Gap(gap));
     }
     for (_, change) in walk.found {
         events.send(&Event::Change(change));
     }
+}
+
+/// By their bytes: both are tidy, and to compare them part by part takes far longer.
+fn is_among(roots: &[PathBuf], path: &Path) -> bool {
+    roots
+        .iter()
+        .any(|root| root.as_os_str() == path.as_os_str())
 }
 
 struct Walk<'a> {
@@ -83,7 +90,7 @@ impl Walk<'_> {
                 return Err(io::ErrorKind::OutOfMemory.into());
             }
             if !(same_links && entry.file_type()?.is_symlink()) {
-                self.visit(entry.path(), folders);
+                self.visit(entry.path(), entry.metadata(), folders);
             }
         }
         if !same_links && self.layers.filled().contains(folder) {
@@ -105,11 +112,11 @@ impl Walk<'_> {
         Ok(())
     }
 
-    fn visit(&mut self, path: PathBuf, folders: &mut Vec<PathBuf>) {
-        if self.plan.read_only.contains(&path) {
+    fn visit(&mut self, path: PathBuf, metadata: io::Result<Metadata>, folders: &mut Vec<PathBuf>) {
+        if is_among(&self.plan.read_only, &path) {
             return;
         }
-        let metadata = match path.symlink_metadata() {
+        let metadata = match metadata {
             Ok(metadata) => metadata,
             Err(error) if error.kind() == io::ErrorKind::NotFound => return,
             Err(_) => {
@@ -179,7 +186,7 @@ impl Walk<'_> {
                 Seed::File { content, mode, .. } => mode_now == *mode && holds(content),
                 Seed::Link { target: before } => target == Some(before),
             }
-        } else if self.plan.writable.iter().any(|root| root == path) {
+        } else if is_among(&self.plan.writable, path) {
             true
         } else if self.layers.contains(path) && layer::mirror(path).symlink_metadata().is_ok() {
             target == Some(&layer::mirror(path)) || now.is_dir() && layer::mirror(path).is_dir()

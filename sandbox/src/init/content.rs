@@ -22,24 +22,20 @@ const BUDGETS: [(usize, usize); 2] = [(2000, 4 << 20), (300, 512 << 10)];
 const TOTAL_READ_BYTES: u64 = 64 << 20;
 
 /// Fills in `added`, `removed_lines` and `stand_in`. Returns a gap if text that matters is missing.
-pub fn describe(
-    changes: &mut [(PathBuf, Change)],
-    baseline: &Baseline,
-    home: &Path,
-) -> Option<Gap> {
+pub fn describe(changes: &mut [(PathBuf, Change)], baseline: &Baseline) -> Option<Gap> {
     let mut files: Vec<_> = (changes.iter_mut())
         .filter(|(_, change)| {
             change.file_type == FileType::File && change.kind != ChangeKind::Deleted
         })
-        .map(|(path, change)| (matters(path, change, home), path, change))
+        .map(|(path, change)| (matters(change), path, change))
         .collect();
-    files.sort_by_cached_key(|(matters, path, change)| {
+    files.sort_by_cached_key(|(matters, _, change)| {
         let runs = change.mode & 0o111 != 0;
         (
             !matters,
             change.kind != ChangeKind::Modified,
             !runs,
-            path.components().count(),
+            depth(change.path.raw()),
             change.bytes,
         )
     });
@@ -73,18 +69,21 @@ pub fn describe(
 }
 
 /// Whether the file is one that was there, or lies where settings and start-up files do.
-fn matters(path: &Path, change: &Change, home: &Path) -> bool {
-    let in_home = path.strip_prefix(home).or(path.strip_prefix("/root"));
+fn matters(change: &Change) -> bool {
+    let path = change.path.raw();
+    let in_home = path.strip_prefix("~/").or(path.strip_prefix("/root/"));
     change.kind == ChangeKind::Modified
-        || ["/etc", "/var/spool", "/usr/lib/systemd"]
+        || ["/etc/", "/var/spool/", "/usr/lib/systemd/"]
             .iter()
             .any(|folder| path.starts_with(folder))
-        || in_home.is_ok_and(|rest| {
-            let depth = rest.components().count();
-            let hidden = rest.to_string_lossy().starts_with('.');
-            hidden && depth == 1
-                || depth <= 4 && (rest.starts_with(".config") || rest.starts_with(".ssh"))
+        || in_home.is_some_and(|rest| {
+            rest.starts_with('.') && depth(rest) == 1
+                || (rest.starts_with(".config/") || rest.starts_with(".ssh/")) && depth(rest) <= 4
         })
+}
+
+fn depth(path: &str) -> usize {
+    path.bytes().filter(|&byte| byte == b'/').count() + 1
 }
 
 /// Returns whether all of the added text was kept.

@@ -153,6 +153,7 @@ impl Tracer<'_> {
 
     pub(super) fn leaving(&mut self, tracee: Tracee) {
         self.take_back_modes(tracee);
+        self.recent.forget_folder();
         let pending = self.task(tracee).pending.take();
         if matches!(pending, Some(Pending::Sleep)) && self.progress.sleepers.remove(tracee) {
             return tracee.answer(0);

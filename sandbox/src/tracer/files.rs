@@ -66,34 +66,48 @@ impl Tracer<'_> {
             truncated: place.exists && flags & libc::O_TRUNC != 0,
             ..self.file_event(tracee, op, &place.path)
         };
-        let subject = if creates {
-            place.path.parent()
-        } else {
-            place.exists.then_some(&*place.path)
-        };
-        Ok(match self.prepare(tracee, subject) {
-            Ok(()) if creates && self.will_create(tracee, &place) => {
-                self.complete(tracee, Pending::File(event), 0);
-                Action::Proceed
-            }
-            Ok(()) => Action::Await(Pending::Open(event, place.path.into())),
-            Err(errno) => self.answer_for_file(tracee, event, Action::fail(errno)),
-        })
+        if creates {
+            return Ok(self.create(tracee, event, place, |event, path| {
+                Pending::Open(event, path.into())
+            }));
+        }
+        Ok(
+            match self.prepare(tracee, place.exists.then_some(&*place.path)) {
+                Ok(()) => Action::Await(Pending::Open(event, place.path.into())),
+                Err(errno) => self.answer_for_file(tracee, event, Action::fail(errno)),
+            },
+        )
     }
 
-    /// Whether making a new entry is sure enough to succeed that its result is not worth a
-    /// second stop, which would double the cost of unpacking an archive. It can still fail for
-    /// want of descriptors or space; the trace then errs toward saying more.
-    fn will_create(&self, tracee: Tracee, place: &Place) -> bool {
-        let Some(folder) = place.path.parent() else {
-            return false;
-        };
-        let is_in = |folders: &[PathBuf]| folders.iter().any(|root| folder.starts_with(root));
-        !place.exists
-            && is_in(&self.plan.writable)
-            && self.tasks[&tracee].lent.is_empty()
-            && !self.has_other_threads(tracee)
-            && access(&folder.join("."), AccessFlags::W_OK).is_ok()
+    /// Makes an entry that is not there yet. Where that is sure enough to succeed, its result is
+    /// not worth a second stop, which would double the cost of unpacking an archive. It can still
+    /// fail for want of descriptors or space; the trace then errs toward saying more.
+    fn create(
+        &mut self,
+        tracee: Tracee,
+        event: FileEvent,
+        place: Place,
+        pending: fn(FileEvent, PathBuf) -> Pending,
+    ) -> Action {
+        let folder = place.path.parent().unwrap_or(&place.path);
+        let user = self.task(tracee).user;
+        if !self.recent.is_open(user, folder) {
+            if let Err(errno) = self.prepare(tracee, Some(folder)) {
+                return self.answer_for_file(tracee, event, Action::fail(errno));
+            }
+            let is_open = (self.plan.writable.iter()).any(|root| folder.starts_with(root))
+                && self.tasks.values().all(|task| task.lent.is_empty())
+                && access(&folder.join("."), AccessFlags::W_OK).is_ok();
+            if !is_open {
+                return Action::Await(pending(event, place.path));
+            }
+            self.recent.note_open(user, folder);
+        }
+        if self.has_other_threads(tracee) {
+            return Action::Await(pending(event, place.path));
+        }
+        self.complete(tracee, Pending::File(event), 0);
+        Action::Proceed
     }
 
     pub(super) fn enter(&mut self, tracee: Tracee, at: At) -> nix::Result<Action> {
@@ -151,6 +165,10 @@ impl Tracer<'_> {
         if place.path.is_relative() || op == FileOp::Mkdir && place.exists {
             return Ok(Action::Proceed);
         }
+        if op == FileOp::Mkdir {
+            let event = self.file_event(tracee, op, &place.path);
+            return Ok(self.create(tracee, event, place, |event, _| Pending::File(event)));
+        }
         let folder = place.path.parent().unwrap_or(&place.path);
         let from: Option<PathBuf> = match detail {
             Detail::From(at) => Some(self.locate(tracee, at)?.path),
@@ -197,10 +215,6 @@ impl Tracer<'_> {
                     self.ownership.give_to_user(&unmirror(&place.path));
                 }
                 self.answer_for_file(tracee, event, Action::Answer(0))
-            }
-            (Ok(()), _) if op == FileOp::Mkdir && self.will_create(tracee, &place) => {
-                self.complete(tracee, Pending::File(event), 0);
-                Action::Proceed
             }
             (Ok(()), _) => Action::Await(Pending::File(event)),
         })

@@ -18,6 +18,7 @@ mod ownership;
 mod paths;
 mod progress;
 mod reads;
+mod recent;
 mod redirect;
 mod registers;
 mod scrutiny;
@@ -62,6 +63,7 @@ pub struct Tracer<'a> {
     script_pipe: Option<Box<Path>>,
     decoys: decoys::DecoyWatch,
     ownership: ownership::Ownership,
+    recent: recent::Recent,
     redirects: redirect::Redirects,
     /// For short sleeps, and for long ones.
     skips_left: [u64; 2],
@@ -120,6 +122,7 @@ impl<'a> Tracer<'a> {
             script_pipe: None,
             decoys: decoys::DecoyWatch::new(plan)?,
             ownership: ownership::Ownership::new(&plan.home),
+            recent: recent::Recent::default(),
             redirects: redirect::Redirects::default(),
             skips_left: [plan.limits.skipped_sleeps; 2],
         })
@@ -206,7 +209,11 @@ impl<'a> Tracer<'a> {
         self.seq += 1;
         let seq = self.seq;
         let task = self.task(tracee);
-        task.line = tracee.line().or(task.line);
+        // Only bash moves on to another line; all else keeps the one that started it.
+        let program = task.program.file.as_os_str().as_encoded_bytes();
+        if task.line.is_none() || program.ends_with(b"sh") {
+            task.line = tracee.line().or(task.line);
+        }
         Origin {
             seq,
             pid: task.pid,

@@ -25,6 +25,13 @@ pub struct Place {
 
 /// A path as the trace writes it.
 pub fn shown(path: &Path, home: &Path) -> Untrusted {
+    let bytes = path.as_os_str().as_bytes();
+    // Taking a path apart is much of the cost of an event, and a tidy one does not need it.
+    if let Some(rest @ [b'/', ..]) = bytes.strip_prefix(home.as_os_str().as_bytes())
+        && is_tidy(rest)
+    {
+        return Untrusted::from_bytes(&[b"~", rest].concat());
+    }
     let path = match path.strip_prefix(home) {
         Ok(rest) => Path::new("~")
             .components()
@@ -33,6 +40,12 @@ pub fn shown(path: &Path, home: &Path) -> Untrusted {
         Err(_) => unmirror(path),
     };
     Untrusted::from_bytes(path.as_os_str().as_bytes())
+}
+
+/// Whether a path is absolute, and each of its parts a name.
+fn is_tidy(path: &[u8]) -> bool {
+    let mut parts = path.split(|&byte| byte == b'/').skip(1);
+    path.starts_with(b"/") && parts.all(|part| !matches!(part, b"" | b"." | b".."))
 }
 
 impl Tracer<'_> {
@@ -47,7 +60,7 @@ impl Tracer<'_> {
     }
 
     /// The folder that the argument starts from, which is free of links, and the argument.
-    pub(super) fn spelled(&self, tracee: Tracee, at: At) -> nix::Result<(PathBuf, PathBuf)> {
+    pub(super) fn spelled(&mut self, tracee: Tracee, at: At) -> nix::Result<(PathBuf, PathBuf)> {
         let path = if at.path == 0 {
             PathBuf::new()
         } else {
@@ -55,17 +68,23 @@ impl Tracer<'_> {
         };
         let start = match at.folder {
             _ if path.is_absolute() => "/".into(),
-            libc::AT_FDCWD => tracee.link(format_args!("cwd"))?,
-            folder => match tracee.link(format_args!("fd/{folder}")) {
-                Err(Errno::ENOENT) => return Err(Errno::EBADF),
+            folder => match self.recent.start(tracee, folder) {
+                Err(Errno::ENOENT) if folder != libc::AT_FDCWD => return Err(Errno::EBADF),
                 other => other?,
             },
         };
         Ok((start, path))
     }
 
-    pub(super) fn locate(&self, tracee: Tracee, at: At) -> nix::Result<Place> {
+    pub(super) fn locate(&mut self, tracee: Tracee, at: At) -> nix::Result<Place> {
         let (start, path) = self.spelled(tracee, at)?;
+        let whole = start.join(&path);
+        if self.recent.is_new_entry(&whole) {
+            return Ok(Place {
+                path: whole,
+                exists: false,
+            });
+        }
         Ok(resolve(start, &path, at.follow, tracee.id()))
     }
 }
@@ -135,8 +154,11 @@ pub fn resolve(start: PathBuf, path: &Path, follow: bool, thread: u32) -> Place 
 
 /// The usual case takes one call: no link lies on the way, as far as the way exists.
 fn without_links(start: &Path, path: &Path) -> Option<Place> {
-    let whole: PathBuf = start.join(path).components().collect();
-    let plain = whole.is_absolute() && whole.components().all(|part| part != Component::ParentDir);
+    let mut whole = start.join(path);
+    let plain = is_tidy(whole.as_os_str().as_bytes()) || {
+        whole = whole.components().collect();
+        whole.is_absolute() && whole.components().all(|part| part != Component::ParentDir)
+    };
     let how = OpenHow::new()
         .flags(OFlag::O_PATH | OFlag::O_CLOEXEC)
         .resolve(ResolveFlag::RESOLVE_NO_SYMLINKS);
@@ -189,6 +211,7 @@ mod tests {
         for (path, expected) in [
             ("/home/ada", "~"),
             ("/home/ada/.bashrc", "~/.bashrc"),
+            ("/home/ada/./a//b/", "~/a/b"),
             ("/home/adam", "/home/adam"),
             ("/.host/usr/bin/curl", "/usr/bin/curl"),
         ] {
