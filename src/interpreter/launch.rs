@@ -1,5 +1,6 @@
 //! Reads a command line such as `sudo -E sh -s -- -y`.
 
+use crate::effects::path::file_name;
 use crate::script::Language;
 
 /// An interpreter that takes its script from standard input.
@@ -60,14 +61,10 @@ const WRAPPERS: [(&str, &[&str]); 12] = [
 ];
 const ELEVATORS: [&str; 5] = ["sudo", "doas", "pkexec", "run0", "su"];
 
-pub fn basename(program: &str) -> &str {
-    program.rsplit('/').next().unwrap_or(program)
-}
-
 /// `None` for a program that is not a known interpreter.
 pub fn language(program: &str) -> Option<Language> {
     let unversioned = |c: char| c.is_ascii_digit() || c == '.' || c == '-';
-    match basename(program).trim_end_matches(unversioned) {
+    match file_name(program).trim_end_matches(unversioned) {
         "sh" | "bash" | "dash" | "zsh" | "ksh" | "mksh" | "ash" | "yash" => Some(Language::Shell),
         "python" | "pypy" => Some(Language::Python),
         "perl" | "ruby" | "node" | "nodejs" | "php" | "fish" => Some(Language::Other),
@@ -78,7 +75,7 @@ pub fn language(program: &str) -> Option<Language> {
 /// Whether `program` is an interpreter, or leads to one.
 #[cfg(target_os = "linux")]
 pub fn is_known(program: &str) -> bool {
-    let name = basename(program);
+    let name = file_name(program);
     language(name).is_some() || ELEVATORS.contains(&name)
 }
 
@@ -102,7 +99,7 @@ impl Launch {
                 // `sudo -s` and `sudo -i` start root's shell.
                 return launch.sudo.then_some(Parsed::Reads(launch));
             };
-            let name = basename(first);
+            let name = file_name(first);
             launch.sudo |= ELEVATORS.contains(&name);
             if let Some((name, value)) = assignment(first) {
                 launch.env.push((name.to_owned(), value.to_owned()));
@@ -151,7 +148,7 @@ impl Launch {
             |word: &&String| word.starts_with('-') || (is_shell && word.starts_with('+'));
         while let Some(word) = words.next_if(is_option) {
             if word == "-" || word == "--" {
-                from_stdin |= !is_shell && (word == "-" || basename(&self.program) == "php");
+                from_stdin |= !is_shell && (word == "-" || file_name(&self.program) == "php");
                 break;
             }
             let letters = if word.starts_with("--") {
@@ -187,7 +184,7 @@ impl Launch {
 
     /// The words that make the interpreter read its standard input, without sudo.
     pub fn argv(&self) -> Vec<String> {
-        let separator: &[&str] = match (language(&self.program), basename(&self.program)) {
+        let separator: &[&str] = match (language(&self.program), file_name(&self.program)) {
             (Some(Language::Python), _) => &["-"],
             _ if self.args.is_empty() => &[],
             (Some(Language::Shell), _) => &["-s", "--"],

@@ -18,11 +18,12 @@ use std::{env, fs};
 use lgtmit_sandbox::Untrusted;
 
 use crate::cli::Cli;
+use crate::effects::path::file_name;
 use crate::failure::Failure;
 use crate::script::{Invocation, Language};
 use crate::secret;
 pub use launch::{Launch, is_variable_name};
-use launch::{Parsed, basename, language};
+use launch::{Parsed, language};
 pub use reader::find as reader;
 
 /// The interpreter, and how it came to be chosen.
@@ -133,7 +134,7 @@ fn shebang(script: &[u8]) -> Option<String> {
         .next()?;
     let line = String::from_utf8_lossy(&line[..line.len().min(256)]);
     let words: Vec<String> = line.split_whitespace().map(str::to_owned).collect();
-    Some(basename(&Launch::parse(&words)?.into_launch().program).to_owned())
+    Some(file_name(&Launch::parse(&words)?.into_launch().program).to_owned())
 }
 
 /// An interpreter other than the `traced` one, which has begun to read since the last look.
@@ -158,8 +159,8 @@ fn same_program(one: &str, other: &str) -> bool {
         env::split_paths(&path).find_map(|folder| fs::canonicalize(folder.join(program)).ok())
     };
     // Bash behaves differently when it is called sh.
-    let is_bash = |program| basename(program) == "bash";
-    basename(one) == basename(other)
+    let is_bash = |program| file_name(program) == "bash";
+    file_name(one) == file_name(other)
         || (!is_bash(one) && !is_bash(other) && file(one).is_some() && file(one) == file(other))
 }
 
@@ -201,7 +202,7 @@ pub fn invocation(launch: &Launch) -> Invocation {
         .any(|folder| launch.program.starts_with(folder))
     {
         true => &launch.program,
-        false => basename(&launch.program),
+        false => file_name(&launch.program),
     };
     let jailed = Launch {
         program: program.to_owned(),

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use std::{env, iter, thread};
 
 use super::launch::{self, Launch, Parsed};
+use crate::effects::path::file_name;
 use crate::processes::{self, Process};
 use crate::script::Language;
 
@@ -220,7 +221,7 @@ fn may_hand_over(process: &Process) -> bool {
 
 fn is_relay(process: &Process) -> bool {
     matches!(parse(process), Some(Parsed::Unknown(launch))
-        if RELAYS.contains(&launch::basename(&launch.program)))
+        if RELAYS.contains(&file_name(&launch.program)))
 }
 
 fn descriptor_named(path: &str) -> Option<u32> {

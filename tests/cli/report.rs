@@ -239,3 +239,16 @@ fn a_builtin_that_ran_is_not_listed_as_unreached() {
     let report = Machine::new().trace("kill -0 $$", &[]);
     assert_eq!(report["gaps"], json!([]));
 }
+
+#[test]
+fn the_scripts_colours_are_dropped_and_other_sequences_shown() {
+    let machine = Machine::new();
+    machine.write(
+        "work/install.sh",
+        r"printf '\033[1;31mred\033[0m \033[2J\n'",
+    );
+    let text = machine
+        .lgtmit(&["--trace-only", "--file", "install.sh"])
+        .text();
+    assert!(text.contains("| red \\x1b[2J\n"), "{text}");
+}

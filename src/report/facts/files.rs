@@ -7,10 +7,10 @@ use lgtmit_sandbox::{Trace, Untrusted};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::distinct;
 use super::edits::{self, Edit};
-use super::{distinct, file_name, is_among};
-
-const TEMPORARY: [&str; 3] = ["/tmp/", "/var/tmp/", "/dev/shm/"];
+use crate::effects::among;
+use crate::effects::path::{self, file_name};
 
 /// Folders that many programs use. One that the script had to create is still not its own, so
 /// what lands there is listed by itself. So is what lands in a `*.d` folder.
@@ -164,12 +164,13 @@ fn would_delete(trace: &Trace) -> Vec<&Untrusted> {
     paths
 }
 
-fn is_temporary(path: &str) -> bool {
-    TEMPORARY.iter().any(|folder| path.starts_with(folder))
+/// A change to `/tmp` itself lasts.
+fn is_temporary(entry: &str) -> bool {
+    path::is_temporary(path::folder(entry))
 }
 
 fn is_shared(folder: &str) -> bool {
-    is_among(SHARED, file_name(folder)) || folder.ends_with(".d")
+    among(file_name(folder), SHARED) || folder.ends_with(".d")
 }
 
 fn is_file(change: &Change) -> bool {

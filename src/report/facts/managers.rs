@@ -4,8 +4,10 @@ use lgtmit_sandbox::{Trace, Untrusted};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::distinct;
 use super::privilege::is_sudo;
-use super::{distinct, file_name, is_among};
+use crate::effects::among;
+use crate::effects::path::file_name;
 
 const SERVICE_MANAGERS: &str = "systemctl rc-update service rc-service";
 const PACKAGE_MANAGERS: &str =
@@ -51,14 +53,14 @@ impl<'a> Managed<'a> {
 
     fn add(&mut self, program: &str, argv: &'a [Untrusted]) {
         let words: Vec<&str> = argv.iter().skip(1).map(Untrusted::raw).collect();
-        let has = |verbs| words.iter().any(|word| is_among(verbs, word));
+        let has = |verbs| words.iter().any(|word| among(word, verbs));
         let is_routine =
-            has(ROUTINE) || is_among(ONLY_ANSWER, program) || program == "dpkg" && has("-s");
+            has(ROUTINE) || among(program, ONLY_ANSWER) || program == "dpkg" && has("-s");
         if ACCOUNT_WORDS.iter().any(|word| program.contains(word)) {
             self.system_commands.push(argv);
-        } else if is_among(SERVICE_MANAGERS, program) && has(STARTS) {
+        } else if among(program, SERVICE_MANAGERS) && has(STARTS) {
             self.services.extend(operands(&words, STARTS));
-        } else if is_among(PACKAGE_MANAGERS, program) && has(INSTALLS) {
+        } else if among(program, PACKAGE_MANAGERS) && has(INSTALLS) {
             self.packages
                 .extend(operands(&words, INSTALLS).map(file_name));
         } else if !is_routine {
@@ -73,7 +75,7 @@ fn operands<'a>(words: &[&'a str], verbs: &str) -> impl Iterator<Item = &'a str>
     previous
         .zip(words)
         .filter(|(previous, word)| {
-            !word.starts_with('-') && !is_among(verbs, word) && !is_among(TAKES_A_VALUE, previous)
+            !word.starts_with('-') && !among(word, verbs) && !among(previous, TAKES_A_VALUE)
         })
         .map(|(_, word)| *word)
 }

@@ -104,16 +104,6 @@ fn credential(decoy: &Decoy) -> Option<Credential<'_>> {
     })
 }
 
-/// Whether `word` is one of `words`, which spaces separate.
-fn is_among(words: &str, word: &str) -> bool {
-    words.split(' ').any(|known| known == word)
-}
-
-/// The last part of a path.
-pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
 /// Keeps the first of each value, in order.
 pub fn distinct<T: Copy + Eq + std::hash::Hash>(values: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut seen = std::collections::HashSet::new();

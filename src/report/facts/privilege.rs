@@ -5,7 +5,8 @@ use lgtmit_sandbox::{Trace, Untrusted};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{distinct, file_name};
+use super::distinct;
+use crate::effects::path::file_name;
 use crate::script::Invocation;
 
 #[derive(Debug, Serialize, JsonSchema)]

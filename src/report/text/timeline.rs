@@ -175,7 +175,7 @@ fn details(page: &mut Page, trace: &Trace) {
     });
     section(page, "Questions", questions, MOST_ROWS);
 
-    let output = without_colours(trace.output.raw());
+    let output = trace.output.raw();
     let lines: Vec<_> = output
         .lines()
         .filter(|line| !line.trim().is_empty())
@@ -197,18 +197,4 @@ fn details(page: &mut Page, trace: &Trace) {
     );
     page.row(Row::new(outcome).behind(BOLD, "Outcome: "));
     page.blank();
-}
-
-/// Drops colour codes, which would be shown escaped. Any other sequence stays, to be seen.
-fn without_colours(output: &str) -> String {
-    let mut pieces = output.split("\x1b[");
-    let mut text = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let after = piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
-        match after.strip_prefix('m') {
-            Some(rest) => text.push_str(rest),
-            None => text.extend(["\x1b[", piece]),
-        }
-    }
-    text
 }
