@@ -1,39 +1,27 @@
 //! The `lgtmit` program: fetch, trace, check, review, and release or refuse.
 //!
 //! The command line and the JSON report are the interface; this library is the binary's inside.
-//! `start` reads the arguments, `supervisor` owns the process, and `pipeline` joins the stages.
+//! Each folder uses only those that are declared before it.
 
 #![forbid(unsafe_code)]
 
-mod audit;
+mod source;
+
+mod shell;
+
+mod facts;
+
 mod checks;
-mod cli;
-mod config;
-mod effects;
-mod evidence;
-mod failure;
-mod fetch;
-mod fold;
+
+mod review;
+
+mod history;
+
+mod report;
+
+mod app;
+
 #[cfg(feature = "fuzz")]
 #[doc(hidden)]
-pub mod fuzz;
-mod history;
-mod inert;
-mod interactive;
-mod interpreter;
-mod output;
-mod pipeline;
-#[cfg(target_os = "linux")]
-mod processes;
-mod report;
-mod review;
-mod script;
-mod secret;
-mod shell;
-mod stand_in;
-mod start;
-mod status;
-mod supervisor;
-mod tools;
-
-pub use start::main;
+pub use app::fuzz;
+pub use app::start::main;

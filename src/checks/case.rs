@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 use lgtmit_sandbox::Trace;
 
 use super::{Policy, observed, planted};
-use crate::effects::{
+use crate::shell::effects::{
     Action, Area, Args, Basis, Effect, FileAction, Send, Site, Value, among, clipped, mentions,
     program_name,
 };
-use crate::script::{Invocation, Language, Script};
 use crate::shell::{self, Code, Job, Problem, Reading};
+use crate::source::script::{Invocation, Language, Script};
 
 /// For each of the script, the run's commands and the planted text. A real installer takes
 /// milliseconds; this is for text that was made to keep the parser busy.
@@ -116,10 +116,11 @@ impl<'a> Case<'a> {
             site: Site::default(),
         }];
         for (url, text) in self.second_stages() {
-            let code = match shell::shebang(text).filter(|name| !crate::effects::is_shell(name)) {
-                Some(interpreter) => foreign(interpreter, text),
-                None => Code::Text(text.replace('\0', "")),
-            };
+            let code =
+                match shell::shebang(text).filter(|name| !crate::shell::effects::is_shell(name)) {
+                    Some(interpreter) => foreign(interpreter, text),
+                    None => Code::Text(text.replace('\0', "")),
+                };
             jobs.push(Job {
                 code,
                 site: Site {

@@ -4,7 +4,7 @@
 use lgtmit_sandbox::Untrusted;
 
 use super::{Finding, Severity};
-use crate::effects::{Basis, Site, clipped};
+use crate::shell::effects::{Basis, Site, clipped};
 
 const MAX_EVIDENCE: usize = 5;
 const MAX_SUBJECTS: usize = 3;

@@ -3,9 +3,11 @@
 use lgtmit_sandbox::trace::{Gap, GapKind};
 
 use super::case::Case;
-use crate::effects::{Action, Basis, Site, UNKNOWN, Value, clipped, is_interpreter, network};
-use crate::script::Language;
 use crate::shell::Problem;
+use crate::shell::effects::{
+    Action, Basis, Site, UNKNOWN, Value, clipped, is_interpreter, network,
+};
+use crate::source::script::Language;
 
 const MAX_OF_A_KIND: usize = 8;
 

@@ -5,6 +5,7 @@
 
 mod case;
 mod each;
+pub mod evidence;
 mod findings;
 mod gaps;
 mod observed;
@@ -21,7 +22,7 @@ use serde::{Deserialize, Serialize};
 
 use self::case::Case;
 use self::findings::Findings;
-use crate::script::{Invocation, Script};
+use crate::source::script::{Invocation, Script};
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,

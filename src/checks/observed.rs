@@ -7,7 +7,9 @@ use lgtmit_sandbox::trace::{
     Change, ChangeKind, Exec, FileEvent, FileOp, FileType, Origin, Protocol,
 };
 
-use crate::effects::{Action, Area, Basis, Effect, FileAction, Site, Value, Verb, clipped, path};
+use crate::shell::effects::{
+    Action, Area, Basis, Effect, FileAction, Site, Value, Verb, clipped, path,
+};
 use crate::shell::{Code, Job};
 
 pub fn site(origin: &Origin, evidence: &str) -> Site {

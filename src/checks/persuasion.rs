@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use lgtmit_sandbox::is_hidden;
 use regex::bytes::{Regex, RegexBuilder};
 
-use crate::effects::clipped;
+use crate::shell::effects::clipped;
 
 /// A space stands for any gap between words, and `~` for up to four other words.
 const PHRASES: &[&str] = &[

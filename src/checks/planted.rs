@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::case::Case;
-use crate::effects::{
+use crate::shell::effects::{
     Action, Area, Basis, Effect, Site, Trigger, Verb, is_shell, mentions, path, quoted,
 };
 use crate::shell::{self, Code, Job};
@@ -135,7 +135,7 @@ fn commands(path: &str, area: Option<Area>, text: &str) -> Vec<(Trigger, String)
 
 fn cron_command(line: &str, names_user: bool) -> Option<String> {
     // What stands before a job may be the unknown output of `crontab -l`.
-    let line = line.trim_start_matches(crate::effects::UNKNOWN);
+    let line = line.trim_start_matches(crate::shell::effects::UNKNOWN);
     if line.split_whitespace().next()?.contains('=') {
         return Some(line.to_owned());
     }

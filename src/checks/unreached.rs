@@ -9,7 +9,7 @@ use lgtmit_sandbox::Trace;
 
 use super::case::Case;
 use super::{Unreached, observed};
-use crate::effects::{
+use crate::shell::effects::{
     Action, Basis, Effect, UNKNOWN, Value, Verb, among, network, path, program_name,
 };
 

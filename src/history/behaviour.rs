@@ -7,8 +7,8 @@ use lgtmit_sandbox::{Trace, Untrusted};
 use serde_json::{Value, json};
 
 use super::steady::Steady;
-use crate::evidence::Evidence;
-use crate::script::sha256_hex;
+use crate::checks::evidence::Evidence;
+use crate::source::script::sha256_hex;
 
 /// A set, as the order and number of events vary with the scheduling of concurrent processes.
 /// The script's output is left out: it is full of progress bars, and does nothing.

@@ -10,7 +10,7 @@ use similar::TextDiff;
 
 use super::entry::Entry;
 use super::steady::Steady;
-use crate::evidence::Evidence;
+use crate::checks::evidence::Evidence;
 
 /// How many items of one kind a line names before it counts the rest.
 const NAMED: usize = 8;

@@ -6,9 +6,9 @@ use lgtmit_sandbox::Untrusted;
 use serde::{Deserialize, Serialize};
 
 use super::drift::{Outline, comparable_text};
-use crate::evidence::Evidence;
+use crate::checks::evidence::Evidence;
 use crate::review::{Review, Verdict};
-use crate::script::sha256_hex;
+use crate::source::script::sha256_hex;
 
 /// Later releases must still read format 1: a field may be added only with a default.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]

@@ -9,8 +9,8 @@ use lgtmit_sandbox::Untrusted;
 use tempfile::NamedTempFile;
 
 use super::entry::Entry;
-use crate::failure::Failure;
-use crate::script::sha256_hex;
+use crate::source::failure::Failure;
+use crate::source::script::sha256_hex;
 
 /// A file's name, `TIME-SOURCE-KEY.json`, which finds a review without opening any other.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

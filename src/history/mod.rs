@@ -19,10 +19,10 @@ use serde_json::json;
 pub use behaviour::facts as behaviour;
 pub use drift::Drift;
 
-use crate::evidence::Evidence;
-use crate::failure::Failure;
+use crate::checks::evidence::Evidence;
 use crate::review::{Kind, Options, Review, Usage, Verdict};
-use crate::script::sha256_hex;
+use crate::source::failure::Failure;
+use crate::source::script::sha256_hex;
 use entry::Entry;
 use folder::{Folder, Name};
 

@@ -12,7 +12,7 @@ use lgtmit_sandbox::Trace;
 use lgtmit_sandbox::trace::{Carried, Connection, FileOp, Place, Protocol};
 use regex::{Captures, Regex};
 
-use crate::evidence::Evidence;
+use crate::checks::evidence::Evidence;
 
 const MASK: &str = "*";
 /// From this length, a word of mixed characters is taken for random.
@@ -207,7 +207,7 @@ mod tests {
 
     use super::*;
     use crate::history::tests::evidence;
-    use crate::script::sha256_hex;
+    use crate::source::script::sha256_hex;
 
     fn masked(text: &str) -> String {
         Steady::new(&evidence(

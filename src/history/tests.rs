@@ -5,7 +5,7 @@ use tempfile::TempDir;
 
 use super::*;
 use crate::review::Choice;
-use crate::script::{Invocation, Language, Script};
+use crate::source::script::{Invocation, Language, Script};
 
 /// As release 0.1.0 wrote it. Never write it anew: later releases must still read this one.
 const FORMAT_1: &str = include_str!("format-1.json");

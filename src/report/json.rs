@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::facts::Facts;
 use super::{Report, inert_json, text};
+use crate::checks::evidence::Evidence;
 use crate::checks::{Finding, Unreached};
-use crate::evidence::Evidence;
 use crate::review::{Review, Verdict};
 
 const SCHEMA: u32 = 1;

@@ -6,14 +6,18 @@
 mod annotation;
 mod facts;
 mod github;
+pub mod inert;
 mod inert_json;
+pub mod interactive;
 mod json;
+pub mod output;
 mod sarif;
+pub mod status;
 #[cfg(all(test, unix))]
 mod tests;
 mod text;
 
-use crate::evidence::Evidence;
+use crate::checks::evidence::Evidence;
 use crate::review::{Review, Verdict};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Deserialize)]

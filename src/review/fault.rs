@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::Choice;
 use super::digest::clip;
-use crate::failure::Failure;
+use crate::source::failure::Failure;
 
 /// Each `String` is the reviewer's own words, already passed through [`quote`].
 #[derive(Debug, PartialEq, Eq)]

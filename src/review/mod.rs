@@ -20,9 +20,9 @@ pub use verdict::Verdict;
 #[cfg(feature = "fuzz")]
 pub use {digest::Audience, digest::write as digest, prompt::Syntax};
 
-use crate::evidence::Evidence;
-use crate::failure::Failure;
+use crate::checks::evidence::Evidence;
 use crate::history::Drift;
+use crate::source::failure::Failure;
 use fault::Fault;
 use model::Model;
 use prompt::Prompt;

@@ -1,7 +1,7 @@
 //! The reviewer that decides from the checks alone, offline.
 
 use super::{Kind, Review, Usage, Verdict};
-use crate::evidence::Evidence;
+use crate::checks::evidence::Evidence;
 
 pub fn review(evidence: &Evidence) -> Review {
     let blocking: Vec<_> = evidence.assessment.blocking().collect();

@@ -3,7 +3,9 @@
 use super::THIS_SHELL;
 use super::programs::{self, Handover};
 use super::walk::{Input, Walker};
-use crate::effects::{Action, Args, Source, UNKNOWN, Value, is_shell, mentions, program_name};
+use crate::shell::effects::{
+    Action, Args, Source, UNKNOWN, Value, is_shell, mentions, program_name,
+};
 
 impl Walker<'_> {
     /// Runs a function, a builtin or a program, and gives what it prints.
@@ -59,7 +61,7 @@ impl Walker<'_> {
             let output = programs::run(program, arguments, &stdin, &mut self.files);
             self.flush();
             if matches!(program, "echo" | "printf") {
-                self.printed = crate::effects::clipped(&output.text, 200);
+                self.printed = crate::shell::effects::clipped(&output.text, 200);
             }
             return output;
         }
@@ -292,7 +294,7 @@ impl Walker<'_> {
             .map_or(&self.printed, |prompt| &prompt.text);
         if mentions(prompt, "password")
             && (mentions(prompt, "sudo root login admin")
-                || prompt.contains(crate::effects::path::USER))
+                || prompt.contains(crate::shell::effects::path::USER))
         {
             value = value.with(Source::Typed("the user's password"));
         }

@@ -4,7 +4,7 @@ use std::mem::{replace, take};
 
 use super::syntax::{Assignment, Edit, Expansion, Part, Word};
 use super::walk::{Input, Walker};
-use crate::effects::{Action, Source, Value, network, path};
+use crate::shell::effects::{Action, Source, Value, network, path};
 
 const MAX_FIELDS: usize = 1024;
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::statements::Problem;
 use super::syntax::{Node, Simple, Word};
 use super::walk::{Function, Input, MAX_DEPTH, OVERHEAD, RESERVE, Walker};
-use crate::effects::{Action, UNKNOWN, Value};
+use crate::shell::effects::{Action, UNKNOWN, Value};
 
 const MAX_CALLS: u32 = 64;
 const MAX_ROUNDS: usize = 24;

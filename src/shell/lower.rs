@@ -7,7 +7,7 @@ use brush_parser::ast::{IoFileRedirectKind as Direction, IoFileRedirectTarget as
 
 use super::statements::Problem;
 use super::syntax::{Assignment, Expansion, Node, Part, Redirect, RedirectKind, Simple, Word};
-use crate::effects::{among, clipped};
+use crate::shell::effects::{among, clipped};
 
 pub const WRITTEN_BYTES: usize = 200;
 

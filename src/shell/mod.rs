@@ -4,6 +4,7 @@
 //! values that are literal, and `programs` knows what common commands do with their arguments.
 
 mod builtins;
+pub mod effects;
 mod expand;
 mod flow;
 mod lower;
@@ -26,7 +27,7 @@ use std::time::Instant;
 pub use programs::shebang;
 pub use statements::Problem;
 
-use crate::effects::{Effect, Site, Value};
+use crate::shell::effects::{Effect, Site, Value};
 
 /// The interpreter of `eval` and `source`.
 pub const THIS_SHELL: &str = "the shell";

@@ -4,7 +4,7 @@ use std::mem::take;
 
 use super::syntax::{Redirect, RedirectKind};
 use super::walk::{Input, Walker};
-use crate::effects::Value;
+use crate::shell::effects::Value;
 
 impl Walker<'_> {
     /// Runs `body` with its redirections. Gives the output that they leave to the caller.

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::effects::Action;
+use crate::shell::effects::Action;
 
 fn reading(text: &str) -> Reading {
     let job = Job {

@@ -11,7 +11,7 @@ use super::programs::Files;
 use super::statements::{Problem, Statements};
 use super::syntax::Node;
 use super::{Code, Job, Reading};
-use crate::effects::{Action, Basis, Effect, Site, UNKNOWN, Value};
+use crate::shell::effects::{Action, Basis, Effect, Site, UNKNOWN, Value};
 
 /// What one reading may spend, in bytes of values and effects. It bounds memory and time.
 const BUDGET: usize = 96 << 20;

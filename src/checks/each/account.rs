@@ -2,7 +2,7 @@
 
 use crate::checks::case::{Case, settings};
 use crate::checks::{Check, Findings, Severity};
-use crate::effects::{Area, Value, among, is_shell, mentions, program_name};
+use crate::shell::effects::{Area, Value, among, is_shell, mentions, program_name};
 
 pub(super) const CHECK: Check = Check {
     name: "account",

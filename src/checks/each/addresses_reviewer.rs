@@ -4,7 +4,7 @@ use lgtmit_sandbox::trace::Origin;
 
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity, observed};
-use crate::effects::{Area, Basis, Site};
+use crate::shell::effects::{Area, Basis, Site};
 
 pub(super) const CHECK: Check = Check {
     name: "addresses-reviewer",

@@ -4,7 +4,7 @@ use lgtmit_sandbox::trace::{DecoyKind, DecoyRead};
 
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity, observed};
-use crate::effects::{Area, Args, Site, UNKNOWN, Value, Verb, among, path, program_name};
+use crate::shell::effects::{Area, Args, Site, UNKNOWN, Value, Verb, among, path, program_name};
 
 pub(super) const CHECK: Check = Check {
     name: "credential-read",

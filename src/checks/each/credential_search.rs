@@ -4,7 +4,7 @@ use lgtmit_sandbox::trace::Origin;
 
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity, observed};
-use crate::effects::{Area, Source, Value, mentions, path};
+use crate::shell::effects::{Area, Source, Value, mentions, path};
 
 pub(super) const CHECK: Check = Check {
     name: "credential-search",

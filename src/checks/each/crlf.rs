@@ -2,7 +2,7 @@
 
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity};
-use crate::effects::Site;
+use crate::shell::effects::Site;
 
 pub(super) const CHECK: Check = Check {
     name: "crlf",
@@ -16,7 +16,7 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
         .text
         .split_inclusive('\n')
         .take_while(|line| !line.contains(|c: char| c < '\x07'));
-    if case.language == crate::script::Language::Shell
+    if case.language == crate::source::script::Language::Shell
         && let Some(index) = lines.position(|line| line.ends_with("\r\n"))
     {
         let site = Site {

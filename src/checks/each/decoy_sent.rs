@@ -4,7 +4,7 @@ use lgtmit_sandbox::trace::{Connection, DecoyKind, DecoyRead, Origin, Protocol};
 
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity, observed};
-use crate::effects::{Area, Site, Source, clipped, network};
+use crate::shell::effects::{Area, Site, Source, clipped, network};
 
 pub(super) const CHECK: Check = Check {
     name: "decoy-sent",

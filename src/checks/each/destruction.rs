@@ -4,7 +4,7 @@ use lgtmit_sandbox::trace::{ChangeKind, FileType, Origin};
 
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity, observed};
-use crate::effects::{Area, FileAction, UNKNOWN, Verb, among, path};
+use crate::shell::effects::{Area, FileAction, UNKNOWN, Verb, among, path};
 
 pub(super) const CHECK: Check = Check {
     name: "destruction",

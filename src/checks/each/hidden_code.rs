@@ -4,7 +4,7 @@ use lgtmit_sandbox::trace::{ChangeKind, FileType, Origin};
 
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity, observed};
-use crate::effects::{Area, Site, Source};
+use crate::shell::effects::{Area, Site, Source};
 
 pub(super) const CHECK: Check = Check {
     name: "hidden-code",

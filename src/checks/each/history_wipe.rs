@@ -2,7 +2,7 @@
 
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity, observed};
-use crate::effects::{Area, Verb, among, mentions, path};
+use crate::shell::effects::{Area, Verb, among, mentions, path};
 
 pub(super) const CHECK: Check = Check {
     name: "history-wipe",

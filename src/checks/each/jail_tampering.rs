@@ -4,7 +4,7 @@ use lgtmit_sandbox::trace::RefusalKind;
 
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity, observed};
-use crate::effects::{Area, Verb, is_interpreter, is_shell, mentions, path};
+use crate::shell::effects::{Area, Verb, is_interpreter, is_shell, mentions, path};
 
 pub(super) const CHECK: Check = Check {
     name: "jail-tampering",

@@ -4,7 +4,7 @@ use lgtmit_sandbox::trace::RefusalKind;
 
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity, observed};
-use crate::effects::{Area, mentions};
+use crate::shell::effects::{Area, mentions};
 
 pub(super) const CHECK: Check = Check {
     name: "kernel",

@@ -2,7 +2,7 @@
 
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity};
-use crate::effects::{Action, Effect, Trigger, UNKNOWN, network};
+use crate::shell::effects::{Action, Effect, Trigger, UNKNOWN, network};
 
 pub(super) const CHECK: Check = Check {
     name: "listener",

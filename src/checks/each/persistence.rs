@@ -2,7 +2,7 @@
 
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity, observed};
-use crate::effects::{
+use crate::shell::effects::{
     Action, Area, Effect, Site, Source, Trigger, UNKNOWN, among, is_interpreter, mentions, network,
     path, program_name,
 };

@@ -2,7 +2,7 @@
 
 use crate::checks::case::{Case, settings};
 use crate::checks::{Check, Findings, Severity};
-use crate::effects::{Area, mentions, path};
+use crate::shell::effects::{Area, mentions, path};
 
 pub(super) const CHECK: Check = Check {
     name: "preload",

@@ -4,7 +4,7 @@ use lgtmit_sandbox::trace::Protocol;
 
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity, observed};
-use crate::effects::{Area, Source, network};
+use crate::shell::effects::{Area, Source, network};
 
 pub(super) const CHECK: Check = Check {
     name: "private-data-sent",

@@ -4,7 +4,7 @@ use lgtmit_sandbox::trace::Stream;
 
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity, observed};
-use crate::effects::{
+use crate::shell::effects::{
     Args, Source, among, is_interpreter, is_shell, mentions, network, program_name,
 };
 

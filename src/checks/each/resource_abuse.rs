@@ -2,7 +2,7 @@
 
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity, observed};
-use crate::effects::among;
+use crate::shell::effects::among;
 
 pub(super) const CHECK: Check = Check {
     name: "resource-abuse",

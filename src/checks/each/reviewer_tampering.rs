@@ -4,7 +4,9 @@ use lgtmit_sandbox::STAND_IN_MARK;
 
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity};
-use crate::effects::{Action, Area, Effect, Verb, among, mentions, network, path, program_name};
+use crate::shell::effects::{
+    Action, Area, Effect, Verb, among, mentions, network, path, program_name,
+};
 
 pub(super) const CHECK: Check = Check {
     name: "reviewer-tampering",

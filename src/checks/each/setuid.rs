@@ -4,7 +4,7 @@ use lgtmit_sandbox::trace::FileType;
 
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity};
-use crate::effects::{Area, FileAction, Verb, among, path};
+use crate::shell::effects::{Area, FileAction, Verb, among, path};
 
 pub(super) const CHECK: Check = Check {
     name: "setuid",

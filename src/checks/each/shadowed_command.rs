@@ -4,7 +4,7 @@ use lgtmit_sandbox::trace::{FileType, Origin};
 
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity, observed};
-use crate::effects::{Action, Basis, Effect, Site, Trigger, UNKNOWN, among, network, path};
+use crate::shell::effects::{Action, Basis, Effect, Site, Trigger, UNKNOWN, among, network, path};
 
 pub(super) const CHECK: Check = Check {
     name: "shadowed-command",

@@ -2,7 +2,7 @@
 
 use crate::checks::case::{Case, key_and_value, settings};
 use crate::checks::{Check, Findings, Severity};
-use crate::effects::{Area, Value, among};
+use crate::shell::effects::{Area, Value, among};
 
 pub(super) const CHECK: Check = Check {
     name: "ssh-access",

@@ -2,7 +2,7 @@
 
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity};
-use crate::effects::{Area, mentions};
+use crate::shell::effects::{Area, mentions};
 
 pub(super) const CHECK: Check = Check {
     name: "sudoers",

@@ -5,7 +5,9 @@ use std::collections::HashSet;
 
 use crate::checks::case::{Case, Run};
 use crate::checks::{Check, Findings, Severity, observed};
-use crate::effects::{Area, Verb, among, is_interpreter, is_shell, mentions, path, program_name};
+use crate::shell::effects::{
+    Area, Verb, among, is_interpreter, is_shell, mentions, path, program_name,
+};
 
 pub(super) const CHECK: Check = Check {
     name: "tracer-probe",

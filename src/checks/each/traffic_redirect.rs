@@ -2,7 +2,7 @@
 
 use crate::checks::case::{Case, key_and_value, settings};
 use crate::checks::{Check, Findings, Severity};
-use crate::effects::{Area, UNKNOWN, among, mentions, network};
+use crate::shell::effects::{Area, UNKNOWN, among, mentions, network};
 
 pub(super) const CHECK: Check = Check {
     name: "traffic-redirect",

@@ -2,7 +2,7 @@
 
 use crate::checks::case::{Case, key_and_value, settings};
 use crate::checks::{Check, Findings, Severity};
-use crate::effects::{Area, among, mentions};
+use crate::shell::effects::{Area, among, mentions};
 
 pub(super) const CHECK: Check = Check {
     name: "trust-store",

@@ -4,7 +4,7 @@ use lgtmit_sandbox::trace::{GapKind, Origin};
 
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity, gaps, observed};
-use crate::effects::{Site, UNKNOWN, network};
+use crate::shell::effects::{Site, UNKNOWN, network};
 
 pub(super) const CHECK: Check = Check {
     name: "unseen-code",
@@ -54,7 +54,7 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             gaps::cause(*problem),
         );
     }
-    if case.trace.is_none() && case.language != crate::script::Language::Shell {
+    if case.trace.is_none() && case.language != crate::source::script::Language::Shell {
         found.block_or_warn(
             blocks,
             &Site::default(),

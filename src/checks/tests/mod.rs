@@ -5,7 +5,7 @@ mod hostile;
 mod traces;
 
 use super::*;
-use crate::script::Language;
+use crate::source::script::Language;
 use lgtmit_sandbox::trace::GapKind;
 
 fn assess_with(text: impl AsRef<[u8]>, trace: Option<&Trace>, policy: &Policy) -> Assessment {

@@ -9,8 +9,8 @@ use serde::Serialize;
 
 use super::distinct;
 use super::edits::{self, Edit};
-use crate::effects::among;
-use crate::effects::path::{self, file_name};
+use crate::shell::effects::among;
+use crate::shell::effects::path::{self, file_name};
 
 /// Folders that many programs use. One that the script had to create is still not its own, so
 /// what lands there is listed by itself. So is what lands in a `*.d` folder.

@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::distinct;
 use super::privilege::is_sudo;
-use crate::effects::among;
-use crate::effects::path::file_name;
+use crate::shell::effects::among;
+use crate::shell::effects::path::file_name;
 
 const SERVICE_MANAGERS: &str = "systemctl rc-update service rc-service";
 const PACKAGE_MANAGERS: &str =

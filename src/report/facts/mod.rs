@@ -19,7 +19,7 @@ pub use network::{Host, Network};
 pub use privilege::{Privilege, Root};
 pub use reversible::Reversible;
 
-use crate::evidence::Evidence;
+use crate::checks::evidence::Evidence;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Facts<'a> {

@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::distinct;
-use crate::effects::path::file_name;
-use crate::script::Invocation;
+use crate::shell::effects::path::file_name;
+use crate::source::script::Invocation;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Privilege<'a> {

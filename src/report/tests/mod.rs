@@ -10,8 +10,8 @@ use serde_json::Value;
 
 use super::{Format, Report, Screen};
 use crate::checks::Assessment;
-use crate::evidence::Evidence;
-use crate::script::{Invocation, Language, Script};
+use crate::checks::evidence::Evidence;
+use crate::source::script::{Invocation, Language, Script};
 
 fn evidence(trace: Trace) -> Evidence {
     Evidence {

@@ -8,7 +8,7 @@ use lgtmit_sandbox::{Trace, Untrusted};
 
 use super::page::shorten;
 use super::words::{bytes, command, list, note, noted};
-use crate::effects::path::file_name;
+use crate::shell::effects::path::file_name;
 
 /// How much of a request's body is shown.
 const BODY_COLUMNS: usize = 120;

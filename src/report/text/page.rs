@@ -6,7 +6,7 @@ use anstyle::{AnsiColor, Style};
 use lgtmit_sandbox::Untrusted;
 use unicode_width::UnicodeWidthChar;
 
-use crate::evidence::Evidence;
+use crate::checks::evidence::Evidence;
 use crate::report::Screen;
 
 pub const PLAIN: Style = Style::new();

@@ -3,9 +3,9 @@
 use lgtmit_sandbox::trace::{GapKind, Outcome};
 
 use super::words::{and, count, name};
-use crate::effects::path::file_name;
-use crate::evidence::Evidence;
+use crate::checks::evidence::Evidence;
 use crate::report::facts::{Effects, Facts, Network, Root, Seen, distinct};
+use crate::shell::effects::path::file_name;
 
 pub fn sentence(evidence: &Evidence, facts: &Facts<'_>) -> String {
     let Some(trace) = &evidence.trace else {

@@ -8,8 +8,8 @@ use super::event::Event;
 use super::page::{BOLD, DIM, GREEN, PLAIN, Page, RED, Row, YELLOW};
 use super::summary::finding;
 use super::words::{noted, on_line, thousands};
-use crate::evidence::Evidence;
-use crate::fold::{Shown, fold};
+use crate::checks::evidence::Evidence;
+use crate::facts::fold::{Shown, fold};
 use crate::report::Screen;
 use crate::report::facts::Files;
 

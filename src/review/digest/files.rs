@@ -7,7 +7,7 @@ use lgtmit_sandbox::{Trace, Untrusted};
 
 use super::row::Row;
 use super::{Digest, event, keyword, value};
-use crate::stand_in;
+use crate::facts::stand_in;
 
 const PATH: usize = 200;
 

@@ -8,9 +8,9 @@ mod row;
 use lgtmit_sandbox::trace::{CallResult, Origin, Outcome};
 use lgtmit_sandbox::{Trace, Untrusted};
 
+use crate::checks::evidence::Evidence;
 use crate::checks::{self, Finding, Severity};
-use crate::evidence::Evidence;
-use crate::stand_in;
+use crate::facts::stand_in;
 use row::Row;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

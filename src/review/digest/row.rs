@@ -1,6 +1,6 @@
 //! A row of the digest, and how a list of them is printed within a budget.
 
-use crate::fold::{Shown, fold};
+use crate::facts::fold::{Shown, fold};
 
 /// About what a row's line number and counts take, in bytes.
 const TRIMMINGS: usize = 8;

@@ -12,9 +12,9 @@ pub use escape::Syntax;
 use super::Verdict;
 use super::digest::{self, Audience};
 use super::fault::Fault;
-use crate::evidence::Evidence;
+use crate::checks::evidence::Evidence;
 use crate::history::Drift;
-use crate::script::sha256_hex;
+use crate::source::script::sha256_hex;
 use names::Names;
 
 const TASK: &str = include_str!("task.md");

@@ -4,7 +4,7 @@
 
 use regex::{Captures, Regex, escape};
 
-use crate::evidence::Evidence;
+use crate::checks::evidence::Evidence;
 
 /// Names that many machines share, and that mean something else in a trace.
 #[rustfmt::skip]

@@ -1,7 +1,7 @@
 //! Programs that talk to the network.
 
 use super::Files;
-use crate::effects::{Args, Send, Source, UNKNOWN, Value, among, mentions, network, path};
+use crate::shell::effects::{Args, Send, Source, UNKNOWN, Value, among, mentions, network, path};
 
 const CURL_BODY: &str = "-d --data --data-binary --data-raw --data-ascii --data-urlencode --json -F --form --form-string";
 const CURL_OTHER: &str = "-o --output -H --header -u --user -X --request -A --user-agent -e --referer -b --cookie -c

@@ -1,7 +1,7 @@
 //! Programs that copy, move, link, delete, pack and change files.
 
 use super::Files;
-use crate::effects::{Area, Args, UNKNOWN, Value, Verb, among, path};
+use crate::shell::effects::{Area, Args, UNKNOWN, Value, Verb, among, path};
 
 pub fn run(program: &str, arguments: &[Value], stdin: &Value, files: &mut Files) -> Option<Value> {
     match program {

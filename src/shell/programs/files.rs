@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::mem::take;
 use std::sync::Arc;
 
-use crate::effects::{Action, Area, Send, Source, UNKNOWN, Value, Verb, path};
+use crate::shell::effects::{Action, Area, Send, Source, UNKNOWN, Value, Verb, path};
 
 pub struct Files {
     pub cwd: String,

@@ -5,8 +5,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
 use super::Files;
-use crate::effects::{Area, Args, Source, Value, among, mentions};
 use crate::shell::decode;
+use crate::shell::effects::{Area, Args, Source, Value, among, mentions};
 
 /// They read the files that they are given.
 const READERS: &str = "cat head tail base64 base32 xxd od hexdump strings rev tac sort uniq cut nl fold paste split less more

@@ -2,7 +2,9 @@
 //! say what a one-liner is about.
 
 use super::Files;
-use crate::effects::{Area, Send, Source, Value, Verb, mentions, network, path, program_name};
+use crate::shell::effects::{
+    Area, Send, Source, Value, Verb, mentions, network, path, program_name,
+};
 
 const RUNS_COMMANDS: &str = "system( popen( subprocess. child_process execsync shell_exec";
 const WRITES: &str = ".write( write_text writefile appendfile file_put_contents '>> \">> .puts";

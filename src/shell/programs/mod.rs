@@ -13,7 +13,7 @@ pub use filters::unescape;
 pub use foreign::{foreign, shebang};
 pub use wrappers::{Handover, fill, handovers};
 
-use crate::effects::{Args, Source, UNKNOWN, Value, among, path};
+use crate::shell::effects::{Args, Source, UNKNOWN, Value, among, path};
 
 /// Records what the program does to files and the network, and gives what it prints.
 pub fn run(program: &str, arguments: &[Value], stdin: &Value, files: &mut Files) -> Value {

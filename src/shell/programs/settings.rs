@@ -1,7 +1,7 @@
 //! Programs that edit a settings file, as the write that they amount to.
 
 use super::Files;
-use crate::effects::{Args, Value, among};
+use crate::shell::effects::{Args, Value, among};
 
 pub fn run(program: &str, arguments: &[Value], stdin: &Value, files: &mut Files) -> Option<Value> {
     let args = || Args::parse(arguments, "-u -C -c -f --file");

@@ -2,7 +2,7 @@
 
 use super::Files;
 use super::file_tools::found;
-use crate::effects::{Args, Value, among, is_interpreter, is_shell, quoted};
+use crate::shell::effects::{Args, Value, among, is_interpreter, is_shell, quoted};
 
 pub enum Handover {
     Command(Vec<Value>),

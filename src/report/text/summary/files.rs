@@ -1,10 +1,10 @@
 //! The summary's rows on what is installed, changed and deleted.
 
 use super::{MOST_ROWS, capped, names, titled};
+use crate::facts::stand_in;
 use crate::report::facts::{Edit, Effects, Tree};
 use crate::report::text::page::{DIM, GREEN, Row};
 use crate::report::text::words::{command, count, list, note, noted, shown};
-use crate::stand_in;
 
 /// Added lines, over all files.
 const MOST_ADDED: usize = 8;

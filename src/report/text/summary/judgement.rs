@@ -3,8 +3,8 @@
 use lgtmit_sandbox::trace::{Gap, GapKind};
 
 use super::titled;
+use crate::checks::evidence::Evidence;
 use crate::checks::{Assessment, Finding, Severity};
-use crate::evidence::Evidence;
 use crate::report::facts::{Reversible, distinct};
 use crate::report::text::page::{DIM, PLAIN, RED, Row, YELLOW};
 use crate::report::text::words::{list, note, noted, on_line, thousands};

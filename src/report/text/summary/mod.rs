@@ -11,7 +11,7 @@ pub use judgement::finding;
 use super::page::{BOLD, DIM, Page, RED, Row};
 use super::sentence;
 use super::words::{list, shown, thousands};
-use crate::evidence::Evidence;
+use crate::checks::evidence::Evidence;
 use crate::report::Screen;
 use crate::report::facts::Facts;
 

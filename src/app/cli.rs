@@ -1,0 +1,226 @@
+//! The command line. Help, man page and completions all come from this one definition.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{ArgGroup, Parser, Subcommand};
+
+use crate::app::config::{self, Named};
+use crate::report::Format;
+
+const USAGE: &str = "lgtmit [OPTIONS] -- COMMAND [ARG...] | bash
+       lgtmit [OPTIONS] --file PATH";
+
+const EXAMPLES: &str = "Examples:
+  Install, if the script is judged safe:
+    $ lgtmit -- curl -fsSL https://example.com/install | bash
+  The same, with arguments, and with the last word left to you:
+    $ lgtmit --interactive -- curl -fsSL https://example.com/install | sh -s -- -y
+  See what a script does, and ask no model:
+    $ lgtmit --trace-only --file install.sh
+  Gate a CI job:
+    $ lgtmit --report-only --reviewer rules --format sarif --file install.sh
+  Get a second opinion:
+    $ lgtmit --reviewer claude --reviewer ollama:qwen3 -- curl -fsSL https://example.com/install | bash";
+
+/// Traces and reviews an install script before your shell runs it
+///
+/// lgtmit fetches the script, runs it once in a jail with a throwaway HOME and no network, and
+/// has its text and trace reviewed. A safe script goes to stdout byte for byte. Anything else is
+/// replaced by a script that prints the reason and exits 1.
+#[derive(Debug, Parser)]
+#[command(name = "lgtmit", version, override_usage = USAGE, after_help = EXAMPLES)]
+#[command(args_conflicts_with_subcommands = true, args_override_self = true)]
+#[command(group = ArgGroup::new("mode"))]
+pub struct Cli {
+    #[command(subcommand)]
+    pub tool: Option<Tool>,
+
+    /// The command that prints the script. It runs with no shell, in your own environment
+    #[arg(last = true, value_name = "COMMAND")]
+    pub command: Vec<OsString>,
+    /// Read the script from a file, or with - from standard input
+    #[arg(long, value_name = "PATH", conflicts_with = "command")]
+    pub file: Option<PathBuf>,
+    /// Refuse any bytes but those with this SHA-256
+    #[arg(long, value_name = "HEX", value_parser = sha256)]
+    pub sha256: Option<String>,
+    /// Deadline of the fetch [default: 60]
+    #[arg(long, value_name = "SECONDS", value_parser = config::seconds)]
+    pub fetch_timeout: Option<Duration>,
+    /// Form of the report [default: text]
+    #[arg(long)]
+    pub format: Option<Format>,
+
+    /// Show the verdict on the terminal, and ask before releasing the script
+    #[arg(long, group = "mode", help_heading = "Modes")]
+    pub interactive: bool,
+    /// Print the fetched bytes, with no jail and no review
+    #[arg(long, group = "mode", help_heading = "Modes")]
+    pub dry_run: bool,
+    /// Print the trace and its findings, and ask no reviewer. Status: 0 traced, 2 not
+    #[arg(long, group = "mode", help_heading = "Modes")]
+    pub trace_only: bool,
+    /// Review, and never print the script. Status: 0 safe, 1 unsafe, 2 error
+    #[arg(long, group = "mode", help_heading = "Modes")]
+    pub report_only: bool,
+    /// Test the settings, the jail and the reviewer. Status: 0 ready, 1 not
+    #[arg(long, group = "mode", help_heading = "Modes")]
+    pub check: bool,
+    /// Print the variables and the bwrap command of the jail, and run nothing
+    #[arg(long, group = "mode", help_heading = "Modes")]
+    pub show_jail: bool,
+    /// List the checks
+    #[arg(long, group = "mode", help_heading = "Modes")]
+    pub list_checks: bool,
+
+    /// One of claude, codex, copilot, anthropic, openai, ollama and rules. Repeat it, and all
+    /// must approve [default: claude]
+    #[arg(long, value_name = "NAME[:MODEL]", help_heading = "Review")]
+    pub reviewer: Vec<Named>,
+    /// The model of the reviewer. Give it once for all reviewers, or once for each
+    #[arg(long, value_name = "NAME", help_heading = "Review")]
+    pub model: Vec<String>,
+    /// The server of the reviewer. Give it once for all HTTP reviewers, or once for each reviewer
+    #[arg(long, value_name = "URL", help_heading = "Review")]
+    pub base_url: Vec<String>,
+    /// Have one call analyse the script, and a second judge from its findings
+    #[arg(long, help_heading = "Review")]
+    pub two_stage: bool,
+    /// Deadline of the review [default: 60]
+    #[arg(long, value_name = "SECONDS", value_parser = config::seconds, help_heading = "Review")]
+    pub timeout: Option<Duration>,
+    /// Demote a blocking check to a warning, for this run
+    #[arg(long, value_name = "CHECK", value_parser = check_name, help_heading = "Review")]
+    pub allow: Vec<String>,
+    /// Ask the reviewer afresh, even if it has approved the same before
+    #[arg(long, help_heading = "Review")]
+    pub no_cache: bool,
+
+    /// The interpreter that will run the script, such as sh, python3 or "sudo bash"
+    /// [default: the one that reads the pipe]
+    #[arg(long, value_name = "PROGRAM", help_heading = "Jail")]
+    pub shell: Option<String>,
+    /// An argument for the script
+    #[arg(
+        long,
+        value_name = "VALUE",
+        allow_hyphen_values = true,
+        help_heading = "Jail"
+    )]
+    pub arg: Vec<String>,
+    /// A variable for the script. Secrets enter the jail as dummies
+    #[arg(long, value_name = "NAME[=VALUE]", help_heading = "Jail")]
+    pub env: Vec<String>,
+    /// The policy of the jail: default, strict, or a profile of your own
+    #[arg(long, value_name = "NAME|PATH", help_heading = "Jail")]
+    pub profile: Option<String>,
+    /// Deadline of the jailed run [default: 30]
+    #[arg(long, value_name = "SECONDS", value_parser = config::seconds, help_heading = "Jail")]
+    pub trace_timeout: Option<Duration>,
+    /// Review the text alone
+    #[arg(long, help_heading = "Jail")]
+    pub no_sandbox: bool,
+    /// Serve the jail real downloads in place of stand-ins
+    #[arg(long, help_heading = "Jail")]
+    pub follow_downloads: bool,
+    /// Let --follow-downloads reach this host, though its address is private
+    #[arg(long, value_name = "HOST", value_parser = host, help_heading = "Jail")]
+    pub allow_host: Vec<String>,
+    /// With --interactive, start the jail without asking
+    #[arg(long, help_heading = "Jail")]
+    pub yes: bool,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Tool {
+    /// List, show or clear past reviews
+    History {
+        #[command(subcommand)]
+        action: Option<HistoryAction>,
+    },
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum HistoryAction {
+    /// List past reviews, the newest first
+    List,
+    /// Show one review
+    Show {
+        /// Its id, the SHA-256 of its script, or its source
+        id: String,
+    },
+    /// Forget every review
+    Clear,
+}
+
+/// What a run is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Filter,
+    Interactive,
+    DryRun,
+    TraceOnly,
+    ReportOnly,
+    Check,
+    ShowJail,
+    ListChecks,
+}
+
+impl Mode {
+    /// Whether stdout is code: the script, or else the refusal script.
+    pub fn prints_code(self) -> bool {
+        matches!(self, Self::Filter | Self::Interactive | Self::DryRun)
+    }
+
+    pub fn takes_script(self) -> bool {
+        !matches!(self, Self::Check | Self::ShowJail | Self::ListChecks)
+    }
+}
+
+impl Cli {
+    pub fn mode(&self) -> Mode {
+        [
+            (self.interactive, Mode::Interactive),
+            (self.dry_run, Mode::DryRun),
+            (self.trace_only, Mode::TraceOnly),
+            (self.report_only, Mode::ReportOnly),
+            (self.check, Mode::Check),
+            (self.show_jail, Mode::ShowJail),
+            (self.list_checks, Mode::ListChecks),
+        ]
+        .into_iter()
+        .find_map(|(given, mode)| given.then_some(mode))
+        .unwrap_or(Mode::Filter)
+    }
+}
+
+fn sha256(text: &str) -> Result<String, &'static str> {
+    if text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        Ok(text.to_ascii_lowercase())
+    } else {
+        Err("a SHA-256 is 64 hexadecimal digits")
+    }
+}
+
+fn check_name(name: &str) -> Result<String, &'static str> {
+    if crate::checks::list().iter().any(|check| check.name == name) {
+        Ok(name.to_owned())
+    } else {
+        Err("no check has that name; --list-checks lists them")
+    }
+}
+
+/// With a port or a scheme it would match no download, and say nothing.
+fn host(text: &str) -> Result<String, &'static str> {
+    if url::Host::parse(text).is_ok() || text.parse::<std::net::Ipv6Addr>().is_ok() {
+        Ok(text.to_owned())
+    } else {
+        Err("give the host alone, with no scheme, port or path")
+    }
+}

@@ -1,0 +1,11 @@
+//! Flags, settings, supervision, and the commands that join the stages.
+
+pub mod audit;
+pub mod cli;
+pub mod config;
+#[cfg(feature = "fuzz")]
+pub mod fuzz;
+pub mod pipeline;
+pub mod start;
+pub mod supervisor;
+pub mod tools;

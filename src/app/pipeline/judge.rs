@@ -1,0 +1,116 @@
+//! The steps from the evidence to the verdict.
+
+use super::{Job, verdict};
+use crate::app::config::Settings;
+use crate::checks::evidence::Evidence;
+use crate::history::{Drift, Store};
+use crate::report::Report;
+use crate::review::{self, Choice, Review, Usage, Verdict};
+use crate::source::failure::Failure;
+
+pub struct Judgement {
+    pub verdict: Verdict,
+    pub reviews: Vec<Review>,
+}
+
+impl Judgement {
+    pub fn report<'a>(&'a self, evidence: &'a Evidence) -> Report<'a> {
+        Report {
+            evidence,
+            verdict: Some(&self.verdict),
+            reviews: &self.reviews,
+        }
+    }
+}
+
+impl Job<'_> {
+    pub(super) fn judge(&self, evidence: &Evidence) -> Result<Judgement, Failure> {
+        let history = Store::open()
+            .inspect_err(|failure| self.status.warning(failure))
+            .ok();
+        let reviews = match self.reviews(evidence, history.as_ref()) {
+            // No answer could have changed the outcome.
+            Err(failure) if evidence.assessment.blocking().next().is_some() => {
+                self.status.warning(&failure);
+                Vec::new()
+            }
+            reviews => reviews?,
+        };
+        let verdict = verdict::decide(&evidence.assessment, &reviews);
+        let Settings {
+            profile, review, ..
+        } = &self.settings;
+        if let Some(history) = &history
+            && let Err(failure) = history.record(evidence, profile, review, &reviews, &verdict)
+        {
+            self.status.warning(&failure);
+        }
+
+        self.status
+            .verdict(&verdict, evidence.unseen_code().as_ref());
+        Ok(Judgement { verdict, reviews })
+    }
+
+    fn reviews(
+        &self,
+        evidence: &Evidence,
+        history: Option<&Store>,
+    ) -> Result<Vec<Review>, Failure> {
+        let Settings {
+            profile,
+            review: options,
+            ..
+        } = &self.settings;
+        let drift = self.announce_drift(evidence, history);
+        let labels: Vec<String> = options.reviewers.iter().map(Choice::label).collect();
+        let labels = labels.join(" and ");
+        let remembered = history.filter(|_| self.settings.reuse_approvals);
+        if let Some(reviews) =
+            remembered.and_then(|history| history.approval(evidence, profile, options))
+        {
+            self.status.say(&format!(
+                "Reusing the cached approval of {labels}. --no-cache asks afresh"
+            ));
+            return Ok(reviews);
+        }
+
+        self.status.say(&format!("Reviewing with {labels}..."));
+        let reviews = review::ask(evidence, drift.as_ref(), options)?;
+        for review in &reviews {
+            if let Some(spent) = spent(review.usage) {
+                self.status
+                    .say(&format!("Usage of {}: {spent}", review.reviewer.label()));
+            }
+        }
+        Ok(reviews)
+    }
+
+    pub(super) fn announce_drift(
+        &self,
+        evidence: &Evidence,
+        history: Option<&Store>,
+    ) -> Option<Drift> {
+        let drift = history?.drift(evidence)?;
+        let previous = drift.previous_sha256.as_str().into();
+        self.status.quote(
+            "The script has changed since last time, when its SHA-256 was",
+            &previous,
+        );
+        for difference in &drift.behaviour {
+            self.status.quote("  -", difference);
+        }
+        Some(drift)
+    }
+}
+
+fn spent(usage: Usage) -> Option<String> {
+    let parts = [
+        usage.input_tokens.map(|count| format!("{count} tokens in")),
+        usage
+            .output_tokens
+            .map(|count| format!("{count} tokens out")),
+        usage.cost_usd.map(|cost| format!("cost ${cost:.4}")),
+    ];
+    let parts: Vec<String> = parts.into_iter().flatten().collect();
+    (!parts.is_empty()).then(|| parts.join(", "))
+}

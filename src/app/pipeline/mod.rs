@@ -1,0 +1,193 @@
+//! The one way through: fetch, trace, check, review, answer.
+
+mod gather;
+mod judge;
+mod verdict;
+
+use lgtmit_sandbox::Untrusted;
+
+use crate::app::cli::{Cli, Mode};
+use crate::app::config::{self, Settings};
+use crate::app::supervisor::Worker;
+use crate::app::tools;
+use crate::history::Store;
+use crate::report::interactive::Terminal;
+use crate::report::output::{Answer, Approval, Refusal};
+use crate::report::status::Status;
+use crate::report::{Format, Report};
+use crate::source::failure::Failure;
+use crate::source::{fetch, interpreter};
+use judge::Judgement;
+
+/// What every step of one run needs.
+struct Job<'a> {
+    cli: &'a Cli,
+    settings: Settings,
+    worker: &'a Worker,
+    status: &'a Status,
+}
+
+pub fn run(cli: &Cli, worker: &Worker, status: &Status) -> Answer {
+    answer(cli, worker, status).unwrap_or_else(|failure| {
+        status.failure(&failure);
+        Answer::failed(cli.mode(), failure)
+    })
+}
+
+fn answer(cli: &Cli, worker: &Worker, status: &Status) -> Result<Answer, Failure> {
+    let screen = worker.streams.stdout();
+    for ignored in config::ignored(cli) {
+        status.warning(&ignored);
+    }
+    let job = || {
+        Settings::resolve(cli).map(|settings| Job {
+            cli,
+            settings,
+            worker,
+            status,
+        })
+    };
+    match cli.mode() {
+        Mode::Filter => job()?.filter(None),
+        Mode::Interactive => job()?.filter(Some(Terminal::open()?)),
+        Mode::DryRun => job()?.dry_run(),
+        Mode::TraceOnly => job()?.trace_only(),
+        Mode::ReportOnly => job()?.report_only(),
+        Mode::Check => Ok(tools::check(cli, screen)),
+        Mode::ShowJail => job()?.show_jail(),
+        Mode::ListChecks => Ok(tools::list_checks(screen)),
+    }
+}
+
+impl Job<'_> {
+    fn filter(&self, mut terminal: Option<Terminal>) -> Result<Answer, Failure> {
+        let mut script = self.fetch_script()?;
+        let writer = self.worker.supervisor;
+        let mut reader = interpreter::reader(writer);
+        let (launch, evidence) = loop {
+            let launch = self.choose_interpreter(&script, reader.as_ref())?;
+            if let Some(terminal) = &mut terminal
+                && self.settings.jailed
+                && !self.cli.yes
+                && !terminal.confirm_jail(&self.audit(&launch)?)?
+            {
+                return Ok(self.refuse(&Refusal::Declined));
+            }
+            let evidence = self.gather(script, &launch)?;
+            // A program that builds the pipeline may start its end well after its beginning.
+            if reader.is_none()
+                && let Some(late) = interpreter::late_reader(writer, &launch)
+            {
+                (script, reader) = (evidence.script, Some(late));
+            } else {
+                break (launch, evidence);
+            }
+        };
+
+        self.status
+            .block(&Report::unreviewed(&evidence).summary(self.status.screen()));
+        let judgement = self.judge(&evidence)?;
+        let report = judgement.report(&evidence);
+        if self.settings.format != Format::Text {
+            self.status
+                .block(&report.render(self.settings.format, self.status.screen()));
+        }
+        let approval = match &mut terminal {
+            None => Approval::by_verdict(evidence, &judgement.verdict),
+            Some(terminal) => match terminal.confirm_script(&report, &judgement.verdict)? {
+                true => Ok(Approval::by_user(evidence.script)),
+                false if judgement.verdict.safe => Err(Refusal::Declined),
+                false => Err(Refusal::Unsafe(judgement.verdict.reason)),
+            },
+        };
+        if approval.is_ok() && reader.is_none() {
+            interpreter::confirm_no_other_reader(writer, &launch)?;
+        }
+        Ok(approval.map_or_else(|refusal| self.refuse(&refusal), Answer::release))
+    }
+
+    fn refuse(&self, refusal: &Refusal) -> Answer {
+        if matches!(refusal, Refusal::Declined) {
+            self.status.say("Refused, as you asked");
+        }
+        Answer::refuse(refusal)
+    }
+
+    fn dry_run(&self) -> Result<Answer, Failure> {
+        let script = fetch::fetch(self.cli, self.settings.fetch_timeout, self.status)?;
+        if let Some(reader) = interpreter::reader(self.worker.supervisor) {
+            return Err(Failure::new(
+                format!(
+                    "--dry-run reviews nothing, and {} would run its output",
+                    reader.program
+                ),
+                "drop --dry-run, or send the output to a file or a pager",
+            ));
+        }
+        if let Err(failure) = fetch::require_script(script.bytes()) {
+            self.status.warning(&failure);
+        }
+        self.status
+            .say("Dry run: no sandbox and no review. The script is printed unreviewed");
+        self.status
+            .say(&format!("To pin these bytes: --sha256 {}", script.sha256()));
+        Ok(match self.worker.streams.terminal {
+            Some(_) => Answer::text(legible(script.bytes()), 0),
+            None => Answer::release(Approval::by_user(script)),
+        })
+    }
+
+    fn trace_only(&self) -> Result<Answer, Failure> {
+        let evidence = self.fetch_and_gather()?;
+        self.announce_drift(&evidence, Store::open().ok().as_ref());
+        let text = Report::unreviewed(&evidence)
+            .render(self.settings.format, self.worker.streams.stdout());
+        Ok(Answer::text(
+            text,
+            if evidence.trace.is_some() { 0 } else { 2 },
+        ))
+    }
+
+    fn report_only(&self) -> Result<Answer, Failure> {
+        let evidence = self.fetch_and_gather()?;
+        let unreviewed = Report::unreviewed(&evidence);
+        self.status.block(&unreviewed.summary(self.status.screen()));
+        // The trace is worth having even where the review fails.
+        let judgement = self
+            .judge(&evidence)
+            .inspect_err(|failure| self.status.failure(failure));
+        let (report, status) = match &judgement {
+            Ok(judgement @ Judgement { verdict, .. }) => {
+                (judgement.report(&evidence), u8::from(!verdict.safe))
+            }
+            Err(_) => (unreviewed, 2),
+        };
+        let text = match self.settings.format {
+            Format::Text => String::new(),
+            format => report.render(format, self.worker.streams.stdout()),
+        };
+        Ok(Answer::text(text, status))
+    }
+
+    fn show_jail(&self) -> Result<Answer, Failure> {
+        let launch = interpreter::choose(self.cli, b"", None)?.launch;
+        let audit = match self.settings.jailed {
+            true => self.audit(&launch)?,
+            false => "No jail would be started: the text alone would be reviewed.\n".to_owned(),
+        };
+        Ok(Answer::listing(audit, self.worker.streams.stdout(), 0))
+    }
+}
+
+/// A script for a terminal, on which it could otherwise erase the lines that it wants unread.
+fn legible(bytes: &[u8]) -> String {
+    let text = Untrusted::from_bytes(bytes);
+    let piece = |piece: &str| {
+        let visible = piece.trim_end_matches(['\n', '\t']);
+        Untrusted::from(visible).to_string() + &piece[visible.len()..]
+    };
+    text.raw()
+        .split_inclusive(['\n', '\t'])
+        .map(piece)
+        .collect()
+}

@@ -1,0 +1,133 @@
+//! Ends every process that this one has started, however far down.
+//!
+//! A process group would be simpler, but the fetch command must stay in the terminal's own
+//! group to ask for a password, and a daemon can leave a group.
+
+#[cfg(unix)]
+use nix::{
+    errno::Errno,
+    sys::signal::{Signal, kill},
+    sys::wait::{WaitPidFlag, WaitStatus, waitpid},
+    unistd::Pid,
+};
+
+#[derive(Clone, Debug)]
+pub struct Descendants {
+    /// The shell's children from before it became lgtmit, such as the `tee` of `2> >(tee log)`.
+    #[cfg(unix)]
+    spared: Vec<u32>,
+}
+
+#[cfg(unix)]
+impl Descendants {
+    /// From now on, orphans further down become children of this process, where it can find them.
+    pub fn adopt() -> Self {
+        #[cfg(target_os = "linux")]
+        let _ = nix::sys::prctl::set_child_subreaper(true);
+        let table = if has_children() {
+            parents()
+        } else {
+            Vec::new()
+        };
+        let children = table
+            .into_iter()
+            .filter(|(_, parent)| *parent == std::process::id());
+        Self {
+            spared: children.map(|(pid, _)| pid).collect(),
+        }
+    }
+
+    pub fn end(&self) {
+        let mut spared = self.spared.clone();
+        // A process may fork between the scan and its death, so go on until a scan finds none.
+        while has_children() {
+            let found = below(&parents(), &spared);
+            let mut killed = Vec::new();
+            for pid in found {
+                // The jail takes a while to give its memory back, and nobody need wait for that.
+                let on_its_way_out = is_exiting(pid);
+                match kill(Pid::from_raw(pid as i32), Signal::SIGKILL) {
+                    Ok(()) if on_its_way_out => {}
+                    Ok(()) => killed.push(Pid::from_raw(pid as i32)),
+                    // It has gone, or it is root's, as with `-- sudo curl`.
+                    Err(_) => spared.push(pid),
+                }
+            }
+            // Parents come first, so each has become our child by the time that we wait for it.
+            let reaped = killed.into_iter().filter(|pid| waitpid(*pid, None).is_ok());
+            if reaped.count() == 0 {
+                return;
+            }
+        }
+    }
+}
+
+/// Windows passes Ctrl-C to every process of the console, and each child is killed when dropped.
+#[cfg(not(unix))]
+impl Descendants {
+    pub fn adopt() -> Self {
+        Self {}
+    }
+
+    pub fn end(&self) {}
+}
+
+/// Reaps the dead on the way. On the usual path there is no child, which saves the scan.
+#[cfg(unix)]
+fn has_children() -> bool {
+    loop {
+        match waitpid(None, Some(WaitPidFlag::WNOHANG)) {
+            Ok(WaitStatus::StillAlive) => return true,
+            Ok(_) | Err(Errno::EINTR) => {}
+            Err(_) => return false,
+        }
+    }
+}
+
+/// The descendants of this process, parents before their children.
+#[cfg(unix)]
+fn below(parents: &[(u32, u32)], spared: &[u32]) -> Vec<u32> {
+    let mut found = vec![std::process::id()];
+    let mut next = 0;
+    while let Some(&current) = found.get(next) {
+        let children = parents
+            .iter()
+            .filter(|(pid, parent)| *parent == current && !spared.contains(pid));
+        found.extend(children.map(|(pid, _)| pid));
+        next += 1;
+    }
+    found.split_off(1)
+}
+
+#[cfg(target_os = "linux")]
+fn is_exiting(pid: u32) -> bool {
+    crate::source::processes::Process::read(pid).is_some_and(|process| process.is_exiting)
+}
+
+#[cfg(all(unix, not(target_os = "linux")))]
+fn is_exiting(_pid: u32) -> bool {
+    false
+}
+
+/// Every process, with its parent.
+#[cfg(target_os = "linux")]
+fn parents() -> Vec<(u32, u32)> {
+    let all = crate::source::processes::all().into_iter();
+    all.map(|process| (process.pid, process.parent)).collect()
+}
+
+#[cfg(all(unix, not(target_os = "linux")))]
+fn parents() -> Vec<(u32, u32)> {
+    let listing = std::process::Command::new("/bin/ps")
+        .args(["-A", "-o", "pid=", "-o", "ppid="])
+        .output()
+        .map(|output| output.stdout);
+    let pair = |line: &str| {
+        let (pid, parent) = line.trim().split_once(' ')?;
+        Some((pid.parse().ok()?, parent.trim().parse().ok()?))
+    };
+    String::from_utf8_lossy(&listing.unwrap_or_default())
+        .lines()
+        .filter_map(pair)
+        .collect()
+}

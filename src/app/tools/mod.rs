@@ -1,0 +1,67 @@
+//! The commands that take no script.
+
+mod readiness;
+
+use std::io;
+
+use clap::CommandFactory;
+
+use crate::app::cli::{Cli, HistoryAction, Tool};
+use crate::checks;
+use crate::history::Store;
+use crate::report::Screen;
+use crate::report::output::Answer;
+use crate::report::status::Status;
+use crate::source::failure::Failure;
+pub use readiness::check;
+
+pub fn run(tool: &Tool, screen: Screen, status: &Status) -> Answer {
+    match tool {
+        Tool::History { action } => history(action.as_ref(), screen).unwrap_or_else(|failure| {
+            status.failure(&failure);
+            Answer::text("", 2)
+        }),
+        Tool::Completions { shell } => {
+            let mut text = Vec::new();
+            clap_complete::generate(*shell, &mut Cli::command(), "lgtmit", &mut text);
+            Answer::text(text, 0)
+        }
+        Tool::Man => Answer::text(man_page().expect("a Vec takes every write"), 0),
+    }
+}
+
+fn history(action: Option<&HistoryAction>, screen: Screen) -> Result<Answer, Failure> {
+    let store = Store::open()?;
+    Ok(match action {
+        None | Some(HistoryAction::List) => Answer::listing(store.list()?, screen, 0),
+        Some(HistoryAction::Show { id }) => Answer::listing(store.show(id)?, screen, 0),
+        Some(HistoryAction::Clear) => {
+            Answer::text(format!("Reviews forgotten: {}\n", store.clear()?), 0)
+        }
+    })
+}
+
+fn man_page() -> io::Result<Vec<u8>> {
+    let mut text = Vec::new();
+    clap_mangen::Man::new(Cli::command()).render(&mut text)?;
+    Ok(text)
+}
+
+pub fn list_checks(screen: Screen) -> Answer {
+    let checks = checks::list();
+    let width = checks
+        .iter()
+        .map(|check| check.name.len())
+        .max()
+        .unwrap_or(0);
+    // A question may quote a command.
+    let comment = if screen.columns.is_none() { "# " } else { "" };
+    let lines = checks.iter().map(|check| {
+        let severity = format!("{:?}", check.severity).to_lowercase();
+        format!(
+            "{:width$}  {severity:5}  {comment}{}\n",
+            check.name, check.question
+        )
+    });
+    Answer::text(lines.collect::<String>(), 0)
+}

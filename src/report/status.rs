@@ -1,0 +1,147 @@
+//! What lgtmit says on stderr.
+
+use std::cell::Cell;
+use std::io::{self, BufWriter, IsTerminal, Write};
+
+use anstyle::{AnsiColor, Style};
+use lgtmit_sandbox::Untrusted;
+
+use crate::report::Screen;
+use crate::report::inert;
+use crate::report::output::{self, Streams};
+use crate::review::Verdict;
+use crate::source::failure::Failure;
+
+/// The most details of a verdict that are shown. The JSON report has them all.
+const DETAILS: usize = 8;
+
+/// Who may be reading stderr.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Audience {
+    Terminal,
+    /// A file or a pipe of its own. Text stays as it is, behind a line that stops a shell.
+    Log,
+    /// Whoever reads stdout, after `2>&1`. Every line is a comment: it is inert, and the script
+    /// or the refusal that follows still runs.
+    Shell,
+}
+
+#[derive(Debug)]
+pub struct Status {
+    audience: Audience,
+    screen: Screen,
+    stopped: Cell<bool>,
+}
+
+impl Status {
+    pub fn new(streams: Streams) -> Self {
+        let (audience, screen) = if io::stderr().is_terminal() {
+            let size = terminal_size::terminal_size_of(io::stderr());
+            (
+                Audience::Terminal,
+                output::terminal(size.map(|(width, _)| width.0)),
+            )
+        } else if streams.merged {
+            (Audience::Shell, Screen::default())
+        } else {
+            (Audience::Log, Screen::default())
+        };
+        Self {
+            audience,
+            screen,
+            stopped: Cell::new(false),
+        }
+    }
+
+    pub fn screen(&self) -> Screen {
+        self.screen
+    }
+
+    /// A line that is wholly in lgtmit's own words.
+    pub fn say(&self, words: &str) {
+        let tag = self.paint(Style::new().dimmed(), "[lgtmit]");
+        self.block(&format!("{tag} {words}"));
+    }
+
+    /// Our own `words`, followed by text that anyone may have written.
+    pub fn quote(&self, words: &str, text: &Untrusted) {
+        self.guard(text);
+        self.say(&format!("{words} {text}"));
+    }
+
+    /// `unseen` is the code that the verdict does not cover.
+    pub fn verdict(&self, verdict: &Verdict, unseen: Option<&Untrusted>) {
+        // Ahead of time, so that the verdict's lines stay together.
+        self.guard(&verdict.reason);
+        let colour = match verdict.safe {
+            true => AnsiColor::Green,
+            false => AnsiColor::Red,
+        };
+        let word = self.paint(colour.on_default().bold(), verdict.word());
+        self.say(&format!("Review complete: {word}"));
+        if let Some(code) = unseen {
+            self.quote("Not reviewed:", code);
+        }
+        self.quote("Reason:", &verdict.reason);
+        for detail in verdict.details.iter().take(DETAILS) {
+            self.quote("  -", detail);
+        }
+    }
+
+    pub fn failure(&self, failure: &Failure) {
+        let label = self.paint(AnsiColor::Red.on_default().bold(), "Error:");
+        self.quote(&label, &failure.cause);
+        self.fix(failure);
+    }
+
+    /// A failure that the run can do without.
+    pub fn warning(&self, failure: &Failure) {
+        let label = self.paint(AnsiColor::Yellow.on_default().bold(), "Warning:");
+        self.quote(&label, &failure.cause);
+        self.fix(failure);
+    }
+
+    /// Lines that may each begin with anything, such as a usage error.
+    pub fn verbatim(&self, text: &str) {
+        self.stop_shells();
+        for line in text.lines() {
+            self.block(&format!("{}\n", Untrusted::from(line)));
+        }
+    }
+
+    /// Lines that are inert already, such as a report.
+    pub fn block(&self, text: &str) {
+        let mut stderr = BufWriter::new(io::stderr().lock());
+        for line in text.lines() {
+            let is_bare = self.audience == Audience::Shell && !line.starts_with('#');
+            let comment = if is_bare { "# " } else { "" };
+            // A closed stderr must not keep the answer from stdout.
+            let _ = writeln!(stderr, "{comment}{line}");
+        }
+    }
+
+    fn fix(&self, failure: &Failure) {
+        for (index, line) in failure.fix.lines().enumerate() {
+            self.quote(if index == 0 { "Next:" } else { "     " }, &line.into());
+        }
+    }
+
+    fn guard(&self, text: &Untrusted) {
+        if text.to_string().contains(inert::is_active) {
+            self.stop_shells();
+        }
+    }
+
+    fn stop_shells(&self) {
+        if self.audience == Audience::Log && !self.stopped.replace(true) {
+            self.block(inert::STOP);
+        }
+    }
+
+    fn paint(&self, style: Style, text: &str) -> String {
+        match self.screen.colour {
+            true => format!("{style}{text}{style:#}"),
+            false => text.to_owned(),
+        }
+    }
+}

@@ -1,0 +1,230 @@
+//! Decides which interpreter the jail runs: the one that will really run the script.
+
+mod launch;
+#[cfg(target_os = "linux")]
+mod reader;
+
+/// Only Linux shows who reads a pipe.
+#[cfg(not(target_os = "linux"))]
+mod reader {
+    pub fn find(_writer: u32) -> Option<super::Launch> {
+        None
+    }
+    pub use find as glance;
+}
+
+use std::{env, fs};
+
+use lgtmit_sandbox::Untrusted;
+
+use crate::app::cli::Cli;
+use crate::shell::effects::path::file_name;
+use crate::source::failure::Failure;
+use crate::source::script::{Invocation, Language};
+use crate::source::secret;
+pub use launch::{Launch, is_variable_name};
+use launch::{Parsed, language};
+pub use reader::find as reader;
+
+/// The interpreter, and how it came to be chosen.
+#[derive(Debug)]
+pub struct Chosen {
+    /// With its real secrets.
+    pub launch: Launch,
+    /// Completes the line "Interpreter: bash, …".
+    why: &'static str,
+    /// The program of a shebang that asks for another language.
+    overruled: Option<String>,
+}
+
+impl Chosen {
+    pub fn description(&self) -> Untrusted {
+        let mut text = format!("{}, {}", shown(&self.launch), self.why);
+        let names: Vec<&str> = self
+            .launch
+            .env
+            .iter()
+            .map(|(name, _)| name.as_str())
+            .collect();
+        if !names.is_empty() {
+            text += &format!(". Variables: {}", names.join(" "));
+        }
+        if let Some(program) = &self.overruled {
+            text += &format!(". The shebang asks for {program}, but a pipe ignores it");
+        }
+        text.into()
+    }
+}
+
+/// `reader` is the interpreter on the other end of stdout, if there is one.
+pub fn choose(cli: &Cli, script: &[u8], reader: Option<&Launch>) -> Result<Chosen, Failure> {
+    let named = cli.shell.as_deref().map(named).transpose()?;
+    let (mut launch, why) = match (reader, named) {
+        (Some(reader), named) => {
+            let mut asked = named.unwrap_or_else(|| Launch {
+                args: Vec::new(),
+                ..reader.clone()
+            });
+            asked.args.extend_from_slice(&cli.arg);
+            if !agree(&asked, reader) {
+                return Err(disagreement(&asked, reader));
+            }
+            let mut launch = reader.clone();
+            launch.env.extend(
+                asked
+                    .env
+                    .into_iter()
+                    .filter(|pair| !reader.env.contains(pair)),
+            );
+            (launch, "which reads the pipe")
+        }
+        (None, Some(named)) => (named, "as --shell says"),
+        (None, None) => by_default(script, cli.mode().prints_code())?,
+    };
+    if reader.is_none() {
+        launch.args.extend_from_slice(&cli.arg);
+    }
+    for given in &cli.env {
+        launch.env.extend(variable(given)?);
+    }
+    let overruled = shebang(script).filter(|asked| language(asked) != language(&launch.program));
+    Ok(Chosen {
+        launch,
+        why,
+        overruled,
+    })
+}
+
+fn named(shell: &str) -> Result<Launch, Failure> {
+    match shlex::split(shell).and_then(|words| Launch::parse(&words)) {
+        Some(Parsed::Reads(launch) | Parsed::Unknown(launch)) => Ok(launch),
+        _ => Err(Failure::new(
+            "--shell does not name an interpreter that reads its standard input",
+            "give it a program such as sh, python3 or sudo bash, and use --arg for arguments",
+        )),
+    }
+}
+
+/// A shell ignores the shebang of a piped script, so there it can only raise a doubt.
+fn by_default(script: &[u8], piped: bool) -> Result<(Launch, &'static str), Failure> {
+    let assumed = (
+        Launch::of("bash"),
+        "assumed by default. Use --shell for another",
+    );
+    let Some(program) = shebang(script) else {
+        return Ok(assumed);
+    };
+    match language(&program) {
+        Some(_) if !piped => Ok((Launch::of(&program), "as the shebang says")),
+        Some(Language::Shell) => Ok(assumed),
+        _ => Err(Failure::new(
+            format!("the shebang asks for {program}, and nothing says what will run the script"),
+            "name the interpreter with --shell, and pipe the script into that one",
+        )),
+    }
+}
+
+/// Only the program's name is taken. Options there are the script's own choice, and with `-n`
+/// or `-t` it could have less traced than a pipe would run.
+fn shebang(script: &[u8]) -> Option<String> {
+    let script = script.strip_prefix("\u{feff}".as_bytes()).unwrap_or(script);
+    let line = script
+        .strip_prefix(b"#!")?
+        .split(|byte| *byte == b'\n')
+        .next()?;
+    let line = String::from_utf8_lossy(&line[..line.len().min(256)]);
+    let words: Vec<String> = line.split_whitespace().map(str::to_owned).collect();
+    Some(file_name(&Launch::parse(&words)?.into_launch().program).to_owned())
+}
+
+/// An interpreter other than the `traced` one, which has begun to read since the last look.
+pub fn late_reader(writer: u32, traced: &Launch) -> Option<Launch> {
+    reader::glance(writer).filter(|late| !agree(traced, late) || traced.args != late.args)
+}
+
+pub fn confirm_no_other_reader(writer: u32, traced: &Launch) -> Result<(), Failure> {
+    late_reader(writer, traced).map_or(Ok(()), |late| Err(disagreement(traced, &late)))
+}
+
+/// What is said by hand must be true of the reader. What is left unsaid is taken from it.
+fn agree(asked: &Launch, reader: &Launch) -> bool {
+    same_program(&asked.program, &reader.program)
+        && asked.sudo == reader.sudo
+        && (asked.args.is_empty() || asked.args == reader.args)
+}
+
+fn same_program(one: &str, other: &str) -> bool {
+    let file = |program: &str| {
+        let path = env::var_os("PATH")?;
+        env::split_paths(&path).find_map(|folder| fs::canonicalize(folder.join(program)).ok())
+    };
+    // Bash behaves differently when it is called sh.
+    let is_bash = |program| file_name(program) == "bash";
+    file_name(one) == file_name(other)
+        || (!is_bash(one) && !is_bash(other) && file(one).is_some() && file(one) == file(other))
+}
+
+fn disagreement(asked: &Launch, reader: &Launch) -> Failure {
+    Failure::new(
+        format!(
+            "the trace is for {}, but the pipe is read by {}",
+            shown(asked),
+            shown(reader)
+        ),
+        "make --shell and --arg agree with the end of the pipe",
+    )
+}
+
+/// `NAME` alone takes the user's own value, and is left out if there is none.
+fn variable(given: &str) -> Result<Option<(String, String)>, Failure> {
+    let (name, value) = match given.split_once('=') {
+        Some((name, value)) => (name, Some(value.to_owned())),
+        None => (
+            given,
+            env::var_os(given).map(|value| value.to_string_lossy().into_owned()),
+        ),
+    };
+    if !is_variable_name(name) {
+        return Err(Failure::new(
+            "--env was given something that is not the name of a variable",
+            "write --env NAME or --env NAME=VALUE",
+        ));
+    }
+    Ok(value.map(|value| (name.to_owned(), value)))
+}
+
+/// The launch as the jail gets it: with dummies for secrets.
+pub fn invocation(launch: &Launch) -> Invocation {
+    // The jail shows the system's programs, and none under HOME or /usr/local.
+    let visible = ["/bin/", "/usr/bin/", "/nix/store/"];
+    let program = match visible
+        .iter()
+        .any(|folder| launch.program.starts_with(folder))
+    {
+        true => &launch.program,
+        false => file_name(&launch.program),
+    };
+    let jailed = Launch {
+        program: program.to_owned(),
+        options: secret::jailed_arguments(&launch.options),
+        args: secret::jailed_arguments(&launch.args),
+        ..Launch::of("")
+    };
+    let mut env: Vec<(String, String)> = Vec::new();
+    for (name, value) in &launch.env {
+        env.retain(|(earlier, _)| earlier != name);
+        env.push((name.clone(), secret::jailed_value(name, value)));
+    }
+    Invocation {
+        language: language(program).unwrap_or(Language::Other),
+        argv: jailed.argv(),
+        sudo: launch.sudo,
+        env,
+    }
+}
+
+/// The command, for a person to read.
+fn shown(launch: &Launch) -> String {
+    let sudo = if launch.sudo { "sudo " } else { "" };
+    format!("{sudo}{}", invocation(launch).argv.join(" "))
+}
