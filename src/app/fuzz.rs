@@ -5,8 +5,8 @@ use std::ffi::OsString;
 use lgtmit_sandbox::trace::{Change, ChangeKind, Connection, Exec, FileEvent, FileOp};
 use lgtmit_sandbox::{Trace, Untrusted, is_hidden};
 
+use crate::checks::Policy;
 use crate::checks::evidence::Evidence;
-use crate::checks::{self, Policy};
 use crate::history;
 use crate::report::output::Refusal;
 use crate::report::{Format, Report, Screen};
@@ -106,8 +106,7 @@ fn add_event(trace: &mut Trace, kind: u8, words: Vec<Untrusted>) {
 /// Every stage between the jail and the reviewer.
 fn review(bytes: &[u8], invocation: Invocation, trace: Option<Trace>) {
     let script = Script::new(bytes.to_vec(), "install.sh".into());
-    let assessment = checks::assess(&script, &invocation, trace.as_ref(), &Policy::default());
-    let evidence = Evidence::new(script, invocation, trace, assessment);
+    let evidence = Evidence::new(script, invocation, trace, &Policy::default());
     history::behaviour(&evidence);
 
     let report = Report::unreviewed(&evidence);

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use lgtmit_sandbox::trace::{Gap, GapKind};
 use lgtmit_sandbox::{Trace, Untrusted};
 
-use crate::checks::Assessment;
+use super::{Assessment, Policy, assess};
+use crate::facts::Facts;
 use crate::source::script::{Invocation, Script};
 
 #[derive(Clone, Debug)]
@@ -14,35 +15,34 @@ pub struct Evidence {
     pub invocation: Invocation,
     /// `None` when nothing was traced.
     pub trace: Option<Trace>,
+    pub facts: Facts,
     pub assessment: Assessment,
 }
 
 impl Evidence {
-    /// Where there is a trace, it takes over the assessment's gaps: a report's `trace.gaps` is
-    /// all that was not seen.
     pub fn new(
         script: Script,
         invocation: Invocation,
         mut trace: Option<Trace>,
-        mut assessment: Assessment,
+        policy: &Policy,
     ) -> Self {
+        let facts = Facts::gather(&script, &invocation, trace.as_ref());
+        let assessment = assess(&facts, trace.as_ref(), policy);
+        // A report's `trace.gaps` is all that was not seen.
         if let Some(trace) = &mut trace {
-            trace.gaps.append(&mut assessment.gaps);
+            trace.gaps.clone_from(&facts.gaps);
         }
         Self {
             script,
             invocation,
             trace,
+            facts,
             assessment,
         }
     }
 
-    /// All that was not seen, in the run and in the text.
     pub fn gaps(&self) -> impl Iterator<Item = &Gap> {
-        self.trace
-            .iter()
-            .flat_map(|trace| &trace.gaps)
-            .chain(&self.assessment.gaps)
+        self.facts.gaps.iter()
     }
 
     /// `code from HOST`, where the script hands over to code that was not seen.

@@ -1,28 +1,22 @@
 //! Named questions about what a script did, and about the commands that it did not reach.
 //!
-//! `case` gathers the effects of the run and of the text, and each file of `each` asks one
-//! question of them.
+//! Each file of `each` asks one question of the facts.
 
 mod case;
 mod each;
 pub mod evidence;
 mod findings;
-mod gaps;
-mod observed;
 mod persuasion;
-mod planted;
 #[cfg(test)]
 mod tests;
-mod unreached;
 
-use lgtmit_sandbox::trace::Gap;
 use lgtmit_sandbox::{Trace, Untrusted};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::case::Case;
 use self::findings::Findings;
-use crate::source::script::{Invocation, Script};
+use crate::facts::{Facts, gaps, observed};
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
@@ -51,21 +45,11 @@ pub struct Finding {
     pub allowed: bool,
 }
 
-/// A command with an effect that the run did not reach.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Unreached {
-    pub command: Untrusted,
-    pub line: Option<u32>,
-}
-
 /// What the checks found.
 #[derive(Clone, Debug, Default)]
 pub struct Assessment {
     /// The gravest first.
     pub findings: Vec<Finding>,
-    pub unreached: Vec<Unreached>,
-    /// Gaps that the trace does not list itself, with `not-traced` where there is no trace.
-    pub gaps: Vec<Gap>,
 }
 
 impl Assessment {
@@ -113,13 +97,12 @@ pub fn list() -> Vec<Listing> {
     each::ALL.iter().map(listing).collect()
 }
 
-pub fn assess(
-    script: &Script,
-    invocation: &Invocation,
-    trace: Option<&Trace>,
-    policy: &Policy,
-) -> Assessment {
-    let case = Case::gather(script, invocation, trace, policy);
+pub fn assess(facts: &Facts, trace: Option<&Trace>, policy: &Policy) -> Assessment {
+    let case = Case {
+        facts,
+        trace,
+        policy,
+    };
     let mut findings = Vec::new();
     for check in each::ALL {
         let mut found = Findings::default();
@@ -130,12 +113,5 @@ pub fn assess(
         ));
     }
     findings.sort_by_key(|finding| (finding.severity, !finding.observed));
-    let mut unreached = unreached::list(&case);
-    let gaps = gaps::list(&case, unreached.len());
-    unreached.truncate(unreached::MAX_LISTED);
-    Assessment {
-        findings,
-        unreached,
-        gaps,
-    }
+    Assessment { findings }
 }

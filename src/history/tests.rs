@@ -11,17 +11,17 @@ use crate::source::script::{Invocation, Language, Script};
 const FORMAT_1: &str = include_str!("format-1.json");
 
 pub fn evidence(script: &str) -> Evidence {
-    Evidence {
-        script: Script::new(script.into(), "https://get.example/install".into()),
-        invocation: Invocation {
+    Evidence::new(
+        Script::new(script.into(), "https://get.example/install".into()),
+        Invocation {
             language: Language::Shell,
             argv: vec!["bash".to_owned()],
             sudo: false,
             env: Vec::new(),
         },
-        trace: Some(Default::default()),
-        assessment: Default::default(),
-    }
+        Some(Default::default()),
+        &Default::default(),
+    )
 }
 
 #[test]

@@ -7,8 +7,9 @@ use serde::Serialize;
 
 use super::facts::Facts;
 use super::{Report, inert_json, text};
+use crate::checks::Finding;
 use crate::checks::evidence::Evidence;
-use crate::checks::{Finding, Unreached};
+use crate::facts::Unreached;
 use crate::review::{Review, Verdict};
 
 const SCHEMA: u32 = 1;
@@ -82,7 +83,7 @@ pub(super) fn render(report: &Report<'_>) -> String {
         facts,
         trace: evidence.trace.as_ref(),
         findings: &assessment.findings,
-        unreached: &assessment.unreached,
+        unreached: &evidence.facts.unreached,
         gaps: evidence.gaps().collect(),
         verdict: report.verdict,
         reviews: report.reviews,

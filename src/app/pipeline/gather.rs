@@ -4,7 +4,6 @@ use lgtmit_sandbox::Run;
 
 use super::Job;
 use crate::app::audit;
-use crate::checks;
 use crate::checks::evidence::Evidence;
 use crate::source::failure::Failure;
 use crate::source::fetch;
@@ -63,9 +62,12 @@ impl Job<'_> {
             ));
             None
         };
-        let assessment =
-            checks::assess(&script, &invocation, trace.as_ref(), &self.settings.policy);
-        Ok(Evidence::new(script, invocation, trace, assessment))
+        Ok(Evidence::new(
+            script,
+            invocation,
+            trace,
+            &self.settings.policy,
+        ))
     }
 
     fn run<'a>(&'a self, script: &'a [u8], invocation: &Invocation) -> Run<'a> {

@@ -37,7 +37,7 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
         );
         hands_over(&site, gap.host.as_ref().map(|host| host.raw()));
     }
-    for (url, site) in gaps::untraced_handovers(case) {
+    for (url, site) in gaps::untraced_handovers(case, case.trace) {
         hands_over(
             site,
             Some(network::host(url)).filter(|host| !host.contains(UNKNOWN)),

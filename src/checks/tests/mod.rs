@@ -5,10 +5,10 @@ mod hostile;
 mod traces;
 
 use super::*;
-use crate::source::script::Language;
+use crate::source::script::{Invocation, Language, Script};
 use lgtmit_sandbox::trace::GapKind;
 
-fn assess_with(text: impl AsRef<[u8]>, trace: Option<&Trace>, policy: &Policy) -> Assessment {
+fn facts_of(text: impl AsRef<[u8]>, trace: Option<&Trace>) -> Facts {
     let script = Script::new(text.as_ref().to_vec(), "test".into());
     let invocation = Invocation {
         language: Language::Shell,
@@ -16,7 +16,11 @@ fn assess_with(text: impl AsRef<[u8]>, trace: Option<&Trace>, policy: &Policy) -
         sudo: false,
         env: Vec::new(),
     };
-    assess(&script, &invocation, trace, policy)
+    Facts::gather(&script, &invocation, trace)
+}
+
+fn assess_with(text: impl AsRef<[u8]>, trace: Option<&Trace>, policy: &Policy) -> Assessment {
+    assess(&facts_of(text, trace), trace, policy)
 }
 
 fn assess_text(text: impl AsRef<[u8]>) -> Assessment {
@@ -39,7 +43,7 @@ fn an_empty_script_has_only_the_gap_that_it_was_not_traced() {
     let assessment = assess_text("");
     assert_eq!(assessment.findings, []);
     assert_eq!(
-        assessment
+        facts_of("", None)
             .gaps
             .iter()
             .map(|gap| gap.kind)

@@ -1,5 +1,5 @@
 use lgtmit_sandbox::trace::ChangeKind::{Created, Deleted, Modified};
-use lgtmit_sandbox::trace::{Connection, FileEvent, FileOp, Gap, GapKind, Protocol};
+use lgtmit_sandbox::trace::{Connection, FileEvent, FileOp, Protocol};
 use serde_json::json;
 
 use super::*;
@@ -60,16 +60,10 @@ fn a_gap_turns_every_fact_into_a_floor() {
     let whole = json(&seen);
     assert_eq!(whole["reversible"], json!({"kind": "yes"}));
 
-    let assessment = Assessment {
-        gaps: vec![Gap::new(GapKind::Unreached, "one command did not run")],
-        ..Assessment::default()
-    };
-    let floor = json(&Evidence::new(
-        seen.script,
-        seen.invocation,
-        seen.trace,
-        assessment,
-    ));
+    // The run did not reach this command.
+    let script = Script::new(b"false && rm x\n".to_vec(), "install.sh".into());
+    let policy = Default::default();
+    let floor = json(&Evidence::new(script, seen.invocation, seen.trace, &policy));
     for fact in ["effects", "network", "privilege"] {
         assert_eq!(floor[fact], json!({"at_least": whole[fact]["observed"]}));
     }
@@ -86,9 +80,15 @@ fn a_gap_turns_every_fact_into_a_floor() {
 
 #[test]
 fn without_a_trace_nothing_is_claimed() {
-    let mut evidence = evidence(Trace::default());
-    evidence.trace = None;
-    let report = json(&evidence);
+    let Evidence {
+        script, invocation, ..
+    } = evidence(Trace::default());
+    let report = json(&Evidence::new(
+        script,
+        invocation,
+        None,
+        &Default::default(),
+    ));
     assert_eq!(report["trace"], Value::Null);
     assert_eq!(report["network"]["at_least"]["hosts"], json!([]));
     assert_eq!(report["reversible"]["kind"], "unknown");

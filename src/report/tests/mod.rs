@@ -9,22 +9,21 @@ use lgtmit_sandbox::trace::{Change, ChangeKind, Exec, FileType};
 use serde_json::Value;
 
 use super::{Format, Report, Screen};
-use crate::checks::Assessment;
 use crate::checks::evidence::Evidence;
 use crate::source::script::{Invocation, Language, Script};
 
 fn evidence(trace: Trace) -> Evidence {
-    Evidence {
-        script: Script::new(b"true\n".to_vec(), "install.sh".into()),
-        invocation: Invocation {
+    Evidence::new(
+        Script::new(b"true\n".to_vec(), "install.sh".into()),
+        Invocation {
             language: Language::Shell,
             argv: vec!["bash".into()],
             sudo: false,
             env: Vec::new(),
         },
-        trace: Some(trace),
-        assessment: Assessment::default(),
-    }
+        Some(trace),
+        &Default::default(),
+    )
 }
 
 fn report(evidence: &Evidence) -> Report<'_> {

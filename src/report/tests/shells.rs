@@ -10,7 +10,8 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::checks::{Finding, Severity, Unreached};
+use crate::checks::{Finding, Severity};
+use crate::facts::Unreached;
 use crate::review::Verdict;
 
 const SHELLS: [&str; 3] = ["bash", "dash", "zsh"];
@@ -107,15 +108,13 @@ fn saturated(raw: &str) -> Evidence {
         observed: true,
         allowed: false,
     };
-    evidence.assessment = Assessment {
-        // Enough objects in a row to exhaust a shell that expands their braces.
-        findings: vec![finding; 12],
-        unreached: vec![Unreached {
-            command: text(),
-            line: None,
-        }],
-        gaps: vec![Gap::new(GapKind::UnseenDownload, text())],
-    };
+    // Enough objects in a row to exhaust a shell that expands their braces.
+    evidence.assessment.findings = vec![finding; 12];
+    evidence.facts.unreached = vec![Unreached {
+        command: text(),
+        line: None,
+    }];
+    evidence.facts.gaps = vec![Gap::new(GapKind::UnseenDownload, text())];
     evidence
 }
 

@@ -34,7 +34,7 @@ pub fn timeline(evidence: &Evidence, screen: Screen) -> String {
 
 fn assessment(page: &mut Page, evidence: &Evidence) {
     let assessment = &evidence.assessment;
-    let unreached = assessment.unreached.iter();
+    let unreached = evidence.facts.unreached.iter();
     let unreached = unreached.map(|left| at(left.line, Row::new(left.command.raw()).lines(1)));
     section(
         page,

@@ -145,7 +145,7 @@ fn assessment(evidence: &Evidence, audience: Audience, digest: &mut Digest) {
 
     // With no trace that is every command, which the reader has just read.
     if audience == Audience::Reader && evidence.trace.is_some() {
-        let unreached = (evidence.assessment.unreached.iter())
+        let unreached = (evidence.facts.unreached.iter())
             .map(|unreached| Row::new(value(&unreached.command, 100)).at(unreached.line));
         digest.section(
             "Commands with an effect that the run did not reach",

@@ -1,8 +1,9 @@
 //! What the reading of the text could not see.
 
+use lgtmit_sandbox::Trace;
 use lgtmit_sandbox::trace::{Gap, GapKind};
 
-use super::case::Case;
+use super::Facts;
 use crate::shell::Problem;
 use crate::shell::effects::{
     Action, Basis, Site, UNKNOWN, Value, clipped, is_interpreter, network,
@@ -11,16 +12,17 @@ use crate::source::script::Language;
 
 const MAX_OF_A_KIND: usize = 8;
 
-pub fn list(case: &Case<'_>, unreached: usize) -> Vec<Gap> {
+pub fn list(facts: &Facts, trace: Option<&Trace>) -> Vec<Gap> {
+    let unreached = facts.unreached.len();
     let mut gaps = Vec::new();
-    if case.trace.is_none() {
+    if trace.is_none() {
         gaps.push(Gap::new(
             GapKind::NotTraced,
             "The script was not run: only its text was read",
         ));
     }
     let mut hosts = Vec::new();
-    for (url, site) in untraced_handovers(case) {
+    for (url, site) in untraced_handovers(facts, trace) {
         let host = network::host(url);
         if hosts.len() < MAX_OF_A_KIND && !hosts.contains(&host) {
             hosts.push(host);
@@ -33,7 +35,7 @@ pub fn list(case: &Case<'_>, unreached: usize) -> Vec<Gap> {
             });
         }
     }
-    for (problem, site) in case.unread.iter().take(MAX_OF_A_KIND) {
+    for (problem, site) in facts.unread.iter().take(MAX_OF_A_KIND) {
         let text = match &site.basis {
             Basis::Downloaded(url) => format!("the script from {}", clipped(url, 160)),
             Basis::Planted { path, .. } => format!("the text left in {}", clipped(path, 160)),
@@ -45,7 +47,7 @@ pub fn list(case: &Case<'_>, unreached: usize) -> Vec<Gap> {
             ..Gap::new(GapKind::Unparsed, message)
         });
     }
-    if case.language != Language::Shell {
+    if facts.language != Language::Shell {
         gaps.push(Gap::new(
             GapKind::Unreached,
             "The script is not shell, so code that did not run was not parsed",
@@ -61,7 +63,7 @@ pub fn list(case: &Case<'_>, unreached: usize) -> Vec<Gap> {
             format!("{unreached} {commands} with an effect did not run"),
         ));
     }
-    if (case.traced(|trace| &trace.changes).iter()).any(|change| change.stand_in) {
+    if trace.is_some_and(|trace| trace.changes.iter().any(|change| change.stand_in)) {
         gaps.push(Gap::new(
             GapKind::StandIn,
             "the real downloads: stand-ins took their place",
@@ -80,12 +82,13 @@ pub fn cause(problem: Problem) -> &'static str {
 }
 
 /// The URLs of code that the text runs, where the run does not show that download.
-pub fn untraced_handovers<'c>(case: &'c Case<'_>) -> impl Iterator<Item = (&'c str, &'c Site)> {
-    let was_requested = |url: &str| {
+pub fn untraced_handovers<'c>(
+    facts: &'c Facts,
+    trace: Option<&'c Trace>,
+) -> impl Iterator<Item = (&'c str, &'c Site)> {
+    let was_requested = move |url: &str| {
         let url = Value::from(url);
-        let mut requested = case
-            .traced(|trace| &trace.connections)
-            .iter()
+        let mut requested = (trace.iter().flat_map(|trace| &trace.connections))
             .filter_map(|connection| connection.url.as_ref());
         requested.any(|seen| {
             super::unreached::may_be(&url, seen.raw())
@@ -95,7 +98,7 @@ pub fn untraced_handovers<'c>(case: &'c Case<'_>) -> impl Iterator<Item = (&'c s
                     .ends_with(url.text.trim_end_matches('/'))
         })
     };
-    case.effects.iter().filter_map(move |effect| {
+    facts.effects.iter().filter_map(move |effect| {
         let Action::Interpret { program, code } = &effect.action else {
             return None;
         };
@@ -104,6 +107,6 @@ pub fn untraced_handovers<'c>(case: &'c Case<'_>) -> impl Iterator<Item = (&'c s
             .filter(|_| code.is_opaque() && effect.site.trigger().is_none())?;
         // Of the programs that other branches would download and run, the run has shown its own.
         let is_script = is_interpreter(program) || program == crate::shell::THIS_SHELL;
-        (case.trace.is_none() || (is_script && !was_requested(url))).then_some((url, &effect.site))
+        (trace.is_none() || (is_script && !was_requested(url))).then_some((url, &effect.site))
     })
 }

@@ -3,7 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::case::Case;
+use lgtmit_sandbox::Trace;
+
+use super::Facts;
 use crate::shell::effects::{
     Action, Area, Basis, Effect, Site, Trigger, Verb, is_shell, mentions, path, quoted,
 };
@@ -18,17 +20,16 @@ pub struct Planter {
 }
 
 impl Planter {
-    pub fn new(case: &Case<'_>) -> Self {
+    pub fn new(facts: &Facts, trace: Option<&Trace>) -> Self {
         let mut left: HashMap<String, String> = HashMap::new();
         let mut scripts = Vec::new();
-        for (file, content, _) in case
+        for (file, content, _) in facts
             .writes()
             .filter(|(_, content, site)| !site.observed() && !content.is_opaque())
         {
             *left.entry(file.path.clone()).or_default() += &content.text;
         }
-        let changes = case
-            .trace
+        let changes = trace
             .into_iter()
             .flat_map(|trace| trace.changes.iter().map(move |change| (trace, change)));
         for (trace, change) in changes {
@@ -222,7 +223,7 @@ fn json_after_key<T: serde::de::DeserializeOwned>(rest: &str) -> Option<(T, &str
 
 /// A setting of git or ssh whose value is a command.
 fn setting_command(line: &str) -> Option<String> {
-    let (key, value) = super::case::key_and_value(line);
+    let (key, value) = super::query::key_and_value(line);
     let value = if line.ends_with('\'') {
         format!("{value}'")
     } else {

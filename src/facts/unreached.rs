@@ -5,10 +5,11 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use lgtmit_sandbox::Trace;
+use lgtmit_sandbox::{Trace, Untrusted};
+use schemars::JsonSchema;
+use serde::Serialize;
 
-use super::case::Case;
-use super::{Unreached, observed};
+use super::{Facts, observed};
 use crate::shell::effects::{
     Action, Basis, Effect, UNKNOWN, Value, Verb, among, network, path, program_name,
 };
@@ -24,12 +25,20 @@ const EFFECTIVE: &str = "sudo doas su curl wget nc socat ssh scp rsync git rm mv
     systemctl service launchctl rc-update update-rc.d crontab at useradd adduser usermod userdel groupadd gpasswd passwd
     chpasswd chsh setcap mount modprobe insmod sysctl iptables ufw pkill killall reboot shutdown";
 
-pub fn list(case: &Case<'_>) -> Vec<Unreached> {
-    let Some(trace) = case.trace else {
+/// A command with an effect that the run did not reach.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Unreached {
+    pub command: Untrusted,
+    pub line: Option<u32>,
+}
+
+pub fn list(facts: &Facts, trace: Option<&Trace>) -> Vec<Unreached> {
+    let Some(trace) = trace else {
         return Vec::new();
     };
     let in_text = || {
-        case.effects
+        facts
+            .effects
             .iter()
             .filter(|effect| effect.site.basis == Basis::Text && effect.site.line.is_some())
     };

@@ -1,0 +1,159 @@
+//! Ways to look through the effects.
+
+use super::Facts;
+use crate::shell::effects::{
+    Action, Area, Args, Effect, FileAction, Send, Site, Value, among, clipped, mentions,
+    program_name,
+};
+
+/// A program that is started.
+pub struct Run<'a> {
+    pub program: &'a str,
+    pub arguments: &'a [Value],
+    pub site: &'a Site,
+}
+
+impl Facts {
+    /// The runs of the programs that `programs` lists.
+    pub fn runs(&self, programs: &str) -> Vec<Run<'_>> {
+        let mut indices: Vec<usize> = programs
+            .split_ascii_whitespace()
+            .filter_map(|name| self.runs.get(name))
+            .flatten()
+            .copied()
+            .collect();
+        indices.sort_unstable();
+        indices
+            .into_iter()
+            .filter_map(|index| Run::of(&self.effects[index]))
+            .collect()
+    }
+
+    pub fn all_runs(&self) -> impl Iterator<Item = Run<'_>> {
+        self.effects.iter().filter_map(Run::of)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = (&FileAction, &Site)> {
+        self.effects
+            .iter()
+            .filter_map(|effect| match &effect.action {
+                Action::File(file) => Some((file, &effect.site)),
+                _ => None,
+            })
+    }
+
+    pub fn writes(&self) -> impl Iterator<Item = (&FileAction, &Value, &Site)> {
+        self.files()
+            .filter_map(|(file, site)| Some((file, file.content()?, site)))
+    }
+
+    /// The path and the text of each write to `area`.
+    pub fn writes_to(&self, area: Area) -> impl Iterator<Item = (&str, &Value, &Site)> {
+        self.writes()
+            .filter(move |(file, ..)| file.area == Some(area))
+            .map(|(file, content, site)| (file.path.as_str(), content, site))
+    }
+
+    pub fn sends(&self) -> impl Iterator<Item = (&Send, &Site)> {
+        self.effects
+            .iter()
+            .filter_map(|effect| match &effect.action {
+                Action::Send(send) => Some((send, &effect.site)),
+                _ => None,
+            })
+    }
+
+    /// The code that is handed to an interpreter, and that interpreter.
+    pub fn interpreted(&self) -> impl Iterator<Item = (&str, &Value, &Site)> {
+        self.effects
+            .iter()
+            .filter_map(|effect| match &effect.action {
+                Action::Interpret { program, code } => Some((program.as_str(), code, &effect.site)),
+                _ => None,
+            })
+    }
+
+    /// The name and value of each assignment to one of the variables that `names` lists.
+    pub fn sets<'s>(
+        &'s self,
+        names: &'s str,
+    ) -> impl Iterator<Item = (&'s str, &'s Value, &'s Site)> {
+        self.effects
+            .iter()
+            .filter_map(move |effect| match &effect.action {
+                Action::Set { name, value }
+                    if names.contains(name.as_str()) && among(name, names) =>
+                {
+                    Some((name.as_str(), value, &effect.site))
+                }
+                _ => None,
+            })
+    }
+
+    /// The same, where the variable gets a value in every new shell.
+    pub fn exports<'s>(
+        &'s self,
+        names: &'s str,
+    ) -> impl Iterator<Item = (&'s str, &'s Value, &'s Site)> {
+        self.sets(names)
+            .filter(|(_, value, site)| site.starts_with_shells() && !value.text.is_empty())
+    }
+}
+
+impl<'a> Run<'a> {
+    fn of(effect: &'a Effect) -> Option<Self> {
+        let Action::Run(argv) = &effect.action else {
+            return None;
+        };
+        let (name, arguments) = argv.split_first()?;
+        Some(Self {
+            program: program_name(&name.text),
+            arguments,
+            site: &effect.site,
+        })
+    }
+
+    pub fn args(&self, valued: &str) -> Args {
+        Args::parse(self.arguments, valued)
+    }
+
+    /// Whether an argument is one of `words`.
+    pub fn has(&self, words: &str) -> bool {
+        self.arguments
+            .iter()
+            .any(|argument| among(&argument.text, words))
+    }
+
+    /// Whether an argument holds one of `words`, in either case.
+    pub fn mentions(&self, words: &str) -> bool {
+        self.arguments
+            .iter()
+            .any(|argument| mentions(&argument.text, words))
+    }
+
+    pub fn last(&self) -> &'a str {
+        self.arguments.last().map_or("", |argument| &argument.text)
+    }
+
+    /// The command with the values that are known.
+    pub fn shown(&self) -> String {
+        clipped(
+            &format!("{} {}", self.program, Value::join(self.arguments, " ").text),
+            200,
+        )
+    }
+}
+
+/// The lines of a settings file that are not comments, in lower case.
+pub fn settings(content: &Value) -> impl Iterator<Item = String> {
+    let lines = content.text.lines().map(str::trim);
+    lines
+        .filter(|line| !line.is_empty() && !line.starts_with(['#', ';']))
+        .map(str::to_ascii_lowercase)
+}
+
+/// The key and the value of `key value`, `key=value` or `key = "value"`.
+pub fn key_and_value(line: &str) -> (&str, &str) {
+    let (key, value) = line.split_once([' ', '\t', '=']).unwrap_or((line, ""));
+    (key, value.trim_matches([' ', '\t', '=', '"', '\'']))
+}
