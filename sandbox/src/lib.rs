@@ -1,42 +1,17 @@
 //! Runs a script once in a jail, and records what it does.
 //!
-//! The trace and profile types are portable. The jail, tracer and sinkhole need Linux.
+//! This crate joins three others: `lgtmit-model` has the types, which are portable;
+//! `lgtmit-jail` contains and traces the script; `lgtmit-world` answers it. Those two need Linux.
 
-pub mod profile;
-mod run;
-pub mod trace;
-mod untrusted;
+#![forbid(unsafe_code)]
 
-#[cfg(target_os = "linux")]
-mod decoy;
+pub use lgtmit_model::{
+    Description, Error, Follow, Options, Profile, Run, STAND_IN_MARK, Trace, Untrusted, is_hidden,
+    profile, trace,
+};
 #[cfg(all(target_os = "linux", feature = "fuzz"))]
 #[doc(hidden)]
-pub mod fuzz;
-#[cfg(target_os = "linux")]
-mod init;
-#[cfg(target_os = "linux")]
-mod jail;
-#[cfg(target_os = "linux")]
-mod layer;
-#[cfg(target_os = "linux")]
-mod shim;
-#[cfg(target_os = "linux")]
-mod sinkhole;
-#[cfg(target_os = "linux")]
-mod stand_in;
-#[cfg(target_os = "linux")]
-mod tracer;
-#[cfg(target_os = "linux")]
-mod wire;
-
-pub use profile::Profile;
-pub use run::{Description, Error, Follow, Run};
-pub use trace::Trace;
-pub use untrusted::{Untrusted, is_hidden};
-
-/// A stand-in holds this text followed by the host that it came from. When it runs, it tries
-/// that path with `access(W_OK)`, as `test -w` does, and the tracer records the hand-over.
-pub const STAND_IN_MARK: &str = "/.lgtmit/stand-in/";
+pub use lgtmit_world::fuzz;
 
 /// Whether this system has a jail. Where it has none, [`trace()`] and [`describe`] fail.
 pub const SUPPORTED: bool = cfg!(target_os = "linux");
@@ -44,32 +19,69 @@ pub const SUPPORTED: bool = cfg!(target_os = "linux");
 /// The jail runs this binary again, as its tracer and as its sudo. Call this first in `main`:
 /// in those roles it does not return.
 pub fn enter_if_jailed() {
-    // The role follows from where the binary is mounted, so no argument or variable selects it.
-    #[cfg(target_os = "linux")]
-    if std::env::current_exe().is_ok_and(|path| path.as_os_str() == wire::BINARY) {
-        if std::process::id() == 1 {
-            init::main()
-        } else {
-            shim::main()
-        }
-    }
+    system::enter_if_jailed();
 }
 
 /// Runs the script and blocks until the run has ended. The jail dies with this process.
 pub fn trace(run: &Run<'_>) -> Result<Trace, Error> {
-    jail::trace(run)
+    trace_with(run, &Options::default())
+}
+
+/// As [`trace()`], with further inputs.
+pub fn trace_with(run: &Run<'_>, options: &Options) -> Result<Trace, Error> {
+    system::trace(run, options)
 }
 
 /// Says which jail [`trace()`] would start, and starts nothing.
 pub fn describe(run: &Run<'_>) -> Result<Description, Error> {
-    jail::describe(run)
+    describe_with(run, &Options::default())
+}
+
+/// Says which jail [`trace_with`] would start, and starts nothing.
+pub fn describe_with(run: &Run<'_>, options: &Options) -> Result<Description, Error> {
+    system::describe(run, options)
+}
+
+#[cfg(target_os = "linux")]
+mod system {
+    use lgtmit_jail::{Jail, init};
+    use lgtmit_model::boundary::World;
+    use lgtmit_model::wire::BINARY;
+    use lgtmit_world::{Imitation, is_stand_in, simulate};
+
+    use crate::{Description, Error, Options, Run, Trace};
+
+    pub fn enter_if_jailed() {
+        // The role follows from where the binary is mounted, so no argument or variable selects it.
+        if std::env::current_exe().is_ok_and(|path| path.as_os_str() == BINARY) {
+            if std::process::id() == 1 {
+                init::main(is_stand_in)
+            } else {
+                simulate(&lgtmit_jail::own_name(), lgtmit_jail::pose_as_root)
+            }
+        }
+    }
+
+    pub fn trace(run: &Run<'_>, options: &Options) -> Result<Trace, Error> {
+        let jail = Jail::new(run, options)?;
+        let world = Imitation::new(run, options, jail.resident())?;
+        jail.trace(world)
+    }
+
+    pub fn describe(run: &Run<'_>, options: &Options) -> Result<Description, Error> {
+        let jail = Jail::new(run, options)?;
+        let world = Imitation::new(run, options, jail.resident())?;
+        Ok(jail.describe(&world.furnishings()))
+    }
 }
 
 #[cfg(not(target_os = "linux"))]
-mod jail {
-    use crate::{Error, Run};
+mod system {
+    use crate::{Error, Options, Run};
 
-    pub fn trace<T>(_: &Run<'_>) -> Result<T, Error> {
+    pub fn enter_if_jailed() {}
+
+    pub fn trace<T>(_: &Run<'_>, _: &Options) -> Result<T, Error> {
         Err(Error::new(
             "the jail needs Linux",
             "review the text alone with --no-sandbox",

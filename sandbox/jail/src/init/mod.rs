@@ -1,0 +1,99 @@
+//! The jail's first process. It furnishes the jail, starts the script, traces it, and reports
+//! how the files ended up. As process 1 it cannot be killed from inside, and its end is the
+//! end of every other process.
+
+mod collect;
+mod confine;
+mod content;
+mod furnish;
+mod spawn;
+mod terminal;
+mod usage;
+mod watchdog;
+
+use std::io::{self, Read};
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::thread;
+
+use self::terminal::Terminal;
+use self::watchdog::Watchdog;
+use crate::Error;
+use crate::boundary::IsStandIn;
+use crate::channel::Sender;
+use crate::layer::Layers;
+use crate::trace::Outcome;
+use crate::tracer::{Progress, Tracer};
+use crate::wire::{Event, Plan};
+
+pub fn main(is_stand_in: IsStandIn) -> ! {
+    let Ok(channel) = io::stdout()
+        .as_fd()
+        .try_clone_to_owned()
+        .map(UnixStream::from)
+    else {
+        std::process::exit(1)
+    };
+    let Ok(mut events) = channel.try_clone().map(Sender::new) else {
+        std::process::exit(1)
+    };
+    let last = match run(channel, &mut events, is_stand_in) {
+        Ok(()) => Event::Done,
+        Err(Error { cause, fix }) => Event::Failed { cause, fix },
+    };
+    events.send(&last);
+    events.flush();
+    std::process::exit(0)
+}
+
+fn run(channel: UnixStream, events: &mut Sender, is_stand_in: IsStandIn) -> Result<(), Error> {
+    let mut orders = io::stdin().lock();
+    let plan = Plan::read(&mut orders)?;
+    let mut script = Vec::new();
+    orders.read_to_end(&mut script)?;
+
+    let mut layers = Layers::new(&plan.layered)?;
+    let baseline = furnish::furnish(&plan, &mut layers)?;
+    let terminal = Terminal::open()?;
+    // If the machine runs out of memory, the jail goes first.
+    let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
+    let landlock_abi = confine::this_process(&plan)?;
+    let child = spawn::start(&plan, script, terminal.device())?;
+    events.send(&Event::Started { landlock_abi });
+    events.flush();
+
+    let progress = Progress::default();
+    let (finished, finishing) = io::pipe()?;
+    let disks = usage::Disks::open(&plan.file_systems)?;
+    std::env::set_current_dir("/proc")?;
+    let watchdog = Watchdog {
+        plan: &plan,
+        progress: &progress,
+        terminal,
+        disks,
+        channel,
+        finished,
+    };
+    let (outcome, terminal) = thread::scope(|scope| {
+        let watchdog = scope.spawn(|| watchdog.run());
+        let outcome = Tracer::new(&plan, &progress, &mut layers, events)
+            .and_then(|tracer| tracer.run(child.release()?));
+        drop(finishing);
+        (
+            outcome,
+            watchdog.join().expect("the watchdog does not panic"),
+        )
+    });
+    let outcome = progress
+        .limit()
+        .map_or(outcome?, |limit| Outcome::Limit { limit });
+    let (output, questions) = terminal.transcript();
+    events.send(&Event::Ended {
+        outcome,
+        output,
+        questions,
+    });
+    events.flush();
+    collect::collect(&plan, &baseline, &layers, events, is_stand_in);
+    Ok(())
+}

@@ -1,0 +1,96 @@
+//! Writable folders in which the host's entries stay visible.
+//!
+//! An overlay mount would not do: root's files are unmapped in the jail, so they cannot be
+//! copied up. A layered folder is instead a throwaway folder of links into a read-only mirror,
+//! and a link is replaced by a copy when the script is about to change what is behind it.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use nix::unistd::symlinkat;
+
+use crate::wire::{MIRROR, mirror};
+
+/// A larger file is not copied; the attempt to change it fails and is recorded all the same.
+const LARGEST_COPY: u64 = 64 << 20;
+
+pub struct Layers {
+    roots: Vec<PathBuf>,
+    /// The folders that were filled with links.
+    filled: HashSet<PathBuf>,
+}
+
+/// The path by which the script knows something in the mirror. Any other stays as it is.
+pub fn unmirror(path: &Path) -> PathBuf {
+    path.strip_prefix(MIRROR)
+        .map_or_else(|_| path.to_owned(), |rest| Path::new("/").join(rest))
+}
+
+/// Whether `path` is a link that stands for the host's entry of the same name.
+pub fn is_untouched(path: &Path) -> bool {
+    fs::read_link(path).is_ok_and(|target| target == mirror(path))
+}
+
+impl Layers {
+    pub fn new(roots: &[PathBuf]) -> io::Result<Self> {
+        let mut layers = Self {
+            roots: roots.to_vec(),
+            filled: HashSet::new(),
+        };
+        roots.iter().try_for_each(|root| layers.fill(root))?;
+        Ok(layers)
+    }
+
+    pub fn filled(&self) -> &HashSet<PathBuf> {
+        &self.filled
+    }
+
+    pub fn contains(&self, path: &Path) -> bool {
+        // The first test is the quick one, and rules out nearly all.
+        let bytes = path.as_os_str().as_encoded_bytes();
+        self.roots.iter().any(|root| {
+            bytes.starts_with(root.as_os_str().as_encoded_bytes()) && path.starts_with(root)
+        })
+    }
+
+    fn fill(&mut self, folder: &Path) -> io::Result<()> {
+        let here = File::options()
+            .read(true)
+            .custom_flags(libc::O_DIRECTORY)
+            .open(folder)?;
+        for entry in fs::read_dir(mirror(folder))? {
+            let entry = entry?;
+            symlinkat(&entry.path(), &here, entry.file_name().as_os_str())?;
+        }
+        self.filled.insert(folder.to_owned());
+        Ok(())
+    }
+
+    /// Makes `path` and the folders above it the jail's own, with the content that they had.
+    pub fn copy_up(&mut self, path: &Path) -> io::Result<()> {
+        if !self.contains(path) {
+            return Ok(());
+        }
+        let steps: Vec<&Path> = path.ancestors().collect();
+        for step in steps.into_iter().rev().filter(|step| is_untouched(step)) {
+            let original = mirror(step);
+            let metadata = original.metadata()?;
+            if metadata.is_dir() {
+                fs::remove_file(step)?;
+                fs::create_dir(step)?;
+                self.fill(step)?;
+            } else if metadata.is_file() && metadata.len() <= LARGEST_COPY {
+                let mut from = File::open(original)?;
+                fs::remove_file(step)?;
+                // `create_new`, since the script may have put a link or a FIFO there meanwhile.
+                let mut to = File::create_new(step)?;
+                io::copy(&mut from, &mut to)?;
+                to.set_permissions(metadata.permissions())?;
+            }
+        }
+        Ok(())
+    }
+}

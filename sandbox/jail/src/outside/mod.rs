@@ -1,0 +1,179 @@
+//! The outside of the jail: plans it, starts it, and listens until the run has ended.
+
+mod account;
+mod environment;
+mod launch;
+mod layout;
+mod reconcile;
+mod record;
+mod seeds;
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use self::account::Account;
+use self::launch::Launcher;
+use self::layout::Layout;
+use self::record::Recorder;
+use crate::boundary::{Furnishings, Resident, World};
+use crate::channel::{Received, Receiver};
+use crate::trace::{Gap, GapKind, Limit};
+use crate::wire::{Event, Plan};
+use crate::{Description, Error, Options, Run, Trace};
+
+/// How often the clock and the sinkhole's limits are looked at while the jail is silent.
+const TICK: Duration = Duration::from_millis(20);
+/// How long a jail that was asked to stop may stay silent before it is killed.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// A jail that has not started. `describe` and `trace` both work from it, so that the audit
+/// shows the jail that runs.
+pub struct Jail<'a> {
+    run: &'a Run<'a>,
+    account: Account,
+    layout: Layout,
+    launcher: Launcher,
+}
+
+impl<'a> Jail<'a> {
+    pub fn new(run: &'a Run<'a>, _options: &'a Options) -> Result<Self, Error> {
+        let account = Account::current(&run.profile.mounts);
+        let layout = Layout::new(&run.profile.mounts);
+        let launcher = Launcher::new(&layout, &account)?;
+        Ok(Self {
+            run,
+            account,
+            layout,
+            launcher,
+        })
+    }
+
+    pub fn resident(&self) -> Resident<'_> {
+        Resident {
+            name: &self.account.name,
+            home: &self.account.home,
+        }
+    }
+
+    fn plan(&self, furnishings: &Furnishings) -> Plan {
+        let Self {
+            run,
+            account,
+            layout,
+            ..
+        } = self;
+        let variables = environment::variables(run, account, furnishings);
+        let own = ["/", "/dev"].map(PathBuf::from);
+        let more_writable = [account.home.clone(), "/dev/shm".into()];
+        Plan {
+            argv: run.argv.clone(),
+            env: [variables.generated, variables.from_host, variables.added].concat(),
+            sudo: run.sudo,
+            home: account.home.clone(),
+            limits: run.profile.limits,
+            writable: [&layout.writable[..], &layout.layered, &more_writable].concat(),
+            layered: layout.layered.clone(),
+            read_only: layout.read_only.clone(),
+            file_systems: layout.covers().cloned().chain(own).collect(),
+            watch: run.profile.system.watch.clone(),
+            seeds: seeds::seeds(run.profile, layout, account, furnishings),
+        }
+    }
+
+    pub fn describe(&self, furnishings: &Furnishings) -> Description {
+        Description {
+            command: self.launcher.command_line(),
+            ..environment::variables(self.run, &self.account, furnishings)
+        }
+    }
+
+    /// Runs the script and blocks until the run has ended.
+    pub fn trace(self, mut world: impl World) -> Result<Trace, Error> {
+        let run = self.run;
+        let plan = self.plan(&world.furnishings());
+        let (mut jail, channel) = self.launcher.start(&plan, run.script)?;
+
+        let mut recorder = Recorder::new(run.profile.limits);
+        if !listen(
+            Receiver::new(channel, TICK)?,
+            run,
+            &mut world,
+            &mut recorder,
+        )? {
+            let error = jail.diagnose();
+            if !recorder.has_started() || recorder.limit().is_none() {
+                return Err(error);
+            }
+            let message = "the tracer stalled, so the last events and the final state are missing";
+            recorder.record(Event::Gap(Gap::new(GapKind::Unreadable, message)), 0);
+        }
+        drop(jail);
+        Ok(Trace {
+            started_as_root: run.sudo || self.account.id == 0,
+            home: plan.home.to_string_lossy().into_owned(),
+            ..recorder.finish(world)
+        })
+    }
+}
+
+/// Passes events on until the last. Returns whether that came.
+fn listen(
+    mut channel: Receiver,
+    run: &Run<'_>,
+    world: &mut impl World,
+    recorder: &mut Recorder,
+) -> Result<bool, Error> {
+    let allowed = Duration::from_secs(run.profile.limits.time_seconds);
+    let started = Instant::now();
+    let mut last_heard = started;
+    let mut stopping = false;
+    loop {
+        match channel.receive()? {
+            Received::Closed => return Ok(false),
+            Received::Nothing if stopping && last_heard.elapsed() > PATIENCE => {
+                recorder.reach(Limit::Time);
+                return Ok(false);
+            }
+            Received::Nothing => {}
+            Received::Event(event, bytes) => {
+                last_heard = Instant::now();
+                match *event {
+                    Event::Done => return Ok(true),
+                    Event::Failed { cause, fix } => return Err(Error { cause, fix }),
+                    Event::Tcp {
+                        destination,
+                        origin,
+                    } => {
+                        world.tcp(channel.descriptor()?.into(), destination, origin);
+                    }
+                    Event::Udp {
+                        destination,
+                        origin,
+                        first,
+                    } => {
+                        let socket = first.then(|| channel.descriptor()).transpose()?;
+                        world.udp(socket.map(Into::into), destination, origin);
+                    }
+                    event => {
+                        stopping |= matches!(event, Event::Ended { .. });
+                        recorder.record(event, bytes);
+                    }
+                }
+            }
+        }
+        if stopping {
+            continue;
+        }
+        let late = started.elapsed().saturating_sub(world.download_time()) > allowed;
+        if let Some(limit) = late
+            .then_some(Limit::Time)
+            .or_else(|| world.limit_reached())
+        {
+            recorder.reach(limit);
+        }
+        if recorder.limit().is_some() {
+            channel.ask_to_stop();
+            (stopping, last_heard) = (true, Instant::now());
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! The values that pass between lgtmit, its jail, and the world that a script meets there.
+
+#![forbid(unsafe_code)]
+
+pub mod boundary;
+pub mod profile;
+mod run;
+pub mod trace;
+mod untrusted;
+pub mod wire;
+
+pub use profile::Profile;
+pub use run::{Description, Error, Follow, Options, Run};
+pub use trace::Trace;
+pub use untrusted::{Untrusted, is_hidden};
+
+/// A stand-in holds this text followed by the host that it came from. When it runs, it tries
+/// that path with `access(W_OK)`, as `test -w` does, and the tracer records the hand-over.
+pub const STAND_IN_MARK: &str = "/.lgtmit/stand-in/";

@@ -1,0 +1,78 @@
+//! What to run in the jail, and how it can fail.
+
+use std::io;
+
+use crate::profile::Profile;
+
+/// One run of one script.
+#[derive(Clone, Debug)]
+pub struct Run<'a> {
+    /// The bytes that arrive on the interpreter's standard input.
+    pub script: &'a [u8],
+    /// The interpreter and all of its arguments, such as `sh -s -- -y`. Without `sudo`.
+    pub argv: Vec<String>,
+    /// Whether the interpreter runs under sudo.
+    pub sudo: bool,
+    /// Variables that the user added. Secrets must already be dummies.
+    pub env: Vec<(String, String)>,
+    pub profile: &'a Profile,
+    /// Serve real downloads in place of stand-ins.
+    pub follow: Option<Follow>,
+}
+
+/// The inputs of a run beyond [`Run`], which cannot grow, since callers write it as a literal.
+/// Start from the default, which changes nothing, and set fields.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {}
+
+/// The settings of `--follow-downloads`.
+#[derive(Clone, Debug, Default)]
+pub struct Follow {
+    /// Hosts that may resolve to a loopback, private or link-local address.
+    pub allowed_hosts: Vec<String>,
+}
+
+/// The jail that a [`Run`] would get, for the user to audit.
+#[derive(Clone, Debug, Default)]
+pub struct Description {
+    /// The bwrap command, word by word.
+    pub command: Vec<String>,
+    /// Variables that lgtmit makes up, decoys included.
+    pub generated: Vec<(String, String)>,
+    /// Variables that the profile allows from the host.
+    pub from_host: Vec<(String, String)>,
+    /// Variables from [`Run::env`].
+    pub added: Vec<(String, String)>,
+}
+
+/// Why there is no trace.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{cause}")]
+pub struct Error {
+    pub cause: String,
+    /// What the user can do about it.
+    pub fix: String,
+}
+
+impl Error {
+    pub fn new(cause: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self {
+            cause: cause.into(),
+            fix: fix.into(),
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+impl From<nix::errno::Errno> for Error {
+    fn from(errno: nix::errno::Errno) -> Self {
+        io::Error::from(errno).into()
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::new(format!("the jail failed: {error}"), "run `lgtmit --check`")
+    }
+}

@@ -1,0 +1,82 @@
+//! What the run could not see.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Connection;
+use crate::Untrusted;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Gap {
+    pub kind: GapKind,
+    /// A sentence, which may quote the script.
+    pub message: Untrusted,
+    /// Where the unseen code comes from, or the unseen bytes went.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub host: Option<Untrusted>,
+    pub line: Option<u32>,
+}
+
+impl Gap {
+    pub fn about(connection: &Connection, kind: GapKind, message: &str) -> Self {
+        Self {
+            host: Some(connection.host.clone()),
+            line: connection.origin.line,
+            ..Self::new(kind, message)
+        }
+    }
+
+    pub fn new(kind: GapKind, message: impl Into<Untrusted>) -> Self {
+        Self {
+            kind,
+            message: message.into(),
+            host: None,
+            line: None,
+        }
+    }
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum GapKind {
+    /// Nothing was traced at all.
+    #[default]
+    NotTraced,
+    /// The script hands over to downloaded code, which was not seen.
+    UnseenDownload,
+    /// A real download was served; the real run will fetch it again.
+    FetchedAgain,
+    /// A download was refused, or failed, under `--follow-downloads`.
+    DownloadFailed,
+    /// A package, service or user manager was simulated, so its own work was not seen.
+    Simulated,
+    /// A limit ended the run.
+    Limit,
+    /// The script failed, so what comes after the failure did not run.
+    Failed,
+    /// Processes were still running at the end.
+    LeftRunning,
+    /// A client rejected the jail's certificate, so its request was not seen.
+    Encrypted,
+    /// An argument or a file could not be read, was cut, or changed as it was read.
+    Unreadable,
+    /// Part of the text could not be parsed.
+    Unparsed,
+    /// Commands with an effect that the run did not reach.
+    Unreached,
+    /// Stand-ins were left where the real downloads will be.
+    StandIn,
+}

@@ -1,0 +1,36 @@
+//! What passes between lgtmit and the copy of itself that is the jail's first process.
+
+mod event;
+mod plan;
+
+use std::path::{Path, PathBuf};
+
+pub use event::Event;
+pub use plan::{Plan, Seed};
+
+/// The jail's own folder. Landlock keeps the script from writing there.
+pub const OWN_FOLDER: &str = "/.lgtmit";
+/// This binary, inside the jail.
+pub const BINARY: &str = "/.lgtmit/lgtmit";
+/// Bash reads this before the script.
+pub const LINE_HOOK: &str = "/.lgtmit/lines.bash";
+/// Holds the sinkhole's certificate, and no other.
+pub const TRUST_STORE: &str = "/etc/ssl/certs/ca-certificates.crt";
+/// Where the host's side of a layered folder is mounted, below its own path.
+pub const MIRROR: &str = "/.host";
+/// The user and group of a script that is not root.
+pub const USER_ID: u32 = 1000;
+
+/// The host's side of `path`.
+pub fn mirror(path: &Path) -> PathBuf {
+    let mut mirrored = std::ffi::OsString::from(MIRROR);
+    mirrored.push(path);
+    mirrored.into()
+}
+
+/// The most bytes that `text` can take in a report, which escapes all that a shell or a terminal
+/// could act on. Budgets count this, so that a report cannot be six times their size.
+pub fn weight(text: &[u8]) -> usize {
+    let is_escaped = |byte: &&u8| matches!(byte, b'$' | b'`' | b'!' | b'\\' | ..=0x1f | 0x7f..);
+    text.len() + 5 * text.iter().filter(is_escaped).count()
+}
