@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 pub mod boundary;
+pub mod command;
 pub mod profile;
 mod run;
 pub mod trace;
