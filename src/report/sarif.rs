@@ -1,7 +1,10 @@
 //! SARIF 2.1.0, for code-scanning tools.
 
+use std::env;
+use std::path::Path;
+
 use serde_json::{Value, json};
-use url::Url;
+use url::form_urlencoded::byte_serialize;
 
 use super::annotation::{self, Annotation, NOT_SEEN, VERDICT};
 use super::facts::Facts;
@@ -13,7 +16,10 @@ const SCHEMA: &str =
 
 pub fn render(report: &Report<'_>) -> String {
     let script = &report.evidence.script;
-    let uri = uri(script.source().raw());
+    let uri = uri(
+        script.source().raw(),
+        &env::current_dir().unwrap_or_default(),
+    );
     let annotations = annotation::all(report);
     let results: Vec<_> = annotations
         .iter()
@@ -28,6 +34,7 @@ pub fn render(report: &Report<'_>) -> String {
             },
             "artifacts": [{
                 "location": {"uri": uri},
+                "description": {"text": plain(&script.source().to_string())},
                 "length": script.bytes().len(),
                 "hashes": {"sha-256": script.sha256()},
             }],
@@ -65,10 +72,14 @@ fn result(annotation: &Annotation, uri: &str) -> Value {
     json!({
         "ruleId": annotation.rule,
         "level": level(annotation.severity),
-        // Even in plain text, SARIF takes `[text](target)` for a link.
-        "message": {"text": annotation.text.replace("](", "] (")},
+        "message": {"text": plain(&annotation.text)},
         "locations": [{"physicalLocation": location}],
     })
+}
+
+/// Even in plain text, SARIF takes `[text](target)` for a link.
+fn plain(text: &str) -> String {
+    text.replace("](", "] (")
 }
 
 fn level(severity: Severity) -> &'static str {
@@ -79,15 +90,19 @@ fn level(severity: Severity) -> &'static str {
     }
 }
 
-/// The source as a URI reference: a URL keeps its shape, and anything else becomes a path.
-fn uri(source: &str) -> String {
-    let is_url = Url::parse(source).is_ok_and(|url| url.has_host());
-    let kept = if is_url { "-._~/:" } else { "-._~/" };
-    let encode = |byte: u8| match byte as char {
-        c if c.is_ascii_alphanumeric() || kept.contains(c) => c.to_string(),
-        _ => format!("%{byte:02X}"),
-    };
-    source.bytes().map(encode).collect()
+/// The source as a relative path. Code scanning rejects a file whose URIs have another scheme
+/// than the checkout's.
+fn uri(source: &str, checkout: &Path) -> String {
+    let path = Path::new(source.split_once("://").map_or(source, |(_, rest)| rest));
+    let path = path
+        .strip_prefix(checkout)
+        .unwrap_or(path)
+        .to_string_lossy();
+    let names = (path.split(std::path::is_separator)).filter(|name| !matches!(*name, "" | "."));
+    let names: Vec<String> = names
+        .map(|name| byte_serialize(name.as_bytes()).collect())
+        .collect();
+    names.join("/").replace('+', "%20")
 }
 
 #[cfg(test)]
@@ -95,11 +110,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn any_source_becomes_a_uri_reference() {
-        assert_eq!(
-            uri("https://get.example:8443/i.sh"),
-            "https://get.example:8443/i.sh"
-        );
-        assert_eq!(uri("ci/my install:é.sh"), "ci/my%20install%3A%C3%A9.sh");
+    fn any_source_becomes_a_relative_path() {
+        for (source, expected) in [
+            ("https://get.example:8443/i.sh", "get.example%3A8443/i.sh"),
+            ("ci/my install:é+.sh", "ci/my%20install%3A%C3%A9%2B.sh"),
+            ("./ci//i.sh", "ci/i.sh"),
+            ("/repo/ci/i.sh", "ci/i.sh"),
+            ("//other/i.sh", "other/i.sh"),
+        ] {
+            assert_eq!(uri(source, Path::new("/repo")), expected);
+        }
     }
 }
