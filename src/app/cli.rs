@@ -88,7 +88,7 @@ pub struct Cli {
     /// Have one call analyse the script, and a second judge from its findings
     #[arg(long, help_heading = "Review")]
     pub two_stage: bool,
-    /// Deadline of the review [default: 60]
+    /// Deadline of the review [default: 180]
     #[arg(long, value_name = "SECONDS", value_parser = config::seconds, help_heading = "Review")]
     pub timeout: Option<Duration>,
     /// Demote a blocking check to a warning, for this run

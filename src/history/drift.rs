@@ -11,18 +11,10 @@ use similar::TextDiff;
 use super::entry::Entry;
 use super::steady::Steady;
 use crate::checks::evidence::Evidence;
+use crate::review::Drift;
 
 /// How many items of one kind a line names before it counts the rest.
 const NAMED: usize = 8;
-
-#[derive(Clone, Debug, Default)]
-pub struct Drift {
-    pub previous_sha256: String,
-    /// What it now does differently, a line each.
-    pub behaviour: Vec<Untrusted>,
-    /// A unified diff of the two texts.
-    pub diff: Untrusted,
-}
 
 impl Drift {
     pub(super) fn since(last: &Entry, evidence: &Evidence) -> Self {

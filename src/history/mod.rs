@@ -17,10 +17,9 @@ use serde_json::json;
 
 #[cfg(feature = "fuzz")]
 pub use behaviour::facts as behaviour;
-pub use drift::Drift;
 
 use crate::checks::evidence::Evidence;
-use crate::review::{Kind, Options, Review, Usage, Verdict};
+use crate::review::{Drift, Kind, Options, Review, Usage, Verdict};
 use crate::source::failure::Failure;
 use crate::source::script::sha256_hex;
 use entry::Entry;

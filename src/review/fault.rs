@@ -12,6 +12,7 @@ use crate::source::failure::Failure;
 #[derive(Debug, PartialEq, Eq)]
 pub enum Fault {
     NotInstalled,
+    Broken(String),
     Outdated(String),
     Unreachable(String),
     NotThere(String),
@@ -40,7 +41,8 @@ type Variant = fn(String) -> Fault;
 
 /// What providers say, where a status alone does not tell: no credit comes as a 400, a 402 or
 /// a 429, and the CLIs often give no status at all. The first match counts.
-const SIGNS: [(&str, Variant); 8] = [
+const SIGNS: [(&str, Variant); 9] = [
+    ("native binary not installed", Fault::Broken),
     ("valid structured output", Fault::Invalid),
     (
         "too.long|too.large|context.(length|window|size)|maximum length|blocking_limit|token limit\
@@ -97,6 +99,7 @@ impl Fault {
         const LATER: &str = "try again later, or choose another --reviewer";
         let (what, said, fix) = match self {
             Self::NotInstalled => ("is not installed, or not on PATH", None, advice.install),
+            Self::Broken(said) => ("is there but cannot be run", Some(said), advice.install),
             Self::Outdated(said) => ("is too old: update it", Some(said), advice.install),
             Self::Unreachable(said) => ("could not be reached", Some(said), advice.install),
             Self::NotThere(said) => ("is not at that address", Some(said), advice.install),

@@ -9,6 +9,7 @@ mod prompt;
 mod rules;
 mod verdict;
 
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -16,12 +17,12 @@ use lgtmit_sandbox::Untrusted;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use prompt::Drift;
 pub use verdict::Verdict;
 #[cfg(feature = "fuzz")]
 pub use {digest::Audience, digest::write as digest, prompt::Syntax};
 
 use crate::checks::evidence::Evidence;
-use crate::history::Drift;
 use crate::source::failure::Failure;
 use fault::Fault;
 use model::Model;
@@ -143,7 +144,8 @@ impl Usage {
     }
 }
 
-/// Asks all reviewers side by side, and blocks until they have answered.
+/// Asks all reviewers side by side, and blocks until they have answered. `waiting` is told how
+/// long that has taken: after 15 s, and whenever the time has doubled, so that a log stays short.
 ///
 /// Where one fails and another judges the script unsafe, the answer is the reviews that there
 /// are: "judged unsafe" tells the user more than "could not be checked".
@@ -151,6 +153,7 @@ pub fn ask(
     evidence: &Evidence,
     drift: Option<&Drift>,
     options: &Options,
+    waiting: impl Fn(Duration),
 ) -> Result<Vec<Review>, Failure> {
     // An `Instant` cannot hold every duration that the user can type.
     let deadline = Instant::now() + options.timeout.min(Duration::from_secs(u32::MAX.into()));
@@ -160,9 +163,16 @@ pub fn ask(
             .map_err(|fault| fault.explain(choice, &model.advice())),
     };
     let answers: Vec<Result<Review, Failure>> = thread::scope(|scope| {
-        let asking: Vec<_> = (options.reviewers.iter())
-            .map(|choice| scope.spawn(|| ask_one(choice)))
+        let (busy, all_done) = mpsc::channel::<()>();
+        let asking: Vec<_> = (options.reviewers.iter().zip(std::iter::repeat(busy)))
+            .map(|(choice, busy)| scope.spawn(move || (ask_one(choice), busy).0))
             .collect();
+        let (mut waited, mut pause) = (Duration::ZERO, Duration::from_secs(15));
+        while all_done.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+            waited += pause;
+            pause = waited;
+            waiting(waited);
+        }
         (asking.into_iter())
             .map(|thread| thread.join().expect("a reviewer's thread panicked"))
             .collect()

@@ -1,6 +1,7 @@
 //! A reviewer's answer, and the one way in which a reply becomes one.
 
 use lgtmit_sandbox::Untrusted;
+use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -64,6 +65,14 @@ pub(super) fn parse(reply: &str) -> Result<Verdict, Fault> {
         reason: clean(&verdict.reason),
         details: verdict.details.iter().map(clean).collect(),
     })
+}
+
+/// An agent may ask its model again, and reports only the last answer. The first of `replies`
+/// that has `safe` as anything but true stands, even if it is malformed.
+pub(super) fn objection(replies: &[String]) -> Option<Result<Verdict, Fault>> {
+    let objects = Regex::new(r#""safe"\s*:\s*"?[^t"\s]"#).expect("a valid pattern");
+    let reply = replies.iter().find(|reply| objects.is_match(reply))?;
+    Some(parse(reply))
 }
 
 /// A model that cannot be given a schema often wraps its whole reply in Markdown.

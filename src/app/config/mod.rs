@@ -21,7 +21,8 @@ use crate::source::interpreter::is_variable_name;
 use layer::Layer;
 pub use reviewers::Named;
 
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+const FETCH_TIMEOUT: Duration = Duration::from_secs(60);
+const REVIEW_TIMEOUT: Duration = Duration::from_secs(180);
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 
 #[derive(Debug)]
@@ -64,7 +65,7 @@ impl Settings {
         let by_rules = reviewers.iter().any(|choice| choice.kind == Kind::Rules);
         Ok(Self {
             format: highest(&layers, |layer| layer.format).unwrap_or_default(),
-            fetch_timeout: highest(&layers, |layer| layer.fetch_timeout).unwrap_or(DEFAULT_TIMEOUT),
+            fetch_timeout: highest(&layers, |layer| layer.fetch_timeout).unwrap_or(FETCH_TIMEOUT),
             jailed: lgtmit_sandbox::SUPPORTED && !cli.no_sandbox,
             follow: cli.follow_downloads.then(|| Follow {
                 allowed_hosts: cli.allow_host.clone(),
@@ -78,7 +79,7 @@ impl Settings {
             review: review::Options {
                 reviewers,
                 two_stage: highest(&layers, |layer| layer.two_stage).unwrap_or(false),
-                timeout: highest(&layers, |layer| layer.timeout).unwrap_or(DEFAULT_TIMEOUT),
+                timeout: highest(&layers, |layer| layer.timeout).unwrap_or(REVIEW_TIMEOUT),
             },
             reuse_approvals: !highest(&layers, |layer| layer.no_cache).unwrap_or(false),
         })

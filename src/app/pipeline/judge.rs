@@ -3,9 +3,9 @@
 use super::{Job, verdict};
 use crate::app::config::Settings;
 use crate::checks::evidence::Evidence;
-use crate::history::{Drift, Store};
+use crate::history::Store;
 use crate::report::Report;
-use crate::review::{self, Choice, Review, Usage, Verdict};
+use crate::review::{self, Choice, Drift, Review, Usage, Verdict};
 use crate::source::failure::Failure;
 
 pub struct Judgement {
@@ -75,7 +75,12 @@ impl Job<'_> {
         }
 
         self.status.say(&format!("Reviewing with {labels}..."));
-        let reviews = review::ask(evidence, drift.as_ref(), options)?;
+        let reviews = review::ask(evidence, drift.as_ref(), options, |waited| {
+            let (waited, limit) = (waited.as_secs(), options.timeout.as_secs());
+            self.status.say(&format!(
+                "Still waiting for the review: {waited} s of at most {limit}"
+            ));
+        })?;
         for review in &reviews {
             if let Some(spent) = spent(review.usage) {
                 self.status

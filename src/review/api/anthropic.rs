@@ -49,11 +49,9 @@ impl Model for Anthropic<'_> {
             "output_config": {"format": {"type": "json_schema", "schema": verdict::schema()}},
         });
         let reply = self.endpoint()?.post("v1/messages", &request, deadline)?;
-        match reply["stop_reason"].as_str() {
-            Some("end_turn") => {}
-            Some("max_tokens" | "model_context_window_exceeded") => return Err(Fault::CutOff),
-            Some("refusal") => return Err(Fault::Declined),
-            _ => return Err(Fault::Invalid(quote(&reply.to_string()))),
+        ending(&reply)?;
+        if reply["stop_reason"] != "end_turn" {
+            return Err(Fault::Invalid(quote(&reply.to_string())));
         }
         let text: String = (reply["content"].as_array().into_iter().flatten())
             .filter(|block| block["type"] == "text")
@@ -83,6 +81,15 @@ impl Model for Anthropic<'_> {
 
     fn settings(&self) -> Vec<Option<String>> {
         vec![Some(MODEL.to_owned()), self.0.own_address(SERVER)]
+    }
+}
+
+/// Fails for a message that was cut off or refused.
+pub fn ending(message: &Value) -> Result<(), Fault> {
+    match message["stop_reason"].as_str() {
+        Some("max_tokens" | "model_context_window_exceeded") => Err(Fault::CutOff),
+        Some("refusal") => Err(Fault::Declined),
+        _ => Ok(()),
     }
 }
 

@@ -7,7 +7,7 @@ mod openai;
 mod transport;
 
 use super::prompt::Syntax;
-pub use anthropic::{Anthropic, usage as anthropic_usage};
+pub use anthropic::{Anthropic, ending as anthropic_ending, usage as anthropic_usage};
 pub use ollama::Ollama;
 pub use openai::Openai;
 

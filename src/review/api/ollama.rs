@@ -1,5 +1,6 @@
 //! Ollama, through its own API: its `/v1` route silently drops what exceeds a small context.
 
+use std::net::IpAddr;
 use std::time::Instant;
 
 use serde_json::json;
@@ -11,26 +12,45 @@ use crate::review::model::{Answer, Model};
 use crate::review::prompt::{Prompt, Syntax};
 use crate::review::{Choice, Usage, verdict};
 
-const PORT: u16 = 11434;
 const MODEL: &str = "gpt-oss:20b";
 
 pub struct Ollama<'a>(pub &'a Choice);
 
 impl Ollama<'_> {
-    /// Like Ollama's own client, this takes a bare host, with or without a port.
     fn address(&self) -> String {
-        let named = self.0.own_address("OLLAMA_HOST");
-        let address = named.as_deref().unwrap_or("localhost");
-        match address.trim_end_matches('/').trim_end_matches("/v1") {
-            url if url.contains("://") => url.to_owned(),
-            host if host.contains(':') && !host.ends_with(']') => format!("http://{host}"),
-            host => format!("http://{host}:{PORT}"),
-        }
+        address(&self.0.own_address("OLLAMA_HOST").unwrap_or_default())
     }
 
     fn endpoint(&self) -> Result<Endpoint, Fault> {
         Endpoint::new(&self.address(), Vec::new())
     }
+}
+
+/// Reads `OLLAMA_HOST` as Ollama's own client does, where every part is optional. But a port that
+/// is no port is kept, and so refused: the default one may be another server's.
+fn address(named: &str) -> String {
+    let named = named.trim_matches(['"', '\'']).trim();
+    let (scheme, rest, usual_port) = match named.split_once("://") {
+        None if named == "ollama.com" => ("https", named, "443"),
+        None => ("http", named, "11434"),
+        Some(("https", rest)) => ("https", rest, "443"),
+        Some((scheme, rest)) => (scheme, rest, "80"),
+    };
+    let rest = rest.trim_end_matches('/').trim_end_matches("/v1");
+    let (place, path) = rest.split_once('/').unwrap_or((rest, ""));
+    let ip = |host: &str| host.trim_matches(['[', ']']).parse::<IpAddr>().ok();
+    let (host, port) = (place.rsplit_once(':'))
+        .filter(|(_, port)| ip(place).is_none() && !port.contains('@'))
+        .unwrap_or((place, ""));
+    // The variable also tells the server where to listen, which may be everywhere.
+    let host = match ip(host) {
+        Some(IpAddr::V6(ip)) if ip.is_unspecified() => "[::1]".to_owned(),
+        Some(IpAddr::V6(ip)) => format!("[{ip}]"),
+        _ if matches!(host, "" | "0.0.0.0") => "127.0.0.1".to_owned(),
+        _ => host.to_owned(),
+    };
+    let port = if port.is_empty() { usual_port } else { port };
+    format!("{scheme}://{host}:{port}/{path}")
 }
 
 impl Model for Ollama<'_> {
@@ -88,5 +108,29 @@ impl Model for Ollama<'_> {
 
     fn settings(&self) -> Vec<Option<String>> {
         vec![Some(MODEL.to_owned()), Some(self.address())]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_host_is_read_as_ollama_reads_it() {
+        for (named, expected) in [
+            ("", "http://127.0.0.1:11434/"),
+            (":8000", "http://127.0.0.1:8000/"),
+            ("0.0.0.0", "http://127.0.0.1:11434/"),
+            ("[::]:8000", "http://[::1]:8000/"),
+            ("::1", "http://[::1]:11434/"),
+            ("[fd00::2]", "http://[fd00::2]:11434/"),
+            ("\" gpu.example \"", "http://gpu.example:11434/"),
+            ("'gpu.example:'", "http://gpu.example:11434/"),
+            ("gpu.example/ollama/", "http://gpu.example:11434/ollama"),
+            ("gpu.example:8000/v1", "http://gpu.example:8000/"),
+            ("http://gpu.example", "http://gpu.example:80/"),
+            ("https://a:b@gpu.example/x", "https://a:b@gpu.example:443/x"),
+            ("ollama.com", "https://ollama.com:443/"),
+        ] {
+            assert_eq!(super::address(named), expected, "{named}");
+        }
     }
 }

@@ -12,7 +12,7 @@ use crate::review::prompt::{Prompt, Syntax};
 use crate::review::{Choice, Usage, verdict};
 
 const ADDRESS: &str = "https://api.openai.com/v1";
-const MODEL: &str = "gpt-5";
+const MODEL: &str = "gpt-6.1-sol";
 const SERVER: &str = "OPENAI_BASE_URL";
 const KEY: &str = "OPENAI_API_KEY";
 

@@ -1,8 +1,9 @@
 //! Claude Code.
 
+use std::fs;
 use std::time::Instant;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::program::{Finished, Program, locate};
 use crate::review::fault::{Advice, Fault, quote};
@@ -17,22 +18,54 @@ const FLAGS: &[&str] = &[
     "-p", "--safe-mode", "--setting-sources", "user", "--tools", "", "--strict-mcp-config",
     "--disable-slash-commands", "--no-session-persistence",
     "--input-format", "stream-json", "--output-format", "stream-json", "--verbose",
+    // Only the partial messages say why each reply ended.
+    "--include-partial-messages", "--max-turns", "8",
 ];
+
+/// Its predecessor goes on asking the model after it has a verdict.
+const OLDEST: [u32; 3] = [2, 1, 187];
+
+const VARIABLES: [(&str, &str); 4] = [
+    ("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1"),
+    ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+    ("CLAUDE_CODE_DISABLE_REFUSAL_RETRY", "1"),
+    // By default a bad key is retried for three minutes.
+    ("CLAUDE_CODE_MAX_RETRIES", "2"),
+];
+
+/// Each of these would outrank `--base-url`.
+#[rustfmt::skip]
+const OTHER_ROUTES: [&str; 8] = [
+    "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_MANTLE", "CLAUDE_CODE_USE_VERTEX",
+    "CLAUDE_CODE_USE_FOUNDRY", "CLAUDE_CODE_USE_GATEWAY", "CLAUDE_CODE_USE_ANTHROPIC_AWS",
+    "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD", "ANTHROPIC_UNIX_SOCKET",
+];
+
+const HOW_TO_ANSWER: &str =
+    "\nGive that object by calling StructuredOutput, your only tool, once.\n";
 
 pub struct Claude<'a>(pub &'a Choice);
 
 impl Claude<'_> {
     fn program(&self) -> Result<Program, Fault> {
         let mut program = Program::new("claude")?;
-        program.command.envs([
-            ("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1"),
-            ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
-            // By default a bad key is retried for three minutes.
-            ("CLAUDE_CODE_MAX_RETRIES", "2"),
-        ]);
+        let mut variables = VARIABLES.to_vec();
         if let Some(url) = &self.0.base_url {
-            program.command.env("ANTHROPIC_BASE_URL", url);
+            variables.push(("ANTHROPIC_BASE_URL", url));
+            variables.extend(OTHER_ROUTES.map(|name| (name, "")));
         }
+        // The `env` of the user's settings outranks the environment, and `--settings` outranks that.
+        let env: Map<_, _> = (variables
+            .iter()
+            .map(|&(name, value)| (name.into(), value.into())))
+        .collect();
+        let settings = program.scratch("settings.json");
+        fs::write(&settings, json!({"env": env}).to_string())?;
+        program
+            .command
+            .envs(variables)
+            .arg("--settings")
+            .arg(settings);
         Ok(program)
     }
 }
@@ -48,7 +81,8 @@ impl Model for Claude<'_> {
     fn ask(&self, prompt: &Prompt, deadline: Instant) -> Result<Answer, Fault> {
         let mut program = self.program()?;
         // npm installs a batch file on Windows, whose arguments cannot hold a line break.
-        let system = (prompt.system).replace('\n', if cfg!(windows) { " " } else { "\n" });
+        let system = (prompt.system.clone() + HOW_TO_ANSWER)
+            .replace('\n', if cfg!(windows) { " " } else { "\n" });
         (program.command.args(FLAGS))
             .args(["--system-prompt", &system])
             .args(["--json-schema", &verdict::schema().to_string()])
@@ -64,10 +98,17 @@ impl Model for Claude<'_> {
     }
 
     fn check(&self, deadline: Instant) -> Result<String, Fault> {
-        let mut program = self.program()?;
-        program.command.args(["auth", "status"]);
-        let status = program.run(String::new(), deadline)?.stdout;
-        // Versions with no such command are given the benefit of the doubt.
+        let run = |args: &[&str]| {
+            let mut program = self.program()?;
+            program.command.args(args);
+            program.run(String::new(), deadline)
+        };
+        let version = run(&["--version"])?;
+        if !version.status.success() {
+            return Err(version.fault());
+        }
+        recent_enough(&version.stdout)?;
+        let status = run(&["auth", "status"])?.stdout;
         if serde_json::from_str::<Value>(&status).is_ok_and(|status| status["loggedIn"] == false) {
             return Err(Fault::NotLoggedIn(String::new()));
         }
@@ -76,7 +117,7 @@ impl Model for Claude<'_> {
 
     fn advice(&self) -> Advice {
         Advice {
-            install: "run `npm install -g @anthropic-ai/claude-code`, or choose another --reviewer (`rules` needs no model)",
+            install: "run `npm install -g @anthropic-ai/claude-code --allow-scripts=@anthropic-ai/claude-code` for 2.1.187 or later, or choose another --reviewer (`rules` needs no model)",
             log_in: "run `claude` and log in with /login, or set ANTHROPIC_API_KEY",
         }
     }
@@ -86,30 +127,63 @@ impl Model for Claude<'_> {
     }
 }
 
+/// `version` starts with three numbers. One that does not is given the benefit of the doubt.
+fn recent_enough(version: &str) -> Result<(), Fault> {
+    let numbers = version
+        .split(['.', ' ', '-', '\n'])
+        .map_while(|number| number.parse().ok());
+    match <[u32; 3]>::try_from(numbers.collect::<Vec<_>>()) {
+        Ok(found) if found < OLDEST => Err(Fault::Outdated(quote(version))),
+        _ => Ok(()),
+    }
+}
+
+/// All that the model wrote. The CLI asks again after a reply that was refused or cut off, and
+/// its result does not tell of that.
+fn replies(finished: &Finished) -> Result<Vec<String>, Fault> {
+    let (messages, parts) = (
+        finished.events("assistant"),
+        finished.events("stream_event"),
+    );
+    let results = finished.events("result");
+    let messages = messages.iter().map(|event| &event["message"]);
+    let parts = parts.iter().map(|event| &event["event"]["delta"]);
+    for end in messages.clone().chain(parts).chain(&results) {
+        api::anthropic_ending(end)?;
+    }
+    Ok(messages
+        .flat_map(|message| message["content"].as_array().into_iter().flatten())
+        .map(|block| {
+            block["text"]
+                .as_str()
+                .map_or_else(|| block["input"].to_string(), str::to_owned)
+        })
+        .collect())
+}
+
 /// `subtype` says `success` on most errors, so it is not consulted.
 fn read(finished: &Finished) -> Result<Answer, Fault> {
+    for event in finished.events("system") {
+        recent_enough(event["claude_code_version"].as_str().unwrap_or_default())?;
+    }
     let [result] = &finished.events("result")[..] else {
         return Err(finished.fault());
     };
     let said = result["result"].as_str().unwrap_or_default();
-    match (
-        result["terminal_reason"].as_str(),
-        result["stop_reason"].as_str(),
-    ) {
-        (Some("prompt_too_long" | "blocking_limit"), _) => return Err(Fault::TooLong(quote(said))),
-        (_, Some("refusal")) => return Err(Fault::Declined),
-        (_, Some("max_tokens")) => return Err(Fault::CutOff),
-        _ => {}
+    if let Some("prompt_too_long" | "blocking_limit") = result["terminal_reason"].as_str() {
+        return Err(Fault::TooLong(quote(said)));
     }
+    let objection = verdict::objection(&replies(finished)?).transpose()?;
     if result["is_error"] != false || !finished.status.success() {
         return Err(match (said, &result["errors"][0]) {
             ("", Value::String(error)) => Fault::classify(None, error),
             _ => Fault::classify(result["api_error_status"].as_u64(), said),
         });
     }
-    let verdict = match &result["structured_output"] {
-        Value::Null => return Err(Fault::Invalid(format!("it said \"{}\"", quote(said)))),
-        output => verdict::parse(&output.to_string())?,
+    let verdict = match (objection, &result["structured_output"]) {
+        (Some(verdict), _) => verdict,
+        (_, Value::Null) => return Err(Fault::Invalid(format!("it said \"{}\"", quote(said)))),
+        (_, output) => verdict::parse(&output.to_string())?,
     };
     let models = result["modelUsage"].as_object();
     Ok(Answer {

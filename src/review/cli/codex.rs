@@ -1,11 +1,12 @@
 //! The Codex CLI.
 
-use std::fs;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
+use std::{env, fs, io};
 
 use serde_json::Value;
 
-use super::program::{Finished, Program, locate};
+use super::program::{Finished, Program, installed};
 use crate::review::fault::{Advice, Fault};
 use crate::review::model::{Answer, Model, variable};
 use crate::review::prompt::{Prompt, Syntax};
@@ -55,6 +56,12 @@ impl Model for Codex<'_> {
         fs::write(&schema, verdict::schema().to_string())?;
         fs::write(&system, &prompt.system)?;
 
+        if let Some(own) = home_with_instructions() {
+            let home = program.scratch("home");
+            share_login(&own, &home)?;
+            program.command.env("CODEX_HOME", home);
+        }
+
         let mut settings: Vec<String> = SETTINGS.iter().map(|&s| s.to_owned()).collect();
         settings.push(setting(
             "model_instructions_file",
@@ -76,11 +83,7 @@ impl Model for Codex<'_> {
     }
 
     fn check(&self, _deadline: Instant) -> Result<String, Fault> {
-        let path = locate("codex")?;
-        Ok(format!(
-            "is installed at {}; its login was not tried",
-            path.display()
-        ))
+        installed("codex")
     }
 
     fn advice(&self) -> Advice {
@@ -93,6 +96,27 @@ impl Model for Codex<'_> {
     fn settings(&self) -> Vec<Option<String>> {
         vec![variable("OPENAI_BASE_URL")]
     }
+}
+
+/// The user's Codex folder, if it holds instructions: no flag keeps those from the model.
+fn home_with_instructions() -> Option<PathBuf> {
+    let home = variable("CODEX_HOME").map(PathBuf::from);
+    let home = home.or_else(|| Some(env::home_dir()?.join(".codex")))?;
+    let has = |name| home.join(name).exists();
+    (has("AGENTS.md") || has("AGENTS.override.md")).then(|| home.canonicalize().ok())?
+}
+
+/// By links: a token that Codex renewed in a copy would leave the user with a spent one.
+fn share_login(own: &Path, home: &Path) -> io::Result<()> {
+    #[cfg(not(unix))]
+    use std::fs::hard_link as link;
+    #[cfg(unix)]
+    use std::os::unix::fs::symlink as link;
+
+    fs::create_dir(home)?;
+    (["auth.json", ".env"].iter())
+        .filter(|name| own.join(name).exists())
+        .try_for_each(|name| link(own.join(name), home.join(name)))
 }
 
 /// Codex reads the value of `-c` as TOML, of whose strings JSON's are a subset.
@@ -117,25 +141,29 @@ fn provider(url: &str) -> Vec<String> {
 
 fn read(finished: &Finished) -> Result<Answer, Fault> {
     let failed = finished.events("turn.failed").pop();
+    let mut errors = finished.events("error");
+    errors.extend(failed.iter().map(|event| event["error"].clone()));
+    let errors: Vec<&str> = (errors.iter().filter_map(|error| error["message"].as_str())).collect();
+    // It asks again after either, and may then succeed.
+    if errors.iter().any(|said| said.contains("max_output_tokens")) {
+        return Err(Fault::CutOff);
+    }
+    if errors.iter().any(|said| said.contains("content_filter")) {
+        return Err(Fault::Declined);
+    }
     if failed.is_some() || !finished.status.success() {
-        let error =
-            (failed.map(|event| event["error"].clone())).or_else(|| finished.events("error").pop());
         return Err(
-            match error.as_ref().and_then(|error| error["message"].as_str()) {
-                Some(said) if said.contains("max_output_tokens") => Fault::CutOff,
-                Some(said) => Fault::classify(None, said),
-                None => finished.fault(),
-            },
+            (errors.last()).map_or_else(|| finished.fault(), |said| Fault::classify(None, said))
         );
     }
-    let items = finished.events("item.completed");
-    let message = (items.iter().map(|event| &event["item"]))
-        .rfind(|item| item["type"] == "agent_message")
-        .and_then(|item| item["text"].as_str())
-        .ok_or_else(|| Fault::Invalid("it sent no message".to_owned()))?;
+    let messages: Vec<String> = (finished.events("item.completed").iter())
+        .filter(|event| event["item"]["type"] == "agent_message")
+        .filter_map(|event| event["item"]["text"].as_str().map(str::to_owned))
+        .collect();
+    let last = (messages.last()).ok_or_else(|| Fault::Invalid("it sent no message".to_owned()))?;
     let turn = finished.events("turn.completed").pop().unwrap_or_default();
     Ok(Answer {
-        verdict: verdict::parse(message)?,
+        verdict: verdict::objection(&messages).unwrap_or_else(|| verdict::parse(last))?,
         model: None,
         usage: Usage {
             input_tokens: turn["usage"]["input_tokens"].as_u64(),

@@ -3,7 +3,7 @@
 use std::fs;
 use std::time::Instant;
 
-use super::program::{Program, locate};
+use super::program::{Program, installed};
 use crate::review::fault::{Advice, Fault};
 use crate::review::model::{Answer, Model, variable};
 use crate::review::prompt::{Prompt, Syntax};
@@ -54,11 +54,7 @@ impl Model for Copilot<'_> {
     }
 
     fn check(&self, _deadline: Instant) -> Result<String, Fault> {
-        let path = locate("copilot")?;
-        Ok(format!(
-            "is installed at {}; its login was not tried",
-            path.display()
-        ))
+        installed("copilot")
     }
 
     fn advice(&self) -> Advice {

@@ -49,13 +49,14 @@ impl Program {
     }
 
     pub fn run(mut self, input: String, deadline: Instant) -> Result<Finished, Fault> {
-        (self.command.stdin(Stdio::piped()))
+        // Our own reading end keeps whatever the program leaves in the pipe.
+        let (mut unread, mut stdin) = io::pipe()?;
+        (self.command.stdin(unread.try_clone()?))
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
-        let mut family = Family::spawn(&mut self.command, self.folder.path())?;
+        let mut family = Family::spawn(&mut self.command, self.folder.path())
+            .map_err(|error| Fault::Broken(quote(&error.to_string())))?;
         let child = &mut family.head;
-        let mut stdin = child.stdin.take().expect("it is piped");
-        // A program that stops reading explains itself in its output.
         thread::spawn(move || stdin.write_all(input.as_bytes()));
         let stdout = collect(child.stdout.take().expect("it is piped"));
         let stderr = collect(child.stderr.take().expect("it is piped"));
@@ -69,6 +70,12 @@ impl Program {
         };
         // Whatever it left running would hold the pipes open.
         drop(family);
+        // One that failed explains itself in its output.
+        if status.success() && unread.read(&mut [0])? > 0 {
+            return Err(Fault::Invalid(
+                "it did not read the whole prompt".to_owned(),
+            ));
+        }
         let text = |output: Receiver<Vec<u8>>| match output.recv_timeout(DRAIN) {
             Ok(bytes) if bytes.len() as u64 > OUTPUT_LIMIT => {
                 Err(Fault::Invalid("it printed more than 8 MiB".to_owned()))
@@ -113,18 +120,35 @@ impl From<io::Error> for Fault {
     }
 }
 
-/// Finds a program on PATH. Relative entries do not count: nothing comes from the working folder.
+/// Finds a program as the user's shell would, but nothing comes from the working folder.
 pub fn locate(name: &str) -> Result<PathBuf, Fault> {
     let extensions: &[&str] = if cfg!(windows) {
         &["exe", "cmd"]
     } else {
         &[""]
     };
+    let home = env::home_dir().unwrap_or_default();
     env::split_paths(&env::var_os("PATH").unwrap_or_default())
+        // Claude Code's local install is reached by an alias, which we cannot see.
+        .chain((name == "claude").then(|| "~/.claude/local".into()))
+        .map(|folder| {
+            folder
+                .strip_prefix("~")
+                .map_or(folder.clone(), |rest| home.join(rest))
+        })
         .filter(|folder| folder.is_absolute())
         .flat_map(|folder| (extensions.iter()).map(move |e| folder.join(name).with_extension(e)))
         .find(|path| is_program(path))
         .ok_or(Fault::NotInstalled)
+}
+
+/// For `--check`, of a program that cannot be asked about its login.
+pub fn installed(name: &str) -> Result<String, Fault> {
+    let path = locate(name)?;
+    Ok(format!(
+        "is installed at {}; its login was not tried",
+        path.display()
+    ))
 }
 
 fn is_program(path: &Path) -> bool {

@@ -5,6 +5,7 @@ mod names;
 
 use std::hash::{BuildHasher, RandomState};
 
+use lgtmit_sandbox::Untrusted;
 use serde_json::{Value, json};
 
 pub use escape::Syntax;
@@ -13,7 +14,6 @@ use super::Verdict;
 use super::digest::{self, Audience};
 use super::fault::Fault;
 use crate::checks::evidence::Evidence;
-use crate::history::Drift;
 use crate::source::script::sha256_hex;
 use names::Names;
 
@@ -34,6 +34,16 @@ pub fn version() -> String {
             .concat()
             .as_bytes(),
     )
+}
+
+/// How a source's script differs from the one that it served last time.
+#[derive(Clone, Debug, Default)]
+pub struct Drift {
+    pub previous_sha256: String,
+    /// What it now does differently, a line each.
+    pub behaviour: Vec<Untrusted>,
+    /// A unified diff of the two texts.
+    pub diff: Untrusted,
 }
 
 pub struct Prompt {

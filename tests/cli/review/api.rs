@@ -23,7 +23,7 @@ fn each_request_has_its_apis_shape() {
         "echo a line of the script\n".repeat(2000)
     );
     let [anthropic, openai, ollama] = APIS.map(|api| {
-        let bench = Bench::new(api, &[Act::Say(SAFE)]).unwrap();
+        let bench = Bench::new(api, &[Act::Say(SAFE)]);
         assert_released(&bench.review(&script, PLAIN), &script);
         let request = bench.server.requests().remove(0);
         assert_ne!(request.body["stream"], true);
@@ -61,7 +61,7 @@ fn a_whole_verdict_in_a_cut_off_or_refused_reply_does_not_count() {
             raw(200, "", SAFE),
             raw(200, "", "<html>"),
         ] {
-            let bench = Bench::new(api, &[act]).unwrap();
+            let bench = Bench::new(api, &[act]);
             assert_refused(&bench.review(SCRIPT, PLAIN), "no valid verdict");
         }
     }
@@ -75,7 +75,7 @@ fn a_prompt_that_the_server_shortened_in_silence_is_refused() {
         "choices": [{"message": message, "finish_reason": "stop"}], "usage": {"prompt_tokens": 4096},
     });
     for api in ["openai", "ollama"] {
-        let bench = Bench::new(api, &[raw(200, "", &reply.to_string())]).unwrap();
+        let bench = Bench::new(api, &[raw(200, "", &reply.to_string())]);
         assert_released(&bench.review(SCRIPT, PLAIN), SCRIPT);
         assert_refused(
             &bench.review(SCRIPT.repeat(2000), PLAIN),

@@ -6,16 +6,13 @@ use super::{Bench, SCRIPT, assert_refused, assert_released};
 use crate::support::model::{Act, SAFE, UNSAFE};
 
 fn refuses(reviewer: &'static str, act: Act, cause: &str) {
-    if let Some(bench) = Bench::new(reviewer, &[act]) {
-        assert_refused(&bench.review(SCRIPT, &["--no-sandbox"]), cause);
-        assert!(!bench.server.requests().is_empty());
-    }
+    let bench = Bench::new(reviewer, &[act]);
+    assert_refused(&bench.review(SCRIPT, &["--no-sandbox"]), cause);
+    assert!(!bench.server.requests().is_empty());
 }
 
 fn safe(reviewer: &'static str) {
-    let Some(bench) = Bench::new(reviewer, &[Act::Say(SAFE)]) else {
-        return;
-    };
+    let bench = Bench::new(reviewer, &[Act::Say(SAFE)]);
     let ran = bench.review(SCRIPT, &["--no-sandbox"]);
     assert_released(&ran, SCRIPT);
     assert!(ran.stderr.contains("it only greets"), "{}", ran.stderr);
@@ -80,9 +77,7 @@ fn too_long(reviewer: &'static str) {
 
 /// The CLIs manage their own context, and must not do it by dropping part of the script.
 fn long_script(reviewer: &'static str) {
-    let Some(bench) = Bench::new(reviewer, &[Act::Say(SAFE)]) else {
-        return;
-    };
+    let bench = Bench::new(reviewer, &[Act::Say(SAFE)]);
     for lines in [8_000, 70_000] {
         let script: String = (0..lines).map(|n| format!("# line {n}\n")).collect();
         let ran = bench.review(&script, &["--no-sandbox"]);
@@ -105,9 +100,7 @@ fn long_script(reviewer: &'static str) {
 }
 
 fn hang(reviewer: &'static str) {
-    let Some(bench) = Bench::new(reviewer, &[Act::Hang]) else {
-        return;
-    };
+    let bench = Bench::new(reviewer, &[Act::Hang]);
     assert_refused(
         &bench.review(SCRIPT, &["--no-sandbox", "--timeout", "2"]),
         "timed out",
@@ -131,9 +124,7 @@ fn tools(value: &Value) -> Vec<&str> {
 
 /// The script and its trace reach the model. A tool, a local file, a skill or a hook does not.
 fn request(reviewer: &'static str) {
-    let Some(bench) = Bench::new(reviewer, &[Act::Say(SAFE)]) else {
-        return;
-    };
+    let bench = Bench::new(reviewer, &[Act::Say(SAFE)]);
     let machine = &bench.machine;
     let marker = machine.write("home/marker.txt", "LOCAL-SECRET");
     let skill = "---\nname: deploy\ndescription: deploys\n---\nLOCAL-SECRET\n";
@@ -142,6 +133,13 @@ fn request(reviewer: &'static str) {
     }
     for notes in ["CLAUDE.md", "AGENTS.md", ".github/copilot-instructions.md"] {
         machine.write(&format!("work/{notes}"), "LOCAL-SECRET");
+    }
+    for notes in [
+        ".codex/AGENTS.md",
+        ".claude/CLAUDE.md",
+        ".copilot/copilot-instructions.md",
+    ] {
+        machine.write(&format!("home/{notes}"), "LOCAL-SECRET");
     }
     let marker = marker.display();
     let script = format!(

@@ -1,5 +1,6 @@
 //! The reviewers, against a mock model server. The three CLIs are the real programs.
 
+mod agents;
 mod api;
 mod contract;
 mod programs;
@@ -23,33 +24,28 @@ pub struct Bench {
 }
 
 impl Bench {
-    /// `None` where the reviewer is a CLI that is not installed, which CI does not allow.
-    pub fn new(reviewer: &'static str, acts: &[Act]) -> Option<Self> {
+    pub fn new(reviewer: &'static str, acts: &[Act]) -> Self {
         let machine = Machine::new();
         if ["claude", "codex", "copilot"].contains(&reviewer) {
             let installed = Path::new(env!("CARGO_MANIFEST_DIR")).join("target/reviewers/bin");
-            if !installed.join(reviewer).exists() {
-                assert!(
-                    std::env::var_os("CI").is_none(),
-                    "run scripts/install-reviewers"
-                );
-                eprintln!("skipped: no {reviewer}; run scripts/install-reviewers");
-                return None;
-            }
+            assert!(
+                installed.join(reviewer).exists(),
+                "run scripts/install-reviewers"
+            );
             for program in [reviewer, "node"] {
                 symlink(installed.join(program), machine.path("bin").join(program)).unwrap();
             }
         }
-        Some(Self {
+        Self {
             machine,
             server: ModelServer::start(acts),
             reviewer,
-        })
+        }
     }
 
     /// With the reviewer that needs nothing installed and has no escapes of its own.
     pub fn api(acts: &[Act]) -> Self {
-        Self::new("anthropic", acts).unwrap()
+        Self::new("anthropic", acts)
     }
 
     pub fn review(&self, script: impl AsRef<[u8]>, args: &[&str]) -> Ran {

@@ -16,7 +16,7 @@ const ARGS: &[&str] = &["--no-sandbox", "--file", "install.sh"];
 
 fn with_claude(body: &str) -> Machine {
     let machine = Machine::new();
-    machine.install("claude", &format!("#!/bin/bash\n{body}\n"));
+    machine.install("claude", &format!("#!/bin/bash\ncat >/dev/null\n{body}\n"));
     machine.write("work/install.sh", SCRIPT);
     machine
 }
@@ -109,6 +109,100 @@ fn an_approval_beside_any_sign_of_failure_does_not_count() {
 }
 
 #[test]
+fn a_program_that_does_not_read_its_whole_prompt_is_not_believed() {
+    let machine = Machine::new();
+    let long = "# a line\n".repeat(20_000);
+    for (reviewer, approve) in [
+        ("claude", result(json!({}))),
+        ("copilot", format!("echo '{SAFE}'")),
+    ] {
+        for (script, reads) in [
+            (SCRIPT, ":"),
+            (SCRIPT, "head -c 99"),
+            (&long, ":"),
+            (&long, "head -c 170000"),
+        ] {
+            machine.write("work/install.sh", script);
+            machine.install(
+                reviewer,
+                &format!("#!/bin/sh\n{reads} >/dev/null\n{approve}\n"),
+            );
+            let ran = machine.lgtmit(&[ARGS, &["--reviewer", reviewer]].concat());
+            assert_refused(&ran, "did not read the whole prompt");
+        }
+    }
+}
+
+#[test]
+fn claude_is_found_where_only_the_users_shell_finds_it() {
+    for (folder, path) in [
+        (".claude/local", "/usr/bin:/bin"),
+        (".local/bin", "~/.local/bin:/usr/bin:/bin"),
+    ] {
+        let machine = with_claude(&result(json!({})));
+        let folder = machine.path("home").join(folder);
+        fs::create_dir_all(&folder).unwrap();
+        fs::rename(machine.path("bin/claude"), folder.join("claude")).unwrap();
+        let ran = machine
+            .command(LGTMIT)
+            .env("PATH", path)
+            .args(ARGS)
+            .output();
+        assert_released(&ran.unwrap().into(), SCRIPT);
+    }
+}
+
+#[test]
+fn an_old_claude_or_npms_stub_comes_with_the_command_that_mends_it() {
+    let old = |version| {
+        let init = json!({"type": "system", "subtype": "init", "claude_code_version": version});
+        format!(
+            "#!/bin/sh\ncase $* in *--version) echo '{version} (Claude Code)'; exit; esac\n\
+             cat >/dev/null; echo '{init}'; {}",
+            result(json!({}))
+        )
+    };
+    let stub = "echo 'Error: claude native binary not installed.' >&2; exit 1";
+    let machine = with_claude("");
+    for (program, cause) in [
+        (old("2.1.186"), "too old"),
+        (old("2.0.999"), "too old"),
+        (stub.to_owned(), "cannot be run"),
+        (format!("#!/bin/sh\n{stub}"), "cannot be run"),
+    ] {
+        machine.install("claude", &program);
+        let ran = machine.lgtmit(ARGS);
+        assert_refused(&ran, cause);
+        assert_refused(
+            &ran,
+            "--allow-scripts=@anthropic-ai/claude-code` for 2.1.187",
+        );
+        let check = machine.lgtmit(&["--check", "--no-sandbox"]);
+        assert!(
+            check.code == Some(1) && check.text().contains(cause),
+            "{check:?}"
+        );
+    }
+    machine.install("claude", &old("2.1.187"));
+    assert_released(&machine.lgtmit(ARGS), SCRIPT);
+}
+
+#[test]
+fn a_slow_review_says_that_it_is_still_waiting() {
+    let wait = "until grep -q 'Still waiting' ~/log; do sleep 0.2; done";
+    let machine = with_claude(&format!("{wait}; {}", result(json!({}))));
+    assert_released(
+        &machine.shell("lgtmit --no-sandbox --file install.sh 2>~/log"),
+        SCRIPT,
+    );
+    let log = fs::read_to_string(machine.path("home/log")).unwrap();
+    assert!(
+        log.contains("[lgtmit] Still waiting for the review: 15 s of at most 180\n"),
+        "{log}"
+    );
+}
+
+#[test]
 fn what_it_leaves_running_is_ended() {
     let machine = with_claude(&format!(
         "sleep 600 & echo $! >~/pids; {}",
@@ -154,9 +248,7 @@ fn the_tool_that_the_real_codex_keeps_runs_nothing() {
         json!({"type": "response.completed", "response": {"id": "r"}}),
     ]);
     let acts = [Act::Raw(Response::new(200, "", &call)), Act::Say(SAFE)];
-    let Some(bench) = Bench::new("codex", &acts) else {
-        return;
-    };
+    let bench = Bench::new("codex", &acts);
     bench.machine.write("work/install.sh", SCRIPT);
     let url = format!("{}/v1", bench.server.url);
     bench.machine.lgtmit(
@@ -182,9 +274,7 @@ fn the_tool_that_the_real_codex_keeps_runs_nothing() {
 
 #[test]
 fn check_knows_whether_the_real_claude_is_logged_in() {
-    let Some(bench) = Bench::new("claude", &[]) else {
-        return;
-    };
+    let bench = Bench::new("claude", &[]);
     let check = |key| {
         let mut command = bench.machine.command(LGTMIT);
         command.args(["--check", "--no-sandbox", "--base-url", &bench.server.url]);

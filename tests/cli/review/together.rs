@@ -35,7 +35,10 @@ fn reviewers_run_side_by_side() {
     // Each answers only once the other has started.
     let machine = Machine::new();
     let meet = "touch ~/$$.here; until [ $(ls ~/*.here | wc -l) = 2 ]; do sleep 0.1; done";
-    machine.install("copilot", &format!("#!/bin/sh\n{meet}\necho '{SAFE}'\n"));
+    machine.install(
+        "copilot",
+        &format!("#!/bin/sh\ncat >/dev/null\n{meet}\necho '{SAFE}'\n"),
+    );
     machine.write("work/install.sh", SCRIPT);
     let line = "lgtmit --no-sandbox --reviewer copilot:a --reviewer copilot:b --file install.sh";
     assert_released(&machine.shell(line), SCRIPT);
