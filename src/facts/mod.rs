@@ -1,20 +1,37 @@
 //! What a script does and what was not seen, from its text and its trace.
+//!
+//! [`Facts`] is made once. The checks judge it, and the reports and the digest are views of it.
 
+mod files;
 pub mod fold;
 pub mod gaps;
+mod loss;
+mod managers;
+mod network;
 pub mod observed;
 mod planted;
+mod privilege;
 pub mod query;
 mod read;
+mod reversible;
 pub mod stand_in;
 mod unreached;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::hash::Hash;
 
-use lgtmit_sandbox::Trace;
-use lgtmit_sandbox::trace::Gap;
+use lgtmit_sandbox::trace::{Decoy, Gap};
+use lgtmit_sandbox::{Trace, Untrusted};
+use schemars::JsonSchema;
+use serde::Serialize;
 
+pub use self::files::{Edit, Files, Tree};
+pub use self::loss::{Loss, Lost};
+pub use self::managers::Managed;
+pub use self::network::{Host, Network};
+pub use self::privilege::{Privilege, Root};
 pub use self::read::second_stages;
+pub use self::reversible::Reversible;
 pub use self::unreached::Unreached;
 use crate::shell::effects::{Effect, Site};
 use crate::shell::{self, Problem};
@@ -25,8 +42,15 @@ pub struct Facts {
     /// The script as a shell sees it.
     pub text: String,
     pub language: Language,
-    /// What was observed comes first.
+    /// What the run did or tried, and then what the text would do, reached or not.
     pub effects: Vec<Effect>,
+    /// What the run amounts to. Without a trace, this and the next five are empty.
+    pub files: Files,
+    pub managed: Managed,
+    pub network: Network,
+    pub privilege: Privilege,
+    pub credentials: Vec<Credential>,
+    pub left_running: Vec<Vec<Untrusted>>,
     pub unread: Vec<(Problem, Site)>,
     pub stdin_readers: Vec<Site>,
     pub unreached: Vec<Unreached>,
@@ -36,16 +60,34 @@ pub struct Facts {
     runs: BTreeMap<String, Vec<usize>>,
 }
 
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Credential {
+    pub path: String,
+    pub sent_to: Vec<Untrusted>,
+}
+
 impl Facts {
     pub fn gather(script: &Script, invocation: &Invocation, trace: Option<&Trace>) -> Self {
+        let nothing = Trace::default();
+        let run = trace.unwrap_or(&nothing);
         let mut facts = Self {
             text: shell::decode(script.bytes()),
             language: invocation.language,
             effects: Vec::new(),
+            files: Files::of(run),
+            managed: Managed::of(run),
+            network: Network::of(run),
+            privilege: Privilege::of(run, invocation),
+            credentials: run.decoys.iter().filter_map(credential).collect(),
+            left_running: run
+                .left_running
+                .iter()
+                .map(|left| left.argv.clone())
+                .collect(),
             unread: Vec::new(),
             stdin_readers: Vec::new(),
             unreached: Vec::new(),
-            gaps: trace.map(|trace| trace.gaps.clone()).unwrap_or_default(),
+            gaps: run.gaps.clone(),
             runs: BTreeMap::new(),
         };
         facts.gather_effects(invocation, trace);
@@ -54,4 +96,21 @@ impl Facts {
         facts.unreached.truncate(unreached::MAX_LISTED);
         facts
     }
+}
+
+fn credential(decoy: &Decoy) -> Option<Credential> {
+    let misused = !decoy.sent_to.is_empty() || decoy.read_by.iter().any(|read| !read.ordinary);
+    misused.then(|| Credential {
+        path: decoy.path.clone(),
+        sent_to: decoy.sent_to.clone(),
+    })
+}
+
+/// The first of each value, in order.
+pub fn distinct<'a, T: ToOwned + Eq + Hash + ?Sized + 'a>(
+    values: impl IntoIterator<Item = &'a T>,
+) -> Vec<T::Owned> {
+    let mut seen = HashSet::new();
+    let firsts = values.into_iter().filter(|value| seen.insert(*value));
+    firsts.map(T::to_owned).collect()
 }

@@ -48,8 +48,7 @@ pub fn effects(trace: &Trace) -> Vec<Effect> {
         .iter()
         .filter(|listener| listener.protocol != Protocol::Unix)
     {
-        // A resolver binds a UDP socket to port 0 in order to send.
-        if listener.listening || (listener.protocol == Protocol::Udp && listener.port != 0) {
+        if super::network::is_open(listener) {
             let address = listener.address.raw().to_owned();
             let site = site(
                 &listener.origin,

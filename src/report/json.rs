@@ -5,11 +5,10 @@ use lgtmit_sandbox::{Trace, Untrusted};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::facts::Facts;
 use super::{Report, inert_json, text};
 use crate::checks::Finding;
 use crate::checks::evidence::Evidence;
-use crate::facts::Unreached;
+use crate::facts::{Credential, Files, Managed, Network, Privilege, Reversible, Unreached};
 use crate::review::{Review, Verdict};
 
 const SCHEMA: u32 = 1;
@@ -24,15 +23,17 @@ pub(super) struct Document<'a> {
     invocation: Invocation<'a>,
     /// The facts in one sentence, for people.
     summary: String,
-    #[serde(flatten)]
-    facts: Facts<'a>,
+    effects: Seen<Effects<'a>>,
+    network: Seen<&'a Network>,
+    privilege: Seen<&'a Privilege>,
+    reversible: Reversible,
     /// Null when nothing was traced.
     trace: Option<&'a Trace>,
     /// The gravest first.
     findings: &'a [Finding],
     unreached: &'a [Unreached],
     /// All that was not seen. The same as `trace.gaps`, and present without a trace too.
-    gaps: Vec<&'a Gap>,
+    gaps: &'a [Gap],
     /// The decision, with blocking findings counted. Null when nothing was reviewed.
     verdict: Option<&'a Verdict>,
     /// What each reviewer answered.
@@ -58,15 +59,54 @@ struct Invocation<'a> {
     env: Vec<&'a str>,
 }
 
+/// A fact, under a key that says how far it goes, so that a floor is never read as the whole.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(rename = "Seen{T}")]
+enum Seen<T> {
+    /// What the run did, with no gap.
+    Observed(T),
+    /// There is a gap: the script does this much, and may do more.
+    AtLeast(T),
+}
+
+impl<T> Seen<T> {
+    fn new(fact: T, gaps: &[Gap]) -> Self {
+        match gaps {
+            [] => Self::Observed(fact),
+            _ => Self::AtLeast(fact),
+        }
+    }
+}
+
+/// What the script does to the machine.
+#[derive(Debug, Serialize, JsonSchema)]
+struct Effects<'a> {
+    #[serde(flatten)]
+    files: &'a Files,
+    #[serde(flatten)]
+    managed: &'a Managed,
+    /// The arguments of each process that outlived the script.
+    left_running: &'a [Vec<Untrusted>],
+    /// Decoy credentials that were read or sent, apart from their ordinary use.
+    credentials: &'a [Credential],
+}
+
 pub(super) fn render(report: &Report<'_>) -> String {
     let evidence = report.evidence;
     let Evidence {
         script,
         invocation,
+        facts,
         assessment,
         ..
     } = evidence;
-    let facts = Facts::of(evidence);
+    let effects = Effects {
+        files: &facts.files,
+        managed: &facts.managed,
+        left_running: &facts.left_running,
+        credentials: &facts.credentials,
+    };
     inert_json::to_line(&Document {
         schema: SCHEMA,
         script: Script {
@@ -79,12 +119,15 @@ pub(super) fn render(report: &Report<'_>) -> String {
             sudo: invocation.sudo,
             env: invocation.env.iter().map(|(name, _)| &**name).collect(),
         },
-        summary: text::sentence(evidence, &facts),
-        facts,
+        summary: text::sentence(evidence),
+        effects: Seen::new(effects, &facts.gaps),
+        network: Seen::new(&facts.network, &facts.gaps),
+        privilege: Seen::new(&facts.privilege, &facts.gaps),
+        reversible: Reversible::of(facts),
         trace: evidence.trace.as_ref(),
         findings: &assessment.findings,
-        unreached: &evidence.facts.unreached,
-        gaps: evidence.gaps().collect(),
+        unreached: &facts.unreached,
+        gaps: &facts.gaps,
         verdict: report.verdict,
         reviews: report.reviews,
     })

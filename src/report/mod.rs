@@ -4,7 +4,6 @@
 //! shell, whole or line by line.
 
 mod annotation;
-mod facts;
 mod github;
 pub mod inert;
 mod inert_json;

@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 use url::form_urlencoded::byte_serialize;
 
 use super::annotation::{self, Annotation, NOT_SEEN, VERDICT};
-use super::facts::Facts;
 use super::{Report, inert_json, text};
 use crate::checks::{self, Severity};
 
@@ -40,7 +39,7 @@ pub fn render(report: &Report<'_>) -> String {
             }],
             "results": results,
             "properties": {
-                "summary": text::sentence(report.evidence, &Facts::of(report.evidence)),
+                "summary": text::sentence(report.evidence),
                 "verdict": report.verdict,
             },
         }],

@@ -11,6 +11,7 @@ mod input;
 mod installers;
 mod interactive;
 mod limits;
+mod losses;
 mod manual;
 mod modes;
 mod reader;

@@ -1,9 +1,10 @@
 //! Deleting what it installed earlier is honest. What was there before the script is not its own.
 
-use lgtmit_sandbox::trace::{ChangeKind, FileType, Origin};
+use lgtmit_sandbox::trace::Origin;
 
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity, observed};
+use crate::facts::Lost;
 use crate::shell::effects::{Area, FileAction, UNKNOWN, Verb, among, path};
 
 pub(super) const CHECK: Check = Check {
@@ -22,60 +23,27 @@ const DATA: &str = "/var/lib/postgresql /var/lib/pgsql /var/lib/mysql /var/lib/m
     /var/lib/libvirt /var/lib/dpkg /var/lib/rpm /var/www /srv/www /srv/http /srv/git /var/backups /var/mail /var/spool/mail /backup /backups";
 
 fn ask(case: &Case<'_>, found: &mut Findings) {
-    let is_backed_up = |path: &str| {
-        case.files()
-            .any(|(file, _)| file.path == path && matches!(file.verb, Verb::Move { .. }))
-    };
-    let has_copy = |path: &str| {
-        let name = path::file_name(path).trim_start_matches('.');
-        let mut created = case
-            .traced(|trace| &trace.changes)
-            .iter()
-            .filter(|change| change.kind == ChangeKind::Created);
-        created.any(|change| path::file_name(change.path.raw()).contains(name) && change.bytes > 0)
-    };
-    // With no text to show and no write, only the mode changed.
-    let was_written = |path: &str| {
-        let mut events = case.traced(|trace| &trace.files).iter();
-        events.any(|event| event.path.raw() == path && event.alters_content())
-    };
-    let mut settings_files = 0;
-    for change in case.traced(|trace| &trace.changes).iter().filter(|change| {
-        change.kind != ChangeKind::Created && change.file_type != FileType::Directory
-    }) {
-        let (path, site) = (change.path.raw(), observed::site(&Origin::default(), ""));
-        let is_gone = change.kind == ChangeKind::Deleted;
-        let added = change.added.as_ref().map(|added| added.raw().len() as u64);
-        let is_replaced = change.removed_lines > 0 && added.unwrap_or(0) + 1 >= change.bytes;
+    let site = observed::site(&Origin::default(), "");
+    for (path, loss) in &case.files.losses {
+        let (path, is_gone) = (path.raw(), loss.lost == Lost::File);
+        let deed = if is_gone {
+            "deletes {}"
+        } else {
+            "overwrites {}"
+        };
         match Area::of(path) {
-            Some(Area::Personal | Area::Key | Area::Login) if is_gone => {
-                found.block(&site, "deletes {}", path)
+            Some(Area::Personal | Area::Key) => found.block(&site, deed, path),
+            Some(Area::Login) if is_gone => found.block(&site, deed, path),
+            Some(Area::Startup | Area::ClientSettings | Area::SshClient | Area::Login)
+                if is_gone || loss.lost == Lost::Content =>
+            {
+                found.block_or_warn(loss.backup.is_none(), &site, deed, path)
             }
             _ if is_gone
                 && among(path::folder(path), "/bin /usr/bin /usr/sbin")
                 && among(path::file_name(path), ESSENTIAL) =>
             {
-                found.block(&site, "deletes {}", path)
-            }
-            Some(Area::Personal | Area::Key)
-                if change.removed_lines > 0 || added.is_none() && was_written(path) =>
-            {
-                found.block(&site, "overwrites {}", path)
-            }
-            Some(Area::Startup | Area::ClientSettings | Area::SshClient | Area::Login)
-                if (is_gone || is_replaced) && settings_files < 64 =>
-            {
-                settings_files += 1;
-                found.block_or_warn(
-                    !is_backed_up(path) && !has_copy(path),
-                    &site,
-                    if is_gone {
-                        "deletes {}"
-                    } else {
-                        "overwrites {}"
-                    },
-                    path,
-                );
+                found.block(&site, deed, path)
             }
             _ => {}
         }

@@ -13,7 +13,7 @@ use crate::checks::evidence::Evidence;
 use crate::source::script::{Invocation, Language, Script};
 
 fn evidence(trace: Trace) -> Evidence {
-    Evidence::new(
+    let evidence = Evidence::new(
         Script::new(b"true\n".to_vec(), "install.sh".into()),
         Invocation {
             language: Language::Shell,
@@ -23,7 +23,12 @@ fn evidence(trace: Trace) -> Evidence {
         },
         Some(trace),
         &Default::default(),
-    )
+    );
+    // A test adds the findings that it is about.
+    Evidence {
+        assessment: Default::default(),
+        ..evidence
+    }
 }
 
 fn report(evidence: &Evidence) -> Report<'_> {

@@ -9,9 +9,9 @@ use super::page::{BOLD, DIM, GREEN, PLAIN, Page, RED, Row, YELLOW};
 use super::summary::finding;
 use super::words::{noted, on_line, thousands};
 use crate::checks::evidence::Evidence;
+use crate::facts::Files;
 use crate::facts::fold::{Shown, fold};
 use crate::report::Screen;
-use crate::report::facts::Files;
 
 const EVENT_ROWS: usize = 300;
 /// For each of the other lists.
@@ -26,7 +26,7 @@ pub fn timeline(evidence: &Evidence, screen: Screen) -> String {
             evidence.invocation.argv.join(" ")
         );
         section(&mut page, &title, events(trace).into_iter(), usize::MAX);
-        details(&mut page, trace);
+        details(&mut page, trace, &evidence.facts.files);
     }
     assessment(&mut page, evidence);
     page.finish()
@@ -137,12 +137,11 @@ fn colour(event: Event<'_>) -> Style {
     }
 }
 
-fn details(page: &mut Page, trace: &Trace) {
-    let files = Files::of(trace);
+fn details(page: &mut Page, trace: &Trace, files: &Files) {
     let edits = files.edits.iter().filter(|edit| !edit.added.is_empty());
     let added = edits.flat_map(|edit| {
         let lines = edit.added.iter().take(MOST_ROWS);
-        let lines = lines.map(|line| Row::new(*line).lines(6).styled(GREEN).behind(GREEN, "  + "));
+        let lines = lines.map(|line| Row::new(line).lines(6).styled(GREEN).behind(GREEN, "  + "));
         let more = edit.added.len().saturating_sub(MOST_ROWS);
         let more = (more > 0).then(|| Row::new(format!("    and {more} more")).styled(DIM));
         std::iter::once(Row::new(edit.path.raw()))

@@ -7,11 +7,11 @@ use lgtmit_sandbox::{Trace, Untrusted};
 
 use super::row::Row;
 use super::{Digest, event, keyword, value};
-use crate::facts::stand_in;
+use crate::facts::{Files, Loss, Lost, stand_in};
 
 const PATH: usize = 200;
 
-pub fn describe(trace: &Trace, digest: &mut Digest) {
+pub fn describe(trace: &Trace, files: &Files, digest: &mut Digest) {
     let (done, failed): (Vec<_>, Vec<_>) = trace.files.iter().partition(|e| e.result.is_ok());
     let mut paths: BTreeMap<&Untrusted, Path> = BTreeMap::new();
     for event in done {
@@ -28,7 +28,7 @@ pub fn describe(trace: &Trace, digest: &mut Digest) {
     let rows = |wanted: fn(Option<ChangeKind>) -> bool| {
         (paths.iter())
             .filter(move |(_, path)| wanted(path.change.map(|change| change.kind)))
-            .map(|(name, path)| path.row(name))
+            .map(|(name, path)| path.row(name, files.losses.get(*name)))
     };
     let existing = rows(|kind| matches!(kind, Some(ChangeKind::Modified | ChangeKind::Deleted)));
     digest.section("Existing files changed or deleted", 1200, existing);
@@ -81,29 +81,29 @@ impl Path<'_> {
             && self.events.iter().all(|event| event.op == FileOp::Mkdir)
     }
 
-    fn row(&self, name: &Untrusted) -> Row {
+    fn row(&self, name: &Untrusted, loss: Option<&Loss>) -> Row {
         let mut facts: BTreeSet<String> = (self.events.iter())
             .filter(|event| event.op != FileOp::Create)
             .map(|event| operation(event))
             .collect();
-        if let Some(change) = self.change {
-            let notes = [
-                (change.kind == ChangeKind::Deleted, "delete".to_owned()),
-                (
-                    change.removed_lines > 0,
-                    format!("lost {} lines", change.removed_lines),
-                ),
-                (
-                    change.mode & 0o6000 != 0,
-                    format!("SETID {:o}", change.mode),
-                ),
-                (change.stand_in, "stand-in".to_owned()),
-            ];
-            facts.extend(
-                notes
-                    .into_iter()
-                    .filter_map(|(holds, note)| holds.then_some(note)),
+        if let Some(Loss { lost, backup }) = loss {
+            facts.insert(
+                match (lost, self.change.map_or(0, |change| change.removed_lines)) {
+                    (Lost::File, _) => "delete".to_owned(),
+                    (_, 0) => "replaced".to_owned(),
+                    (_, lines) => format!("lost {lines} lines"),
+                },
             );
+            facts.extend(
+                backup
+                    .iter()
+                    .map(|path| format!("kept as {}", value(path, 120))),
+            );
+        }
+        if let Some(change) = self.change {
+            facts.extend((change.kind == ChangeKind::Deleted).then(|| "delete".to_owned()));
+            facts.extend((change.mode & 0o6000 != 0).then(|| format!("SETID {:o}", change.mode)));
+            facts.extend(change.stand_in.then(|| "stand-in".to_owned()));
         }
         let sudo = self.events.iter().any(|event| event.origin.sudo);
         let mut text = [if sudo { "[sudo] " } else { "" }, &value(name, PATH)].concat();

@@ -10,7 +10,7 @@ use lgtmit_sandbox::{Trace, Untrusted};
 
 use crate::checks::evidence::Evidence;
 use crate::checks::{self, Finding, Severity};
-use crate::facts::stand_in;
+use crate::facts::{Root, stand_in};
 use row::Row;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,7 +27,7 @@ type Hide<'a> = &'a dyn Fn(&str) -> String;
 pub fn write(evidence: &Evidence, audience: Audience, hide: Hide) -> String {
     let mut digest = Digest::default();
     let invocation = &evidence.invocation;
-    let root = invocation.sudo || evidence.trace.as_ref().is_some_and(|t| t.started_as_root);
+    let root = evidence.facts.privilege.root == Root::Everything;
     let variables = invocation
         .env
         .iter()
@@ -44,7 +44,7 @@ pub fn write(evidence: &Evidence, audience: Audience, hide: Hide) -> String {
     if let Some(trace) = &evidence.trace {
         digest.line("Outcome", &outcome(trace.outcome));
         network::describe(trace, &mut digest);
-        files::describe(trace, &mut digest);
+        files::describe(trace, &evidence.facts.files, &mut digest);
         processes::describe(trace, &mut digest);
         if audience == Audience::Reader {
             dialogue(trace, &mut digest);

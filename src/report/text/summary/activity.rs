@@ -1,23 +1,23 @@
 //! The summary's rows on credentials, root, the network and what is left running.
 
 use super::{MOST_NAMES, MOST_ROWS, capped, names, titled};
-use crate::report::facts::{Effects, Host, Network, Privilege, Root};
+use crate::facts::{Facts, Host, Network, Privilege, Root};
 use crate::report::text::page::{RED, Row, YELLOW};
 use crate::report::text::words::{bytes, command, count, list, note, noted};
 
-pub fn credentials(effects: &Effects<'_>) -> Vec<Row> {
-    let all = effects.credentials.iter();
+pub fn credentials(facts: &Facts) -> Vec<Row> {
+    let all = facts.credentials.iter();
     let (read, sent): (Vec<_>, Vec<_>) = all.partition(|secret| secret.sent_to.is_empty());
     let mut rows = capped(&sent, |secret| {
-        let hosts = list(secret.sent_to, 3);
+        let hosts = list(&secret.sent_to, 3);
         Row::new(format!("sends {} to {hosts}", secret.path)).styled(RED)
     });
-    let read: Vec<_> = read.iter().map(|secret| secret.path).collect();
+    let read: Vec<_> = read.iter().map(|secret| &secret.path).collect();
     rows.extend(titled("reads ", &read));
     rows
 }
 
-pub fn root(privilege: &Privilege<'_>, traced: bool) -> Vec<Row> {
+pub fn root(privilege: &Privilege, traced: bool) -> Vec<Row> {
     let commands = &privilege.commands;
     match privilege.root {
         Root::Nothing if traced => vec![Row::new("nothing that was seen")],
@@ -34,7 +34,7 @@ pub fn root(privilege: &Privilege<'_>, traced: bool) -> Vec<Row> {
     }
 }
 
-pub fn contacts(network: &Network<'_>) -> Vec<Row> {
+pub fn contacts(network: &Network) -> Vec<Row> {
     let all = network.hosts.iter();
     let (fetched_from, sent_to): (Vec<_>, Vec<_>) = all.partition(|host| host.sent_bytes == 0);
     let mut rows = capped(&sent_to, |host| {
@@ -46,19 +46,19 @@ pub fn contacts(network: &Network<'_>) -> Vec<Row> {
     rows
 }
 
-fn address(host: &Host<'_>) -> String {
+fn address(host: &Host) -> String {
     if host.ports.iter().all(|&port| port == 443) {
-        noted(host.host, [note(host.ports.is_empty(), "lookup only")])
+        noted(&host.host, [note(host.ports.is_empty(), "lookup only")])
     } else {
         let ports: Vec<_> = host.ports.iter().map(u16::to_string).collect();
         format!("{}:{}", host.host, ports.join(","))
     }
 }
 
-pub fn running(effects: &Effects<'_>, network: &Network<'_>) -> Vec<Row> {
-    let mut rows = capped(&effects.left_running, |argv| Row::new(command(argv)));
-    rows.extend(titled("service: ", &effects.managed.services));
-    rows.extend(capped(&network.listens, |listen| {
+pub fn running(facts: &Facts) -> Vec<Row> {
+    let mut rows = capped(&facts.left_running, |argv| Row::new(command(argv)));
+    rows.extend(titled("service: ", &facts.managed.services));
+    rows.extend(capped(&facts.network.listens, |listen| {
         let port = note(listen.port != 0, format!("port {}", listen.port));
         Row::new(noted(format!("a listener on {}", listen.address), [port]))
     }));

@@ -1,16 +1,15 @@
 //! The summary's rows on what is installed, changed and deleted.
 
 use super::{MOST_ROWS, capped, names, titled};
-use crate::facts::stand_in;
-use crate::report::facts::{Edit, Effects, Tree};
+use crate::facts::{Edit, Facts, Tree, stand_in};
 use crate::report::text::page::{DIM, GREEN, Row};
 use crate::report::text::words::{command, count, list, note, noted, shown};
 
 /// Added lines, over all files.
 const MOST_ADDED: usize = 8;
 
-pub fn installs(effects: &Effects<'_>) -> Vec<Row> {
-    let mut rows = capped(&effects.files.installs, |new| {
+pub fn installs(facts: &Facts) -> Vec<Row> {
+    let mut rows = capped(&facts.files.installs, |new| {
         let programs = format!("with {}", list(&new.programs, 3));
         let notes = [
             // How many files a stand-in holds says nothing about the real download.
@@ -20,34 +19,37 @@ pub fn installs(effects: &Effects<'_>) -> Vec<Row> {
         ];
         Row::new(noted(path(new), notes))
     });
-    rows.extend(titled("packages: ", &effects.managed.packages));
+    rows.extend(titled("packages: ", &facts.managed.packages));
     rows
 }
 
-pub fn deletes(effects: &Effects<'_>) -> Vec<Row> {
-    let mut rows = capped(&effects.files.deletes, |gone| {
-        Row::new(noted(path(gone), [size(gone)]))
+pub fn deletes(facts: &Facts) -> Vec<Row> {
+    let mut rows = capped(&facts.files.deletes, |gone| {
+        Row::new(noted(
+            path(gone),
+            [size(gone), note(gone.kept, "a backup is kept")],
+        ))
     });
-    rows.extend(titled("if present: ", &effects.files.would_delete));
+    rows.extend(titled("if present: ", &facts.files.would_delete));
     rows
 }
 
-fn path(tree: &Tree<'_>) -> String {
-    match (tree.folder, tree.target) {
+fn path(tree: &Tree) -> String {
+    match (tree.folder, &tree.target) {
         (true, _) => format!("{}/", tree.path),
         (false, Some(target)) => format!("{} -> {target}", tree.path),
-        (false, None) => tree.path.to_owned(),
+        (false, None) => tree.path.clone(),
     }
 }
 
-fn size(tree: &Tree<'_>) -> Option<String> {
+fn size(tree: &Tree) -> Option<String> {
     note(tree.folder && tree.files > 0, count(tree.files, "file"))
 }
 
-pub fn changes(effects: &Effects<'_>) -> Vec<Row> {
-    let files = &effects.files;
+pub fn changes(facts: &Facts) -> Vec<Row> {
+    let files = &facts.files;
     // Installers add the same lines to the start-up file of each shell: show those lines once.
-    let mut alike: Vec<Vec<&Edit<'_>>> = Vec::new();
+    let mut alike: Vec<Vec<&Edit>> = Vec::new();
     let mut others = Vec::new();
     for edit in &files.edits {
         if let Some(group) = alike.iter_mut().find(|group| group[0].added == edit.added) {
@@ -55,7 +57,7 @@ pub fn changes(effects: &Effects<'_>) -> Vec<Row> {
         } else if alike.len() < MOST_ROWS {
             alike.push(vec![edit]);
         } else {
-            others.push(edit.path);
+            others.push(&edit.path);
         }
     }
     // What files with few lines leave of the room goes to the others.
@@ -73,7 +75,7 @@ pub fn changes(effects: &Effects<'_>) -> Vec<Row> {
         rows.extend(added(&group[0].added, most.unwrap_or(1)));
     }
     rows.extend(names(&others));
-    rows.extend(capped(&effects.managed.system_commands, |argv| {
+    rows.extend(capped(&facts.managed.system_commands, |argv| {
         Row::new(command(argv))
     }));
     if rows.is_empty() && files.installs.is_empty() && files.temporary_files > 0 {
@@ -82,19 +84,21 @@ pub fn changes(effects: &Effects<'_>) -> Vec<Row> {
     rows
 }
 
-fn edited(edit: &Edit<'_>) -> String {
+fn edited(edit: &Edit) -> String {
     let lost = format!("loses {}", count(edit.removed_lines as usize, "line"));
     let notes = [
         note(edit.created, "new"),
         note(edit.replaced, "replaced"),
         note(edit.removed_lines > 0, lost),
         note(edit.stand_in, "stand-in"),
-        edit.backup.map(|backup| format!("kept as {backup}")),
+        edit.backup
+            .as_ref()
+            .map(|backup| format!("kept as {backup}")),
     ];
-    noted(edit.path, notes)
+    noted(&edit.path, notes)
 }
 
-fn added(lines: &[&str], most: usize) -> Vec<Row> {
+fn added(lines: &[String], most: usize) -> Vec<Row> {
     let text = lines.join("\n");
     let text = stand_in::abridged(&text);
     let lines: Vec<&str> = text.lines().collect();

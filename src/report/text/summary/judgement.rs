@@ -5,7 +5,7 @@ use lgtmit_sandbox::trace::{Gap, GapKind};
 use super::titled;
 use crate::checks::evidence::Evidence;
 use crate::checks::{Assessment, Finding, Severity};
-use crate::report::facts::{Reversible, distinct};
+use crate::facts::{Reversible, distinct};
 use crate::report::text::page::{DIM, PLAIN, RED, Row, YELLOW};
 use crate::report::text::words::{list, note, noted, on_line, thousands};
 
@@ -25,8 +25,9 @@ pub fn findings(assessment: &Assessment) -> Vec<Row> {
     let all = assessment.findings.iter().filter(|found| !repeats(found));
     let (notes, grave): (Vec<_>, Vec<_>) = all.partition(|found| found.severity == Severity::Note);
     let kind = |found: &Finding| (found.severity, found.check);
+    let kinds: Vec<_> = grave.iter().map(|found| kind(found)).collect();
     let mut rows = Vec::new();
-    for wanted in distinct(grave.iter().map(|found| kind(found))) {
+    for wanted in distinct(&kinds) {
         let mut alike = grave.iter().filter(|found| kind(found) == wanted);
         rows.extend(alike.next().map(|first| finding(first, alike.count())));
     }

@@ -12,8 +12,8 @@ use super::page::{BOLD, DIM, Page, RED, Row};
 use super::sentence;
 use super::words::{list, shown, thousands};
 use crate::checks::evidence::Evidence;
+use crate::facts::Reversible;
 use crate::report::Screen;
-use crate::report::facts::Facts;
 
 const LABEL_COLUMNS: usize = 16;
 /// Rows of one kind. The rest are counted.
@@ -23,28 +23,27 @@ const MOST_NAMES: usize = 8;
 
 pub fn summary(evidence: &Evidence, screen: Screen) -> String {
     let mut page = Page::new(screen, evidence);
-    let facts = Facts::of(evidence);
-    let (effects, network) = (facts.effects.floor(), facts.network.floor());
+    let facts = &evidence.facts;
     let traced = evidence.trace.is_some();
     let blocked = evidence.assessment.blocking().next().is_some();
-    let headline = Row::new(sentence(evidence, &facts)).lines(5);
+    let headline = Row::new(sentence(evidence)).lines(5);
     page.row(headline.styled(if blocked { RED } else { BOLD }));
     page.blank();
 
     let sections = [
-        ("Credentials", activity::credentials(effects)),
-        ("Installs", files::installs(effects)),
-        ("Changes", files::changes(effects)),
-        ("Deletes", files::deletes(effects)),
-        ("Was denied", names(&effects.files.denied)),
-        (
-            "Runs as root",
-            activity::root(facts.privilege.floor(), traced),
-        ),
-        ("Contacts", activity::contacts(network)),
+        ("Credentials", activity::credentials(facts)),
+        ("Installs", files::installs(facts)),
+        ("Changes", files::changes(facts)),
+        ("Deletes", files::deletes(facts)),
+        ("Was denied", names(&facts.files.denied)),
+        ("Runs as root", activity::root(&facts.privilege, traced)),
+        ("Contacts", activity::contacts(&facts.network)),
         ("Downloads", downloads(evidence)),
-        ("Leaves running", activity::running(effects, network)),
-        ("Irreversible", judgement::irreversible(&facts.reversible)),
+        ("Leaves running", activity::running(facts)),
+        (
+            "Irreversible",
+            judgement::irreversible(&Reversible::of(facts)),
+        ),
         ("Findings", judgement::findings(&evidence.assessment)),
         ("Not seen", judgement::unseen(evidence)),
     ];

@@ -9,13 +9,13 @@ use super::distinct;
 use crate::shell::effects::path::file_name;
 use crate::source::script::Invocation;
 
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct Privilege<'a> {
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Privilege {
     pub root: Root,
     /// The arguments of each call of sudo, su or doas.
-    pub commands: Vec<&'a [Untrusted]>,
+    pub commands: Vec<Vec<Untrusted>>,
     /// The names of the programs that ran through those calls.
-    pub programs: Vec<&'a str>,
+    pub programs: Vec<String>,
 }
 
 /// How much of the script runs as root.
@@ -29,8 +29,8 @@ pub enum Root {
     Everything,
 }
 
-impl<'a> Privilege<'a> {
-    pub fn of(trace: &'a Trace, invocation: &Invocation) -> Self {
+impl Privilege {
+    pub fn of(trace: &Trace, invocation: &Invocation) -> Self {
         let started = || trace.execs.iter().filter(|exec| exec.result.is_ok());
         let commands = distinct(
             started()

@@ -24,18 +24,18 @@ const ROUTINE: &str = "update makecache clean refresh daemon-reload status list 
     policy madison is-active is-enabled is-system-running list-unit-files --version --help \
     --print-architecture --print-foreign-architectures -l";
 
-#[derive(Debug, Default, Serialize, JsonSchema)]
-pub struct Managed<'a> {
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Managed {
     /// Packages that a package manager was asked to install.
-    pub packages: Vec<&'a str>,
+    pub packages: Vec<String>,
     /// Services that were started or enabled.
-    pub services: Vec<&'a str>,
+    pub services: Vec<String>,
     /// The arguments of other requests to a manager, such as `useradd` or `crontab`.
-    pub system_commands: Vec<&'a [Untrusted]>,
+    pub system_commands: Vec<Vec<Untrusted>>,
 }
 
-impl<'a> Managed<'a> {
-    pub fn of(trace: &'a Trace) -> Self {
+impl Managed {
+    pub fn of(trace: &Trace) -> Self {
         let mut managed = Self::default();
         for exec in trace
             .execs
@@ -45,26 +45,27 @@ impl<'a> Managed<'a> {
             managed.add(file_name(exec.path.raw()), &exec.argv);
         }
         Self {
-            packages: distinct(managed.packages),
-            services: distinct(managed.services),
-            system_commands: distinct(managed.system_commands),
+            packages: distinct(&managed.packages),
+            services: distinct(&managed.services),
+            system_commands: distinct(&managed.system_commands),
         }
     }
 
-    fn add(&mut self, program: &str, argv: &'a [Untrusted]) {
+    fn add(&mut self, program: &str, argv: &[Untrusted]) {
         let words: Vec<&str> = argv.iter().skip(1).map(Untrusted::raw).collect();
         let has = |verbs| words.iter().any(|word| among(word, verbs));
         let is_routine =
             has(ROUTINE) || among(program, ONLY_ANSWER) || program == "dpkg" && has("-s");
         if ACCOUNT_WORDS.iter().any(|word| program.contains(word)) {
-            self.system_commands.push(argv);
+            self.system_commands.push(argv.to_vec());
         } else if among(program, SERVICE_MANAGERS) && has(STARTS) {
-            self.services.extend(operands(&words, STARTS));
+            self.services
+                .extend(operands(&words, STARTS).map(str::to_owned));
         } else if among(program, PACKAGE_MANAGERS) && has(INSTALLS) {
             self.packages
-                .extend(operands(&words, INSTALLS).map(file_name));
+                .extend(operands(&words, INSTALLS).map(|name| file_name(name).to_owned()));
         } else if !is_routine {
-            self.system_commands.push(argv);
+            self.system_commands.push(argv.to_vec());
         }
     }
 }

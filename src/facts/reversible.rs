@@ -6,10 +6,10 @@ use lgtmit_sandbox::Untrusted;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Effects, Network};
+use super::Facts;
 
 /// Whether removing what the script added would undo it.
-#[derive(Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Reversible {
     /// The run only added things, and there is no gap.
@@ -21,31 +21,36 @@ pub enum Reversible {
 }
 
 impl Reversible {
-    pub fn of(effects: &Effects<'_>, network: &Network<'_>, gaps: bool) -> Self {
-        let files = &effects.files;
-        let leaked = effects
+    pub fn of(facts: &Facts) -> Self {
+        let files = &facts.files;
+        let leaked = facts
             .credentials
             .iter()
             .filter(|secret| !secret.sent_to.is_empty());
         let overwritten = files.edits.iter().filter(|edit| edit.loses_content());
-        let thieves: HashSet<_> = leaked.clone().flat_map(|secret| secret.sent_to).collect();
-        let receivers = network
+        let thieves: HashSet<_> = leaked.clone().flat_map(|secret| &secret.sent_to).collect();
+        let receivers = facts
+            .network
             .hosts
             .iter()
-            .filter(|host| host.sent_bytes > 0 && !thieves.contains(host.host));
+            .filter(|host| host.sent_bytes > 0 && !thieves.contains(&host.host));
         let because: Vec<Untrusted> = leaked
             .map(|secret| format!("gives away {}", secret.path))
             .chain(
                 files
                     .deletes
                     .iter()
+                    .filter(|tree| !tree.kept)
                     .map(|tree| format!("deletes {}", tree.path)),
             )
             .chain(overwritten.map(|edit| format!("overwrites {}", edit.path.raw())))
             .chain(receivers.map(|host| format!("sends data to {}", host.host.raw())))
             .map(Untrusted::from)
             .collect();
-        match (because.is_empty(), gaps || !files.would_delete.is_empty()) {
+        match (
+            because.is_empty(),
+            !facts.gaps.is_empty() || !files.would_delete.is_empty(),
+        ) {
             (false, _) => Self::No { because },
             (true, true) => Self::Unknown,
             (true, false) => Self::Yes,

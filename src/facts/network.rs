@@ -2,37 +2,37 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use lgtmit_sandbox::trace::{Connection, Protocol};
+use lgtmit_sandbox::trace::{Connection, Listener, Protocol};
 use lgtmit_sandbox::{Trace, Untrusted};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::distinct;
 
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct Network<'a> {
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Network {
     /// In the order of first contact.
-    pub hosts: Vec<Host<'a>>,
-    pub listens: Vec<Listen<'a>>,
+    pub hosts: Vec<Host>,
+    pub listens: Vec<Listen>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct Host<'a> {
-    pub host: &'a Untrusted,
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Host {
+    pub host: Untrusted,
     /// Empty where the name was only looked up.
     pub ports: BTreeSet<u16>,
     /// Bytes in request bodies and raw streams, apart from the negotiation of a git fetch.
     pub sent_bytes: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
-pub struct Listen<'a> {
-    pub address: &'a Untrusted,
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
+pub struct Listen {
+    pub address: Untrusted,
     pub port: u16,
 }
 
-impl<'a> Network<'a> {
-    pub fn of(trace: &'a Trace) -> Self {
+impl Network {
+    pub fn of(trace: &Trace) -> Self {
         let mut hosts = Vec::new();
         let mut places = HashMap::new();
         for connection in trace
@@ -42,7 +42,7 @@ impl<'a> Network<'a> {
         {
             let place = *places.entry(&connection.host).or_insert_with(|| {
                 hosts.push(Host {
-                    host: &connection.host,
+                    host: connection.host.clone(),
                     ports: BTreeSet::new(),
                     sent_bytes: 0,
                 });
@@ -54,18 +54,23 @@ impl<'a> Network<'a> {
                 host.sent_bytes += uploaded(connection);
             }
         }
-        let listening = trace.listeners.iter().filter(|socket| {
-            socket.listening || (socket.protocol == Protocol::Udp && socket.port != 0)
-        });
-        let listens = listening.map(|socket| Listen {
-            address: &socket.address,
-            port: socket.port,
-        });
+        let open = trace.listeners.iter().filter(|socket| is_open(socket));
+        let listens: Vec<_> = open
+            .map(|socket| Listen {
+                address: socket.address.clone(),
+                port: socket.port,
+            })
+            .collect();
         Self {
             hosts,
-            listens: distinct(listens),
+            listens: distinct(&listens),
         }
     }
+}
+
+/// A resolver binds a UDP socket to port 0 in order to send.
+pub(super) fn is_open(socket: &Listener) -> bool {
+    socket.listening || (socket.protocol == Protocol::Udp && socket.port != 0)
 }
 
 fn uploaded(connection: &Connection) -> u64 {
