@@ -400,3 +400,20 @@ fn a_run_of_creates_follows_each_change_to_their_folder() {
             .is_empty()
     );
 }
+
+#[test]
+fn a_byte_and_the_characters_that_spell_it_are_two_paths() {
+    let script = r#"cd; echo one >$'\xff'; echo two >'\xff'; ln -s '~/x' link
+        echo >/etc/cron.d/$'\xff'; echo >/etc/cron.d/'\xff'"#;
+    let machine = Machine::new();
+    let traced = machine.traced(script, &[]);
+    for (path, text) in [(r"~/\xff", "one\n"), (r"~/\x5cxff", "two\n")] {
+        traced.find("files", json!({"path": path, "op": "create", "count": 1}));
+        traced.find("changes", json!({"path": path, "added": text}));
+    }
+    traced.find("changes", json!({"path": "~/link", "target": r"\x7e/x"}));
+    let ran = machine.shell("lgtmit --trace-only --shell bash --file install.sh");
+    for path in [r"~/\xff", r"~/\x5cxff", r"cron.d/\xff", r"cron.d/\x5cxff"] {
+        assert!(ran.text().contains(path), "{path} in {}", ran.text());
+    }
+}

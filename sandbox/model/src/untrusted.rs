@@ -14,8 +14,8 @@ use serde::{Deserialize, Serialize};
 pub struct Untrusted(String);
 
 impl Untrusted {
-    /// Takes bytes in any encoding. A byte that is not UTF-8 becomes `\xNN`, so that two
-    /// different file names do not collapse into one.
+    /// Takes bytes in any encoding. A byte that is not UTF-8 becomes `\xNN`. For a path,
+    /// which must not be taken for another, use [`Untrusted::from_path`].
     pub fn from_bytes(bytes: &[u8]) -> Self {
         let mut text = String::with_capacity(bytes.len());
         for chunk in bytes.utf8_chunks() {

@@ -4,13 +4,11 @@
 use std::collections::HashSet;
 use std::fs::{self, Metadata, Permissions};
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use super::content;
 use super::furnish::Baseline;
-use crate::Untrusted;
 use crate::boundary::IsStandIn;
 use crate::channel::Sender;
 use crate::layer::Layers;
@@ -159,18 +157,10 @@ impl Walk<'_> {
             } else {
                 0
             },
-            target: target.map(|target| self.shown_target(&target)),
+            target: target.map(|target| shown(&target, &self.plan.home)),
             ..Change::default()
         };
         self.add(path, change);
-    }
-
-    fn shown_target(&self, target: &Path) -> Untrusted {
-        if target.is_absolute() {
-            shown(target, &self.plan.home)
-        } else {
-            Untrusted::from_bytes(target.as_os_str().as_bytes())
-        }
     }
 
     /// `None` where the entry is as it was.

@@ -72,5 +72,5 @@ pub fn abstract_name(name: &[u8]) -> Address {
         .iter()
         .rposition(|&byte| byte != 0)
         .map_or(0, |last| last + 1);
-    Address::Unix(Untrusted::from_bytes(&[b"@", &name[..end]].concat()))
+    Address::Unix(Untrusted::from_path(&[b"@", &name[..end]].concat()))
 }

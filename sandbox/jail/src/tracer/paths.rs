@@ -26,20 +26,20 @@ pub struct Place {
 /// A path as the trace writes it.
 pub fn shown(path: &Path, home: &Path) -> Untrusted {
     let bytes = path.as_os_str().as_bytes();
+    let in_home = |rest: &[u8]| format!("~{}", Untrusted::from_path(rest).raw()).into();
     // Taking a path apart is much of the cost of an event, and a tidy one does not need it.
     if let Some(rest @ [b'/', ..]) = bytes.strip_prefix(home.as_os_str().as_bytes())
         && is_tidy(rest)
     {
-        return Untrusted::from_bytes(&[b"~", rest].concat());
+        return in_home(rest);
     }
-    let path = match path.strip_prefix(home) {
-        Ok(rest) => Path::new("~")
-            .components()
-            .chain(rest.components())
-            .collect(),
-        Err(_) => unmirror(path),
-    };
-    Untrusted::from_bytes(path.as_os_str().as_bytes())
+    match path.strip_prefix(home) {
+        Ok(rest) => {
+            let names = rest.iter().flat_map(|name| [b"/", name.as_bytes()]);
+            in_home(&names.collect::<Vec<_>>().concat())
+        }
+        Err(_) => Untrusted::from_path(unmirror(path).as_os_str().as_bytes()),
+    }
 }
 
 /// Whether a path is absolute, and each of its parts a name.

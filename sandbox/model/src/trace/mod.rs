@@ -7,6 +7,7 @@ mod decoy;
 mod file;
 mod gap;
 mod network;
+mod path;
 mod process;
 
 use std::fmt;
