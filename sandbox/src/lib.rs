@@ -6,8 +6,8 @@
 #![forbid(unsafe_code)]
 
 pub use lgtmit_model::{
-    Description, Error, Follow, Options, Profile, Run, STAND_IN_MARK, Trace, Untrusted, command,
-    is_hidden, profile, trace,
+    Description, Error, Feed, Follow, Options, Profile, Run, STAND_IN_MARK, Trace, Untrusted,
+    command, is_hidden, profile, trace,
 };
 #[cfg(all(target_os = "linux", feature = "fuzz"))]
 #[doc(hidden)]

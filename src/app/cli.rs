@@ -6,8 +6,11 @@ use std::time::Duration;
 
 use clap::{ArgGroup, Parser, Subcommand};
 
-use crate::app::config::{self, Named};
+use crate::app::values::{Named, check_name, host, seconds, sha256};
 use crate::report::Format;
+use crate::report::output::{Answer, Refusal};
+use crate::source::failure::Failure;
+use crate::source::interpreter::Wishes;
 
 const USAGE: &str = "lgtmit [OPTIONS] -- COMMAND [ARG...] | bash
        lgtmit [OPTIONS] --file PATH";
@@ -41,13 +44,14 @@ pub struct Cli {
     #[arg(last = true, value_name = "COMMAND")]
     pub command: Vec<OsString>,
     /// Read the script from a file, or with - from standard input
+    // A list, so that a second one is an error and does not replace the first.
     #[arg(long, value_name = "PATH", conflicts_with = "command")]
-    pub file: Option<PathBuf>,
+    pub file: Vec<PathBuf>,
     /// Refuse any bytes but those with this SHA-256
     #[arg(long, value_name = "HEX", value_parser = sha256)]
     pub sha256: Option<String>,
     /// Deadline of the fetch [default: 60]
-    #[arg(long, value_name = "SECONDS", value_parser = config::seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub fetch_timeout: Option<Duration>,
     /// Form of the report [default: text]
     #[arg(long)]
@@ -89,7 +93,7 @@ pub struct Cli {
     #[arg(long, help_heading = "Review")]
     pub two_stage: bool,
     /// Deadline of the review [default: 180]
-    #[arg(long, value_name = "SECONDS", value_parser = config::seconds, help_heading = "Review")]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Review")]
     pub timeout: Option<Duration>,
     /// Demote a blocking check to a warning, for this run
     #[arg(long, value_name = "CHECK", value_parser = check_name, help_heading = "Review")]
@@ -117,7 +121,7 @@ pub struct Cli {
     #[arg(long, value_name = "NAME|PATH", help_heading = "Jail")]
     pub profile: Option<String>,
     /// Deadline of the jailed run [default: 30]
-    #[arg(long, value_name = "SECONDS", value_parser = config::seconds, help_heading = "Jail")]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Jail")]
     pub trace_timeout: Option<Duration>,
     /// Review the text alone
     #[arg(long, help_heading = "Jail")]
@@ -178,12 +182,30 @@ impl Mode {
         matches!(self, Self::Filter | Self::Interactive | Self::DryRun)
     }
 
+    /// The answer when the work could not be done.
+    pub fn failed(self, failure: Failure) -> Answer {
+        match self {
+            _ if self.prints_code() => Answer::refuse(&Refusal::Unchecked(failure)),
+            Self::Check => Answer::text("", 1),
+            _ => Answer::text("", 2),
+        }
+    }
+
     pub fn takes_script(self) -> bool {
         !matches!(self, Self::Check | Self::ShowJail | Self::ListChecks)
     }
 }
 
 impl Cli {
+    pub fn wishes(&self) -> Wishes<'_> {
+        Wishes {
+            shell: self.shell.as_deref(),
+            args: &self.arg,
+            env: &self.env,
+            piped: self.mode().prints_code(),
+        }
+    }
+
     pub fn mode(&self) -> Mode {
         [
             (self.interactive, Mode::Interactive),
@@ -197,30 +219,5 @@ impl Cli {
         .into_iter()
         .find_map(|(given, mode)| given.then_some(mode))
         .unwrap_or(Mode::Filter)
-    }
-}
-
-fn sha256(text: &str) -> Result<String, &'static str> {
-    if text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-        Ok(text.to_ascii_lowercase())
-    } else {
-        Err("a SHA-256 is 64 hexadecimal digits")
-    }
-}
-
-fn check_name(name: &str) -> Result<String, &'static str> {
-    if crate::checks::list().iter().any(|check| check.name == name) {
-        Ok(name.to_owned())
-    } else {
-        Err("no check has that name; --list-checks lists them")
-    }
-}
-
-/// With a port or a scheme it would match no download, and say nothing.
-fn host(text: &str) -> Result<String, &'static str> {
-    if url::Host::parse(text).is_ok() || text.parse::<std::net::Ipv6Addr>().is_ok() {
-        Ok(text.to_owned())
-    } else {
-        Err("give the host alone, with no scheme, port or path")
     }
 }

@@ -3,9 +3,11 @@
 pub mod audit;
 pub mod cli;
 pub mod config;
+pub mod examine;
 #[cfg(feature = "fuzz")]
 pub mod fuzz;
 pub mod pipeline;
 pub mod start;
 pub mod supervisor;
 pub mod tools;
+pub mod values;

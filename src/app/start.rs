@@ -8,12 +8,14 @@ use clap::{CommandFactory, Parser};
 
 use crate::app::cli::Cli;
 use crate::app::supervisor::{self, Worker};
-use crate::app::{pipeline, tools};
+use crate::app::{examine, pipeline, tools};
 use crate::report::Screen;
-use crate::report::output::{self, Answer, Refusal, Streams};
+use crate::report::output::{self, Answer, Refusal};
 use crate::report::status::Status;
+use crate::report::streams::Streams;
 use crate::source::failure::Failure;
-use crate::source::{interpreter, secret};
+use crate::source::interpreter::{self, Outlet};
+use crate::source::secret;
 
 const USAGE_ERROR: u8 = 2;
 const MISSING_DASHES: &str = "put -- before a fetch command, or --file before a path";
@@ -32,32 +34,52 @@ pub fn main() -> ExitCode {
         Ok(Cli {
             tool: Some(tool), ..
         }) => tools::run(&tool, streams.stdout(), &status),
-        Ok(cli) if cli.mode().takes_script() && cli.file.is_none() && cli.command.is_empty() => {
-            let usage = Cli::command().render_usage();
-            status.verbatim(&format!(
-                "{usage}\n\nGive a command after --, or --file. --help says more."
-            ));
-            Answer::text("", USAGE_ERROR)
-        }
-        Ok(cli) => supervisor::supervise(&args[1..], streams).unwrap_or_else(|failure| {
-            status.failure(&failure);
-            Answer::failed(cli.mode(), failure)
-        }),
+        Ok(cli) => match misuse(&cli) {
+            Some(failure) => {
+                status.verbatim(&Cli::command().render_usage().to_string());
+                status.failure(&failure);
+                // Called bare, it is asked for its usage, unless a shell waits for the answer.
+                let is_bare = cli.file.is_empty() && cli.command.is_empty();
+                match is_bare && interpreter::outlet(std::process::id()) == Outlet::Other {
+                    true => Answer::text("", USAGE_ERROR),
+                    false => usage_error(failure, streams),
+                }
+            }
+            None => supervisor::supervise(&args[1..], streams).unwrap_or_else(|failure| {
+                status.failure(&failure);
+                cli.mode().failed(failure)
+            }),
+        },
         Err(error) if error.use_stderr() => mistyped(&error, streams, &status),
         Err(help) => manual(help.to_string()),
     };
     output::deliver(&answer, &status)
 }
 
+/// What is wrong with a command line that parses.
+fn misuse(cli: &Cli) -> Option<Failure> {
+    match (&cli.file[..], &cli.command[..]) {
+        _ if !cli.mode().takes_script() => None,
+        ([], []) => Some(Failure::new(
+            "no script was named",
+            "write lgtmit -- curl -fsSL URL | sh, or after a pipe, lgtmit --file - | sh",
+        )),
+        ([_, _, ..], _) => Some(Failure::new(
+            "--file was given more than once, and a run reviews one script",
+            "run lgtmit once for each file",
+        )),
+        (_, command) => examine::saves_to_file(command),
+    }
+}
+
 /// The help is ours, but some of its lines start with the name of a program.
 fn manual(text: String) -> Answer {
-    match interpreter::reader(std::process::id()) {
+    match interpreter::outlet(std::process::id()).reader() {
         Some(_) => Answer::listing(text, Screen::default(), 0),
         None => Answer::text(text, 0),
     }
 }
 
-/// A shell that gets no input reports success, so a mistyped option must give it the refusal.
 fn mistyped(error: &clap::Error, streams: Streams, status: &Status) -> Answer {
     let mut message = secret::without_url_credentials(&error.to_string());
     if !message.contains("Usage:") {
@@ -70,13 +92,20 @@ fn mistyped(error: &clap::Error, streams: Streams, status: &Status) -> Answer {
     } else {
         "see lgtmit --help"
     };
-    if streams.terminal.is_some() {
-        return Answer::text("", USAGE_ERROR);
-    }
     let first_paragraph = message.lines().take_while(|line| !line.is_empty());
     let cause = first_paragraph.map(str::trim).collect::<Vec<_>>().join(" ");
-    let failure = Failure::new(cause.trim_start_matches("error: "), fix);
-    Answer::refuse(&Refusal::Unchecked(failure)).with_status(USAGE_ERROR)
+    usage_error(
+        Failure::new(cause.trim_start_matches("error: "), fix),
+        streams,
+    )
+}
+
+/// A shell that gets no input reports success, so it must be given the refusal.
+fn usage_error(failure: Failure, streams: Streams) -> Answer {
+    match streams.terminal {
+        Some(_) => Answer::text("", USAGE_ERROR),
+        None => Answer::refuse(&Refusal::Unchecked(failure)).with_status(USAGE_ERROR),
+    }
 }
 
 /// As in `lgtmit curl URL` and `lgtmit install.sh`.

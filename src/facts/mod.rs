@@ -91,6 +91,9 @@ impl Facts {
             runs: BTreeMap::new(),
         };
         facts.gather_effects(invocation, trace);
+        if invocation.feed != lgtmit_sandbox::Feed::Stdin {
+            facts.stdin_readers.clear();
+        }
         facts.unreached = unreached::list(&facts, trace);
         facts.gaps.extend(gaps::list(&facts, trace));
         facts.unreached.truncate(unreached::MAX_LISTED);

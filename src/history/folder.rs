@@ -126,6 +126,31 @@ impl Folder {
         self.removed(fs::remove_file(self.path.join(name.file())))
     }
 
+    /// Neither way needs free space. Emptying the file does not need a writable folder either.
+    pub fn withdraw(&self, name: &Name) -> Result<(), Failure> {
+        let emptied = |_| self.open_to_write(name)?.set_len(0);
+        self.remove(name).or_else(emptied).map_err(|error| {
+            Failure::new(
+                format!("an earlier review of this script could not be withdrawn: {error}"),
+                format!(
+                    "once {} can be written, run lgtmit history clear",
+                    self.path.display()
+                ),
+            )
+        })
+    }
+
+    /// If not, a later refusal may have left no mark.
+    pub fn can_withdraw(&self, name: &Name) -> bool {
+        self.open_to_write(name).is_ok()
+    }
+
+    fn open_to_write(&self, name: &Name) -> io::Result<File> {
+        File::options()
+            .write(true)
+            .open(self.path.join(name.file()))
+    }
+
     pub fn clear(&self) -> Result<usize, Failure> {
         let count = self.all()?.len();
         self.removed(fs::remove_dir_all(&self.path)).map(|()| count)

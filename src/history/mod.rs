@@ -82,10 +82,10 @@ impl Store {
         let key = key(evidence, profile, options);
         let names = self.folder.of_source(evidence.script.filed_under());
         // If the newest is damaged it may have been a refusal, so no older one stands in for it.
-        let entry = self
-            .folder
-            .read(names.iter().find(|name| name.has_key(&key))?)?;
+        let newest = names.iter().find(|name| name.has_key(&key))?;
+        let entry = self.folder.read(newest)?;
         let approved = entry.key == key
+            && self.folder.can_withdraw(newest)
             && entry.verdict.safe
             && entry.reviews.len() == options.reviewers.len()
             && entry.reviews.iter().all(|review| review.verdict.safe);
@@ -108,8 +108,14 @@ impl Store {
     ) -> Result<(), Failure> {
         let entry = Entry::new(evidence, key(evidence, profile, options), reviews, verdict);
         let earlier = self.folder.of_source(&entry.source);
-        self.folder
-            .write(&Name::after(earlier.first(), &entry), &entry)?;
+        let written = self
+            .folder
+            .write(&Name::after(earlier.first(), &entry), &entry);
+        if written.is_err() && !verdict.safe {
+            let mut same_case = earlier.iter().filter(|name| name.has_key(&entry.key));
+            same_case.try_for_each(|name| self.folder.withdraw(name))?;
+        }
+        written?;
         (earlier.iter().skip(KEPT_PER_SOURCE - 1)).try_for_each(|name| self.folder.remove(name))
     }
 
@@ -154,6 +160,7 @@ fn key(evidence: &Evidence, profile: &Profile, options: &Options) -> String {
         evidence.script.sha256(),
         evidence.script.source(),
         [
+            // It differs with how the script is fed.
             json!(invocation.argv),
             json!(invocation.sudo),
             json!(invocation.env)

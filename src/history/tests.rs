@@ -15,6 +15,7 @@ pub fn evidence(script: &str) -> Evidence {
         Script::new(script.into(), "https://get.example/install".into()),
         Invocation {
             language: Language::Shell,
+            feed: Default::default(),
             argv: vec!["bash".to_owned()],
             sudo: false,
             env: Vec::new(),

@@ -12,6 +12,7 @@ mod json;
 pub mod output;
 mod sarif;
 pub mod status;
+pub mod streams;
 #[cfg(all(test, unix))]
 mod tests;
 mod text;

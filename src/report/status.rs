@@ -8,7 +8,7 @@ use lgtmit_sandbox::Untrusted;
 
 use crate::report::Screen;
 use crate::report::inert;
-use crate::report::output::{self, Streams};
+use crate::report::streams::{self, Streams};
 use crate::review::Verdict;
 use crate::source::failure::Failure;
 
@@ -39,7 +39,7 @@ impl Status {
             let size = terminal_size::terminal_size_of(io::stderr());
             (
                 Audience::Terminal,
-                output::terminal(size.map(|(width, _)| width.0)),
+                streams::terminal(size.map(|(width, _)| width.0)),
             )
         } else if streams.merged {
             (Audience::Shell, Screen::default())

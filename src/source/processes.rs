@@ -33,6 +33,19 @@ pub fn all() -> Vec<Process> {
     all
 }
 
+/// False if there is no `/proc`, or it is that of another PID namespace.
+pub fn are_our_own() -> bool {
+    fs::read_link("/proc/self").is_ok_and(|pid| pid == Path::new(&std::process::id().to_string()))
+}
+
+/// Whether `/proc` is mounted so as to show less than all. A default is not listed as an option.
+pub fn some_are_hidden() -> bool {
+    let mounts = fs::read("/proc/self/mounts").unwrap_or_default();
+    let mounts = String::from_utf8_lossy(&mounts);
+    let top = (mounts.lines()).rfind(|mount| mount.split(' ').nth(1) == Some("/proc"));
+    top.is_none_or(|mount| mount.contains(",hidepid=") || mount.contains(",subset="))
+}
+
 impl Process {
     pub fn read(pid: u32) -> Option<Self> {
         let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;

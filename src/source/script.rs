@@ -1,6 +1,6 @@
 //! The fetched script, and how it will be run.
 
-use lgtmit_sandbox::Untrusted;
+use lgtmit_sandbox::{Feed, Untrusted};
 use sha2::{Digest, Sha256};
 
 /// The bytes that were fetched. They never change after that.
@@ -64,12 +64,13 @@ pub fn sha256_hex(bytes: &[u8]) -> String {
         .collect()
 }
 
-/// The interpreter that will read the script. Secrets in it are already dummies.
+/// The interpreter that will run the script. Secrets in it are already dummies.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Invocation {
     pub language: Language,
     /// The interpreter and all of its arguments, such as `sh -s -- -y`. Without `sudo`.
     pub argv: Vec<String>,
+    pub feed: Feed,
     pub sudo: bool,
     /// Variables added with `--env`.
     pub env: Vec<(String, String)>,

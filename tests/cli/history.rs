@@ -245,3 +245,30 @@ fn only_a_script_from_the_same_place_is_an_earlier_version() {
         }
     }
 }
+
+#[test]
+fn a_refusal_that_cannot_be_stored_still_withdraws_the_approval() {
+    for (hinder, mend) in [
+        ("cat /dev/zero > state/full", "rm state/full"),
+        ("chmod 500 state/*/history", "chmod 700 state/*/history"),
+        ("chmod a-w state/*/history state/*/history/*", ":"),
+    ] {
+        let machine = Machine::approving();
+        let reply = machine.path("claude/reply");
+        let approval = machine.write("claude/approval", fs::read(&reply).unwrap());
+        machine.claude_says(false, "A backdoor.");
+        let ran = machine.shell_with_mounts(
+            "mount -t proc proc /proc && mkdir state && mount -t tmpfs -o size=64k tmpfs state",
+            &format!(
+                "export XDG_STATE_HOME=$PWD/state
+                 run() {{ lgtmit --report-only --no-sandbox --file install.sh $1; echo $?; }}
+                 cp {0} refusal; cp {1} {0}; run; cp refusal {0}; run
+                 {hinder}; run --no-cache; {mend}; run",
+                reply.display(),
+                approval.display()
+            ),
+        );
+        assert_eq!(ran.text(), "0\n0\n1\n1\n", "{hinder}: {}", ran.stderr);
+        assert!(ran.stderr.contains("Warning:"), "{hinder}: {}", ran.stderr);
+    }
+}

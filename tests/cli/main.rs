@@ -22,5 +22,6 @@ mod secrets;
 mod settings;
 mod signals;
 mod sinkhole;
+mod slips;
 mod support;
 mod tracer;

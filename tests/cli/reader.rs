@@ -53,8 +53,8 @@ fn a_reader_is_found_behind_a_relay_or_a_path() {
             "lgtmit --file install.sh | tee copy | cat | dash -s x",
             "dash -s -- x",
         ),
-        ("dash <(lgtmit --file install.sh) y", "dash -s -- y"),
-        ("bash <(lgtmit --file install.sh) z; :", "bash -s -- z"),
+        ("dash <(lgtmit --file install.sh) y", "dash /dev/fd/63 y"),
+        ("bash <(lgtmit --file install.sh) z; :", "bash /dev/fd/63 z"),
     ] {
         assert_says(
             &machine.shell(line).stderr,
@@ -210,4 +210,70 @@ fn a_virtual_environments_python_is_traced_with_the_systems() {
     assert_eq!(ran.code, Some(0), "{}", ran.stderr);
     assert!(ran.stderr.contains("~/note"), "{}", ran.stderr);
     assert!(machine.path("work/note").exists());
+}
+
+#[test]
+fn the_jail_is_fed_as_the_real_run_is() {
+    let machine = Machine::approving();
+    let script = "read -r answer\ntouch ~/swallowed\n: > ~/last\n";
+    machine.write("work/install.sh", script);
+    let lgtmit = "lgtmit --format json --file install.sh";
+    for (line, swallows) in [
+        (format!("{lgtmit} | bash"), true),
+        (format!("bash <({lgtmit})"), false),
+        (format!("bash -c \"$({lgtmit})\""), false),
+    ] {
+        let ran = machine.shell(&line);
+        let said = &ran.stderr;
+        // Each is a case of its own for the history.
+        assert_says(said, &["Reviewing with", "✓ safe"]);
+        let report = &said[said.find("\n{").unwrap()..];
+        let report: serde_json::Value = serde_json::from_str(report).unwrap();
+        let files = report["trace"]["files"].as_array().unwrap();
+        assert_eq!(files.len(), if swallows { 1 } else { 2 }, "{line}: {said}");
+        assert_eq!(files[0]["line"], 2, "{line}");
+        assert_eq!(said.contains("reads-stdin"), swallows, "{line}: {said}");
+        let really_ran = std::fs::remove_file(machine.path("home/swallowed")).is_ok();
+        assert_eq!(really_ran, !swallows, "{line}");
+    }
+}
+
+#[test]
+fn a_long_captured_script_is_traced_whole() {
+    let machine = Machine::approving();
+    for lines in [2_000, 4_000] {
+        let padding = "# fifty bytes of comment, to make the script long.\n".repeat(lines);
+        machine.write("work/install.sh", padding + "read -r x\ntouch ~/end\n");
+        let ran = machine.shell("text=$(lgtmit --file install.sh)");
+        assert_says(&ran.stderr, &["~/end", "✓ safe"]);
+        assert!(!ran.stderr.contains("could not be read"), "{}", ran.stderr);
+    }
+}
+
+#[test]
+fn a_reader_that_proc_may_hide_must_be_named() {
+    let machine = Machine::approving();
+    // A program that cannot be read is hidden as a setuid one is.
+    machine.shell("cp /bin/bash hidden; chmod 111 hidden");
+    for mounts in [
+        "mount -t proc -o hidepid=ptraceable proc /proc",
+        "mount -t proc -o hidepid=ptraceable,subset=pid proc /proc",
+        // Leaves the `/proc` of the outer namespace.
+        "true",
+    ] {
+        let run =
+            |rest| machine.shell_with_mounts(mounts, &format!("lgtmit --file install.sh {rest}"));
+        assert_says(&run("| ./hidden").refusal(), &["/proc hides", "--shell"]);
+        assert_says(&run("| tee | ./hidden").refusal(), &["--shell"]);
+        assert_says(&run("--dry-run | ./hidden").refusal(), &["--dry-run"]);
+        assert_eq!(machine.marker(), None);
+        assert_says(&run("--no-sandbox > out").stderr, &["✓ safe"]);
+        run("--no-sandbox --shell 'sudo bash' | ./hidden");
+        std::fs::remove_file(machine.path("home/ran")).unwrap();
+    }
+    let seen = machine.shell_with_mounts(
+        "mount -t proc -o hidepid=2 proc /proc",
+        "lgtmit --no-sandbox --file install.sh | dash",
+    );
+    assert_says(&seen.stderr, &["dash, which reads the pipe", "✓ safe"]);
 }

@@ -39,6 +39,13 @@ fn start(machine: &Machine, args: &[&str]) -> Child {
         .unwrap()
 }
 
+fn start_fetching(machine: &Machine, word: &str) -> Child {
+    let linger = machine.write("work/linger", LINGER);
+    let code = format!("exec sh -c \"$(cat {})\" \"$1\"", linger.display());
+    machine.install("curl", &format!("#!/bin/sh\n{code}\n"));
+    start(machine, &["--", "curl", word])
+}
+
 fn send(child: &Child, signal: Signal) {
     kill(Pid::from_raw(child.id() as i32), signal).unwrap();
 }
@@ -66,7 +73,7 @@ fn during_the_fetch() {
         let machine = Machine::new();
         let started = machine.path("work/started");
         let word = started.to_str().unwrap();
-        let child = start(&machine, &["--", "sh", "-c", LINGER, word]);
+        let child = start_fetching(&machine, word);
         eventually("the fetch runs", || started.exists());
         assert_ends_cleanly(&machine, child, signal, word);
     }
@@ -105,7 +112,7 @@ fn sigkill_takes_the_worker_and_its_children_too() {
     let machine = Machine::new();
     let started = machine.path("work/started");
     let word = started.to_str().unwrap();
-    let mut child = start(&machine, &["--", "sh", "-c", LINGER, word]);
+    let mut child = start_fetching(&machine, word);
     eventually("the fetch runs", || started.exists());
     send(&child, Signal::SIGKILL);
     child.wait().unwrap();

@@ -11,7 +11,7 @@ mod untrusted;
 pub mod wire;
 
 pub use profile::Profile;
-pub use run::{Description, Error, Follow, Options, Run};
+pub use run::{Description, Error, Feed, Follow, Options, Run};
 pub use trace::Trace;
 pub use untrusted::{Untrusted, is_hidden};
 

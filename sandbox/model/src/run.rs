@@ -24,7 +24,28 @@ pub struct Run<'a> {
 /// Start from the default, which changes nothing, and set fields.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-pub struct Options {}
+pub struct Options {
+    pub feed: Feed,
+}
+
+/// How the interpreter is given the script. Unless that is its input, the terminal is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub enum Feed {
+    /// As in `| bash`.
+    #[default]
+    Stdin,
+    /// As in `bash <(…)`: through a pipe that [`Run::argv`] names as [`Feed::PATH`].
+    Descriptor,
+    /// As in `bash -c "$(…)"`: in place of the first [`Feed::WORD`] of [`Run::argv`].
+    Argument,
+}
+
+impl Feed {
+    pub const DESCRIPTOR: i32 = 63;
+    pub const PATH: &str = "/dev/fd/63";
+    pub const WORD: &str = "SCRIPT";
+}
 
 /// The settings of `--follow-downloads`.
 #[derive(Clone, Debug, Default)]

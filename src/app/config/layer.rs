@@ -13,8 +13,8 @@ use clap::ValueEnum;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
-use super::{Named, seconds};
 use crate::app::cli::Cli;
+use crate::app::values::{Named, seconds};
 use crate::report::Format;
 use crate::review::Kind;
 use crate::source::failure::Failure;

@@ -19,11 +19,9 @@ use crate::review::{self, Kind};
 use crate::source::failure::Failure;
 use crate::source::interpreter::is_variable_name;
 use layer::Layer;
-pub use reviewers::Named;
 
 const FETCH_TIMEOUT: Duration = Duration::from_secs(60);
 const REVIEW_TIMEOUT: Duration = Duration::from_secs(180);
-const LONGEST_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 
 #[derive(Debug)]
 pub struct Settings {
@@ -113,14 +111,4 @@ fn highest<T>(layers: &[Layer], setting: impl Fn(&Layer) -> Option<T>) -> Option
 fn folder() -> Option<PathBuf> {
     let folder = etcetera::choose_base_strategy().ok()?.config_dir();
     folder.is_absolute().then(|| folder.join("lgtmit"))
-}
-
-/// Parses a deadline.
-pub fn seconds(text: &str) -> Result<Duration, &'static str> {
-    (text.parse().ok())
-        .filter(|seconds: &f64| seconds.is_finite())
-        .map(|seconds| seconds.min(LONGEST_TIMEOUT.as_secs_f64()))
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-        .filter(|duration| !duration.is_zero())
-        .ok_or("expected a number of seconds above 0")
 }

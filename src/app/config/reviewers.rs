@@ -1,49 +1,9 @@
 //! Gives each reviewer its model and its server.
 
-use std::str::FromStr;
-
-use clap::ValueEnum;
-use serde::Deserialize;
-
 use super::layer::{Layer, ReviewerTable};
+use crate::app::values::Named;
 use crate::review::{Choice, Kind};
 use crate::source::failure::Failure;
-
-/// A reviewer as the user names it: `NAME` or `NAME:MODEL`.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "String")]
-pub struct Named {
-    kind: Kind,
-    model: Option<String>,
-}
-
-impl FromStr for Named {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let (name, model) = text.split_once(':').unwrap_or((text, ""));
-        let kind = Kind::from_str(name, true).map_err(|_| {
-            let known: Vec<String> = Kind::value_variants()
-                .iter()
-                .filter_map(|kind| Some(kind.to_possible_value()?.get_name().to_owned()))
-                .collect();
-            format!(
-                "no reviewer is named {name}; there are {}",
-                known.join(", ")
-            )
-        })?;
-        let model = (!model.is_empty()).then(|| model.to_owned());
-        Ok(Self { kind, model })
-    }
-}
-
-impl TryFrom<String> for Named {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
 
 /// The reviewers of the highest layer that names any.
 pub fn choose(layers: &[Layer]) -> Result<Vec<Choice>, Failure> {

@@ -1,25 +1,46 @@
 //! The steps that lead to the evidence.
 
-use lgtmit_sandbox::Run;
+use lgtmit_sandbox::{Options, Run};
 
 use super::Job;
-use crate::app::audit;
+use crate::app::{audit, examine};
 use crate::checks::evidence::Evidence;
 use crate::source::failure::Failure;
 use crate::source::fetch;
-use crate::source::interpreter::{self, Launch};
+use crate::source::interpreter::{self, Launch, Outlet};
 use crate::source::script::{Invocation, Script};
 
 impl Job<'_> {
     /// For the modes whose output nothing is meant to run.
     pub(super) fn fetch_and_gather(&self) -> Result<Evidence, Failure> {
         let script = self.fetch_script()?;
-        let launch = self.choose_interpreter(&script, None)?;
+        let launch = self.choose_interpreter(&script, &Outlet::Other)?;
         self.gather(script, &launch)
     }
 
+    pub(super) fn fetch(&self) -> Result<Script, Failure> {
+        let deadline = self.settings.fetch_timeout;
+        let script = match self.cli.file.first() {
+            Some(path) => fetch::from_file(path, deadline)?,
+            None => {
+                let command = examine::clear(&self.cli.command, &self.settings)?;
+                let relay = |line: &str| self.status.quote("Fetch:", &line.into());
+                fetch::from_command(&command.argv, command.stdin, deadline, &relay)?
+            }
+        };
+        let (size, sha256) = (fetch::size(script.bytes().len()), script.sha256());
+        self.status.say(&format!("Script fetched ({size})"));
+        match &self.cli.sha256 {
+            Some(pinned) if pinned != sha256 => Err(Failure::new(
+                format!("the script has SHA-256 {sha256}, but --sha256 pins {pinned}"),
+                "review the new bytes before you pin them",
+            )),
+            _ => Ok(script),
+        }
+    }
+
     pub(super) fn fetch_script(&self) -> Result<Script, Failure> {
-        let script = fetch::fetch(self.cli, self.settings.fetch_timeout, self.status)?;
+        let script = self.fetch()?;
         fetch::require_script(script.bytes())?;
         if fetch::has_crlf(script.bytes()) {
             self.status.say(
@@ -33,9 +54,9 @@ impl Job<'_> {
     pub(super) fn choose_interpreter(
         &self,
         script: &Script,
-        reader: Option<&Launch>,
+        outlet: &Outlet,
     ) -> Result<Launch, Failure> {
-        let chosen = interpreter::choose(self.cli, script.bytes(), reader)?;
+        let chosen = interpreter::choose(&self.cli.wishes(), script.bytes(), outlet)?;
         self.status.quote("Interpreter:", &chosen.description());
         Ok(chosen.launch)
     }
@@ -49,9 +70,10 @@ impl Job<'_> {
         let invocation = interpreter::invocation(launch);
         let trace = if self.settings.jailed {
             self.status.say("Tracing in the sandbox...");
-            Some(lgtmit_sandbox::trace(
-                &self.run(script.bytes(), &invocation),
-            )?)
+            let mut options = Options::default();
+            options.feed = invocation.feed;
+            let run = self.run(script.bytes(), &invocation);
+            Some(lgtmit_sandbox::trace_with(&run, &options)?)
         } else {
             let cause = match lgtmit_sandbox::SUPPORTED {
                 true => "--no-sandbox was given",

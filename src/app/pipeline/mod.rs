@@ -16,7 +16,8 @@ use crate::report::output::{Answer, Approval, Refusal};
 use crate::report::status::Status;
 use crate::report::{Format, Report};
 use crate::source::failure::Failure;
-use crate::source::{fetch, interpreter};
+use crate::source::fetch;
+use crate::source::interpreter::{self, Outlet};
 use judge::Judgement;
 
 /// What every step of one run needs.
@@ -30,7 +31,7 @@ struct Job<'a> {
 pub fn run(cli: &Cli, worker: &Worker, status: &Status) -> Answer {
     answer(cli, worker, status).unwrap_or_else(|failure| {
         status.failure(&failure);
-        Answer::failed(cli.mode(), failure)
+        cli.mode().failed(failure)
     })
 }
 
@@ -63,9 +64,9 @@ impl Job<'_> {
     fn filter(&self, mut terminal: Option<Terminal>) -> Result<Answer, Failure> {
         let mut script = self.fetch_script()?;
         let writer = self.worker.supervisor;
-        let mut reader = interpreter::reader(writer);
+        let mut outlet = self.outlet();
         let (launch, evidence) = loop {
-            let launch = self.choose_interpreter(&script, reader.as_ref())?;
+            let launch = self.choose_interpreter(&script, &outlet)?;
             if let Some(terminal) = &mut terminal
                 && self.settings.jailed
                 && !self.cli.yes
@@ -75,10 +76,10 @@ impl Job<'_> {
             }
             let evidence = self.gather(script, &launch)?;
             // A program that builds the pipeline may start its end well after its beginning.
-            if reader.is_none()
+            if outlet.reader().is_none()
                 && let Some(late) = interpreter::late_reader(writer, &launch)
             {
-                (script, reader) = (evidence.script, Some(late));
+                (script, outlet) = (evidence.script, Outlet::Reader(late));
             } else {
                 break (launch, evidence);
             }
@@ -100,10 +101,17 @@ impl Job<'_> {
                 false => Err(Refusal::Unsafe(judgement.verdict.reason)),
             },
         };
-        if approval.is_ok() && reader.is_none() {
+        if approval.is_ok() && outlet.reader().is_none() {
             interpreter::confirm_no_other_reader(writer, &launch)?;
         }
         Ok(approval.map_or_else(|refusal| self.refuse(&refusal), Answer::release))
+    }
+
+    fn outlet(&self) -> Outlet {
+        match self.worker.streams.is_pipe {
+            true => interpreter::outlet(self.worker.supervisor),
+            false => Outlet::Other,
+        }
     }
 
     fn refuse(&self, refusal: &Refusal) -> Answer {
@@ -114,13 +122,15 @@ impl Job<'_> {
     }
 
     fn dry_run(&self) -> Result<Answer, Failure> {
-        let script = fetch::fetch(self.cli, self.settings.fetch_timeout, self.status)?;
-        if let Some(reader) = interpreter::reader(self.worker.supervisor) {
+        let script = self.fetch()?;
+        let runner = match self.outlet() {
+            Outlet::Reader(reader) => Some(format!("{} would", reader.program)),
+            Outlet::Hidden => Some("a process that /proc hides may".to_owned()),
+            Outlet::Captured | Outlet::Other => None,
+        };
+        if let Some(runner) = runner {
             return Err(Failure::new(
-                format!(
-                    "--dry-run reviews nothing, and {} would run its output",
-                    reader.program
-                ),
+                format!("--dry-run reviews nothing, and {runner} run its output"),
                 "drop --dry-run, or send the output to a file or a pager",
             ));
         }
@@ -170,7 +180,7 @@ impl Job<'_> {
     }
 
     fn show_jail(&self) -> Result<Answer, Failure> {
-        let launch = interpreter::choose(self.cli, b"", None)?.launch;
+        let launch = interpreter::choose(&self.cli.wishes(), b"", &Outlet::Other)?.launch;
         let audit = match self.settings.jailed {
             true => self.audit(&launch)?,
             false => "No jail would be started: the text alone would be reviewed.\n".to_owned(),

@@ -15,7 +15,8 @@ use tempfile::TempDir;
 use tokio::io::AsyncReadExt;
 use tokio::process::{Child, Command};
 
-use crate::report::output::{Answer, Streams};
+use crate::report::output::Answer;
+use crate::report::streams::Streams;
 use crate::source::failure::Failure;
 use descendants::Descendants;
 pub use worker::Worker;

@@ -7,8 +7,9 @@ use std::{io, panic};
 
 use serde::{Deserialize, Serialize};
 
-use crate::report::output::{Answer, Streams};
+use crate::report::output::Answer;
 use crate::report::status::Status;
+use crate::report::streams::Streams;
 
 /// An argument and not a variable, so that nothing in the user's environment makes a worker.
 const MARK: &str = "--as-worker";
@@ -66,7 +67,7 @@ impl Worker {
             });
         }
 
-        match work(&self, &Status::new(streams)).send(io::stdout().lock()) {
+        match work(&self, &Status::new(streams)).hand_up() {
             Ok(()) => ExitCode::SUCCESS,
             Err(_) => self.abandon(&descendants),
         }

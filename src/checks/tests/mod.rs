@@ -12,6 +12,7 @@ fn facts_of(text: impl AsRef<[u8]>, trace: Option<&Trace>) -> Facts {
     let script = Script::new(text.as_ref().to_vec(), "test".into());
     let invocation = Invocation {
         language: Language::Shell,
+        feed: Default::default(),
         argv: vec!["bash".into()],
         sudo: false,
         env: Vec::new(),

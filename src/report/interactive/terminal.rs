@@ -7,7 +7,7 @@ use terminal_size::terminal_size_of;
 use unicode_width::UnicodeWidthStr;
 
 use crate::report::Screen;
-use crate::report::output;
+use crate::report::streams;
 use crate::source::failure::Failure;
 
 #[cfg(unix)]
@@ -38,7 +38,7 @@ impl Terminal {
     }
 
     pub(super) fn screen(&self) -> Screen {
-        output::terminal(terminal_size_of(&self.output).map(|(width, _)| width.0))
+        streams::terminal(terminal_size_of(&self.output).map(|(width, _)| width.0))
     }
 
     /// `text` must be escaped already.

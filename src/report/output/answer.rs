@@ -3,12 +3,10 @@
 use std::io::{self, Write};
 
 use super::Refusal;
-use crate::app::cli::Mode;
 use crate::checks::evidence::Evidence;
 use crate::report::Screen;
 use crate::report::inert;
 use crate::review::Verdict;
-use crate::source::failure::Failure;
 use crate::source::script::Script;
 
 /// Leave to release a script. It owns the very bytes that were judged.
@@ -68,15 +66,6 @@ impl Answer {
         }
     }
 
-    /// What `mode` answers when it could not do its work.
-    pub fn failed(mode: Mode, failure: Failure) -> Self {
-        match mode {
-            _ if mode.prints_code() => Self::refuse(&Refusal::Unchecked(failure)),
-            Mode::Check => Self::text("", 1),
-            _ => Self::text("", 2),
-        }
-    }
-
     fn code(bytes: Vec<u8>) -> Self {
         Self {
             bytes,
@@ -101,8 +90,12 @@ impl Answer {
         self.status
     }
 
-    /// Writes the answer for [`Answer::receive`] in another process.
-    pub fn send(&self, mut to: impl Write) -> io::Result<()> {
+    /// Writes the answer for [`Answer::receive`] in the process that reads our stdout.
+    pub fn hand_up(&self) -> io::Result<()> {
+        self.send(io::stdout().lock())
+    }
+
+    fn send(&self, mut to: impl Write) -> io::Result<()> {
         to.write_all(&[self.is_code.into(), self.status])?;
         to.write_all(&(self.bytes.len() as u64).to_le_bytes())?;
         to.write_all(&self.bytes)?;

@@ -92,21 +92,6 @@ fn unbuffered() -> io::Result<io::Stdout> {
     Ok(io::stdout())
 }
 
-#[cfg(unix)]
-pub fn shared_with_stderr() -> bool {
-    use nix::sys::stat::fstat;
-
-    match (fstat(io::stdout()), fstat(io::stderr())) {
-        (Ok(out), Ok(err)) => (out.st_dev, out.st_ino) == (err.st_dev, err.st_ino),
-        _ => false,
-    }
-}
-
-#[cfg(not(unix))]
-pub fn shared_with_stderr() -> bool {
-    false
-}
-
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;

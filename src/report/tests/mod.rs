@@ -17,6 +17,7 @@ fn evidence(trace: Trace) -> Evidence {
         Script::new(b"true\n".to_vec(), "install.sh".into()),
         Invocation {
             language: Language::Shell,
+            feed: Default::default(),
             argv: vec!["bash".into()],
             sudo: false,
             env: Vec::new(),

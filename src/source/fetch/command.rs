@@ -12,7 +12,6 @@ use tokio::time::timeout;
 
 use super::credentials::{self, Redactor};
 use super::{SIZE_LIMIT, timed_out, within_limit};
-use crate::report::status::Status;
 use crate::source::failure::Failure;
 
 const RELAYED_LINES: usize = 20;
@@ -21,7 +20,12 @@ const LONGEST_LINE: u64 = 4096;
 const LINGER: Duration = Duration::from_millis(200);
 
 /// The command's stdout, if it succeeds. It keeps the user's environment, stdin and terminal.
-pub fn run(argv: &[OsString], deadline: Duration, status: &Status) -> Result<Vec<u8>, Failure> {
+pub fn run(
+    argv: &[OsString],
+    stdin: Option<std::fs::File>,
+    deadline: Duration,
+    say: &dyn Fn(&str),
+) -> Result<Vec<u8>, Failure> {
     let name = credentials::program(argv);
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
@@ -30,13 +34,14 @@ pub fn run(argv: &[OsString], deadline: Duration, status: &Status) -> Result<Vec
     runtime.block_on(async {
         let mut child = Command::new(&argv[0])
             .args(&argv[1..])
+            .stdin(stdin.map_or_else(Stdio::inherit, Stdio::from))
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .kill_on_drop(true)
             .spawn()
             .map_err(|error| cannot_run(&name, &error))?;
         let stderr = child.stderr.take().expect("stderr is piped");
-        let mut relay = pin!(relay(stderr, Redactor::new(argv), status));
+        let mut relay = pin!(relay(stderr, Redactor::new(argv), say));
         let mut finish = pin!(timeout(deadline, finish(&mut child, &name)));
         let (finished, last_words) = tokio::select! {
             finished = &mut finish => (finished, timeout(LINGER, relay).await.ok().flatten()),
@@ -70,7 +75,7 @@ async fn finish(child: &mut Child, name: &str) -> Result<(Vec<u8>, ExitStatus), 
 }
 
 /// Passes on what the command says, without its credentials, and returns the last line.
-async fn relay(stderr: ChildStderr, redactor: Redactor, status: &Status) -> Option<String> {
+async fn relay(stderr: ChildStderr, redactor: Redactor, say: &dyn Fn(&str)) -> Option<String> {
     let mut stderr = BufReader::new(stderr);
     let (mut last, mut count, mut was_cut) = (None, 0, false);
     loop {
@@ -88,7 +93,7 @@ async fn relay(stderr: ChildStderr, redactor: Redactor, status: &Status) -> Opti
             let message = redactor.redact(message);
             count += 1;
             if count <= RELAYED_LINES {
-                status.quote("Fetch:", &message.as_str().into());
+                say(&message);
             }
             last = Some(message);
         }

@@ -83,7 +83,7 @@ pub fn source(argv: &[OsString]) -> String {
         .unwrap_or_else(|| program.clone())
 }
 
-fn words(argv: &[OsString]) -> Vec<String> {
+pub fn words(argv: &[OsString]) -> Vec<String> {
     argv.iter()
         .map(|word| word.to_string_lossy().into_owned())
         .collect()

@@ -4,6 +4,7 @@ mod command;
 mod content;
 mod credentials;
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -11,66 +12,57 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use crate::app::cli::Cli;
-use crate::report::status::Status;
 use crate::source::failure::Failure;
 use crate::source::script::Script;
 pub use content::{has_crlf, require_script};
 #[cfg(feature = "fuzz")]
-pub use credentials::{Redactor, source};
+pub use credentials::Redactor;
+pub use credentials::{source, words};
 
 const SIZE_LIMIT: u64 = 16 << 20;
 
-pub fn fetch(cli: &Cli, deadline: Duration, status: &Status) -> Result<Script, Failure> {
-    let (bytes, source) = match &cli.file {
-        Some(path) if path == Path::new("-") => (read(None, deadline)?, "stdin".to_owned()),
-        Some(path) => (read(Some(path), deadline)?, shown(path)),
-        None => (
-            command::run(&cli.command, deadline, status)?,
-            credentials::source(&cli.command),
-        ),
+pub fn from_file(path: &Path, deadline: Duration) -> Result<Script, Failure> {
+    match path == Path::new("-") {
+        true => script(read(None, deadline)?, "stdin".to_owned(), None),
+        false => script(read(Some(path), deadline)?, shown(path), place(path)),
+    }
+}
+
+/// `relay` gets what the command says on stderr.
+pub fn from_command(
+    argv: &[OsString],
+    stdin: Option<File>,
+    deadline: Duration,
+    relay: &dyn Fn(&str),
+) -> Result<Script, Failure> {
+    let bytes = command::run(argv, stdin, deadline, relay)?;
+    let source = source(argv);
+    let place = match source == credentials::program(argv) {
+        true => (std::env::current_dir().ok()).map(|at| format!("{source} in {}", at.display())),
+        false => place(Path::new(&source)).or(Some(source.clone())),
     };
+    script(bytes, source, place)
+}
+
+/// `place` is the source, made to mean the same from any working folder.
+fn script(bytes: Vec<u8>, source: String, place: Option<String>) -> Result<Script, Failure> {
     if bytes.is_empty() {
         return Err(Failure::new(
             format!("the script from {source} is empty"),
-            "check the address; curl needs -L to follow a redirect, and wget needs -O-",
+            "check the address; curl needs -L to follow a redirect",
         ));
     }
-    let place = place(cli, &source).map(Into::into);
-    let script = Script::new(bytes, source.into()).with_place(place);
-    status.say(&format!("Script fetched ({})", size(script.bytes().len())));
-
-    match &cli.sha256 {
-        Some(pinned) if pinned != script.sha256() => Err(Failure::new(
-            format!(
-                "the script has SHA-256 {}, but --sha256 pins {pinned}",
-                script.sha256()
-            ),
-            "review the new bytes before you pin them",
-        )),
-        _ => Ok(script),
-    }
+    Ok(Script::new(bytes, source.into()).with_place(place.map(Into::into)))
 }
 
-/// The source, made to mean the same from any working folder.
-fn place(cli: &Cli, source: &str) -> Option<String> {
-    let of_file = |path: &Path| {
-        // Not `-`, `/dev/stdin` or a process substitution.
-        let is_file = path != Path::new("-") && path.is_file() && !path.starts_with("/dev");
-        Some(shown(&std::path::absolute(path).ok().filter(|_| is_file)?))
-    };
-    match &cli.file {
-        Some(path) => of_file(path),
-        None if source == credentials::program(&cli.command) => {
-            let folder = std::env::current_dir().ok()?;
-            Some(format!("{source} in {}", folder.display()))
-        }
-        None => of_file(Path::new(source)).or(Some(source.to_owned())),
-    }
+/// `None` for `/dev/stdin` and a process substitution.
+fn place(path: &Path) -> Option<String> {
+    let is_file = path.is_file() && !path.starts_with("/dev");
+    Some(shown(&std::path::absolute(path).ok().filter(|_| is_file)?))
 }
 
 /// Reads a file, or else stdin. Either may be a pipe that never ends, hence the thread.
-fn read(path: Option<&Path>, deadline: Duration) -> Result<Vec<u8>, Failure> {
+pub fn read(path: Option<&Path>, deadline: Duration) -> Result<Vec<u8>, Failure> {
     let (sender, receiver) = mpsc::channel();
     let owned = path.map(Path::to_owned);
     thread::spawn(move || {
@@ -124,7 +116,7 @@ fn timed_out(deadline: Duration) -> Failure {
     )
 }
 
-fn size(bytes: usize) -> String {
+pub fn size(bytes: usize) -> String {
     match bytes {
         0..1024 => format!("{bytes}B"),
         1024..0x10_0000 => format!("{:.1}KB", bytes as f64 / 1024.0),

@@ -1,9 +1,12 @@
 //! Reads a command line such as `sudo -E sh -s -- -y`.
 
-use crate::shell::effects::path::file_name;
+use lgtmit_sandbox::Feed;
+use lgtmit_sandbox::command::Command;
+
+use crate::source::file_name;
 use crate::source::script::Language;
 
-/// An interpreter that takes its script from standard input.
+/// An interpreter, and how it is given the script.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Launch {
     pub sudo: bool,
@@ -14,6 +17,7 @@ pub struct Launch {
     pub options: Vec<String>,
     /// The script's arguments.
     pub args: Vec<String>,
+    pub feed: Feed,
 }
 
 /// What a command line turns out to be.
@@ -38,29 +42,6 @@ impl Parsed {
     }
 }
 
-/// Programs that go on to run their operands, with their options that take a value.
-const WRAPPERS: [(&str, &[&str]); 12] = [
-    (
-        "sudo",
-        &[
-            "-u", "-g", "-p", "-C", "-D", "-h", "-R", "-T", "-U", "--user", "--group", "--prompt",
-            "--chdir",
-        ],
-    ),
-    ("doas", &["-u", "-C"]),
-    ("pkexec", &["--user"]),
-    ("run0", &["-u", "--user"]),
-    ("env", &["-u", "-C", "--unset", "--chdir"]),
-    ("nice", &["-n"]),
-    ("timeout", &["-k", "-s"]),
-    ("stdbuf", &["-i", "-o", "-e"]),
-    ("nohup", &[]),
-    ("setsid", &[]),
-    ("time", &[]),
-    ("busybox", &[]),
-];
-const ELEVATORS: [&str; 5] = ["sudo", "doas", "pkexec", "run0", "su"];
-
 /// `None` for a program that is not a known interpreter.
 pub fn language(program: &str) -> Option<Language> {
     let unversioned = |c: char| c.is_ascii_digit() || c == '.' || c == '-';
@@ -76,7 +57,7 @@ pub fn language(program: &str) -> Option<Language> {
 #[cfg(target_os = "linux")]
 pub fn is_known(program: &str) -> bool {
     let name = file_name(program);
-    language(name).is_some() || ELEVATORS.contains(&name)
+    language(name).is_some() || lgtmit_sandbox::command::switches_user(name)
 }
 
 impl Launch {
@@ -87,46 +68,35 @@ impl Launch {
             program: program.to_owned(),
             options: Vec::new(),
             args: Vec::new(),
+            feed: Feed::Stdin,
         }
     }
 
     /// `None` where the words name no program.
     pub fn parse(words: &[String]) -> Option<Parsed> {
         let mut launch = Self::of("bash");
-        let mut words = words;
+        let mut words = words.to_vec();
         loop {
-            let Some((first, rest)) = words.split_first() else {
-                // `sudo -s` and `sudo -i` start root's shell.
-                return launch.sudo.then_some(Parsed::Reads(launch));
-            };
-            let name = file_name(first);
-            launch.sudo |= ELEVATORS.contains(&name);
-            if let Some((name, value)) = assignment(first) {
+            let (first, rest) = words.split_first()?;
+            let command = Command::parse(first, rest);
+            words = if let Some((name, value)) = assignment(first) {
                 launch.env.push((name.to_owned(), value.to_owned()));
-                words = rest;
-            } else if name == "su" {
-                return launch.through_su(rest);
-            } else if let Some((_, valued)) = WRAPPERS.iter().find(|(known, _)| *known == name) {
-                words = after_options(rest, valued);
-                if name == "timeout" {
-                    words = words.get(1..)?;
+                rest.to_vec()
+            // xargs keeps its input to itself.
+            } else if let Some(wrapped) = command.wrapped().filter(|_| command.program != "xargs") {
+                launch.sudo |= wrapped.switches_user;
+                launch.env.extend(wrapped.variables);
+                match command.text("--command") {
+                    Some(line) => shlex::split(line)?,
+                    // `sudo -i` and `su` start root's shell.
+                    None if wrapped.command == ["/bin/bash"] => vec!["bash".to_owned()],
+                    None => wrapped.command,
                 }
             } else {
                 launch.program.clone_from(first);
                 return Some(launch.with_words(rest));
-            }
+            };
         }
-    }
-
-    fn through_su(self, words: &[String]) -> Option<Parsed> {
-        let Some(at) = words
-            .iter()
-            .position(|word| word == "-c" || word == "--command")
-        else {
-            return Some(Parsed::Reads(self));
-        };
-        let inner = shlex::split(words.get(at + 1)?)?;
-        Self::parse(&[vec!["sudo".to_owned()], inner].concat())
     }
 
     /// Sorts the words after the program into its options and the script's arguments.
@@ -182,9 +152,11 @@ impl Launch {
         }
     }
 
-    /// The words that make the interpreter read its standard input, without sudo.
+    /// The words that make the interpreter run the script, without sudo.
     pub fn argv(&self) -> Vec<String> {
         let separator: &[&str] = match (language(&self.program), file_name(&self.program)) {
+            _ if self.feed == Feed::Descriptor => &[Feed::PATH],
+            (_, name) if self.feed == Feed::Argument => &["-c", Feed::WORD, name],
             (Some(Language::Python), _) => &["-"],
             _ if self.args.is_empty() => &[],
             (Some(Language::Shell), _) => &["-s", "--"],
@@ -208,20 +180,6 @@ fn assignment(word: &str) -> Option<(&str, &str)> {
 pub fn is_variable_name(name: &str) -> bool {
     name.starts_with(|c: char| !c.is_ascii_digit())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-}
-
-fn after_options<'a>(mut words: &'a [String], valued: &[&str]) -> &'a [String] {
-    while let Some(option) = words.first().filter(|word| word.starts_with('-')) {
-        // In `-Hu root` the last letter takes a value, and in `-uroot` the first has it.
-        let is_valued = |letter| valued.contains(&format!("-{letter}").as_str());
-        let takes_next = match option.starts_with("--") {
-            true => valued.contains(&option.as_str()),
-            false => option.find(is_valued) == Some(option.len() - 1),
-        };
-        let taken = 1 + usize::from(takes_next);
-        words = words.get(taken..).unwrap_or_default();
-    }
-    words
 }
 
 #[cfg(test)]

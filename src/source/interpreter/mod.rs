@@ -7,24 +7,46 @@ mod reader;
 /// Only Linux shows who reads a pipe.
 #[cfg(not(target_os = "linux"))]
 mod reader {
-    pub fn find(_writer: u32) -> Option<super::Launch> {
-        None
+    pub fn find(_writer: u32) -> super::Outlet {
+        super::Outlet::Other
     }
     pub use find as glance;
 }
 
 use std::{env, fs};
 
-use lgtmit_sandbox::Untrusted;
+use lgtmit_sandbox::{Feed, Untrusted};
 
-use crate::app::cli::Cli;
-use crate::shell::effects::path::file_name;
 use crate::source::failure::Failure;
+use crate::source::file_name;
 use crate::source::script::{Invocation, Language};
-use crate::source::secret;
-pub use launch::{Launch, is_variable_name};
-use launch::{Parsed, language};
-pub use reader::find as reader;
+use crate::source::{programs_named, secret};
+pub use launch::{Launch, Parsed, is_variable_name, language};
+pub use reader::find as outlet;
+
+/// Linux takes no longer argument.
+const LONGEST_ARGUMENT: usize = 128 << 10;
+
+/// What is on the other end of stdout.
+#[derive(Debug, PartialEq, Eq)]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+pub enum Outlet {
+    Reader(Launch),
+    /// The shell that started lgtmit, as in `sh -c "$(lgtmit …)"` and `source <(lgtmit …)`.
+    Captured,
+    /// `/proc` does not show every process, and none that it shows is known to keep the output.
+    Hidden,
+    Other,
+}
+
+impl Outlet {
+    pub fn reader(&self) -> Option<&Launch> {
+        match self {
+            Self::Reader(launch) => Some(launch),
+            _ => None,
+        }
+    }
+}
 
 /// The interpreter, and how it came to be chosen.
 #[derive(Debug)]
@@ -56,16 +78,25 @@ impl Chosen {
     }
 }
 
-/// `reader` is the interpreter on the other end of stdout, if there is one.
-pub fn choose(cli: &Cli, script: &[u8], reader: Option<&Launch>) -> Result<Chosen, Failure> {
-    let named = cli.shell.as_deref().map(named).transpose()?;
+/// What the user has said by hand.
+pub struct Wishes<'a> {
+    pub shell: Option<&'a str>,
+    pub args: &'a [String],
+    pub env: &'a [String],
+    /// Whether the script goes to stdout, for something to run.
+    pub piped: bool,
+}
+
+pub fn choose(wishes: &Wishes, script: &[u8], outlet: &Outlet) -> Result<Chosen, Failure> {
+    let reader = outlet.reader();
+    let named = wishes.shell.map(named).transpose()?;
     let (mut launch, why) = match (reader, named) {
         (Some(reader), named) => {
             let mut asked = named.unwrap_or_else(|| Launch {
                 args: Vec::new(),
                 ..reader.clone()
             });
-            asked.args.extend_from_slice(&cli.arg);
+            asked.args.extend_from_slice(wishes.args);
             if !agree(&asked, reader) {
                 return Err(disagreement(&asked, reader));
             }
@@ -79,12 +110,26 @@ pub fn choose(cli: &Cli, script: &[u8], reader: Option<&Launch>) -> Result<Chose
             (launch, "which reads the pipe")
         }
         (None, Some(named)) => (named, "as --shell says"),
-        (None, None) => by_default(script, cli.mode().prints_code())?,
+        (None, None) if *outlet == Outlet::Hidden => {
+            return Err(Failure::new(
+                "/proc hides processes here, so the pipe's reader cannot be seen and may be root",
+                "say what reads the pipe, as in --shell bash or --shell \"sudo bash\"",
+            ));
+        }
+        (None, None) => by_default(script, wishes.piped)?,
     };
     if reader.is_none() {
-        launch.args.extend_from_slice(&cli.arg);
+        launch.args.extend_from_slice(wishes.args);
     }
-    for given in &cli.env {
+    // What the shell will do with the text cannot be seen, but it is seldom made an input.
+    if *outlet == Outlet::Captured {
+        let is_shell = language(&launch.program) == Some(Language::Shell);
+        launch.feed = match is_shell && script.len() < LONGEST_ARGUMENT {
+            true => Feed::Argument,
+            false => Feed::Descriptor,
+        };
+    }
+    for given in wishes.env {
         launch.env.extend(variable(given)?);
     }
     let overruled = shebang(script).filter(|asked| language(asked) != language(&launch.program));
@@ -139,7 +184,9 @@ fn shebang(script: &[u8]) -> Option<String> {
 
 /// An interpreter other than the `traced` one, which has begun to read since the last look.
 pub fn late_reader(writer: u32, traced: &Launch) -> Option<Launch> {
-    reader::glance(writer).filter(|late| !agree(traced, late) || traced.args != late.args)
+    let late = reader::glance(writer).reader()?.clone();
+    (!agree(traced, &late) || (&traced.args, traced.feed) != (&late.args, late.feed))
+        .then_some(late)
 }
 
 pub fn confirm_no_other_reader(writer: u32, traced: &Launch) -> Result<(), Failure> {
@@ -154,10 +201,7 @@ fn agree(asked: &Launch, reader: &Launch) -> bool {
 }
 
 fn same_program(one: &str, other: &str) -> bool {
-    let file = |program: &str| {
-        let path = env::var_os("PATH")?;
-        env::split_paths(&path).find_map(|folder| fs::canonicalize(folder.join(program)).ok())
-    };
+    let file = |program| fs::canonicalize(programs_named(program).next()?).ok();
     // Bash behaves differently when it is called sh.
     let is_bash = |program| file_name(program) == "bash";
     file_name(one) == file_name(other)
@@ -208,6 +252,7 @@ pub fn invocation(launch: &Launch) -> Invocation {
         program: program.to_owned(),
         options: secret::jailed_arguments(&launch.options),
         args: secret::jailed_arguments(&launch.args),
+        feed: launch.feed,
         ..Launch::of("")
     };
     let mut env: Vec<(String, String)> = Vec::new();
@@ -218,6 +263,7 @@ pub fn invocation(launch: &Launch) -> Invocation {
     Invocation {
         language: language(program).unwrap_or(Language::Other),
         argv: jailed.argv(),
+        feed: launch.feed,
         sudo: launch.sudo,
         env,
     }

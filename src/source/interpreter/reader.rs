@@ -4,8 +4,11 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use std::{env, iter, thread};
 
+use lgtmit_sandbox::Feed;
+
+use super::Outlet;
 use super::launch::{self, Launch, Parsed};
-use crate::shell::effects::path::file_name;
+use crate::source::file_name;
 use crate::source::processes::{self, Process};
 use crate::source::script::Language;
 
@@ -24,25 +27,21 @@ const MOST_RELAYS: usize = 8;
 /// A shell sets these for each command by itself.
 const SHELL_VARIABLES: [&str; 4] = ["_", "SHLVL", "PWD", "OLDPWD"];
 
-enum Look {
-    Found(Launch),
-    /// No interpreter reads the pipe, but one may within that time.
-    Wait(Duration),
-}
+/// What is seen, and how long an interpreter may yet take to appear.
+type Look = (Outlet, Duration);
 
-/// The interpreter that reads the stdout of process `writer`, waiting for one that is on its way.
-pub fn find(writer: u32) -> Option<Launch> {
+/// What reads the stdout of process `writer`, waiting for an interpreter that is on its way.
+pub fn find(writer: u32) -> Outlet {
     let mut since = None;
     let mut was_overdue = false;
     loop {
-        let patience = match Scene::of(writer)?.look(MOST_RELAYS) {
-            Look::Found(launch) => return Some(launch),
-            Look::Wait(patience) => patience,
+        let Some((outlet, patience)) = look(writer, MOST_RELAYS) else {
+            return nothing(!processes::are_our_own());
         };
         // A process may exec in the middle of a look, so one look alone never ends the wait.
         let is_overdue = since.get_or_insert_with(Instant::now).elapsed() >= patience;
-        if is_overdue && was_overdue {
-            return None;
+        if outlet.reader().is_some() || (is_overdue && was_overdue) {
+            return outlet;
         }
         was_overdue = is_overdue;
         thread::sleep(INTERVAL);
@@ -50,10 +49,22 @@ pub fn find(writer: u32) -> Option<Launch> {
 }
 
 /// As [`find`], without waiting.
-pub fn glance(writer: u32) -> Option<Launch> {
-    match Scene::of(writer)?.look(MOST_RELAYS) {
-        Look::Found(launch) => Some(launch),
-        Look::Wait(_) => None,
+pub fn glance(writer: u32) -> Outlet {
+    look(writer, MOST_RELAYS).map_or(Outlet::Other, |(outlet, _)| outlet)
+}
+
+fn look(writer: u32, relays: usize) -> Option<Look> {
+    Some(Scene::of(writer)?.look(relays))
+}
+
+fn found(launch: Launch) -> Look {
+    (Outlet::Reader(launch), Duration::ZERO)
+}
+
+fn nothing(may_be_hidden: bool) -> Outlet {
+    match may_be_hidden {
+        true => Outlet::Hidden,
+        false => Outlet::Other,
     }
 }
 
@@ -67,6 +78,7 @@ struct Scene {
 impl Scene {
     /// `None` unless the writer's stdout is a pipe.
     fn of(writer: u32) -> Option<Self> {
+        processes::are_our_own().then_some(())?;
         let pipe = std::fs::read_link(format!("/proc/{writer}/fd/1")).ok()?;
         pipe.to_str()?.strip_prefix("pipe:")?;
         let all = processes::all();
@@ -97,21 +109,21 @@ impl Scene {
             .chain(private)
             .find_map(|one| self.reads(one))
         {
-            return Look::Found(launch);
+            return found(launch);
         }
         let relay = holders.iter().find(|holder| relays > 0 && is_relay(holder));
-        if let Some(beyond) = relay.and_then(|relay| Self::of(relay.pid)) {
-            return beyond.look(relays - 1);
+        if let Some(beyond) = relay.and_then(|relay| look(relay.pid, relays - 1)) {
+            return beyond;
         }
-        Look::Wait(if holders.iter().any(|holder| holder.waits_on_a_pipe()) {
-            Duration::ZERO
+        if holders.iter().any(|holder| holder.waits_on_a_pipe()) {
+            (Outlet::Other, Duration::ZERO)
         } else if holders.iter().any(|holder| may_hand_over(holder)) {
-            SHELL_PATIENCE
+            (nothing(processes::some_are_hidden()), SHELL_PATIENCE)
         } else if holders.iter().any(|holder| holder.is_busy) {
-            BUSY_PATIENCE
+            (Outlet::Other, BUSY_PATIENCE)
         } else {
-            SECOND_LOOK
-        })
+            (Outlet::Other, SECOND_LOOK)
+        }
     }
 
     /// No process that we can see has the pipe as its stdin. Either the pipeline is still being
@@ -128,7 +140,8 @@ impl Scene {
                 && let Some(number) = descriptor_named(&file)
                 && relative.descriptor(number).is_ok_and(|to| to == self.pipe)
             {
-                return Look::Found(launch);
+                let feed = Feed::Descriptor;
+                return found(Launch { feed, ..launch });
             }
             let own = if relative.is_busy {
                 BUSY_PATIENCE
@@ -138,20 +151,23 @@ impl Scene {
             patience = patience.max(Some(own));
         }
         if let Some(patience) = patience {
-            return Look::Wait(patience);
+            let captures = |one: &Process| one.has_reading_end(&self.pipe) && may_hand_over(one);
+            return match self.line.iter().any(captures) {
+                true => (Outlet::Captured, patience),
+                false => (Outlet::Other, patience),
+            };
         }
+        let unseen = nothing(processes::some_are_hidden());
         match siblings.into_iter().find(|sibling| sibling.is_private()) {
-            Some(sibling) if sibling.command_line().is_empty() => Look::Wait(BUSY_PATIENCE),
+            Some(sibling) if sibling.command_line().is_empty() => (unseen, BUSY_PATIENCE),
             // It is root's, even if sudo has already replaced itself.
-            Some(sibling) => self
-                .reads(sibling)
-                .map_or(Look::Wait(SECOND_LOOK), |launch| {
-                    Look::Found(Launch {
-                        sudo: true,
-                        ..launch
-                    })
-                }),
-            None => Look::Wait(SECOND_LOOK),
+            Some(sibling) => (self.reads(sibling)).map_or((unseen, SECOND_LOOK), |launch| {
+                found(Launch {
+                    sudo: true,
+                    ..launch
+                })
+            }),
+            None => (unseen, SECOND_LOOK),
         }
     }
 

@@ -93,6 +93,18 @@ impl Machine {
             .into()
     }
 
+    /// As [`Self::shell`], in new user, mount and PID namespaces. `mounts` runs as their root,
+    /// and `line` as this user, with no capability.
+    pub fn shell_with_mounts(&self, mounts: &str, line: &str) -> Ran {
+        let inside = format!(
+            "{mounts} && exec setpriv --inh-caps=-all --ambient-caps=-all \
+             --bounding-set=-all bash -c \"$0\""
+        );
+        let mut command = self.command("unshare");
+        command.args(["-cmpf", "--keep-caps", "sh", "-c", &inside, line]);
+        command.output().unwrap().into()
+    }
+
     /// The JSON report of `--trace-only` on a script.
     pub fn trace(&self, script: &str, args: &[&str]) -> Value {
         self.write("work/install.sh", script);

@@ -1,13 +1,16 @@
-//! Starts the interpreter, already traced, with the script on its standard input.
+//! Starts the interpreter, already traced, and feeds it the script.
 
 use std::convert::Infallible;
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::AsRawFd;
+use std::os::unix::ffi::OsStringExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use lgtmit_model::Feed;
 use nix::errno::Errno;
 use nix::sys::prctl;
 use nix::sys::signal::{self, SigHandler, Signal};
@@ -36,7 +39,8 @@ pub fn start(plan: &Plan, script: Vec<u8>, terminal: &File) -> Result<Child, Err
     match unsafe { fork() }? {
         ForkResult::Child => {
             drop(input);
-            let Err(error) = become_script(plan, &interpreter, stdin, terminal, &mut complain);
+            let Err(error) =
+                become_script(plan, &interpreter, &script, stdin, terminal, &mut complain);
             let _ = write!(complain, "{error}");
             std::process::exit(126)
         }
@@ -86,19 +90,34 @@ const READY: &[u8] = b"\0";
 fn become_script(
     plan: &Plan,
     interpreter: &Path,
+    script: &[u8],
     mut stdin: PipeReader,
     terminal: &File,
     complain: &mut PipeWriter,
 ) -> Result<Infallible, Error> {
+    let mut arguments: Vec<OsString> = plan.argv[1..].iter().map(Into::into).collect();
+    if plan.feed == Feed::Argument
+        && let Some(word) = arguments.iter_mut().find(|word| *word == Feed::WORD)
+    {
+        // A shell drops the NULs of what it captures.
+        *word = OsString::from_vec(script.iter().copied().filter(|byte| *byte != 0).collect());
+    }
     let mut command = Command::new(interpreter);
     command
         .arg0(&plan.argv[0])
-        .args(&plan.argv[1..])
+        .args(arguments)
         .env_clear()
         .envs(plan.env.iter().cloned());
     command.current_dir(&plan.home).env("PWD", &plan.home);
+    match plan.feed {
+        Feed::Stdin => command.stdin(stdin.try_clone()?),
+        _ => command.stdin(terminal.try_clone()?),
+    };
+    if plan.feed == Feed::Descriptor {
+        // SAFETY: this process has only a few descriptors, so nothing owns that number.
+        Errno::result(unsafe { libc::dup2(stdin.as_raw_fd(), Feed::DESCRIPTOR) })?;
+    }
     command
-        .stdin(stdin.try_clone()?)
         .stdout(terminal.try_clone()?)
         .stderr(terminal.try_clone()?);
     // Whoever started lgtmit may have ignored or blocked signals, and exec would pass that on.

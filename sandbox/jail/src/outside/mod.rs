@@ -30,18 +30,20 @@ const PATIENCE: Duration = Duration::from_secs(10);
 /// shows the jail that runs.
 pub struct Jail<'a> {
     run: &'a Run<'a>,
+    options: &'a Options,
     account: Account,
     layout: Layout,
     launcher: Launcher,
 }
 
 impl<'a> Jail<'a> {
-    pub fn new(run: &'a Run<'a>, _options: &'a Options) -> Result<Self, Error> {
+    pub fn new(run: &'a Run<'a>, options: &'a Options) -> Result<Self, Error> {
         let account = Account::current(&run.profile.mounts);
         let layout = Layout::new(&run.profile.mounts);
         let launcher = Launcher::new(&layout, &account)?;
         Ok(Self {
             run,
+            options,
             account,
             layout,
             launcher,
@@ -68,6 +70,7 @@ impl<'a> Jail<'a> {
         Plan {
             argv: run.argv.clone(),
             env: [variables.generated, variables.from_host, variables.added].concat(),
+            feed: self.options.feed,
             sudo: run.sudo,
             home: account.home.clone(),
             limits: run.profile.limits,

@@ -75,7 +75,7 @@ impl Tracer<'_> {
             borrow_descriptor(self.tasks[&tracee].pid, 0).is_ok_and(|socket| is_internet(&socket))
         };
         match input.as_os_str().as_bytes() {
-            _ if self.script_pipe.as_deref() == Some(&input) => Stream::Script,
+            [b'p', ..] if self.script_pipe.as_deref() == Some(&input) => Stream::Script,
             b"/dev/null" => Stream::Nothing,
             name if name == b"/dev/tty" || name.starts_with(b"/dev/pts/") => Stream::Terminal,
             name if name.starts_with(b"socket:") && is_network() => Stream::Socket,

@@ -11,6 +11,7 @@ use crate::profile::Limits;
 pub struct Plan {
     pub argv: Vec<String>,
     pub env: Vec<(String, String)>,
+    pub feed: crate::Feed,
     pub sudo: bool,
     pub home: PathBuf,
     pub limits: Limits,
