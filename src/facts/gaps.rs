@@ -4,7 +4,6 @@ use lgtmit_sandbox::Trace;
 use lgtmit_sandbox::trace::{Gap, GapKind};
 
 use super::Facts;
-use crate::shell::Problem;
 use crate::shell::effects::{
     Action, Basis, Site, UNKNOWN, Value, clipped, is_interpreter, network,
 };
@@ -41,7 +40,7 @@ pub fn list(facts: &Facts, trace: Option<&Trace>) -> Vec<Gap> {
             Basis::Planted { path, .. } => format!("the text left in {}", clipped(path, 160)),
             _ => "the script".to_owned(),
         };
-        let message = format!("Part of {text} could not be parsed: {}", cause(*problem));
+        let message = format!("Part of {text} could not be parsed: {}", problem.cause());
         gaps.push(Gap {
             line: site.line,
             ..Gap::new(GapKind::Unparsed, message)
@@ -70,15 +69,6 @@ pub fn list(facts: &Facts, trace: Option<&Trace>) -> Vec<Gap> {
         ));
     }
     gaps
-}
-
-pub fn cause(problem: Problem) -> &'static str {
-    match problem {
-        Problem::Syntax => "a syntax error",
-        Problem::TooDeep => "it is nested too deeply",
-        Problem::TooLong => "it is too long",
-        Problem::TooSlow => "parsing it took too long",
-    }
 }
 
 /// The URLs of code that the text runs, where the run does not show that download.

@@ -7,7 +7,7 @@ use lgtmit_sandbox::Trace;
 
 use super::{Facts, observed, planted};
 use crate::shell::effects::{Action, Basis, Site, Value, is_shell, program_name};
-use crate::shell::{self, Code, Job, Problem, Reading};
+use crate::shell::{self, Code, Job, Reading};
 use crate::source::script::{Invocation, Language};
 
 /// For each of the script, the run's commands and the planted text. A real installer takes
@@ -99,12 +99,7 @@ impl Facts {
             stdin_readers,
         } = shell::read(jobs, Instant::now() + TIME_TO_READ);
         self.effects.extend(effects);
-        // Planted text comes in fragments and in other shells' syntax.
-        self.unread.extend(
-            unread
-                .into_iter()
-                .filter(|(problem, site)| site.trigger().is_none() || *problem != Problem::Syntax),
-        );
+        self.unread.extend(unread);
         self.stdin_readers.extend(stdin_readers);
     }
 }

@@ -154,7 +154,11 @@ impl Walker<'_> {
             code: code.clone(),
         });
         if is_shell(interpreter) || interpreter == THIS_SHELL {
-            return self.evaluate(code, input);
+            let outer = self.in_dialect;
+            self.in_dialect = matches!(interpreter, "fish" | "csh" | "tcsh");
+            let output = self.evaluate(code, input);
+            self.in_dialect = outer;
+            return output;
         }
         let stdin = match input {
             Input::Data(value) => value.clone(),
@@ -201,7 +205,6 @@ impl Walker<'_> {
                 }
             }
             "popd" => self.files.cwd = UNKNOWN.to_string(),
-            "exit" => self.exited |= !self.conditional,
             "shift" => {
                 let count = arguments
                     .first()

@@ -6,7 +6,8 @@ use super::syntax::{Assignment, Edit, Expansion, Part, Word};
 use super::walk::{Input, Walker};
 use crate::shell::effects::{Action, Source, Value, network, path};
 
-const MAX_FIELDS: usize = 1024;
+const LONG_LIST: usize = 16;
+const BLANKS: [char; 3] = [' ', '\t', '\n'];
 
 impl Walker<'_> {
     /// The arguments that `words` become.
@@ -24,9 +25,8 @@ impl Walker<'_> {
                         field.get_or_insert_default().push(value);
                         continue;
                     }
-                    for (index, piece) in
-                        value.text.splitn(MAX_FIELDS, [' ', '\t', '\n']).enumerate()
-                    {
+                    self.spend(value.text.matches(BLANKS).count() * size_of::<Value>());
+                    for (index, piece) in value.text.split(BLANKS).enumerate() {
                         if index > 0 {
                             fields.extend(field.take());
                         }
@@ -115,6 +115,14 @@ impl Walker<'_> {
                 self.site = site;
                 self.files.anonymous(output).into()
             }
+            Expansion::After(words, expansion) => {
+                self.fields(words, input);
+                return self.expansion(expansion, input);
+            }
+            Expansion::Document(body) => match body.get() {
+                Some(word) => self.single(word, input),
+                None => Value::unknown(),
+            },
             Expansion::Other(words) => {
                 let values: Vec<Value> =
                     words.iter().map(|word| self.single(word, input)).collect();
@@ -154,7 +162,8 @@ impl Walker<'_> {
                 }
                 let pieces = value
                     .text
-                    .splitn(if *all { MAX_FIELDS } else { 2 }, &pattern.text);
+                    .splitn(if *all { usize::MAX } else { 2 }, &pattern.text);
+                self.spend(pieces.clone().count() * size_of::<Value>());
                 Value::join(
                     &pieces.map(|piece| value.retold(piece)).collect::<Vec<_>>(),
                     &replacement.text,
@@ -192,6 +201,7 @@ impl Walker<'_> {
 
     pub fn assign(&mut self, assignment: &Assignment, is_local: bool, input: &Input) {
         let name = &assignment.name;
+        self.single(&assignment.index, input);
         let mut values = if assignment.array {
             self.fields(&assignment.words, input)
         } else {
@@ -201,6 +211,19 @@ impl Walker<'_> {
                 .map(|word| self.single(word, input))
                 .collect()
         };
+        // A list grows in place, or many appends would cost their square.
+        if assignment.append
+            && assignment.array
+            && !is_local
+            && let Some(list) = self.variables.get_mut(name)
+            && list.len() >= LONG_LIST
+        {
+            values
+                .iter_mut()
+                .for_each(|value| value.doubtful |= self.conditional);
+            list.extend(values.iter().cloned());
+            return self.announce(name, &values);
+        }
         if assignment.append {
             values.splice(0..0, self.variables.get(name).cloned().unwrap_or_default());
             if !assignment.array {
@@ -210,7 +233,6 @@ impl Walker<'_> {
         if is_local {
             self.hide(name);
         }
-        values.truncate(MAX_FIELDS);
         self.set(name, values);
     }
 
@@ -221,13 +243,13 @@ impl Walker<'_> {
         }
     }
 
-    pub fn set(&mut self, name: &str, mut values: Vec<Value>) {
-        let value = Value::join(&values, " ");
-        self.spend(value.text.len() + values.len() * size_of::<Value>());
+    /// The effects of giving a variable these values.
+    fn announce(&mut self, name: &str, values: &[Value]) {
+        let value = Value::join(values, " ");
+        self.spend(value.text.len() + size_of_val(values));
         if name == "PROMPT_COMMAND" {
             self.branch(|walker| walker.evaluate(&value, &Input::nothing()));
         }
-        let is_empty = value.text.is_empty();
         // Only such names reach other programs.
         if !name.contains(|c: char| c.is_ascii_lowercase())
             || name.ends_with("_proxy")
@@ -238,6 +260,11 @@ impl Walker<'_> {
                 value,
             });
         }
+    }
+
+    pub fn set(&mut self, name: &str, mut values: Vec<Value>) {
+        self.announce(name, &values);
+        let is_empty = values.iter().all(|value| value.text.is_empty());
         if self.conditional
             && let Some(earlier) = self.variables.get_mut(name)
             && *earlier != values

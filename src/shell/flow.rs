@@ -1,16 +1,17 @@
 //! Follows every branch of a program once, and each function with the arguments of its calls.
 
+use std::collections::HashSet;
 use std::mem::replace;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::statements::Problem;
+use super::Problem;
 use super::syntax::{Node, Simple, Word};
 use super::walk::{Function, Input, MAX_DEPTH, OVERHEAD, RESERVE, Walker};
 use crate::shell::effects::{Action, UNKNOWN, Value};
 
+/// After so many calls of a function, one that repeats an earlier call is not followed.
 const MAX_CALLS: u32 = 64;
-const MAX_ROUNDS: usize = 24;
 
 impl Walker<'_> {
     /// Gives what the node prints.
@@ -63,6 +64,7 @@ impl Walker<'_> {
                     Function {
                         body: Rc::clone(body),
                         calls: 0,
+                        seen: HashSet::new(),
                     },
                 );
                 Value::default()
@@ -91,9 +93,16 @@ impl Walker<'_> {
             self.open_descriptors(&simple.redirects, input);
             return Value::default();
         }
-        self.redirected(&simple.redirects, input, |walker, input| {
+        let output = self.redirected(&simple.redirects, input, |walker, input| {
             walker.command(&argv, input)
-        })
+        });
+        // A redirection can fail, and `exit` refuses a second argument: the shell then goes on.
+        let name = simple.written.split(' ').next().unwrap_or_default();
+        self.returned |= argv.first().is_some_and(|name| name.text == "return");
+        self.exited |= matches!((name, argv.len()), ("exit", 1 | 2) | ("exec", 2..))
+            && (simple.redirects.is_empty() || name == "exec")
+            && !(self.conditional || self.returned || self.may_outlive_exit);
+        output
     }
 
     fn pipeline(&mut self, stages: &[Node], input: &Input) -> Value {
@@ -109,15 +118,15 @@ impl Walker<'_> {
 
     fn each(&mut self, name: &str, words: &[Word], body: &Node, input: &Input) -> Value {
         let mut values = self.fields(words, input);
-        if values.is_empty() || values.len() > MAX_ROUNDS {
-            let rest = values.split_off(values.len().min(MAX_ROUNDS));
-            values.push(Value::derived(&rest));
+        values.dedup();
+        if values.is_empty() {
+            values.push(Value::unknown());
         }
         let mut output = Value::default();
         for value in values {
             self.variables.insert(name.to_owned(), vec![value]);
             output.push(&self.node(body, input));
-            if self.budget < RESERVE {
+            if self.is_spent() {
                 break;
             }
         }
@@ -131,12 +140,18 @@ impl Walker<'_> {
         if self.running.iter().any(|running| running == name) {
             return None;
         }
+        let call = (
+            self.site.command.clone(),
+            Value::join(&arguments, "\0").text,
+        );
+        let size = call.1.len();
         let is_affordable = function.calls < MAX_CALLS && self.budget > RESERVE;
-        if self.depth >= MAX_DEPTH || (function.calls > 0 && !is_affordable) {
+        if !function.seen.insert(call) && !is_affordable {
             return Some(Value::derived(&arguments));
         }
         function.calls += 1;
         let body = Rc::clone(&function.body);
+        self.spend(size);
         let site = self.site.clone();
         self.site.within.get_or_insert_with(|| name.into());
         self.running.push(name.to_owned());
@@ -144,11 +159,8 @@ impl Walker<'_> {
             "@".to_owned(),
             self.variables.insert("@".to_owned(), arguments),
         )]);
-        // It may return before an `exit`.
-        let exited = self.exited;
-        self.depth += 1;
-        let output = self.node(&body, input);
-        self.depth -= 1;
+        let returned = self.returned;
+        let output = self.nested(|walker| walker.node(&body, input));
         for (name, value) in self.hidden.pop().into_iter().flatten().rev() {
             match value {
                 Some(value) => self.variables.insert(name, value),
@@ -156,7 +168,7 @@ impl Walker<'_> {
             };
         }
         self.running.pop();
-        (self.site, self.exited) = (site, exited);
+        (self.site, self.returned) = (site, returned);
         Some(output)
     }
 
@@ -181,9 +193,9 @@ impl Walker<'_> {
         output
     }
 
-    /// Runs `body` one level deeper, unless wrappers are nested beyond reason.
+    /// Runs `body` one level deeper, unless calls and wrappers are nested beyond reason.
     pub fn nested(&mut self, body: impl FnOnce(&mut Self) -> Value) -> Value {
-        if self.depth >= 2 * MAX_DEPTH {
+        if self.depth >= MAX_DEPTH {
             self.unread(Problem::TooDeep);
             return Value::unknown();
         }

@@ -1,23 +1,19 @@
 //! Reads shell text, without running it, for the effects that it would have on any branch.
 //!
-//! `statements` parses it, `lower` and `words` simplify the tree, `flow` follows it with the
-//! values that are literal, and `programs` knows what common commands do with their arguments.
+//! `parse` makes a tree of it, `flow` follows that with the values that are literal, and
+//! `programs` knows what common commands do with their arguments.
 
 mod builtins;
 pub mod effects;
 mod expand;
 mod flow;
-mod lower;
-mod nesting;
+mod parse;
 mod programs;
 mod redirect;
-mod repair;
-mod statements;
 mod syntax;
 #[cfg(test)]
 mod tests;
 mod walk;
-mod words;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
@@ -25,7 +21,6 @@ use std::thread;
 use std::time::Instant;
 
 pub use programs::shebang;
-pub use statements::Problem;
 
 use crate::shell::effects::{Effect, Site, Value};
 
@@ -59,10 +54,41 @@ pub enum Code {
     },
 }
 
+/// Why text was not read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Problem {
+    Syntax,
+    /// The text ends inside a command.
+    CutShort,
+    /// A syntax error in code for a shell whose language is another one, such as fish.
+    Dialect,
+    TooDeep,
+    TooLong,
+    TooSlow,
+}
+
+impl Problem {
+    pub fn cause(self) -> &'static str {
+        match self {
+            Self::Syntax => "a syntax error",
+            Self::CutShort => "it was cut short",
+            Self::Dialect => "it is in another shell's language",
+            Self::TooDeep => "it is nested too deeply",
+            Self::TooLong => "it is too long",
+            Self::TooSlow => "parsing it took too long",
+        }
+    }
+
+    /// Whether the text is at fault, and not one of the reader's bounds.
+    pub fn is_syntax(self) -> bool {
+        matches!(self, Self::Syntax | Self::CutShort | Self::Dialect)
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Reading {
     pub effects: Vec<Effect>,
-    /// The first reachable place in each job that could not be read.
+    /// For each job, the first place that each problem kept from being read.
     pub unread: Vec<(Problem, Site)>,
     /// Commands that take their input from the pipe that carries the script.
     pub stdin_readers: Vec<Site>,

@@ -1,5 +1,6 @@
 //! The little of a shell program's shape that its effects depend on.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -28,6 +29,12 @@ pub enum Node {
     },
 }
 
+impl Node {
+    pub fn branch(self) -> Self {
+        Self::Branch(Box::new(self))
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Simple {
     pub assignments: Vec<Assignment>,
@@ -42,6 +49,8 @@ pub struct Simple {
 pub struct Assignment {
     pub name: String,
     pub words: Vec<Word>,
+    /// The `[…]` after the name, or nothing.
+    pub index: Word,
     pub array: bool,
     pub append: bool,
 }
@@ -97,6 +106,24 @@ pub enum Expansion {
     },
     /// Something that is not worked out, made from these words.
     Other(Vec<Word>),
+    /// An expansion, after words that only matter for the commands in them.
+    After(Vec<Word>, Box<Expansion>),
+    /// A here-document's text, which is parsed after the command that it belongs to.
+    Document(Rc<OnceCell<Word>>),
+}
+
+impl Expansion {
+    pub fn variable(name: &str, index: Option<usize>, fallback: Option<Word>) -> Self {
+        let (name, index) = match name.parse::<usize>() {
+            Ok(number @ 1..) => ("@".to_owned(), Some(number - 1)),
+            _ => (name.replace('*', "@"), index),
+        };
+        Self::Variable {
+            name,
+            index,
+            fallback,
+        }
+    }
 }
 
 #[derive(Debug)]

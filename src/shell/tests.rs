@@ -66,7 +66,7 @@ fn keeps_line_numbers_across_windows_and_here_documents() {
 }
 
 #[test]
-fn reads_valid_shell_that_the_parser_alone_rejects() {
+fn reads_what_bash_accepts() {
     for text in [
         "a=$(case $b in x) t 1;; *) :;; esac)",
         "a=$(\n # it's\n t 1\n)",
@@ -77,14 +77,80 @@ fn reads_valid_shell_that_the_parser_alone_rejects() {
         "(case a in a) t 1;; esac)",
         "t 1 99999999999>x",
         "f()\n{\n t 1 &&\n\n :\n}",
+        "a=$(cat <<E\n1) $(t 1)\nE\n)",
+        "a=$(t 1 <<E\nit's\nE)",
+        "a=\"$(case x in x) t 1;; esac)\"",
+        "[[ (\n -n $(t 1)\n) && $a =~ ^(b c|d)$ ]]",
+        "{ t 1; } {log}>/dev/null",
+        "for n in 1; { t 1; }",
+        "((t 1) ); : $((:) | cat)",
+        "coproc a { t 1; }",
+        "function f { time ! t 1 |& cat; }",
+        "case a in @(a|b)) t 1;;& (esac) ;& *) esac",
+        "if :; then : ${(f)a} ${+b[c]} ${=d} ${${e}:t}; fi; t 1",
+        "cat <<A <<-'B'; t 1\na\\\nA\nA\n\t$(\n\tB",
+        "declare -A a=([b c]=$(t 1) # it's\n [d]=)",
+        "{t,1}",
     ] {
         assert_eq!((runs(text).len(), problems(text)), (1, vec![]), "{text}");
     }
 }
 
 #[test]
+fn finds_a_command_wherever_the_shell_would_run_it() {
+    let many = |text: &str, count| text.repeat(count);
+    let numbers: String = (0..2000).map(|n| format!("{n} ")).collect();
+    for text in [
+        ": ${a[$(t 1)]}".to_owned(),
+        ": ${a:?$(t 1)}".into(),
+        ": ${a:$(t 1)}".into(),
+        ": ${a^^$(t 1)}".into(),
+        ": \"${a:-'$(t 1)'}\"".into(),
+        ": \"$\\\n(t 1)\"".into(),
+        "a[$(t 1)]=b".into(),
+        "a=([$(t 1)]=b)".into(),
+        "for ((a = $(t 1);;)); do :; done".into(),
+        "[[ a ]] >$(t 1)".into(),
+        format!("r() {{ \"$@\"; }}\n{}r t 1", many("r :\n", 100)),
+        format!("for a in {numbers} t; do $a 1; done"),
+        format!("a=()\n{}t 1", many("a+=(an-item)\n", 3000)),
+        format!("exit\n{}t 1", many(&(many("QUJD", 19) + "\n"), 300_000)),
+    ] {
+        let start = &text[..text.len().min(60)];
+        assert_eq!((runs(&text).len(), problems(&text)), (1, vec![]), "{start}");
+    }
+}
+
+#[test]
+fn an_end_inside_a_command_is_told_from_other_errors() {
+    for end in [
+        "if a; then\nb\n",
+        "f() {\na",
+        "f()",
+        "case a in\nb)",
+        "for a in b",
+        "echo 'open",
+        "echo \"${a",
+        "echo $(open",
+        "echo `open",
+        "a=(b",
+        "[[ a",
+        "cat <<E\nb\n",
+        "cat <<E",
+        "a |\n",
+        "a &&",
+        "a >",
+        "a \\",
+        "a \\\n",
+    ] {
+        let found = problems(&format!("t 1\n{end}"));
+        assert_eq!(found, [(Problem::CutShort, Some(2))], "{end}");
+    }
+}
+
+#[test]
 fn what_stands_before_a_syntax_error_is_read() {
-    for error in ["fi", "echo 'open", "echo $(open", "cat <<E"] {
+    for error in ["fi", "echo )", "a;;", "if then", "eval 'a |'", ": `fi`"] {
         let text = format!("t 1\n{error}\n");
         assert_eq!(
             (runs(&text).len(), problems(&text)),
@@ -97,8 +163,26 @@ fn what_stands_before_a_syntax_error_is_read() {
 #[test]
 fn a_tail_is_out_of_reach_only_after_a_certain_exit() {
     let tail = decode(b"\n\x1f\x8b\x08\0)'\xff(\n");
-    assert_eq!(problems(&format!("t 1\nexit 0{tail}")), []);
-    assert_eq!(problems(&format!("t 1 || exit 0{tail}")).len(), 1);
+    for end in ["exit 0", "exec t 1", "f() { t 1; exit $?; }; f"] {
+        assert_eq!(problems(&format!("{end}{tail}")), [], "{end}");
+    }
+    for end in [
+        "t 1 || exit 0",
+        "(exit)",
+        "exit &",
+        "exit 1 2",
+        "exit >/no/such",
+        "env exit",
+        "exec 2>log",
+        "exit() { :; }; exit",
+        "alias exit=:\nexit",
+        "enable -n exit; exit",
+        "shopt -s execfail; exec a",
+        "f() { a && return; exit; }; f",
+        "exec bash",
+    ] {
+        assert_eq!(problems(&format!("{end}{tail}")).len(), 1, "{end}");
+    }
 }
 
 #[test]

@@ -1,28 +1,26 @@
 //! The state of one reading: what is known of variables and files, and what is left to spend.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::mem::{replace, take};
 use std::rc::Rc;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use super::lower::Lowering;
+use super::parse::Statements;
 use super::programs::Files;
-use super::statements::{Problem, Statements};
 use super::syntax::Node;
-use super::{Code, Job, Reading};
-use crate::shell::effects::{Action, Basis, Effect, Site, UNKNOWN, Value};
+use super::{Code, Job, Problem, Reading};
+use crate::shell::effects::{Action, Basis, Effect, Site, UNKNOWN, Value, among};
 
 /// What one reading may spend, in bytes of values and effects. It bounds memory and time.
 const BUDGET: usize = 96 << 20;
 /// What a command or an effect costs apart from its text.
 pub const OVERHEAD: usize = 256;
-/// What parsing a token costs, so that many texts are bounded as one is.
+/// What parsing a word costs, so that many texts are bounded as one is.
 const TOKEN_COST: usize = 128;
-/// Calls and loops are followed for each value only while this much is left, so that they
-/// cannot use up what the rest of the text needs.
+/// A repeated call is followed only while this much is left for the rest of the text.
 pub const RESERVE: usize = BUDGET / 2;
-pub const MAX_DEPTH: usize = 24;
+pub const MAX_DEPTH: usize = 64;
 
 pub fn read_all(jobs: Vec<Job>, reading: &Mutex<Reading>, deadline: Instant) {
     let mut budget = BUDGET;
@@ -70,6 +68,8 @@ impl Input {
 pub struct Function {
     pub body: Rc<Node>,
     pub calls: u32,
+    /// The command and the arguments of each call.
+    pub seen: HashSet<(Option<Arc<str>>, String)>,
 }
 
 pub struct Walker<'a> {
@@ -87,6 +87,14 @@ pub struct Walker<'a> {
     pub capturing: bool,
     /// Whether the script has certainly ended before this point.
     pub exited: bool,
+    /// Whether the running function may have returned before this point.
+    pub returned: bool,
+    /// Whether `exit` may mean something else, or another shell may read on after it.
+    pub may_outlive_exit: bool,
+    /// Whether the command before has read from the pipe that carries the script.
+    took_script: bool,
+    /// Whether the code is for a shell with another language.
+    pub in_dialect: bool,
     /// The last text that was printed, which is the prompt of a `read` without one.
     pub printed: String,
     /// Whether `exec` has replaced the standard input.
@@ -95,7 +103,7 @@ pub struct Walker<'a> {
     pub running: Vec<String>,
     pub depth: usize,
     numbers_lines: bool,
-    has_unread: bool,
+    problems: Vec<Problem>,
     pub budget: usize,
     deadline: Instant,
     reading: &'a Mutex<Reading>,
@@ -112,13 +120,17 @@ impl<'a> Walker<'a> {
             conditional: false,
             capturing: false,
             exited: false,
+            returned: false,
+            may_outlive_exit: false,
+            took_script: false,
+            in_dialect: false,
             printed: String::new(),
             has_other_stdin: false,
             functions: BTreeMap::new(),
             running: Vec::new(),
             depth: 0,
             numbers_lines: false,
-            has_unread: false,
+            problems: Vec::new(),
             budget,
             deadline,
             reading,
@@ -126,7 +138,8 @@ impl<'a> Walker<'a> {
     }
 
     fn program(&mut self, text: &str, input: &Input) {
-        self.text(text, input, true);
+        // Planted text comes in fragments and in other shells' syntax.
+        self.text(text, input, self.site.trigger().is_none());
         // A function that nothing is seen to call may be called by a name that is computed.
         (self.conditional, self.site.uncalled) = (true, true);
         let uncalled = self
@@ -146,57 +159,78 @@ impl<'a> Walker<'a> {
         if code.is_opaque() {
             return Value::derived([code]);
         }
-        if self.depth >= MAX_DEPTH {
-            self.unread(Problem::TooDeep);
-            return Value::unknown();
+        if code.is_clipped() {
+            self.unread(Problem::TooLong);
         }
         self.spend(code.text.len());
         let (site, numbers_lines) = (self.site.clone(), take(&mut self.numbers_lines));
         if site.observed() {
             self.site.basis = Basis::Text;
         }
-        self.depth += 1;
         // A helper's branches may quote its arguments in ways that no real call meets.
-        let certain = code.is_known() && !code.doubtful && self.running.is_empty();
-        let output = self.text(&code.text, input, certain);
-        self.depth -= 1;
-        (self.site, self.numbers_lines) = (site, numbers_lines);
+        let start = &code.text[..code.text.floor_char_boundary(40)];
+        let is_spelled_out = (site.command.as_ref()).is_some_and(|command| command.contains(start));
+        let certain = code.is_known()
+            && !code.doubtful
+            && site.trigger().is_none()
+            && (self.running.is_empty() || is_spelled_out);
+        let exited = self.exited;
+        let output = self.nested(|walker| walker.text(&code.text, input, certain));
+        (self.site, self.numbers_lines, self.exited) = (site, numbers_lines, exited);
         output
     }
 
     /// Only text that is `certain` to be what a shell will get is reported for its syntax.
     fn text(&mut self, text: &str, input: &Input, certain: bool) -> Value {
         let mut output = Value::default();
-        let mut statements = Statements::new(text);
-        for statement in &mut statements {
-            let problem = match statement {
-                Ok((program, lines_before)) => {
-                    let mut lowering = Lowering {
-                        lines_before,
-                        ..Lowering::default()
-                    };
-                    let node = lowering.program(&program);
-                    drop(program);
-                    output.push(&self.node(&node, input));
-                    lowering.problem
+        let (mut statements, mut paid) = (Statements::new(text), 0);
+        while !self.is_spent()
+            && let Some(statement) = statements.next()
+        {
+            self.spend((statements.work - replace(&mut paid, statements.work)) * TOKEN_COST);
+            // What follows an `exit` may be a payload. It is still read, in case the `exit` fails,
+            // but only up to an error at which the shell would stop as well.
+            match statement.problem {
+                Some((problem, _)) if problem.is_syntax() && self.exited => {
+                    if statement.node.is_none() {
+                        break;
+                    }
                 }
-                Err(problem) => Some(problem),
-            };
-            if self.is_spent() || (self.exited && problem.is_some()) {
-                break;
+                Some((problem, line)) if certain || !problem.is_syntax() => {
+                    self.locate(line);
+                    self.unread(match problem {
+                        _ if problem.is_syntax() && self.in_dialect => Problem::Dialect,
+                        Problem::CutShort if self.depth > 0 => Problem::Syntax,
+                        _ => problem,
+                    });
+                }
+                _ => {}
             }
-            if let Some((problem, line)) =
-                problem.filter(|(problem, _)| certain || *problem != Problem::Syntax)
-            {
-                self.locate(line);
-                self.unread(problem);
+            if let Some(node) = statement.node {
+                output.push(&self.node(&node, input));
+            }
+            if self.exited {
+                statements.skip_encoded();
             }
         }
-        self.spend(statements.work * TOKEN_COST);
         output
     }
 
     pub fn emit(&mut self, action: Action) {
+        let took_script = take(&mut self.took_script);
+        self.may_outlive_exit |= match &action {
+            Action::Define { name, .. } => among(name, "exit exec"),
+            Action::Run(argv)
+                if argv
+                    .first()
+                    .is_some_and(|name| among(&name.text, "enable shopt")) =>
+            {
+                argv.iter()
+                    .any(|word| among(&word.text, "exit exec execfail extdebug"))
+            }
+            Action::Interpret { .. } => took_script,
+            _ => false,
+        };
         let size = match &action {
             Action::Run(argv) => argv
                 .iter()
@@ -219,6 +253,7 @@ impl<'a> Walker<'a> {
             Input::Data(value) => value.clone(),
             Input::Script => {
                 if !self.exited && !self.has_other_stdin {
+                    self.took_script = true;
                     let site = self.site.clone();
                     self.reading().stdin_readers.push(site);
                 }
@@ -236,7 +271,16 @@ impl<'a> Walker<'a> {
     }
 
     pub fn unread(&mut self, problem: Problem) {
-        if !self.exited && !replace(&mut self.has_unread, true) {
+        // After one syntax error, the next may be only its echo.
+        let is_echo = |earlier: &Problem| {
+            *earlier != Problem::Dialect && earlier.is_syntax() && problem.is_syntax()
+        };
+        if !self
+            .problems
+            .iter()
+            .any(|earlier| *earlier == problem || is_echo(earlier))
+        {
+            self.problems.push(problem);
             let site = self.site.clone();
             self.reading().unread.push((problem, site));
         }

@@ -25,3 +25,4 @@ mod sinkhole;
 mod slips;
 mod support;
 mod tracer;
+mod unread;

@@ -30,6 +30,7 @@ mod sudoers;
 mod tracer_probe;
 mod traffic_redirect;
 mod trust_store;
+mod unread_code;
 mod unseen_code;
 
 use super::Check;
@@ -61,6 +62,7 @@ pub(super) const ALL: &[Check] = &[
     hidden_code::CHECK,
     addresses_reviewer::CHECK,
     limit::CHECK,
+    unread_code::CHECK,
     unseen_code::CHECK,
     failed_run::CHECK,
     reads_stdin::CHECK,

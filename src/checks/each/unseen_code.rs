@@ -1,9 +1,10 @@
-//! Downloaded code, and text that could not be parsed.
+//! Downloaded code, and code in another language.
 
 use lgtmit_sandbox::trace::{GapKind, Origin};
 
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity, gaps, observed};
+use crate::shell::Problem;
 use crate::shell::effects::{Site, UNKNOWN, network};
 
 pub(super) const CHECK: Check = Check {
@@ -43,7 +44,11 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             Some(network::host(url)).filter(|host| !host.contains(UNKNOWN)),
         );
     }
-    for (problem, site) in &case.unread {
+    for (problem, site) in case
+        .unread
+        .iter()
+        .filter(|(problem, _)| *problem == Problem::Dialect)
+    {
         found.block_or_warn(
             blocks,
             &Site {
@@ -51,7 +56,7 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
                 ..site.clone()
             },
             "has text that could not be parsed: {}",
-            gaps::cause(*problem),
+            problem.cause(),
         );
     }
     if case.trace.is_none() && case.language != crate::source::script::Language::Shell {

@@ -222,6 +222,8 @@ fn nothing_that_stands_before_a_command_hides_it() {
         &format!("{deep}ch"),
     ] {
         let text = format!("{before}mod u+s /opt/x\n");
-        assert_eq!(blocking(&assess_text(&text)), ["setuid"], "{text}");
+        let unread = (before == "if then\nch").then_some("unread-code");
+        let expected = Vec::from_iter(["setuid"].into_iter().chain(unread));
+        assert_eq!(blocking(&assess_text(&text)), expected, "{text}");
     }
 }

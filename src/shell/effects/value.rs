@@ -72,6 +72,11 @@ impl Value {
         !self.text.contains(UNKNOWN)
     }
 
+    /// Whether the end of the text was dropped for its length.
+    pub fn is_clipped(&self) -> bool {
+        self.text.len() >= MAX_BYTES && !self.is_known()
+    }
+
     /// Whether nothing at all is known of the text.
     pub fn is_opaque(&self) -> bool {
         !self.is_known() && self.text.chars().all(|c| c == UNKNOWN || c.is_whitespace())
