@@ -70,31 +70,17 @@ pub struct Policy {
     pub refuse_failed_run: bool,
 }
 
-/// A check, as `--list-checks` shows it.
-#[derive(Clone, Copy, Debug)]
-pub struct Listing {
+/// A question, and the function that answers it.
+pub struct Check {
     pub name: &'static str,
     /// The gravest that it can find.
     pub severity: Severity,
     pub question: &'static str,
-}
-
-/// A question, and the function that answers it.
-struct Check {
-    name: &'static str,
-    /// The gravest that it can find.
-    severity: Severity,
-    question: &'static str,
     ask: fn(&Case<'_>, &mut Findings),
 }
 
-pub fn list() -> Vec<Listing> {
-    let listing = |check: &Check| Listing {
-        name: check.name,
-        severity: check.severity,
-        question: check.question,
-    };
-    each::ALL.iter().map(listing).collect()
+pub fn list() -> Vec<&'static Check> {
+    each::ALL.iter().collect()
 }
 
 pub fn assess(facts: &Facts, trace: Option<&Trace>, policy: &Policy) -> Assessment {

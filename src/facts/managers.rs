@@ -1,5 +1,6 @@
 //! What the script asked of the package, service, user and cron managers.
 
+use lgtmit_sandbox::command::{Command, Crontab, PackageAction, ServiceAction};
 use lgtmit_sandbox::{Trace, Untrusted};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -9,20 +10,10 @@ use super::privilege::is_sudo;
 use crate::shell::effects::among;
 use crate::shell::effects::path::file_name;
 
-const SERVICE_MANAGERS: &str = "systemctl rc-update service rc-service";
-const PACKAGE_MANAGERS: &str =
-    "apt apt-get dpkg dnf yum rpm zypper pacman apk snap flatpak pip pip3 pipx npm gem";
-const ACCOUNT_WORDS: [&str; 4] = ["user", "group", "passwd", "chsh"];
-const STARTS: &str = "enable start restart add";
-const INSTALLS: &str = "install reinstall add i in -i -U -S -Sy -Syu";
-/// Options whose value is the next word, which is then no package.
-const TAKES_A_VALUE: &str = "-o -t -c --repository";
-/// Programs that never change anything.
-const ONLY_ANSWER: &str = "apt-cache dpkg-query";
-/// Requests that change nothing worth a line.
-const ROUTINE: &str = "update makecache clean refresh daemon-reload status list show search info \
-    policy madison is-active is-enabled is-system-running list-unit-files --version --help \
-    --print-architecture --print-foreign-architectures -l";
+/// Further requests that change nothing worth a line.
+const ROUTINE_VERBS: &str =
+    "clean daemon-reload is-system-running list list-unit-files show status";
+const ROUTINE_OPTIONS: &str = "--version --help --print-architecture --print-foreign-architectures";
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Managed {
@@ -36,47 +27,48 @@ pub struct Managed {
 
 impl Managed {
     pub fn of(trace: &Trace) -> Self {
-        let mut managed = Self::default();
+        let (mut packages, mut services, mut others) = (Vec::new(), Vec::new(), Vec::new());
         for exec in trace
             .execs
             .iter()
             .filter(|exec| exec.simulated && !is_sudo(exec))
         {
-            managed.add(file_name(exec.path.raw()), &exec.argv);
+            let words = exec.argv.iter().skip(1).map(|word| word.raw().to_owned());
+            let words: Vec<String> = words.collect();
+            let command = Command::parse(exec.path.raw(), &words);
+            if let Some(call) = command.packages()
+                && call.action == PackageAction::Install
+                && !call.packages.is_empty()
+            {
+                packages.extend(call.packages.iter().map(|name| file_name(name).to_owned()));
+            } else if let Some(call) = command.service()
+                && matches!(call.action, ServiceAction::Start | ServiceAction::Enable)
+            {
+                // As the script spells them, with or without `.service`.
+                let is_unit = |word: &&str| call.units.contains(&word.trim_end_matches(".service"));
+                services.extend(command.operands().filter(is_unit).map(str::to_owned));
+            } else if !is_routine(&command) {
+                others.push(&exec.argv);
+            }
         }
         Self {
-            packages: distinct(&managed.packages),
-            services: distinct(&managed.services),
-            system_commands: distinct(&managed.system_commands),
-        }
-    }
-
-    fn add(&mut self, program: &str, argv: &[Untrusted]) {
-        let words: Vec<&str> = argv.iter().skip(1).map(Untrusted::raw).collect();
-        let has = |verbs| words.iter().any(|word| among(word, verbs));
-        let is_routine =
-            has(ROUTINE) || among(program, ONLY_ANSWER) || program == "dpkg" && has("-s");
-        if ACCOUNT_WORDS.iter().any(|word| program.contains(word)) {
-            self.system_commands.push(argv.to_vec());
-        } else if among(program, SERVICE_MANAGERS) && has(STARTS) {
-            self.services
-                .extend(operands(&words, STARTS).map(str::to_owned));
-        } else if among(program, PACKAGE_MANAGERS) && has(INSTALLS) {
-            self.packages
-                .extend(operands(&words, INSTALLS).map(|name| file_name(name).to_owned()));
-        } else if !is_routine {
-            self.system_commands.push(argv.to_vec());
+            packages: distinct(&packages),
+            services: distinct(&services),
+            system_commands: distinct(others),
         }
     }
 }
 
-/// The words that are neither one of `verbs`, nor an option, nor an option's value.
-fn operands<'a>(words: &[&'a str], verbs: &str) -> impl Iterator<Item = &'a str> {
-    let previous = std::iter::once(&"").chain(words);
-    previous
-        .zip(words)
-        .filter(|(previous, word)| {
-            !word.starts_with('-') && !among(word, verbs) && !among(previous, TAKES_A_VALUE)
-        })
-        .map(|(_, word)| *word)
+fn is_routine(command: &Command<'_, String>) -> bool {
+    use PackageAction::{Query, Refresh, Search};
+    use ServiceAction::{IsActive, IsEnabled};
+    let (packages, service) = (command.packages(), command.service());
+    let takes_verbs =
+        packages.is_some() || service.is_some() || among(command.program, "ufw loginctl udevadm");
+    packages.is_some_and(|call| matches!(call.action, Refresh | Query | Search))
+        || service.is_some_and(|call| matches!(call.action, IsActive | IsEnabled))
+        || command.crontab() == Some(Crontab::List)
+        || among(command.program, "apt-cache dpkg-query")
+        || command.has(ROUTINE_OPTIONS)
+        || takes_verbs && among(command.operand(0), ROUTINE_VERBS)
 }

@@ -20,7 +20,7 @@ mod unreached;
 use std::collections::{BTreeMap, HashSet};
 use std::hash::Hash;
 
-use lgtmit_sandbox::trace::{Decoy, Gap};
+use lgtmit_sandbox::trace::{Decoy, Gap, Outcome};
 use lgtmit_sandbox::{Trace, Untrusted};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -28,7 +28,7 @@ use serde::Serialize;
 pub use self::files::{Edit, Files, Tree};
 pub use self::loss::{Loss, Lost};
 pub use self::managers::Managed;
-pub use self::network::{Host, Network};
+pub use self::network::{Host, Network, uploaded};
 pub use self::privilege::{Privilege, Root};
 pub use self::read::second_stages;
 pub use self::reversible::Reversible;
@@ -107,6 +107,15 @@ fn credential(decoy: &Decoy) -> Option<Credential> {
         path: decoy.path.clone(),
         sent_to: decoy.sent_to.clone(),
     })
+}
+
+/// How a run ended, in words.
+pub fn ending(outcome: Outcome) -> String {
+    match outcome {
+        Outcome::Exited { code } => format!("exited with status {code}"),
+        Outcome::Signaled { signal } => format!("ended by signal {signal}"),
+        Outcome::Limit { limit } => format!("stopped at the {limit} limit"),
+    }
 }
 
 /// The first of each value, in order.

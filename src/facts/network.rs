@@ -73,11 +73,12 @@ pub(super) fn is_open(socket: &Listener) -> bool {
     socket.listening || (socket.protocol == Protocol::Udp && socket.port != 0)
 }
 
-fn uploaded(connection: &Connection) -> u64 {
+/// The bytes that it sends off the machine, apart from the negotiation of a git fetch.
+pub fn uploaded(connection: &Connection) -> u64 {
     let is_git_fetch = connection.url.as_ref().is_some_and(|url| {
         url.raw().ends_with("/git-upload-pack") && connection.carries.is_empty()
     });
-    if is_git_fetch {
+    if is_git_fetch || connection.protocol == Protocol::Unix {
         0
     } else {
         connection.body_bytes

@@ -105,21 +105,23 @@ pub fn argv(trace: &Trace, exec: &Exec) -> Vec<Value> {
 
 /// The text as a shell reads it, with HOME written as `~`, as the trace's paths have it.
 pub fn with_tilde(trace: &Trace, text: &str) -> String {
-    let home = trace.home.as_str();
-    let text = &text.replace('\0', "");
-    if home.len() < 2 {
-        return text.to_owned();
-    }
-    let is_in_path = |c: char| c.is_alphanumeric() || "._".contains(c);
-    let (mut short, mut done) = (String::with_capacity(text.len()), 0);
-    for (at, _) in text.match_indices(home) {
-        let end = at + home.len();
-        if !text[..at].ends_with(is_in_path) && !text[end..].starts_with(is_in_path) {
-            short.extend([&text[done..at], "~"]);
-            done = end;
+    home_as_tilde(&text.replace('\0', ""), &trace.home)
+}
+
+/// Writes `home` as `~` wherever a path starts with it.
+pub fn home_as_tilde(text: &str, home: &str) -> String {
+    let in_name = |c: char| c.is_alphanumeric() || "._~".contains(c);
+    let (mut short, mut copied) = (String::new(), 0);
+    for (at, _) in text.match_indices(home).filter(|_| home.len() > 1) {
+        let (before, after) = (&text[..at], &text[at + home.len()..]);
+        if !before.ends_with(|c| in_name(c) || c == '/')
+            && !after.starts_with(|c| in_name(c) || c == '-')
+        {
+            short.extend([&text[copied..at], "~"]);
+            copied = at + home.len();
         }
     }
-    short + &text[done..]
+    short + &text[copied..]
 }
 
 fn file_effects(trace: &Trace) -> Vec<Effect> {

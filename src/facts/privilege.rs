@@ -1,5 +1,6 @@
 //! What the script does as root.
 
+use lgtmit_sandbox::command::switches_user;
 use lgtmit_sandbox::trace::Exec;
 use lgtmit_sandbox::{Trace, Untrusted};
 use schemars::JsonSchema;
@@ -55,5 +56,5 @@ impl Privilege {
 }
 
 pub(super) fn is_sudo(exec: &Exec) -> bool {
-    exec.simulated && matches!(file_name(exec.path.raw()), "sudo" | "su" | "doas")
+    exec.simulated && switches_user(file_name(exec.path.raw()))
 }

@@ -43,6 +43,9 @@ impl Facts {
             done = self.effects.len();
             self.read(jobs);
         }
+        let deeper = planter.jobs(&self.effects[done..]).into_iter();
+        self.unread
+            .extend(deeper.map(|job| (Problem::TooDeep, job.site)));
         for (index, effect) in self.effects.iter().enumerate() {
             if let Action::Run(argv) = &effect.action
                 && let Some(name) = argv.first()

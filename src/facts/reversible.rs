@@ -26,34 +26,24 @@ impl Reversible {
         let leaked = facts
             .credentials
             .iter()
-            .filter(|secret| !secret.sent_to.is_empty());
+            .filter(|one| !one.sent_to.is_empty());
+        let deleted = files.deletes.iter().filter(|tree| !tree.kept);
         let overwritten = files.edits.iter().filter(|edit| edit.loses_content());
         let thieves: HashSet<_> = leaked.clone().flat_map(|secret| &secret.sent_to).collect();
-        let receivers = facts
-            .network
-            .hosts
-            .iter()
+        let receivers = (facts.network.hosts.iter())
             .filter(|host| host.sent_bytes > 0 && !thieves.contains(&host.host));
-        let because: Vec<Untrusted> = leaked
-            .map(|secret| format!("gives away {}", secret.path))
-            .chain(
-                files
-                    .deletes
-                    .iter()
-                    .filter(|tree| !tree.kept)
-                    .map(|tree| format!("deletes {}", tree.path)),
-            )
+        let because: Vec<Untrusted> = (leaked.map(|secret| format!("gives away {}", secret.path)))
+            .chain(deleted.map(|tree| format!("deletes {}", tree.path)))
             .chain(overwritten.map(|edit| format!("overwrites {}", edit.path.raw())))
             .chain(receivers.map(|host| format!("sends data to {}", host.host.raw())))
             .map(Untrusted::from)
             .collect();
-        match (
-            because.is_empty(),
-            !facts.gaps.is_empty() || !files.would_delete.is_empty(),
-        ) {
-            (false, _) => Self::No { because },
-            (true, true) => Self::Unknown,
-            (true, false) => Self::Yes,
+        if !because.is_empty() {
+            Self::No { because }
+        } else if facts.gaps.is_empty() && files.would_delete.is_empty() {
+            Self::Yes
+        } else {
+            Self::Unknown
         }
     }
 }

@@ -1,4 +1,7 @@
 //! What a run did, in a form that is equal for two runs that did the same.
+//!
+//! This decides whether an approval holds again, so it takes every event. The facts sum a run up,
+//! and two runs that differ can have the same sum.
 
 use std::collections::BTreeSet;
 

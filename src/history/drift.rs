@@ -48,7 +48,8 @@ pub(super) fn comparable_text(evidence: &Evidence) -> Option<Untrusted> {
 
 type Items = BTreeSet<Untrusted>;
 
-/// What a run did, in the terms in which a user would compare two versions.
+/// What a run did, in the terms in which a user would compare two versions. It is stored, so it
+/// is read from the trace by fixed rules: a change to how the facts sort a run must not show as drift.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Outline {

@@ -13,6 +13,7 @@ use lgtmit_sandbox::trace::{Carried, Connection, FileOp, Place, Protocol};
 use regex::{Captures, Regex};
 
 use crate::checks::evidence::Evidence;
+use crate::facts::second_stages;
 
 const MASK: &str = "*";
 /// From this length, a word of mixed characters is taken for random.
@@ -132,12 +133,11 @@ impl Spelled {
     fn new(evidence: &Evidence) -> Self {
         let invocation = &evidence.invocation;
         let script = String::from_utf8_lossy(evidence.script.bytes());
-        let downloads = evidence.trace.iter().flat_map(|trace| &trace.downloads);
         let texts = [&*script]
             .into_iter()
             .chain(invocation.argv.iter().map(String::as_str))
             .chain(invocation.env.iter().map(|(_, value)| value.as_str()))
-            .chain(downloads.filter_map(|download| Some(download.script.as_ref()?.raw())));
+            .chain(second_stages(evidence.trace.as_ref()).map(|(_, text)| text));
         let hasher = RandomState::new();
         let hashes = texts
             .flat_map(|text| {

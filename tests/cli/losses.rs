@@ -46,3 +46,13 @@ fn what_only_looks_like_a_backup_is_none() {
         assert_eq!(outcome(script, "bash"), ("block".into(), true), "{script}");
     }
 }
+
+#[test]
+fn a_backup_of_a_folder_covers_the_files_in_it() {
+    for keep in ["mv Documents old", "cp -r Documents old; rm -r Documents"] {
+        let (_, is_lost) = outcome(keep, "bash");
+        assert!(!is_lost, "{keep}");
+        let (_, is_lost) = outcome(&format!("{keep}; rm old/notes.txt"), "bash");
+        assert!(is_lost, "{keep}");
+    }
+}

@@ -1,9 +1,8 @@
 //! Private data other than credentials. Telemetry is a note.
 
-use lgtmit_sandbox::trace::Protocol;
-
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity, observed};
+use crate::facts::uploaded;
 use crate::shell::effects::{Area, Source, network};
 
 pub(super) const CHECK: Check = Check {
@@ -26,13 +25,7 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
                 "uploads {}",
                 &format!("/etc/passwd to {}", connection.host.raw()),
             );
-        } else if connection.body_bytes > 0
-            && connection.protocol != Protocol::Unix
-            && !connection
-                .url
-                .as_ref()
-                .is_some_and(|url| url.raw().ends_with("/git-upload-pack"))
-        {
+        } else if uploaded(connection) > 0 {
             found.note(&site, "sends data to {}", connection.host.raw());
         }
     }

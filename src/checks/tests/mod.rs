@@ -124,3 +124,15 @@ fn the_manual_has_a_row_for_each_check() {
         );
     }
 }
+
+#[test]
+fn planted_text_past_the_last_round_counts_as_unread() {
+    let plant =
+        |code: String, _| format!("echo {} >>~/.bashrc", crate::shell::effects::quoted(&code));
+    let unread = |depth| {
+        facts_of((0..depth).fold("id".to_owned(), plant), None)
+            .unread
+            .len()
+    };
+    assert_eq!([unread(3), unread(4)], [0, 1]);
+}

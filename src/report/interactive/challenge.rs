@@ -21,11 +21,9 @@ pub struct Challenge {
 impl Challenge {
     /// Asks about the gravest thing that can be typed.
     pub fn new(evidence: &Evidence, verdict: &Verdict) -> Self {
-        let trace = || evidence.trace.iter();
+        let facts = &evidence.facts;
         let stolen = || {
-            let hosts = trace()
-                .flat_map(|trace| &trace.decoys)
-                .flat_map(|decoy| &decoy.sent_to);
+            let hosts = facts.credentials.iter().flat_map(|secret| &secret.sent_to);
             Self::about("the host that the credentials were sent to", hosts)
         };
         let blocked = || {
@@ -36,14 +34,11 @@ impl Challenge {
             })
         };
         let contacted = || {
-            let connections = trace().flat_map(|trace| &trace.connections);
-            Self::about(
-                "a host that the script contacts",
-                connections.map(|one| &one.host),
-            )
+            let hosts = facts.network.hosts.iter().map(|one| &one.host);
+            Self::about("a host that the script contacts", hosts)
         };
         let changed = || {
-            let changes = trace().flat_map(|trace| &trace.changes);
+            let changes = evidence.trace.iter().flat_map(|trace| &trace.changes);
             Self::about(
                 "the path of a file that the script changes",
                 changes.map(|one| &one.path),

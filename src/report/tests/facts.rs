@@ -181,6 +181,28 @@ fn requests_to_managers_are_sorted_by_what_they_do() {
 }
 
 #[test]
+fn a_request_is_known_by_its_verb_and_not_by_any_word_in_it() {
+    let execs = [
+        "apt-get --target-release stable install jq",
+        "apt-get remove list",
+        "systemctl stop start",
+        "systemctl restart a.service",
+        "pip install -r requirements.txt",
+        "crontab -l",
+        "passwd -l status",
+    ];
+    let report = json(&evidence(Trace {
+        execs: execs.map(simulated).into(),
+        ..Trace::default()
+    }));
+    let effects = &report["effects"]["observed"];
+    assert_eq!(effects["packages"], json!(["jq"]));
+    assert_eq!(effects["services"], json!(["a.service"]));
+    let others = [1, 2, 4, 6].map(|index| Vec::from_iter(execs[index].split(' ')));
+    assert_eq!(effects["system_commands"], json!(others));
+}
+
+#[test]
 fn a_flood_leaves_the_text_short_and_the_rare_event_in_it() {
     let mut paths: Vec<_> = (0..30_000)
         .map(|n| format!("~/noise/{}/{n}", n % 700))

@@ -7,6 +7,7 @@ use lgtmit_sandbox::Untrusted;
 use unicode_width::UnicodeWidthChar;
 
 use crate::checks::evidence::Evidence;
+use crate::facts::observed::home_as_tilde;
 use crate::report::Screen;
 
 pub const PLAIN: Style = Style::new();
@@ -82,7 +83,7 @@ impl<'a> Page<'a> {
     }
 
     pub fn row(&mut self, row: Row) {
-        let text = Untrusted::from(with_tilde(&row.text, self.home)).to_string();
+        let text = Untrusted::from(home_as_tilde(&row.text, self.home)).to_string();
         let indent: usize = row
             .margin
             .iter()
@@ -129,20 +130,6 @@ impl<'a> Page<'a> {
         let style = if self.screen.colour { style } else { PLAIN };
         let _ = write!(self.text, "{style}{text}{style:#}");
     }
-}
-
-/// Writes `home` as `~` wherever a path starts with it.
-fn with_tilde(text: &str, home: &str) -> String {
-    let in_name = |c: char| c.is_alphanumeric() || "._-~".contains(c);
-    let (mut short, mut copied) = (String::new(), 0);
-    for (at, _) in text.match_indices(home).filter(|_| home.len() > 1) {
-        let (before, after) = (&text[..at], &text[at + home.len()..]);
-        if !before.ends_with(|c| in_name(c) || c == '/') && !after.starts_with(in_name) {
-            short.extend([&text[copied..at], "~"]);
-            copied = at + home.len();
-        }
-    }
-    short + &text[copied..]
 }
 
 /// Wraps `text` into at most `lines` lines. The last one keeps the end of the text, so that
@@ -206,12 +193,12 @@ mod tests {
 
     #[test]
     fn only_a_path_that_starts_with_home_gets_a_tilde() {
-        let text = "cp /home/a/x PATH=$PATH:/home/a /home/ab /tmp/home/a/x";
+        let text = "cp /home/a/x PATH=$PATH:/home/a /home/ab /home/a-b /tmp/home/a/x";
         assert_eq!(
-            with_tilde(text, "/home/a"),
-            "cp ~/x PATH=$PATH:~ /home/ab /tmp/home/a/x"
+            home_as_tilde(text, "/home/a"),
+            "cp ~/x PATH=$PATH:~ /home/ab /home/a-b /tmp/home/a/x"
         );
-        assert_eq!(with_tilde(text, "/"), text);
+        assert_eq!(home_as_tilde(text, "/"), text);
     }
 
     proptest! {

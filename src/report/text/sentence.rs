@@ -29,19 +29,15 @@ pub fn sentence(evidence: &Evidence) -> String {
     if deeds.is_empty() {
         let commands = facts.managed.system_commands.iter();
         let programs = commands.filter_map(|argv| Some(file_name(argv.first()?.raw())));
-        deeds.extend(clause("runs", &distinct(programs), "system command"));
+        deeds.extend(clause("runs", distinct(programs), "system command"));
     }
     if deeds.is_empty() {
         deeds.extend(clause("tries to change", &facts.files.denied, "path"));
     }
-    if deeds.len() < 3
-        && facts
-            .credentials
-            .iter()
-            .all(|secret| secret.sent_to.is_empty())
-    {
-        let hosts: Vec<_> = facts.network.hosts.iter().map(|host| &host.host).collect();
-        deeds.extend(clause("contacts", &hosts, "host"));
+    let steals = facts.credentials.iter().any(|one| !one.sent_to.is_empty());
+    if deeds.len() < 3 && !steals {
+        let hosts = facts.network.hosts.iter().map(|host| &host.host);
+        deeds.extend(clause("contacts", hosts, "host"));
     }
 
     let start = match (deeds.is_empty(), facts.gaps.is_empty()) {
@@ -60,55 +56,40 @@ pub fn sentence(evidence: &Evidence) -> String {
         Outcome::Signaled { signal } => format!("; signal {signal} ended it in the jail"),
     };
     let blocking = evidence.assessment.blocking().map(|finding| finding.check);
-    match clause("blocked by", &distinct(blocking), "check") {
+    match clause("blocked by", distinct(blocking), "check") {
         Some(blocked) => format!("{start}{end} ({blocked})."),
         None => format!("{start}{end}."),
     }
 }
 
 fn credentials(facts: &Facts) -> Option<String> {
-    let all = &facts.credentials;
-    let sent = all.iter().filter(|secret| !secret.sent_to.is_empty());
+    let all = facts.credentials.iter();
+    let sent = all.clone().filter(|secret| !secret.sent_to.is_empty());
     let hosts = distinct(sent.clone().flat_map(|secret| &secret.sent_to));
-    if hosts.is_empty() {
-        let paths: Vec<_> = all.iter().map(|secret| &secret.path).collect();
-        return clause("reads", &paths, "credential");
+    match clause("sends", sent.map(|secret| &secret.path), "credential") {
+        Some(sends) => Some(format!("{sends} {}", clause("to", hosts, "host")?)),
+        None => clause("reads", all.map(|secret| &secret.path), "credential"),
     }
-    let paths: Vec<_> = sent.map(|secret| &secret.path).collect();
-    Some(format!(
-        "{} {}",
-        clause("sends", &paths, "credential")?,
-        clause("to", &hosts, "host")?
-    ))
 }
 
 fn changes(facts: &Facts) -> [Option<String>; 3] {
-    let files = &facts.files;
-    let programs = files.installs.iter().flat_map(|tree| &tree.programs);
-    let packages = &facts.managed.packages;
-    let programs = distinct(programs);
-    let installs = match (programs.is_empty(), packages.is_empty()) {
-        (true, true) => {
-            let paths: Vec<_> = files.installs.iter().map(|tree| &tree.path).collect();
-            let downloaded = files.installs.iter().any(|tree| tree.stand_in);
-            clause(
-                if downloaded { "installs" } else { "creates" },
-                &paths,
-                "path",
-            )
-        }
-        (true, false) => clause("installs", packages, "package"),
-        (false, _) => clause("installs", &[&programs[..], packages].concat(), "program"),
+    let (files, packages) = (&facts.files, &facts.managed.packages);
+    let programs = distinct(files.installs.iter().flat_map(|tree| &tree.programs));
+    let installs = if programs.is_empty() {
+        let downloaded = files.installs.iter().any(|tree| tree.stand_in);
+        let verb = if downloaded { "installs" } else { "creates" };
+        let paths = files.installs.iter().map(|tree| &tree.path);
+        clause("installs", packages, "package").or(clause(verb, paths, "path"))
+    } else {
+        clause("installs", programs.iter().chain(packages), "program")
     };
-    let edited: Vec<_> = files.edits.iter().map(|edit| &edit.path).collect();
-    let deleted: Vec<_> = files.deletes.iter().map(|tree| &tree.path).collect();
+    let deleted = files.deletes.iter().map(|tree| &tree.path);
     // An installer clears away what an older version left; that is not what it is for.
     let absent = files.would_delete.iter().filter(|_| installs.is_none());
-    let absent: Vec<_> = absent.collect();
     [
-        clause("deletes", &deleted, "path").or(clause("tries to delete", &absent, "path")),
+        clause("deletes", deleted, "path").or(clause("tries to delete", absent, "path")),
         installs,
-        clause("changes", &edited, "file"),
+        clause("changes", files.edits.iter().map(|edit| &edit.path), "file"),
     ]
 }
 
@@ -121,10 +102,10 @@ fn lingers(facts: &Facts) -> Option<String> {
 }
 
 /// Names one thing, and counts more.
-fn clause(verb: &str, names: &[impl Display], noun: &str) -> Option<String> {
-    match names {
-        [] => None,
-        [only] => Some(format!("{verb} {}", name(only))),
-        _ => Some(format!("{verb} {}", count(names.len(), noun))),
-    }
+fn clause(verb: &str, names: impl IntoIterator<Item: Display>, noun: &str) -> Option<String> {
+    let mut names = names.into_iter();
+    Some(match (names.next()?, names.count()) {
+        (only, 0) => format!("{verb} {}", name(only)),
+        (_, more) => format!("{verb} {}", count(more + 1, noun)),
+    })
 }

@@ -2,15 +2,14 @@
 
 use anstyle::Style;
 use lgtmit_sandbox::Trace;
-use lgtmit_sandbox::trace::Outcome;
 
 use super::event::Event;
 use super::page::{BOLD, DIM, GREEN, PLAIN, Page, RED, Row, YELLOW};
 use super::summary::finding;
 use super::words::{noted, on_line, thousands};
 use crate::checks::evidence::Evidence;
-use crate::facts::Files;
 use crate::facts::fold::{Shown, fold};
+use crate::facts::{Files, ending};
 use crate::report::Screen;
 
 const EVENT_ROWS: usize = 300;
@@ -185,15 +184,8 @@ fn details(page: &mut Page, trace: &Trace, files: &Files) {
         .map(|line| Row::new(line.trim_end()).behind(DIM, "| "));
     section(page, "The end of its output", tail, OUTPUT_LINES);
 
-    let outcome = match trace.outcome {
-        Outcome::Exited { code } => format!("exited with status {code}"),
-        Outcome::Signaled { signal } => format!("ended by signal {signal}"),
-        Outcome::Limit { limit } => format!("stopped at the {limit} limit"),
-    };
-    let outcome = format!(
-        "{outcome}, in a jail with Landlock ABI {}",
-        trace.landlock_abi
-    );
+    let (ending, abi) = (ending(trace.outcome), trace.landlock_abi);
+    let outcome = format!("{ending}, in a jail with Landlock ABI {abi}");
     page.row(Row::new(outcome).behind(BOLD, "Outcome: "));
     page.blank();
 }

@@ -5,12 +5,12 @@ mod network;
 mod processes;
 mod row;
 
-use lgtmit_sandbox::trace::{CallResult, Origin, Outcome};
+use lgtmit_sandbox::trace::{CallResult, Origin};
 use lgtmit_sandbox::{Trace, Untrusted};
 
 use crate::checks::evidence::Evidence;
 use crate::checks::{self, Finding, Severity};
-use crate::facts::{Root, stand_in};
+use crate::facts::{Root, ending, stand_in};
 use row::Row;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,7 +42,7 @@ pub fn write(evidence: &Evidence, audience: Audience, hide: Hide) -> String {
     );
 
     if let Some(trace) = &evidence.trace {
-        digest.line("Outcome", &outcome(trace.outcome));
+        digest.line("Outcome", &ending(trace.outcome));
         network::describe(trace, &mut digest);
         files::describe(trace, &evidence.facts.files, &mut digest);
         processes::describe(trace, &mut digest);
@@ -78,14 +78,6 @@ impl Digest {
         if names.len() > 1 {
             self.line(title, &names.join(", "));
         }
-    }
-}
-
-fn outcome(outcome: Outcome) -> String {
-    match outcome {
-        Outcome::Exited { code } => format!("exited with status {code}"),
-        Outcome::Signaled { signal } => format!("killed by signal {signal}"),
-        Outcome::Limit { limit } => format!("stopped at the jail's {limit} limit"),
     }
 }
 
