@@ -2,6 +2,8 @@
 
 use std::time::Instant;
 
+pub use lgtmit_http::variable;
+
 use super::fault::{Advice, Fault};
 use super::prompt::{Prompt, Syntax};
 use super::{Usage, Verdict};
@@ -27,10 +29,4 @@ pub struct Answer {
     /// The model that answered, where the reviewer names it.
     pub model: Option<String>,
     pub usage: Usage,
-}
-
-/// A variable that is set and not blank.
-pub fn variable(name: &str) -> Option<String> {
-    let value = std::env::var(name).ok()?.trim().to_owned();
-    (!value.is_empty()).then_some(value)
 }

@@ -9,6 +9,7 @@ use std::time::Duration;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
+use crate::support::model::{Act, ModelServer};
 use crate::support::traced::Traced;
 use crate::support::{LGTMIT, Machine, Ran, assert_says};
 
@@ -63,8 +64,8 @@ fn reply(head: &str, port: u16) -> String {
             format!("302 Found\r\nLocation: http://localhost:{port}/stage"),
             String::new(),
         ),
-        "slow" => {
-            thread::sleep(Duration::from_secs(6));
+        name if name.starts_with("after-") => {
+            thread::sleep(Duration::from_secs(name["after-".len()..].parse().unwrap()));
             ("200 OK".into(), STAGE.into())
         }
         _ => ("404 Not Found".into(), String::new()),
@@ -190,7 +191,7 @@ fn count_size_and_time_are_limited() {
     for (limit, paths, cause) in [
         ("count = 1", "{stage,stage}", "limit of 1 downloads"),
         ("size_mib = 1", "large", "size limit"),
-        ("time_seconds = 1", "slow", "time limit"),
+        ("time_seconds = 1", "after-86400", "time limit"),
     ] {
         let (server, machine) = (Server::start(), Machine::new());
         machine.write("work/small.toml", format!("[downloads]\n{limit}"));
@@ -213,12 +214,20 @@ fn a_script_too_large_to_review_is_a_gap() {
     traced.find("gaps", json!({"kind": "unreadable", "host": "127.0.0.1"}));
 }
 
+/// The reply always comes after the trace's limit, so a run whose wait counted never finishes.
+/// A busy machine only needs a longer limit for the script's own work.
 #[test]
 fn waiting_for_a_download_is_not_the_scripts_time() {
-    let server = Server::start();
-    let flags = [&FOLLOW[..], &["--trace-timeout", "5"]].concat();
-    let traced = Machine::new().traced(&format!("curl -s {}/slow | sh", server.url), &flags);
-    traced.find("changes", json!({"path": "~/second-stage-ran"}));
+    let finishes_with = |limit: u32| {
+        let script = format!("curl -s {}/after-{} | sh", Server::start().url, limit + 2);
+        let limit = limit.to_string();
+        let traced = Machine::new().traced(
+            &script,
+            &[&FOLLOW[..], &["--trace-timeout", &limit]].concat(),
+        );
+        !(traced.matching("changes", &json!({"path": "~/second-stage-ran"}))).is_empty()
+    };
+    assert!([2, 8, 32, 128].into_iter().any(finishes_with));
 }
 
 #[test]
@@ -257,4 +266,21 @@ fn a_proxy_is_used_and_does_not_lift_the_address_rule() {
             .len(),
         3
     );
+}
+
+#[test]
+fn an_authority_in_curls_bundle_is_trusted() {
+    let (server, certificate) = ModelServer::start_with_tls(&[Act::Hang]);
+    let machine = Machine::new();
+    machine.write("work/own.pem", certificate);
+    machine.write("work/install.sh", format!("curl -s {}/absent", server.url));
+    let traced = |bundle| {
+        let flags = FOLLOW.join(" ");
+        let line = format!(
+            "CURL_CA_BUNDLE={bundle} lgtmit {flags} --trace-only --format json --file install.sh"
+        );
+        Traced(machine.shell(&line).json())
+    };
+    assert_fell_back(&traced(""), "CURL_CA_BUNDLE");
+    traced("own.pem").find("connections", json!({"reply": "real"}));
 }

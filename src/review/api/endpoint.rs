@@ -3,11 +3,10 @@
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
+use lgtmit_http::{Error, Request};
 use serde_json::Value;
-use ureq::http::Request;
 use url::Url;
 
-use super::transport;
 use crate::review::fault::{Fault, quote};
 
 const ATTEMPTS: u32 = 3;
@@ -72,11 +71,9 @@ impl Endpoint {
     }
 
     fn send(&self, verb: &str, route: &str, body: &str, deadline: Instant) -> Result<Reply, Fault> {
-        let failed = |error: ureq::Error| match error {
-            ureq::Error::Timeout(_) => Fault::TimedOut,
-            ureq::Error::BodyExceedsLimit(_) => {
-                Fault::Invalid("its reply is over 4 MiB".to_owned())
-            }
+        let failed = |error: Error| match error {
+            Error::Timeout(_) => Fault::TimedOut,
+            Error::BodyExceedsLimit(_) => Fault::Invalid("its reply is over 4 MiB".to_owned()),
             error => Fault::Unreachable(quote(&format!("{}: {error}", self.origin()))),
         };
         let mut url = self.base.clone();
@@ -84,17 +81,22 @@ impl Endpoint {
             "{}/{route}",
             self.base.path().trim_end_matches('/')
         ));
-        let mut request = Request::builder().method(verb).uri(url.as_str());
+        let mut request = Request::builder()
+            .method(verb)
+            .uri(url.as_str())
+            .header("user-agent", concat!("lgtmit/", env!("CARGO_PKG_VERSION")));
         for (name, value) in &self.headers {
             request = request.header(*name, value);
         }
-        let agent = transport::agent(&url, left(deadline)?)?;
+        let timeout = left(deadline)?;
         let response = match body {
-            "" => request.body(()).map(|request| agent.run(request)),
+            "" => request
+                .body(())
+                .map(|request| lgtmit_http::send(request, &[], timeout)),
             _ => (request
                 .header("content-type", "application/json")
                 .body(body))
-            .map(|request| agent.run(request)),
+            .map(|request| lgtmit_http::send(request, &[], timeout)),
         };
         let mut response = response
             .map_err(|error| failed(error.into()))?
@@ -112,6 +114,7 @@ impl Endpoint {
 
 impl Reply {
     fn fault(&self) -> Fault {
+        // It would take the script, and a key in a header of its own, to another host.
         if (300..400).contains(&self.status) {
             return Fault::Unreachable("it redirects, and a redirect is not followed".to_owned());
         }

@@ -4,7 +4,6 @@ mod anthropic;
 mod endpoint;
 mod ollama;
 mod openai;
-mod transport;
 
 use super::prompt::Syntax;
 pub use anthropic::{Anthropic, ending as anthropic_ending, usage as anthropic_usage};

@@ -154,6 +154,22 @@ fn https_works_with_a_server_that_the_system_trusts_and_no_other() {
         assert_refused(&trusting(&stranger), "certificate");
         assert!(bench.server.requests().is_empty());
         assert_released(&trusting(&own), SCRIPT);
+
+        let bundled = |name, content| {
+            bench.machine.write("work/bundle.pem", content);
+            bench.review_with(
+                SCRIPT,
+                &["--no-sandbox", "--no-cache"],
+                &[("CURL_CA_BUNDLE", name)],
+            )
+        };
+        assert_refused(
+            &bundled("bundle.pem", &*stranger),
+            "CURL_CA_BUNDLE can name",
+        );
+        assert_refused(&bundled("bundle.pem", "text"), "holds no PEM");
+        assert_refused(&bundled("absent.pem", ""), "CURL_CA_BUNDLE cannot be read");
+        assert_released(&bundled("bundle.pem", &own), SCRIPT);
     }
 }
 
@@ -167,6 +183,18 @@ fn the_proxy_variables_are_used() {
         bench.server.requests()[0].header("host"),
         Some("model.example")
     );
+}
+
+#[test]
+fn a_socks_proxy_is_used_and_a_malformed_one_is_not_passed_by() {
+    let bench = Bench::api(&[Act::Say(SAFE)]);
+    let args = ["--no-sandbox", "--base-url", "http://model.example"];
+    let through = |scheme| {
+        let proxy = bench.server.url.replace("http", scheme);
+        bench.review_with(SCRIPT, &args, &[("ALL_PROXY", &proxy)])
+    };
+    assert_refused(&through("socks9"), "proxy variable");
+    assert_released(&through("socks5h"), SCRIPT);
 }
 
 #[test]

@@ -39,7 +39,10 @@ pub struct Request {
 
 impl Request {
     pub fn path(&self) -> &str {
-        self.head.split([' ', '?']).nth(1).unwrap()
+        let target = self.head.split([' ', '?']).nth(1).unwrap();
+        // A proxy is given the whole URL.
+        let target = target.trim_start_matches("http://");
+        &target[target.find('/').unwrap_or(0)..]
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {
@@ -116,8 +119,15 @@ impl ModelServer {
 
 fn serve(stream: impl Read + Write, acts: &[Act], log: &Mutex<Vec<Request>>) -> Option<()> {
     let mut reader = BufReader::new(stream);
-    let mut request = read(&mut reader)?;
     // As a proxy, it is also the server at the far end.
+    if reader.fill_buf().ok()?.starts_with(&[5]) {
+        for socks_reply in [&[5, 0][..], &[5, 0, 0, 1, 0, 0, 0, 0, 0, 0]] {
+            let asked = reader.fill_buf().ok()?.len();
+            reader.consume(asked);
+            reader.get_mut().write_all(socks_reply).ok()?;
+        }
+    }
+    let mut request = read(&mut reader)?;
     if request.head.starts_with("connect ") {
         reader
             .get_mut()

@@ -55,7 +55,7 @@ impl Authority {
     deprecated,
     reason = "ring has no post-quantum keys, but builds without CMake"
 )]
-pub fn cryptography() -> Arc<CryptoProvider> {
+fn cryptography() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
 

@@ -1,6 +1,10 @@
 //! Which addresses a download may come from.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+
+use url::Url;
+
+use crate::sinkhole::Failure;
 
 const NOT_PUBLIC: [([u8; 4], u32); 15] = [
     ([0, 0, 0, 0], 8),        // this network; Linux takes 0.0.0.0 for loopback
@@ -20,7 +24,26 @@ const NOT_PUBLIC: [([u8; 4], u32); 15] = [
     ([224, 0, 0, 0], 3),      // multicast, reserved and broadcast
 ];
 
-pub fn is_public(address: IpAddr) -> bool {
+/// The addresses to which a request for `url` is held, all of them public. Empty for an `allowed`
+/// host, whose name a proxy may then look up itself.
+pub fn checked(url: &Url, allowed: &[String]) -> Result<Vec<SocketAddr>, Failure> {
+    if is_allowed(url.host_str().unwrap_or_default(), allowed) {
+        return Ok(Vec::new());
+    }
+    let addresses = url.socket_addrs(|| None).unwrap_or_default();
+    if addresses.is_empty() {
+        return Err("its name does not resolve on this machine".into());
+    }
+    if !addresses.iter().all(|address| is_public(address.ip())) {
+        return Err(
+            "its address is loopback, private or link-local, and --allow-host does not name it"
+                .into(),
+        );
+    }
+    Ok(addresses)
+}
+
+fn is_public(address: IpAddr) -> bool {
     match address {
         IpAddr::V4(address) => is_public_v4(address),
         IpAddr::V6(address) => is_public_v6(address),
@@ -44,7 +67,7 @@ fn is_public_v6(address: Ipv6Addr) -> bool {
 }
 
 /// Whether `--allow-host` names `host`, as a URL spells it.
-pub fn is_allowed(host: &str, allowed: &[String]) -> bool {
+fn is_allowed(host: &str, allowed: &[String]) -> bool {
     let bare = |host: &str| {
         host.trim_matches(['[', ']'])
             .trim_end_matches('.')

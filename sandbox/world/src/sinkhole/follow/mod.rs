@@ -2,23 +2,21 @@
 
 mod address;
 mod budget;
-mod client;
 
-use std::io::{Seek, Write};
+use std::io::{Read, Seek, Write};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use http_body_util::BodyExt;
-use hyper::body::Incoming;
 use hyper::header::{self, HeaderName};
 use hyper::http::request::Parts;
-use hyper::{HeaderMap, Method, Response};
+use hyper::{HeaderMap, Method, Request, Response};
+use lgtmit_http::Body;
 use sha2::{Digest, Sha256};
+use tokio::task::spawn_blocking;
 use tokio::time::timeout;
-use url::Url;
+use url::{Position, Url};
 
 use self::budget::Budget;
-use self::client::Client;
 use super::Failure;
 use super::content::Content;
 use crate::profile::DownloadLimits;
@@ -43,13 +41,16 @@ const RETURNED: [HeaderName; 7] = [
 /// The text of all second-stage scripts together.
 const SCRIPT_BYTES: u64 = 1 << 20;
 
+const PIECE: u64 = 64 << 10;
+const DAY: Duration = Duration::from_secs(86_400);
+
 const DATA_EXTENSIONS: [&str; 12] = [
     "list", "repo", "sources", "service", "conf", "toml", "yaml", "yml", "md", "1", "desktop",
     "fish",
 ];
 
 pub struct Follower {
-    client: Client,
+    allowed_hosts: Vec<String>,
     budget: Budget,
     script_room: AtomicU64,
 }
@@ -72,7 +73,7 @@ struct Spooled {
 impl Follower {
     pub fn new(follow: &Follow, limits: DownloadLimits) -> Self {
         Self {
-            client: Client::new(follow.allowed_hosts.clone()),
+            allowed_hosts: follow.allowed_hosts.clone(),
             budget: Budget::new(limits),
             script_room: SCRIPT_BYTES.into(),
         }
@@ -97,12 +98,7 @@ impl Follower {
 
     /// The script gets nothing until all has arrived, so a failure leaves no half of a file.
     async fn fetch_whole(&self, head: &Parts, url: &Url) -> Result<Fetched, Failure> {
-        let headers = only(&head.headers, &FORWARDED, LONGEST_FORWARDED);
-        let (real, body) = self
-            .client
-            .send(&head.method, url, headers)
-            .await?
-            .into_parts();
+        let (real, body) = self.send(head, url).await?.into_parts();
         let Spooled {
             content,
             sha256,
@@ -135,12 +131,40 @@ impl Follower {
         })
     }
 
-    async fn spool(&self, mut body: Incoming) -> Result<Spooled, Failure> {
+    /// A redirect goes back to the script's own client, and so each step is checked.
+    async fn send(&self, head: &Parts, url: &Url) -> Result<Response<Body>, Failure> {
+        let without_login = &url[Position::BeforeHost..Position::AfterQuery];
+        let mut request = Request::builder()
+            .method(&head.method)
+            .uri(format!("{}://{without_login}", url.scheme()))
+            .body(())?;
+        *request.headers_mut() = only(&head.headers, &FORWARDED, LONGEST_FORWARDED);
+        let (url, allowed) = (url.clone(), self.allowed_hosts.clone());
+        let checked = spawn_blocking(move || address::checked(&url, &allowed)).await??;
+        // Our own deadline comes first, and names the limit. This one ends the thread.
+        let patience = self.budget.time_left().min(DAY) + Duration::from_secs(5);
+        Ok(spawn_blocking(move || lgtmit_http::send(request, &checked, patience)).await??)
+    }
+
+    async fn spool(&self, body: Body) -> Result<Spooled, Failure> {
+        let mut body = body.into_reader();
         let mut file = tempfile::tempfile()?;
         let mut hash = Sha256::new();
         let mut start = Vec::new();
-        while let Some(frame) = body.frame().await {
-            let data = frame?.into_data().unwrap_or_default();
+        loop {
+            // Piece by piece, so that a download ends soon after the run does.
+            let (rest, data) = spawn_blocking(move || {
+                let mut data = Vec::new();
+                body.by_ref()
+                    .take(PIECE)
+                    .read_to_end(&mut data)
+                    .map(|_| (body, data))
+            })
+            .await??;
+            if data.is_empty() {
+                break;
+            }
+            body = rest;
             self.budget.take_bytes(data.len())?;
             file.write_all(&data)?;
             hash.update(&data);
