@@ -1,4 +1,4 @@
-//! JSON that does nothing when it is piped into a shell or printed on a terminal.
+//! JSON that does nothing when it is piped into a shell, or printed on a terminal or in a CI log.
 //!
 //! A shell reads a JSON string as a double-quoted word. So the document is one line, and no
 //! string holds a character that would end those quotes or be expanded inside them. Each comma
@@ -7,7 +7,7 @@
 
 use std::io::{self, Write};
 
-use lgtmit_sandbox::is_hidden;
+use lgtmit_sandbox::{is_hidden, starts_workflow_command};
 use serde::Serialize;
 use serde_json::ser::{CharEscape, CompactFormatter, Formatter, Serializer};
 
@@ -38,7 +38,10 @@ impl Formatter for Inert {
         text: &str,
     ) -> io::Result<()> {
         let mut written = 0;
-        for (at, c) in text.char_indices().filter(|&(_, c)| needs_escape(c)) {
+        for (at, c) in text
+            .char_indices()
+            .filter(|&(at, c)| needs_escape(c) || starts_workflow_command(&text[at..]))
+        {
             out.write_all(&text.as_bytes()[written..at])?;
             write_escaped(out, c)?;
             written = at + c.len_utf8();

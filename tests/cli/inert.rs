@@ -5,8 +5,7 @@ use proptest::prelude::*;
 use crate::support::{Machine, seeded};
 
 /// Tries each way out of a quote or a comment. The worst that it can do is make `pwned`.
-const HOSTILE: &str =
-    "$(touch pwned)`touch pwned`';touch pwned;'\";touch pwned;\"\ntouch pwned\n>pwned \\";
+const HOSTILE: &str = "$(touch pwned)`touch pwned`';touch pwned;'\";touch pwned;\"\ntouch pwned\n>pwned ##[error]a\n::error::pwned \\";
 
 /// A machine on which `text` is the reason, an argument, a file name and a request of the script.
 fn machine_with(text: &str) -> Machine {
@@ -37,6 +36,10 @@ fn assert_inert(machine: &Machine, options: &str) {
     let shown = ran.text();
     assert!(!shown.is_empty());
     assert!(!machine.path("work/pwned").exists(), "{options}:\n{shown}");
+    assert!(
+        !shown.contains("##[") && !shown.contains("::error::"),
+        "{options}:\n{shown}"
+    );
     let is_harmless = |c: char| c == '\n' || !lgtmit_sandbox::is_hidden(c);
     assert!(shown.chars().all(is_harmless), "{options}:\n{shown:?}");
 }

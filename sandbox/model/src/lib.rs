@@ -13,7 +13,7 @@ pub mod wire;
 pub use profile::Profile;
 pub use run::{Description, Error, Feed, Follow, Options, Run};
 pub use trace::Trace;
-pub use untrusted::{Untrusted, is_hidden};
+pub use untrusted::{Untrusted, is_hidden, starts_workflow_command};
 
 /// A stand-in holds this text followed by the host that it came from. When it runs, it tries
 /// that path with `access(W_OK)`, as `test -w` does, and the tracer records the hand-over.

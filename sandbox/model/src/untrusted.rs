@@ -5,8 +5,8 @@ use std::fmt::{self, Write};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Hostile text. `Display` escapes whatever could move a cursor, reorder a line or hide in
-/// it; the characters themselves are only had by asking for [`Untrusted::raw`].
+/// Hostile text. `Display` escapes whatever could move a cursor, reorder a line, hide in
+/// it or command a CI runner; the characters themselves are only had by asking for [`Untrusted::raw`].
 #[derive(
     Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
@@ -47,21 +47,41 @@ impl From<&str> for Untrusted {
 
 impl fmt::Display for Untrusted {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.0.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        if self
+            .0
+            .bytes()
+            .all(|byte| matches!(byte, b' '..=b'~') && !b"#:".contains(&byte))
+        {
             return out.write_str(&self.0);
         }
-        for c in self.0.chars() {
+        for (at, c) in self.0.char_indices() {
             match c {
                 '\n' => out.write_str("\\n")?,
                 '\r' => out.write_str("\\r")?,
                 '\t' => out.write_str("\\t")?,
-                c if c.is_ascii_control() => write!(out, "\\x{:02x}", c as u32)?,
+                c if c.is_ascii_control() || starts_workflow_command(&self.0[at..]) => {
+                    write!(out, "\\x{:02x}", c as u32)?
+                }
                 c if is_hidden(c) => write!(out, "\\u{{{:x}}}", c as u32)?,
                 c => out.write_char(c)?,
             }
         }
         Ok(())
     }
+}
+
+/// Whether GitHub's runners could obey `text` in a log. They find `##[` anywhere in a line, and
+/// `::name` at its start, where wrapping can put any part of a text. An IPv6 address is spared.
+pub fn starts_workflow_command(text: &str) -> bool {
+    const NAMES: &str =
+        "add- debug echo endgroup error group internal- notice remove- save- set- stop- warning";
+    let is_named = |rest: &str| {
+        (NAMES.split(' ')).any(|name| {
+            rest.get(..name.len())
+                .is_some_and(|start| start.eq_ignore_ascii_case(name))
+        })
+    };
+    text.starts_with("##[") || text.strip_prefix("::").is_some_and(is_named)
 }
 
 /// Whether a reader could miss `c`, or be misled by it: controls, line separators, and
@@ -79,6 +99,15 @@ pub fn is_hidden(c: char) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn shows_no_workflow_command() {
+        let text = Untrusted::from(" :::Error::a ###[group]b [::1] fe80::add a::b ## [");
+        assert_eq!(
+            text.to_string(),
+            r" :\x3a:Error::a #\x23#[group]b [::1] fe80::add a::b ## ["
+        );
+    }
 
     #[test]
     fn shows_controls_bidi_and_invisible_characters_escaped() {

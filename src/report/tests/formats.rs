@@ -44,7 +44,7 @@ fn a_workflow_command_cannot_be_forged_from_a_message_or_a_file_name() {
     assert_eq!(
         lines[1..],
         [
-            r"::error title=lgtmit #decoy-sent,file=a%2Cline=1%3A%3Ab,line=4::100%250A\n::add-mask::x%0Acurl"
+            r"::error title=lgtmit #decoy-sent,file=a%2Cline=1%3A%3Ab,line=4::100%250A\n\x3a:add-mask::x%0Acurl"
         ]
     );
 }
