@@ -10,6 +10,7 @@ mod inert;
 mod input;
 mod installers;
 mod interactive;
+mod layers;
 mod limits;
 mod losses;
 mod manual;
