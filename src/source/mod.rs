@@ -1,5 +1,6 @@
 //! A script's bytes, where they come from, and who will run them.
 
+pub mod child;
 pub mod failure;
 pub mod fetch;
 pub mod interpreter;

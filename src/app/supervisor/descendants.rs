@@ -62,7 +62,7 @@ impl Descendants {
     }
 }
 
-/// Windows passes Ctrl-C to every process of the console, and each child is killed when dropped.
+/// Windows passes Ctrl-C to every process of the console.
 #[cfg(not(unix))]
 impl Descendants {
     pub fn adopt() -> Self {

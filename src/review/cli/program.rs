@@ -3,7 +3,6 @@
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
@@ -12,9 +11,9 @@ use tempfile::TempDir;
 
 use super::family::Family;
 use crate::review::fault::{Fault, quote};
+use crate::source::child::{Stop, Watch};
 
 const OUTPUT_LIMIT: u64 = 8 << 20;
-const POLL: Duration = Duration::from_millis(5);
 /// How long to wait for the rest of the output of a program that has ended.
 const DRAIN: Duration = Duration::from_secs(5);
 
@@ -58,16 +57,14 @@ impl Program {
             .map_err(|error| Fault::Broken(quote(&error.to_string())))?;
         let child = &mut family.head;
         thread::spawn(move || stdin.write_all(input.as_bytes()));
-        let stdout = collect(child.stdout.take().expect("it is piped"));
-        let stderr = collect(child.stderr.take().expect("it is piped"));
-
-        let status = loop {
-            match child.try_wait()? {
-                Some(status) => break status,
-                None if Instant::now() >= deadline => return Err(Fault::TimedOut),
-                None => thread::sleep(POLL),
+        let mut stderr = Vec::new();
+        let mut keep = |line: &[u8]| {
+            if (stderr.len() as u64) < OUTPUT_LIMIT {
+                stderr.extend_from_slice(line);
             }
         };
+        let mut watch = Watch::new(child, OUTPUT_LIMIT, &mut keep);
+        let status = watch.exit(child, || Instant::now() >= deadline)?;
         // Whatever it left running would hold the pipes open.
         drop(family);
         // One that failed explains itself in its output.
@@ -76,18 +73,24 @@ impl Program {
                 "it did not read the whole prompt".to_owned(),
             ));
         }
-        let text = |output: Receiver<Vec<u8>>| match output.recv_timeout(DRAIN) {
-            Ok(bytes) if bytes.len() as u64 > OUTPUT_LIMIT => {
-                Err(Fault::Invalid("it printed more than 8 MiB".to_owned()))
-            }
-            Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
-            Err(_) => Err(Fault::TimedOut),
-        };
+        let ended = Instant::now();
+        let stdout = watch.stdout(|| ended.elapsed() > DRAIN)?;
+        watch.finish();
         Ok(Finished {
             status,
-            stdout: text(stdout)?,
-            stderr: text(stderr)?,
+            stdout: String::from_utf8_lossy(&stdout).into_owned(),
+            stderr: String::from_utf8_lossy(&stderr).into_owned(),
         })
+    }
+}
+
+impl From<Stop> for Fault {
+    fn from(stop: Stop) -> Self {
+        match stop {
+            Stop::GaveUp => Self::TimedOut,
+            Stop::TooLarge => Self::Invalid("it printed more than 8 MiB".to_owned()),
+            Stop::Failed(error) => error.into(),
+        }
     }
 }
 
@@ -157,15 +160,4 @@ fn is_program(path: &Path) -> bool {
         return false;
     }
     path.is_file()
-}
-
-/// Reads one byte past the limit and then closes the pipe, which ends a program that floods it.
-fn collect(pipe: impl Read + Send + 'static) -> Receiver<Vec<u8>> {
-    let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || {
-        let mut bytes = Vec::new();
-        let _ = pipe.take(OUTPUT_LIMIT + 1).read_to_end(&mut bytes);
-        sender.send(bytes)
-    });
-    receiver
 }

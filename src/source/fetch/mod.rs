@@ -80,7 +80,7 @@ pub fn read(path: Option<&Path>, deadline: Duration) -> Result<Vec<u8>, Failure>
     let read = receiver
         .recv_timeout(deadline)
         .map_err(|_| timed_out(deadline))?;
-    within_limit(read.map_err(|error| {
+    let bytes = read.map_err(|error| {
         Failure::new(
             format!(
                 "cannot read {}: {error}",
@@ -88,7 +88,11 @@ pub fn read(path: Option<&Path>, deadline: Duration) -> Result<Vec<u8>, Failure>
             ),
             "give --file the path of a script, or fetch one with -- curl URL",
         )
-    })?)
+    })?;
+    match bytes.len() as u64 <= SIZE_LIMIT {
+        true => Ok(bytes),
+        false => Err(too_large()),
+    }
 }
 
 /// People hand `--file` a URL.
@@ -96,17 +100,14 @@ fn shown(path: &Path) -> String {
     crate::source::secret::without_url_credentials(&path.to_string_lossy())
 }
 
-fn within_limit(bytes: Vec<u8>) -> Result<Vec<u8>, Failure> {
-    if bytes.len() as u64 <= SIZE_LIMIT {
-        return Ok(bytes);
-    }
-    Err(Failure::new(
+fn too_large() -> Failure {
+    Failure::new(
         format!(
             "the script is too large: the size limit is {} MiB",
             SIZE_LIMIT >> 20
         ),
         "check that the address is that of the install script, and not of the program",
-    ))
+    )
 }
 
 fn timed_out(deadline: Duration) -> Failure {
