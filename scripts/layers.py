@@ -8,11 +8,22 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-ORDER = ["source", "shell", "facts", "checks", "review", "install", "history", "report", "app"]
+ORDER = [
+    "source",
+    "shell",
+    "facts",
+    "checks",
+    "review",
+    "install",
+    "history",
+    "report",
+    "app",
+]
 
 # Comments and literals, which may hold anything.
 INERT = re.compile(
-    r"""//[^\n]*|/\*.*?\*/|\bb?r(\#*)".*?"\1|"(?:\\.|[^"\\])*"|'(?:\\.[^']*|[^'\\])'""", re.DOTALL
+    r"""//[^\n]*|/\*.*?\*/|\bb?r(\#*)".*?"\1|"(?:\\.|[^"\\])*"|'(?:\\.[^']*|[^'\\])'""",
+    re.DOTALL,
 )
 TOKEN = re.compile(r"\w+|::|\S")
 
@@ -45,7 +56,11 @@ def uses(text: str, module: list[str]) -> Iterator[tuple[int, str]]:
             braces.append(tokens[at - 1] if tokens[at - 2] == "mod" else "")
         elif token == "}":
             braces.pop()
-        elif token in ("crate", "super") and tokens[at + 1] == "::" and tokens[at - 1] != "::":
+        elif (
+            token in ("crate", "super")
+            and tokens[at + 1] == "::"
+            and tokens[at - 1] != "::"
+        ):
             line = code.count("\n", 0, found[at].start()) + 1
             for name in reached(tokens, at, module + [name for name in braces if name]):
                 yield line, name
@@ -53,7 +68,11 @@ def uses(text: str, module: list[str]) -> Iterator[tuple[int, str]]:
 
 def faults(src: Path) -> Iterator[str]:
     for path in sorted(src.rglob("*.rs")):
-        module = [part for part in path.relative_to(src).with_suffix("").parts if part != "mod"]
+        module = [
+            part
+            for part in path.relative_to(src).with_suffix("").parts
+            if part != "mod"
+        ]
         if module in (["lib"], ["main"]):
             continue
         if module[0] not in ORDER:
