@@ -7,7 +7,7 @@ use lgtmit_sandbox::Trace;
 
 use super::{Facts, observed, planted};
 use crate::shell::effects::{Action, Basis, Site, Value, is_shell, program_name};
-use crate::shell::{self, Code, Job, Reading};
+use crate::shell::{self, Code, Job, Problem, Reading};
 use crate::source::script::{Invocation, Language};
 
 /// For each of the script, the run's commands and the planted text. A real installer takes
