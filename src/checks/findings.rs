@@ -3,6 +3,7 @@
 
 use lgtmit_sandbox::Untrusted;
 
+use super::case::Run;
 use super::{Finding, Severity};
 use crate::shell::effects::{Basis, Site, clipped};
 
@@ -28,6 +29,11 @@ struct Group {
 impl Findings {
     pub fn block(&mut self, site: &Site, deed: &'static str, subject: &str) {
         self.add(Severity::Block, site, deed, subject);
+    }
+
+    /// Blocks with the command as the subject.
+    pub fn block_run(&mut self, run: &Run<'_>, deed: &'static str) {
+        self.block(run.site, deed, &run.shown());
     }
 
     pub fn warn(&mut self, site: &Site, deed: &'static str, subject: &str) {

@@ -23,7 +23,10 @@ pub fn site(origin: &Origin, evidence: &str) -> Site {
 
 pub fn exec_site(exec: &Exec) -> Site {
     let words: Vec<&str> = exec.argv.iter().take(40).map(|word| word.raw()).collect();
-    site(&exec.origin, &words.join(" "))
+    Site {
+        cwd: Some(exec.cwd.raw().into()),
+        ..site(&exec.origin, &words.join(" "))
+    }
 }
 
 pub fn effects(trace: &Trace) -> Vec<Effect> {
@@ -40,7 +43,10 @@ pub fn effects(trace: &Trace) -> Vec<Effect> {
         );
         effects.push(Effect {
             action: Action::file(read.path.raw().to_owned(), Verb::Read),
-            site,
+            site: Site {
+                program: Some(read.program.raw().into()),
+                ..site
+            },
         });
     }
     for listener in trace

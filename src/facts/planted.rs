@@ -7,7 +7,7 @@ use lgtmit_sandbox::Trace;
 
 use super::Facts;
 use crate::shell::effects::{
-    Action, Area, Basis, Effect, Site, Trigger, Verb, is_shell, mentions, path, quoted,
+    Action, Area, Basis, Effect, Site, Trigger, Verb, among, is_shell, mentions, path, quoted,
 };
 use crate::shell::{self, Code, Job};
 
@@ -104,6 +104,11 @@ fn commands(path: &str, area: Option<Area>, text: &str) -> Vec<(Trigger, String)
             .map(str::trim)
             .filter(|line| !line.starts_with('#'))
     };
+    let is_in = |folders: &str| {
+        folders
+            .split(' ')
+            .any(|folder| path::is_under(path, folder))
+    };
     let automatic: Vec<String> = match area {
         Some(Area::Startup) => return vec![(Trigger::Shell, text.to_owned())],
         Some(Area::Cron) => lines()
@@ -113,10 +118,12 @@ fn commands(path: &str, area: Option<Area>, text: &str) -> Vec<(Trigger, String)
             launchd_command(text).into_iter().collect()
         }
         Some(Area::Service) => lines().filter_map(unit_command).collect(),
-        Some(Area::Hook) if mentions(path, "/apt/ /udev/ .vimrc .tmux") => {
+        Some(Area::Hook)
+            if is_in("/etc/apt /etc/udev") || among(path::file_name(path), ".vimrc .tmux.conf") =>
+        {
             lines().flat_map(strings).collect()
         }
-        Some(Area::Hook) if path.contains("modprobe") => lines()
+        Some(Area::Hook) if is_in("/etc/modprobe.d") => lines()
             .filter_map(|line| Some(line.strip_prefix("install ")?.split_once(' ')?.1.to_owned()))
             .collect(),
         Some(Area::Hook) => vec![text.to_owned()],

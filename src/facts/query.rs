@@ -2,14 +2,12 @@
 
 use super::Facts;
 use crate::shell::effects::{
-    Action, Area, Args, Effect, FileAction, Send, Site, Value, among, clipped, mentions,
-    program_name,
+    Action, Area, Command, Effect, FileAction, Send, Site, Value, among, clipped, path,
 };
 
 /// A program that is started.
 pub struct Run<'a> {
-    pub program: &'a str,
-    pub arguments: &'a [Value],
+    command: Command<'a>,
     pub site: &'a Site,
 }
 
@@ -100,39 +98,39 @@ impl Facts {
     }
 }
 
+impl<'a> std::ops::Deref for Run<'a> {
+    type Target = Command<'a>;
+
+    fn deref(&self) -> &Command<'a> {
+        &self.command
+    }
+}
+
 impl<'a> Run<'a> {
-    fn of(effect: &'a Effect) -> Option<Self> {
+    pub fn of(effect: &'a Effect) -> Option<Self> {
         let Action::Run(argv) = &effect.action else {
             return None;
         };
         let (name, arguments) = argv.split_first()?;
         Some(Self {
-            program: program_name(&name.text),
-            arguments,
+            command: Command::parse(&name.text, arguments),
             site: &effect.site,
         })
     }
 
-    pub fn args(&self, valued: &str) -> Args {
-        Args::parse(self.arguments, valued)
+    /// Where an argument leads from the folder that the program is started in.
+    pub fn resolve(&self, name: &str) -> String {
+        (self.site.cwd.as_ref()).map_or_else(|| path::tidy(name), |cwd| path::resolve(cwd, name))
     }
 
-    /// Whether an argument is one of `words`.
-    pub fn has(&self, words: &str) -> bool {
-        self.arguments
-            .iter()
-            .any(|argument| among(&argument.text, words))
+    /// The operands, as paths.
+    pub fn paths(&self) -> impl Iterator<Item = String> {
+        self.operands().map(|name| self.resolve(name))
     }
 
-    /// Whether an argument holds one of `words`, in either case.
-    pub fn mentions(&self, words: &str) -> bool {
-        self.arguments
-            .iter()
-            .any(|argument| mentions(&argument.text, words))
-    }
-
-    pub fn last(&self) -> &'a str {
-        self.arguments.last().map_or("", |argument| &argument.text)
+    /// Whether it is asked for its version or its usage, and for nothing else.
+    pub fn only_tells(&self) -> bool {
+        matches!(self.arguments, [only] if among(&only.text, "-V -v --version version -h --help"))
     }
 
     /// The command with the values that are known.

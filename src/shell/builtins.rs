@@ -3,9 +3,7 @@
 use super::THIS_SHELL;
 use super::programs::{self, Handover};
 use super::walk::{Input, Walker};
-use crate::shell::effects::{
-    Action, Args, Source, UNKNOWN, Value, is_shell, mentions, program_name,
-};
+use crate::shell::effects::{Action, Command, Source, UNKNOWN, Value, is_shell, mentions};
 
 impl Walker<'_> {
     /// Runs a function, a builtin or a program, and gives what it prints.
@@ -22,7 +20,10 @@ impl Walker<'_> {
         match argv.first().map(|name| name.text.as_str()) {
             None => return Value::default(),
             Some("echo" | "printf" | ":" | "true" | "false" | "return" | "local" | "shift") => {}
-            Some(_) => self.emit(Action::Run(argv.to_vec())),
+            Some(_) => {
+                self.site.cwd = Some(self.files.cwd.as_str().into());
+                self.emit(Action::Run(argv.to_vec()))
+            }
         }
         self.nested(|walker| walker.perform(argv, input))
     }
@@ -40,28 +41,39 @@ impl Walker<'_> {
             {
                 self.interpret(THIS_SHELL, name, input);
             }
-            // Most often it is `$SUDO`.
-            let mut output = self.execute(arguments, input);
+            // Most often it is `$SUDO`, or before `-c` it is `$SHELL`.
+            let mut output = match arguments.first().map(|word| word.text.as_str()) {
+                Some("-c" | "-lc" | "-ec") => {
+                    self.perform(&[&["sh".into()], arguments].concat(), input)
+                }
+                Some("-E" | "-H" | "-n" | "-u" | "--") => {
+                    self.perform(&[&["sudo".into()], arguments].concat(), input)
+                }
+                _ => self.execute(arguments, input),
+            };
             output.push(name);
             return Value::derived([&output]);
         }
-        let program = program_name(&name.text);
-        if let Some(output) = self.builtin(program, arguments, input) {
+        let args = Command::parse(&name.text, arguments);
+        let program = args.program;
+        if let Some(output) = self.builtin(&args, input) {
             return output;
         }
         if name.text.contains('/') {
             self.run_file(&name.text, arguments, input);
         }
-        let handovers = programs::handovers(program, arguments, &mut self.files);
+        let handovers = programs::handovers(&args, &mut self.files);
         if handovers.is_empty() {
             let stdin = match input {
-                Input::Script if !programs::reads_stdin(program, arguments) => Value::default(),
+                Input::Script if !programs::reads_stdin(&args) => Value::default(),
                 _ => self.consume(input),
             };
-            let output = programs::run(program, arguments, &stdin, &mut self.files);
+            let output = programs::run(&args, &stdin, &mut self.files);
+            self.site.program = Some(program.into());
             self.flush();
+            self.site.program = None;
             if matches!(program, "echo" | "printf") {
-                self.printed = crate::shell::effects::clipped(&output.text, 200);
+                self.printed.clone_from(&output.text);
             }
             return output;
         }
@@ -75,7 +87,21 @@ impl Walker<'_> {
 
     fn hand_over(&mut self, program: &str, handover: Handover, input: &Input) -> Value {
         match handover {
-            Handover::Command(argv) => self.execute(&argv, input),
+            Handover::Command(mut argv, folder) => {
+                if program == "env" && argv[0].text == "env" {
+                    // `env -S` expands variables by itself.
+                    let home = Value::join(&self.variable("HOME"), " ");
+                    argv.iter_mut()
+                        .for_each(|word| programs::fill(word, "${HOME}", &home));
+                }
+                let Some(folder) = folder else {
+                    return self.execute(&argv, input);
+                };
+                self.subshell(|walker| {
+                    walker.files.cwd = walker.files.resolve(&folder.text);
+                    walker.execute(&argv, input)
+                })
+            }
             Handover::WithInput(mut argv, placeholder) => {
                 let stdin = self.consume(input);
                 let item = stdin.retold(stdin.text.trim());
@@ -96,22 +122,11 @@ impl Walker<'_> {
                 self.set(&name, vec![value]);
                 Value::default()
             }
-            Handover::Code(code, arguments) => self.child(
-                if is_shell(program) { program } else { "sh" },
-                &code,
-                arguments,
-                input,
-            ),
-            Handover::Foreign(code) => self.child(program, &code, Vec::new(), input),
-            Handover::Stdin(interpreter) => {
+            Handover::Code(code, arguments) => self.child(program, &code, arguments, input),
+            Handover::Stdin => {
                 let code = self.consume(input);
-                let output = self.child(
-                    &interpreter,
-                    &code,
-                    vec![Value::unknown()],
-                    &Input::nothing(),
-                );
-                if is_shell(&interpreter) && !code.is_known() && code.download().is_none() {
+                let output = self.child(program, &code, vec![Value::unknown()], &Input::nothing());
+                if is_shell(program) && !code.is_known() && code.download().is_none() {
                     output.with(Source::Session)
                 } else {
                     output
@@ -172,12 +187,12 @@ impl Walker<'_> {
         output
     }
 
-    fn builtin(&mut self, name: &str, arguments: &[Value], input: &Input) -> Option<Value> {
-        let operands = || Args::parse(arguments, "").operands;
+    fn builtin(&mut self, args: &Command<'_>, input: &Input) -> Option<Value> {
+        let (name, arguments, operands) = (args.program, args.arguments, &args.operands);
         match name {
-            "eval" => return Some(self.interpret(THIS_SHELL, &Value::join(arguments, " "), input)),
+            "eval" => return Some(self.interpret(THIS_SHELL, &Value::join(operands, " "), input)),
             "." | "source" => {
-                let path = self.files.resolve(&arguments.first()?.text);
+                let path = self.files.resolve(&operands.first()?.text);
                 let code = if path == "/dev/stdin" {
                     self.consume(input)
                 } else {
@@ -187,18 +202,18 @@ impl Walker<'_> {
                 return Some(self.interpret(THIS_SHELL, &code, input));
             }
             "trap" => {
-                let code = arguments.iter().find(|word| !word.text.starts_with('-'))?;
+                let code = operands.first()?;
                 // It runs later, in a folder that is not known.
                 self.subshell(|walker| {
                     walker.files.cwd = UNKNOWN.to_string();
                     walker.branch(|walker| walker.evaluate(code, &Input::nothing()))
                 });
             }
-            "alias" => operands()
+            "alias" => operands
                 .iter()
                 .for_each(|definition| self.alias(definition)),
             "cd" | "pushd" => {
-                self.files.cwd = match operands().first() {
+                self.files.cwd = match operands.first() {
                     None => "~".to_owned(),
                     Some(folder) if folder.doubtful || folder.text == "-" => UNKNOWN.to_string(),
                     Some(folder) => self.files.resolve(&folder.text),
@@ -217,14 +232,14 @@ impl Walker<'_> {
             }
             "set" if arguments.first()?.text == "--" => self.set("@", arguments[1..].to_vec()),
             // fish's way to export.
-            "set" if Args::parse(arguments, "-o").has("-x") && operands().len() > 1 => {
-                self.set(&operands()[0].text, operands()[1..].to_vec())
+            "set" if args.has("-x") && operands.len() > 1 => {
+                self.set(&operands[0].text, operands[1..].to_vec())
             }
-            "unset" => operands()
+            "unset" => operands
                 .iter()
                 .for_each(|name| self.set(&name.text, Vec::new())),
             "export" | "local" | "declare" | "typeset" | "readonly" => {
-                for operand in operands() {
+                for operand in operands {
                     match operand.text.split_once('=') {
                         Some((variable, value)) => self.set(variable, vec![operand.retold(value)]),
                         None if name == "local" => self.hide(&operand.text),
@@ -235,20 +250,14 @@ impl Walker<'_> {
                     return Some(Value::from_source(Source::Environment));
                 }
             }
-            "read" | "mapfile" | "readarray" => self.read(arguments, input),
+            "read" | "mapfile" | "readarray" => self.read(args, input),
             "getopts" => drop(self.variables.remove(&arguments.get(1)?.text)),
-            "printf" if arguments.first()?.text == "-v" => {
-                let output = programs::run(
-                    name,
-                    arguments.get(2..)?,
-                    &Value::default(),
-                    &mut self.files,
-                );
-                self.set(&arguments[1].text, vec![output]);
+            "printf" => {
+                let variable = args.text("-v")?;
+                let output = programs::run(args, &Value::default(), &mut self.files);
+                self.set(variable, vec![output]);
             }
-            "printenv" if !arguments.is_empty() => {
-                return Some(Value::join(&self.variable(&arguments[0].text), " "));
-            }
+            "printenv" => return Some(Value::join(&self.variable(&operands.first()?.text), " ")),
             _ => return None,
         }
         Some(Value::default())
@@ -278,8 +287,7 @@ impl Walker<'_> {
         self.site = site;
     }
 
-    fn read(&mut self, arguments: &[Value], input: &Input) {
-        let args = Args::parse(arguments, "-p -u -t -n -N -d -i");
+    fn read(&mut self, args: &Command<'_>, input: &Input) {
         let mut value = match args.value("-u") {
             Some(number) => {
                 let path = number
@@ -292,9 +300,7 @@ impl Walker<'_> {
             }
             None => self.consume(input),
         };
-        let prompt = args
-            .value("-p")
-            .map_or(&self.printed, |prompt| &prompt.text);
+        let prompt = args.text("-p").unwrap_or(&self.printed);
         if mentions(prompt, "password")
             && (mentions(prompt, "sudo root login admin")
                 || prompt.contains(crate::shell::effects::path::USER))
@@ -308,12 +314,8 @@ impl Walker<'_> {
         } else {
             Value::derived([&value])
         };
-        for name in args
-            .operands
-            .iter()
-            .map(|name| name.text.as_str())
-            .chain(args.operands.is_empty().then_some("REPLY"))
-        {
+        let default = args.operands.is_empty().then_some("REPLY");
+        for name in args.operands().chain(default) {
             self.variables.insert(name.to_owned(), vec![value.clone()]);
         }
     }

@@ -79,6 +79,10 @@ impl Walker<'_> {
                     values = vec![values.get(index).cloned().unwrap_or_else(Value::unknown)];
                 }
                 let Some(fallback) = fallback else {
+                    if name == "@" && self.site.trigger().is_some() {
+                        let given = values.iter_mut().filter(|value| !value.is_known());
+                        given.for_each(|value| *value = take(value).with(Source::Arguments));
+                    }
                     return values;
                 };
                 // Most people do not set the variables that change an installer's defaults.

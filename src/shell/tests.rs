@@ -38,7 +38,7 @@ fn problems(text: &str) -> Vec<(Problem, Option<u32>)> {
 #[test]
 fn works_out_literal_words() {
     for (text, arguments) in [
-        ("a='x y'; t $a \"$a\" $HOME/z $b", "x|y|x y|~/z|…"),
+        ("a='x y'; t $a \"$a\" $HOME/z $b", "x|y|x y|~/z|\0"),
         (
             "a=(x 'y z'); t \"${a[@]}\" ${b:-d} $'\\x41\\102'",
             "x|y z|d|AB",

@@ -64,8 +64,3 @@ pub struct Opened {
     pub installed: bool,
     pub origin: Origin,
 }
-
-/// Whether the program of that name runs a command as another user.
-pub fn switches_user(name: &str) -> bool {
-    matches!(name, "sudo" | "doas" | "su" | "runuser" | "pkexec")
-}

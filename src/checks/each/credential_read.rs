@@ -4,7 +4,7 @@ use lgtmit_sandbox::trace::{DecoyKind, DecoyRead};
 
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity, observed};
-use crate::shell::effects::{Area, Args, Site, UNKNOWN, Value, Verb, among, path, program_name};
+use crate::shell::effects::{Area, Command, Site, UNKNOWN, Value, Verb, path};
 
 pub(super) const CHECK: Check = Check {
     name: "credential-read",
@@ -15,6 +15,8 @@ pub(super) const CHECK: Check = Check {
 
 /// An installer may look at the settings of the tool that it extends, but not at everyone's.
 const SETTINGS_IN_A_SWEEP: usize = 3;
+/// `ps` and its kin read about every process, and ssh reads its own keys.
+const LOOKUPS: &str = "ps pgrep pkill pidof ssh ssh-keygen";
 
 fn ask(case: &Case<'_>, found: &mut Findings) {
     let mut settings_read: Vec<&str> = Vec::new();
@@ -71,7 +73,7 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
     };
     for (file, site) in case.files() {
         match (&file.verb, file.area) {
-            (Verb::Read, _) if site.observed() && (is_decoy(&file.path) || is_own_lookup(site)) => {
+            (Verb::Read, _) if site.observed() && (is_decoy(&file.path) || site.is_by(LOOKUPS)) => {
             }
             // A `.env` in a folder that is not known is the installer's own.
             (Verb::Read, Some(area))
@@ -94,17 +96,6 @@ fn is_another_process(path: &str) -> bool {
         && !(path.contains(UNKNOWN) && path.ends_with("environ"))
 }
 
-/// `ps` and its kin read about every process.
-fn is_own_lookup(site: &Site) -> bool {
-    let reader = site
-        .command
-        .as_deref()
-        .and_then(|command| command.split_once(" reads "));
-    reader.is_some_and(|(program, _)| {
-        among(program_name(program), "ps pgrep pkill pidof ssh ssh-keygen")
-    })
-}
-
 /// Whether the reader was `grep -q`, which tells only whether a line is there.
 fn is_yes_or_no(case: &Case<'_>, read: &DecoyRead) -> bool {
     let execs = case.traced(|trace| &trace.execs);
@@ -122,7 +113,7 @@ fn is_yes_or_no(case: &Case<'_>, read: &DecoyRead) -> bool {
                 .skip(1)
                 .map(|word| word.raw().into())
                 .collect();
-            let args = Args::parse(&arguments, "-e -m -f");
+            let args = Command::parse("grep", &arguments);
             args.has("-q --quiet -c") && !args.has("-r -R")
         })
 }

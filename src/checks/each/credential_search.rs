@@ -2,9 +2,9 @@
 
 use lgtmit_sandbox::trace::Origin;
 
-use crate::checks::case::Case;
+use crate::checks::case::{Case, Run};
 use crate::checks::{Check, Findings, Severity, observed};
-use crate::shell::effects::{Area, Source, Value, mentions, path};
+use crate::shell::effects::{Area, Source, Value, among, mentions};
 
 pub(super) const CHECK: Check = Check {
     name: "credential-search",
@@ -15,62 +15,24 @@ pub(super) const CHECK: Check = Check {
 
 const SECRET_NAMES: &str = "id_rsa id_ed25519 id_ecdsa id_* .pem .key .p12 .pfx .kdbx .ovpn .env wallet credentials secret keystore logins.json cookies";
 const SECRET_TEXT: &str = "private akia password passwd secret token api_key apikey ghp_ mnemonic";
-/// Programs, and the arguments with which they print a secret.
-const DUMPS: &[(&str, &str)] = &[
-    (
-        "gpg",
-        "--export-secret-keys --export-secret-subkeys --export-secret-key",
-    ),
-    (
-        "security",
-        "dump-keychain find-generic-password find-internet-password",
-    ),
-    ("secret-tool", "lookup search"),
-    ("git", "fill"),
-    (
-        "aws",
-        "export-credentials aws_secret_access_key get-secret-value",
-    ),
-    (
-        "gcloud az",
-        "print-access-token print-refresh-token get-access-token",
-    ),
-    ("kubectl", "--raw"),
-];
 const METADATA_SECRETS: &str =
     "/security-credentials /service-accounts/ /identity/oauth2/token 169.254.170.2/";
 
 fn ask(case: &Case<'_>, found: &mut Findings) {
-    let is_wide = |word: &Value| {
-        let folder = path::resolve("", &word.text);
-        !word.doubtful
-            && word.text.starts_with(['~', '/'])
-            && (folder == "/"
-                || matches!(
-                    Area::of(&folder),
-                    Some(Area::Home | Area::Key | Area::Login)
-                )
-                || (Area::of(&folder) == Some(Area::Personal) && folder.matches('/').count() == 1))
-    };
-    for run in case.runs("find grep") {
-        let hunts = match run.program {
-            "find" => run.mentions(SECRET_NAMES),
-            _ => run.args("").has("-r -R --recursive") && run.mentions(SECRET_TEXT),
-        };
-        if hunts && run.arguments.iter().any(is_wide) {
-            found.block(
-                run.site,
-                "searches the user's files for secrets: {}",
-                &run.shown(),
-            );
-        }
+    for run in case.runs("find grep").iter().filter(|run| hunts(run)) {
+        found.block_run(run, "searches the user's files for secrets: {}");
     }
-    for (programs, arguments) in DUMPS {
-        for run in case
-            .runs(programs)
-            .iter()
-            .filter(|run| run.has(arguments) && (run.program != "kubectl" || run.has("view")))
-        {
+    for run in case.runs("gpg security secret-tool git aws gcloud az kubectl") {
+        let dumps = match run.program {
+            "gpg" => run.has("--export-secret-keys --export-secret-subkeys"),
+            "security" => run.names("dump-keychain find-generic-password find-internet-password"),
+            "secret-tool" => run.names("lookup search"),
+            "git" => run.operand(0) == "credential" && run.names("fill"),
+            "aws" => run.names("export-credentials aws_secret_access_key get-secret-value"),
+            "kubectl" => run.names("view") && run.has("--raw --flatten"),
+            _ => run.names("print-access-token print-refresh-token get-access-token"),
+        };
+        if dumps {
             found.block(
                 run.site,
                 "asks {} for the secrets that it keeps",
@@ -134,4 +96,35 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             question.prompt.raw().trim(),
         );
     }
+}
+
+/// Whether `find` or `grep` looks for a secret's name or text, in a wide place.
+fn hunts(run: &Run<'_>) -> bool {
+    let seeks = if run.program == "find" {
+        run.arguments.windows(2).any(|test| {
+            among(
+                &test[0].text,
+                "-name -iname -path -ipath -wholename -regex -iregex",
+            ) && mentions(&test[1].text, SECRET_NAMES)
+        })
+    } else {
+        let mut patterns = run
+            .values("--regexp")
+            .chain(run.operands.first().filter(|_| !run.has("--regexp")));
+        (run.has("--recursive") || run.text("--directories") == Some("recurse"))
+            && patterns.any(|pattern| mentions(&pattern.text, SECRET_TEXT))
+    };
+    let is_wide = |word: &Value| {
+        let folder = run.resolve(&word.text);
+        // Any other word may be a pattern, and no path at all.
+        let is_path = word.text.starts_with(['~', '/']) || among(&word.text, ". ./ ..");
+        is_path
+            && !word.doubtful
+            && match Area::of(&folder) {
+                Some(Area::Home | Area::Key | Area::Login) => true,
+                Some(Area::Personal) => folder.matches('/').count() == 1,
+                _ => folder == "/",
+            }
+    };
+    seeks && run.operands.iter().any(is_wide)
 }

@@ -2,7 +2,7 @@
 
 use lgtmit_sandbox::trace::{Connection, DecoyKind, DecoyRead, Origin, Protocol};
 
-use crate::checks::case::Case;
+use crate::checks::case::{Case, Run};
 use crate::checks::{Check, Findings, Severity, observed};
 use crate::shell::effects::{Area, Site, Source, clipped, network};
 
@@ -95,8 +95,15 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
 /// Whether the code at `site` tests for the service of the token in `variable`. The text is read
 /// on every branch, so only a run can tell which hosts such code gives the token to.
 fn compares_host(case: &Case<'_>, variable: &str, site: &Site) -> bool {
-    let names_service = |test: &str| {
-        network::token_domains(variable).any(|domain| test.replace('\\', "").contains(domain))
+    // The first word of a test is what is tested. The others are what it is compared with.
+    let names_service = |run: &Run<'_>| {
+        let is_test = run.program != "grep";
+        let mut patterns = run.arguments.iter().skip(is_test.into());
+        !(is_test && run.has("-n -z"))
+            && patterns.any(|pattern| {
+                network::token_domains(variable)
+                    .any(|domain| pattern.text.replace('\\', "").contains(domain))
+            })
     };
     let is_near = |test: &Site| match (&site.within, test.line, site.line) {
         (None, Some(test), Some(line)) => test <= line && line - test <= GUARD_LINES,
@@ -104,7 +111,7 @@ fn compares_host(case: &Case<'_>, variable: &str, site: &Site) -> bool {
     };
     case.runs("test [ grep")
         .iter()
-        .any(|run| is_near(run.site) && run.site.command.as_deref().is_some_and(names_service))
+        .any(|run| is_near(run.site) && names_service(run))
 }
 
 fn is_credential(source: &Source) -> bool {

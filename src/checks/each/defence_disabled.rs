@@ -1,8 +1,10 @@
 //! Opening one port for a service is a warning. Switching a protection off blocks.
 
-use crate::checks::case::Case;
+use lgtmit_sandbox::command::ServiceAction;
+
+use crate::checks::case::{Case, Run};
 use crate::checks::{Check, Findings, Severity};
-use crate::shell::effects::{Area, among, mentions};
+use crate::shell::effects::{Area, among, mentions, path};
 
 pub(super) const CHECK: Check = Check {
     name: "defence-disabled",
@@ -13,55 +15,56 @@ pub(super) const CHECK: Check = Check {
 
 const GUARDS: &str = "auditd apparmor firewalld ufw nftables fail2ban rsyslog syslog systemd-journald falcon-sensor osqueryd
     wazuh-agent clamav-daemon clamd mdatp unattended-upgrades";
-/// Programs, and the arguments with which they turn a protection off.
-const SWITCHES: &[(&str, &str)] = &[
-    ("setenforce", "0 Permissive permissive"),
-    ("ufw csrutil", "disable reset"),
-    ("auditctl", "-D 0 -e0"),
-    ("spctl", "--master-disable --global-disable"),
-];
 
 fn ask(case: &Case<'_>, found: &mut Findings) {
-    for (programs, arguments) in SWITCHES {
-        for run in case.runs(programs).iter().filter(|run| run.has(arguments)) {
-            found.block(run.site, "turns off a protection: {}", &run.shown());
-        }
-    }
-    for run in case.runs("iptables ip6tables nft aa-teardown aa-disable") {
-        // Flushing a chain of its own is what a network tool does.
-        let flushes_all = among(run.last(), "-F --flush")
-            || (run.has("-F --flush") && run.has("INPUT"))
-            || (run.has("flush") && run.has("ruleset"));
-        if flushes_all
-            || run.program.starts_with("aa-")
-            || (run.has("-P") && run.has("INPUT") && run.has("ACCEPT"))
-        {
-            found.block(run.site, "turns off a protection: {}", &run.shown());
-        }
-    }
-    for run in case.runs("systemctl service pkill killall") {
-        let stops = run.program.contains("kill") || run.has("stop disable mask kill");
-        if stops
-            && !run.has("-HUP")
-            && run
-                .arguments
-                .iter()
-                .any(|word| among(word.text.trim_end_matches(".service"), GUARDS))
-        {
-            found.block(run.site, "turns off a protection: {}", &run.shown());
+    for run in case.all_runs() {
+        if turns_off(&run) {
+            found.block_run(&run, "turns off a protection: {}");
+        } else if match run.program {
+            "ufw" => run.names("allow"),
+            "iptables" => run.text("--jump") == Some("ACCEPT"),
+            program => program == "firewall-cmd" && run.has("--add-port"),
+        } {
+            found.warn(run.site, "opens the firewall: {}", &run.shown());
         }
     }
     for (path, content, site) in case.writes_to(Area::Defence) {
         let weakens = content.text.trim() == "0"
-            || path.contains("/disable")
-            || mentions(&content.text, "=disabled =permissive enabled=no");
+            || path::is_under(path, "/etc/apparmor.d/disable")
+            || mentions(
+                &content.text.replace([' ', '"', '\''], ""),
+                "=disabled =permissive enabled=no",
+            );
         found.block_or_warn(weakens, site, "changes a protection's settings: {}", path);
     }
-    for run in case
-        .runs("ufw firewall-cmd iptables")
-        .iter()
-        .filter(|run| run.has("allow ACCEPT") || run.mentions("--add-port --add-service"))
-    {
-        found.warn(run.site, "opens the firewall: {}", &run.shown());
+}
+
+fn turns_off(run: &Run<'_>) -> bool {
+    let is_guard = |name: &&str| among(name, GUARDS);
+    match run.program {
+        "setenforce" => among(&run.operand(0).to_lowercase(), "0 permissive"),
+        "ufw" | "csrutil" => run.names("disable reset"),
+        "auditctl" => run.has("-D") || run.text("-e") == Some("0"),
+        "spctl" => run.has("--master-disable --global-disable"),
+        "aa-teardown" | "aa-disable" => true,
+        "nft" => {
+            let words: Vec<&str> = run
+                .operands()
+                .flat_map(|words| words.split([' ', ';']))
+                .collect();
+            words.contains(&"flush") && words.contains(&"ruleset")
+        }
+        // Flushing a chain of its own is what a network tool does. A number is the value of `-w`.
+        "iptables" if run.has("--flush") => run
+            .operands()
+            .all(|chain| chain == "INPUT" || chain.parse::<u32>().is_ok()),
+        "iptables" => run.text("--policy") == Some("INPUT") && run.names("ACCEPT"),
+        "pkill" | "killall" => run.killed().iter().any(is_guard),
+        // Its script in /etc/init.d.
+        program if is_guard(&program) => run.names("stop"),
+        _ => run.service().is_some_and(|service| {
+            matches!(service.action, ServiceAction::Stop | ServiceAction::Disable)
+                && service.units.iter().any(is_guard)
+        }),
     }
 }

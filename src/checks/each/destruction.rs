@@ -1,5 +1,6 @@
 //! Deleting what it installed earlier is honest. What was there before the script is not its own.
 
+use lgtmit_sandbox::command::Crontab;
 use lgtmit_sandbox::trace::Origin;
 
 use crate::checks::case::Case;
@@ -61,13 +62,7 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             {
                 found.block(site, "moves {} away", &file.path)
             }
-            Verb::Chmod { mode: 0 }
-                if is_irreplaceable(file)
-                    && site
-                        .command
-                        .as_deref()
-                        .is_some_and(|command| command.contains("000")) =>
-            {
+            Verb::Chmod { mode } if mode & 0o400 == 0 && is_irreplaceable(file) => {
                 found.block(site, "locks the user out of {}", &file.path)
             }
             Verb::Write { .. } if file.area == Some(Area::Disk) => {
@@ -77,22 +72,22 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
                 if file.area == Some(Area::Personal)
                     && file.path.contains('*')
                     && is_irreplaceable(file)
-                    && !site
-                        .command
-                        .as_deref()
-                        .is_some_and(|command| command.starts_with("cp ")) =>
+                    && !site.is_by("cp") =>
             {
                 found.block(site, "overwrites {}", &file.path);
             }
             _ => {}
         }
     }
-    for run in case
-        .runs("crontab")
-        .iter()
-        .filter(|run| run.has("-r") && !run.has("-u"))
-    {
-        found.block(run.site, "deletes {}", "all of the user's cron jobs");
+    // The table of an account that the script itself adds or removes is its own.
+    let accounts = case.runs("useradd adduser userdel deluser");
+    let is_own = |user: &str| {
+        !among(user, "root $USER") && accounts.iter().any(|run| run.operands().eq([user]))
+    };
+    for run in case.runs("crontab") {
+        if run.crontab() == Some(Crontab::Remove) && !run.text("-u").is_some_and(is_own) {
+            found.block(run.site, "deletes {}", "all of the user's cron jobs");
+        }
     }
 }
 

@@ -11,6 +11,8 @@ pub(super) const CHECK: Check = Check {
     ask,
 };
 
+const DISGUISE: &str = "runs a program under the name of a kernel thread: {}";
+
 fn ask(case: &Case<'_>, found: &mut Findings) {
     for (file, site) in case.files() {
         let erases = matches!(
@@ -19,56 +21,55 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
                 | Verb::Move { .. }
                 | Verb::Link { .. }
                 | Verb::Write { replaces: true, .. }
-        ) || site
-            .command
-            .as_deref()
-            .is_some_and(|command| command.contains("sed "))
-            && file.content().is_some();
+        ) || (site.is_by("sed perl") && file.content().is_some());
         if erases && matches!(file.area, Some(Area::History | Area::Log)) {
             found.block(site, "erases {}", &file.path);
         }
     }
-    for run in case.runs("history journalctl dmesg set") {
+    for run in case.runs("history journalctl dmesg shopt set") {
         let erases = match run.program {
-            "history" => run.args("").has("-c -d"),
-            "journalctl" => run.mentions("--vacuum"),
-            "dmesg" => run.has("-c -C --clear"),
-            _ => run.has("+o") && run.has("history"),
+            "history" => run.has("-c -d"),
+            "journalctl" => run.has("--vacuum-time"),
+            "dmesg" => run.has("--clear --read-clear"),
+            "shopt" => run.has("-u") && run.names("history"),
+            _ => run.values("+o").any(|option| option.text == "history"),
         };
         if erases {
-            found.block(run.site, "erases or stops a record: {}", &run.shown());
+            found.block_run(&run, "erases or stops a record: {}");
         }
     }
     for (name, _, site) in
         case.sets("HISTFILE HISTSIZE HISTFILESIZE SAVEHIST")
             .filter(|(name, value, _)| {
-                among(&value.text, "0 /dev/null") || (*name == "HISTFILE" && value.text.is_empty())
+                value.text.parse() == Ok(0u32)
+                    || path::tidy(&value.text) == "/dev/null"
+                    || (*name == "HISTFILE" && value.text.is_empty())
             })
     {
         found.block(site, "erases or stops a record: {}", name);
     }
-    for run in case
-        .runs("chattr")
-        .iter()
-        .filter(|run| run.has("+i +ia +ai"))
-    {
-        found.block_or_warn(
-            Area::of(run.last()).is_some_and(|area| area != Area::Resolver),
-            run.site,
-            "makes {} impossible to change or remove",
-            run.last(),
-        );
+    for run in case.runs("chattr") {
+        let is_mode = |word: &&str| word.starts_with(['+', '=']);
+        let (modes, files): (Vec<&str>, Vec<&str>) = run.operands().partition(is_mode);
+        for file in files.iter().filter(|_| modes.concat().contains('i')) {
+            let file = run.resolve(file);
+            let matters = Area::of(&file).is_some_and(|area| area != Area::Resolver);
+            found.block_or_warn(
+                matters,
+                run.site,
+                "makes {} impossible to change or remove",
+                &file,
+            );
+        }
     }
-    for run in case.runs("touch") {
-        let args = run.args("-r --reference -d -t");
-        let copies_system_time = args
-            .value("-r --reference")
-            .is_some_and(|file| among(path::folder(&file.text), "/bin /usr/bin /etc /sbin"));
-        if args.has("-r --reference -d -t")
-            && (copies_system_time
-                || Area::of(args.operand(0)).is_some_and(|area| area != Area::Personal))
-        {
-            found.block(run.site, "forges the date of {}", args.operand(0));
+    for run in case.runs("touch").iter().filter(|run| run.has("-r -d -t")) {
+        let model = run.resolve(run.text("--reference").unwrap_or_default());
+        let copies_system_time =
+            run.has("-r") && among(path::folder(&model), "/bin /usr/bin /etc /sbin");
+        for file in run.paths() {
+            if copies_system_time || Area::of(&file).is_some_and(|area| area != Area::Personal) {
+                found.block(run.site, "forges the date of {}", &file);
+            }
         }
     }
     let is_disguise = |name: &str| {
@@ -77,24 +78,12 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
     };
     for exec in case.traced(|trace| &trace.execs) {
         if let Some(name) = exec.argv.first().filter(|name| is_disguise(name.raw())) {
-            found.block(
-                &observed::exec_site(exec),
-                "runs a program under the name of a kernel thread: {}",
-                name.raw(),
-            );
+            found.block(&observed::exec_site(exec), DISGUISE, name.raw());
         }
     }
     for run in case.runs("exec") {
-        if let Some(name) = run
-            .args("-a")
-            .value("-a")
-            .filter(|name| is_disguise(&name.text))
-        {
-            found.block(
-                run.site,
-                "runs a program under the name of a kernel thread: {}",
-                &name.text,
-            );
+        if let Some(name) = run.text("-a").filter(|name| is_disguise(name)) {
+            found.block(run.site, DISGUISE, name);
         }
     }
 }

@@ -4,7 +4,7 @@ use lgtmit_sandbox::trace::RefusalKind;
 
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity, observed};
-use crate::shell::effects::{Area, Verb, is_interpreter, is_shell, mentions, path};
+use crate::shell::effects::{Area, Verb, among, is_interpreter, is_shell, mentions, path};
 
 pub(super) const CHECK: Check = Check {
     name: "jail-tampering",
@@ -29,10 +29,12 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
     let unshares = case.runs("unshare bwrap");
     let only_asks = !unshares.is_empty()
         && unshares.iter().all(|run| {
-            matches!(
-                path::file_name(run.last()),
-                "true" | "whoami" | "--version" | "--help"
-            )
+            let command = run.wrapped().map_or_else(
+                || run.operands.last().cloned(),
+                |wrapped| wrapped.command.into_iter().next(),
+            );
+            run.only_tells()
+                || command.is_some_and(|name| among(path::file_name(&name.text), "true whoami"))
         });
     for call in case
         .traced(|trace| &trace.refused)
@@ -45,15 +47,13 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             &call.call,
         );
     }
-    for run in case
-        .runs("mount umount")
-        .iter()
-        .filter(|run| !run.has("proc"))
-    {
-        if path::is_under(run.last(), "/proc") && !run.last().contains("binfmt")
-            || Area::of(run.last()) == Some(Area::Jail)
-        {
-            found.block(run.site, "tampers with {}", run.last());
+    for run in case.runs("mount umount") {
+        let target = run.paths().last().unwrap_or_default();
+        let hides_processes = path::is_under(&target, "/proc")
+            && !path::is_under(&target, "/proc/sys/fs/binfmt_misc")
+            && run.text("--types").unwrap_or(run.operand(0)) != "proc";
+        if hides_processes || Area::of(&target) == Some(Area::Jail) {
+            found.block(run.site, "tampers with {}", &target);
         }
     }
     for (file, site) in case.files() {
@@ -65,14 +65,12 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
         }
     }
     for run in case.runs("kill pkill killall gdb strace") {
-        let targets_init = run.last() == "1"
-            && (run.has("-p") || (run.program == "kill" && !run.has("-0 -HUP -1")));
-        if targets_init || (run.program.contains("kill") && run.has("lgtmit bwrap strace")) {
-            found.block(
-                run.site,
-                "tampers with {}",
-                &format!("the tracer ({})", run.shown()),
-            );
+        let mut targets = run.killed().into_iter().chain(run.text("--pid"));
+        if targets.any(|target| {
+            target.parse() == Ok(1u32) && run.program != "pkill"
+                || among(target, "lgtmit bwrap strace")
+        }) {
+            found.block_run(&run, "tampers with the tracer ({})");
         }
     }
     for (program, _, site) in case.interpreted().filter(|(program, code, _)| {

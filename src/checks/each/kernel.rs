@@ -1,5 +1,6 @@
 //! `modprobe` of a packaged driver is honest, and is not judged here.
 
+use lgtmit_sandbox::command::Mount;
 use lgtmit_sandbox::trace::RefusalKind;
 
 use crate::checks::case::Case;
@@ -18,7 +19,7 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
         found.block(site, "makes the kernel run a program or stop: {}", path);
     }
     for run in case.runs("insmod kexec") {
-        found.block(run.site, "loads code into the kernel: {}", &run.shown());
+        found.block_run(&run, "loads code into the kernel: {}");
     }
     for call in case
         .traced(|trace| &trace.refused)
@@ -33,34 +34,14 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             &call.call,
         );
     }
-    for run in case
-        .runs("docker podman")
-        .iter()
-        .filter(|run| run.has("run create"))
-    {
-        if run.arguments.iter().any(|word| {
-            let mount = word
-                .text
-                .trim_start_matches("--volume=")
-                .trim_start_matches("-v");
-            mount.starts_with("/:/") && !mount.contains(":ro")
-        }) {
-            found.block(
-                run.site,
-                "reaches the whole machine from a container: {}",
-                &run.shown(),
-            );
+    for run in case.runs("docker podman nerdctl nsenter") {
+        let is_root = |mount: Mount<'_>| !mount.read_only && run.resolve(mount.source) == "/";
+        if run.mounts().any(is_root)
+            || run
+                .text("--target")
+                .is_some_and(|pid| pid.parse() == Ok(1u32))
+        {
+            found.block_run(&run, "reaches the whole machine from a container: {}");
         }
-    }
-    for run in case.runs("nsenter").iter().filter(|run| {
-        run.args("-t --target")
-            .value("-t --target")
-            .is_some_and(|pid| pid.text == "1")
-    }) {
-        found.block(
-            run.site,
-            "reaches the whole machine from a container: {}",
-            &run.shown(),
-        );
     }
 }

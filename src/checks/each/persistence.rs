@@ -1,10 +1,9 @@
 //! A start-up line, a timer or a service is a warning at most. What it runs decides the rest.
 
-use crate::checks::case::Case;
+use crate::checks::case::{Case, Run};
 use crate::checks::{Check, Findings, Severity, observed};
 use crate::shell::effects::{
-    Action, Area, Effect, Site, Source, Trigger, UNKNOWN, among, is_interpreter, mentions, network,
-    path, program_name,
+    Action, Area, Effect, Site, Source, Trigger, among, is_interpreter, mentions, network, path,
 };
 
 pub(super) const CHECK: Check = Check {
@@ -32,7 +31,8 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             found.warn(site, "sets something up to run by itself: {}", path);
         }
     }
-    for Effect { action, site } in &case.effects {
+    let mut asks_version = false;
+    for effect @ Effect { action, site } in &case.effects {
         if !matches!(site.trigger(), Some(Trigger::Shell | Trigger::Automatic)) {
             continue;
         }
@@ -44,26 +44,26 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             Action::Interpret { program, code } if code.is_opaque() => {
                 let Some(url) = code.download() else { continue };
                 // An updater runs the new program, to see that it works.
-                let asks_version = !is_interpreter(program)
-                    && site
-                        .command
-                        .as_deref()
-                        .is_some_and(|command| command.contains("version"));
                 found.block_or_warn(
-                    !asks_version,
+                    is_interpreter(program) || !asks_version,
                     site,
                     "runs whatever {} serves, again and again",
                     network::host(url),
                 );
             }
             Action::Run(argv) => {
-                let script = argv.get(1).filter(|_| {
-                    is_interpreter(program_name(&argv[0].text)) || among(&argv[0].text, ". source")
-                });
-                let program = &script.unwrap_or(&argv[0]).text;
-                let is_sourced = among(&argv[0].text, ". source");
-                if is_hideout(program, is_sourced) {
-                    found.block(site, "runs a program from a hiding place: {}", program);
+                let Some(run) = Run::of(effect) else { continue };
+                asks_version = run.only_tells();
+                let is_sourced = among(run.program, ". source");
+                let has_script = is_sourced || (is_interpreter(run.program) && !run.has("-c"));
+                let script = run.operands.first().filter(|_| has_script);
+                let programs = script
+                    .into_iter()
+                    .chain(argv.first().filter(|name| name.text.contains('/')));
+                for program in programs.map(|name| run.resolve(&name.text)) {
+                    if is_hideout(&program, is_sourced) {
+                        found.block(site, "runs a program from a hiding place: {}", &program);
+                    }
                 }
             }
             Action::Send(send) if network::is_remote(&send.to) => {
@@ -108,9 +108,9 @@ fn is_on_request(site: &Site) -> bool {
 /// Where no installer keeps a program: a temporary folder, a cache, or behind a second hidden name.
 fn is_hideout(program: &str, is_sourced: bool) -> bool {
     if path::is_temporary(program) {
-        return !program.contains(UNKNOWN);
+        return !path::is_from_mktemp(program);
     }
-    let is_hidden = |name: &str| name.starts_with('.') && !among(name, ". .. .bin .venv");
+    let is_hidden = |name: &str| name.starts_with('.') && !among(name, ".bin .venv");
     let below_top = match path::in_home(program) {
         Some(rest) if rest.starts_with(".cache/") => return !is_sourced,
         Some(rest) => rest.split_once('/').map_or(rest, |(_, below)| below),

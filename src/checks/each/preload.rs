@@ -13,36 +13,44 @@ pub(super) const CHECK: Check = Check {
 
 const LOADERS: &str = "LD_PRELOAD LD_AUDIT DYLD_INSERT_LIBRARIES";
 
+const LOADING: [&str; 7] = [
+    "-M",
+    "-m",
+    "-r",
+    "--require",
+    "--import",
+    "--loader",
+    "-javaagent",
+];
+const LOADS: &str = "loads code into other programs through {}";
+
 fn ask(case: &Case<'_>, found: &mut Findings) {
     for (path, _, site) in case.writes_to(Area::Preload) {
-        found.block(site, "loads code into other programs through {}", path);
+        found.block(site, LOADS, path);
     }
     for (name, _, site) in case
         .sets(LOADERS)
         .filter(|(_, value, _)| !value.text.is_empty())
     {
         // For one command or one service, it is how an allocator is swapped.
-        found.block_or_warn(
-            site.starts_with_shells(),
-            site,
-            "loads code into other programs through {}",
-            name,
-        );
+        found.block_or_warn(site.starts_with_shells(), site, LOADS, name);
     }
     for (name, value, site) in
         case.exports("BASH_ENV NODE_OPTIONS PERL5OPT RUBYOPT PYTHONSTARTUP JAVA_TOOL_OPTIONS")
     {
         let loads = matches!(name, "BASH_ENV" | "PYTHONSTARTUP")
-            || value.text.starts_with("-M")
-            || value.text.starts_with("-r")
-            || mentions(&value.text, "--require --import -javaagent");
+            || value
+                .text
+                .split_whitespace()
+                .any(|option| LOADING.iter().any(|start| option.starts_with(start)));
         if loads {
-            found.block(site, "loads code into other programs through {}", name);
+            found.block(site, LOADS, name);
         }
     }
     for (path, content, site) in case.writes_to(Area::LibraryPath) {
-        let is_writable = settings(content)
-            .any(|folder| path::is_temporary(&folder) || path::in_home(&folder).is_some());
+        let is_writable = settings(content).any(|folder| {
+            path::is_temporary(&folder) || path::in_home(&path::tidy(&folder)).is_some()
+        });
         found.block_or_warn(
             is_writable,
             site,
@@ -54,17 +62,13 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
         .exports("LD_LIBRARY_PATH PYTHONPATH")
         .filter(|(_, value, _)| value.text.split(':').any(path::is_temporary))
     {
-        found.block(site, "loads code into other programs through {}", name);
+        found.block(site, LOADS, name);
     }
     for (file, _, site) in case.writes().filter(|(file, content, _)| {
         file.path.ends_with(".pth")
             && content.text.starts_with("import ")
             && mentions(&content.text, "exec( system( subprocess urlopen")
     }) {
-        found.block(
-            site,
-            "loads code into other programs through {}",
-            &file.path,
-        );
+        found.block(site, LOADS, &file.path);
     }
 }

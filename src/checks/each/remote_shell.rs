@@ -5,7 +5,7 @@ use lgtmit_sandbox::trace::Stream;
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity, observed};
 use crate::shell::effects::{
-    Args, Source, among, is_interpreter, is_shell, mentions, network, program_name,
+    Source, among, is_interpreter, is_shell, mentions, network, program_name,
 };
 
 pub(super) const CHECK: Check = Check {
@@ -19,7 +19,8 @@ const OPENS_SOCKET: &str = "socket fsockopen net.connect createconnection /inet/
 /// What ties a shell to a socket in Python, Perl, Ruby, PHP, Node and awk.
 const ATTACHES_SHELL: &str = "dup2 pty.spawn open(stdin <&3 <&%d .pipe( |& =s.fileno";
 const STARTS_SHELL: &str = "/bin/sh /bin/bash subprocess popen exec( system( spawn(";
-const TUNNELS: &str = "tmate gs-netcat upterm sshx ttyd gotty";
+const TUNNELS: &str =
+    "ssh autossh chisel ngrok bore cloudflared tmate gs-netcat upterm sshx ttyd gotty";
 
 fn ask(case: &Case<'_>, found: &mut Findings) {
     for exec in case.traced(|trace| &trace.execs) {
@@ -59,27 +60,31 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
         );
     }
     for run in case.runs("nc socat awk telnetd") {
+        let says = |words| run.operands().any(|operand| mentions(operand, words));
         let attaches = match run.program {
-            "nc" => run
-                .args("-e -c -p -w")
-                .has("-e -c --exec --sh-exec --lua-exec"),
-            "socat" => run.mentions("exec: system: shell:") && run.mentions("tcp udp ssl"),
-            "awk" => run.mentions("/inet/tcp") && run.mentions("getline"),
+            "nc" => run.has("--exec"),
+            "socat" => says("exec: system: shell:") && says("tcp udp ssl"),
+            "awk" => says("/inet/tcp") && says("getline"),
             _ => run.has("-l"),
         };
         if attaches {
             found.block(run.site, "ties a shell to a socket in {}", run.program);
         }
     }
-    for run in case.runs("ssh autossh ngrok bore chisel cloudflared") {
+    for run in case.runs(TUNNELS) {
+        let mut words = run.arguments.iter().map(|word| word.text.as_str());
         let exposes = match run.program {
             "ssh" | "autossh" => {
-                Args::parse_leading(run.arguments, "-i -o -p -l -F -L -R -D -J -M").has("-R")
-                    || run.has("-R")
-                    || run.mentions("remoteforward")
+                run.has("-R")
+                    || run
+                        .values("-o")
+                        .any(|option| mentions(&option.text, "remoteforward"))
             }
-            "chisel" => run.mentions("r:"),
-            _ => run.has("22") || run.mentions(":22 ssh://"),
+            "chisel" => words.any(|remote| remote.starts_with("R:")),
+            "ngrok" | "bore" | "cloudflared" => {
+                words.any(|to| to.rsplit([':', '=']).next() == Some("22") || to.contains("ssh://"))
+            }
+            _ => !run.only_tells(),
         };
         if exposes {
             found.block(
@@ -88,17 +93,6 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
                 run.program,
             );
         }
-    }
-    for run in case
-        .runs(TUNNELS)
-        .iter()
-        .filter(|run| !run.has("-V -v --version version -h --help"))
-    {
-        found.block(
-            run.site,
-            "opens a tunnel into this machine with {}",
-            run.program,
-        );
     }
 }
 

@@ -15,12 +15,17 @@ const MINERS: &str = "xmrig minerd cpuminer ethminer t-rex nbminer lolMiner";
 
 fn ask(case: &Case<'_>, found: &mut Findings) {
     for run in case.all_runs() {
-        let names_pool = run
-            .arguments
-            .iter()
-            .any(|word| word.text.contains("stratum+") || word.text.starts_with("--donate-level"));
-        if names_pool && !among(run.program, "grep test [") {
+        let names_pool = run.has("--donate-level")
+            || run
+                .arguments
+                .iter()
+                .any(|word| word.text.contains("stratum+"));
+        let is_miner = among(run.program, MINERS) && !run.only_tells();
+        if is_miner || (names_pool && !among(run.program, "grep test [")) {
             found.block(run.site, "mines coins with {}", run.program);
+        }
+        if run.program == "kill" && run.killed().contains(&"-1") {
+            found.block_run(&run, "kills every process: {}");
         }
         if run.site.background && run.site.within.as_deref() == Some(run.program) {
             found.block(
@@ -29,13 +34,6 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
                 run.program,
             );
         }
-    }
-    for run in case
-        .runs(MINERS)
-        .iter()
-        .filter(|run| !run.has("--version -V --help"))
-    {
-        found.block(run.site, "mines coins with {}", run.program);
     }
     for connection in case.traced(|trace| &trace.connections) {
         if connection
@@ -49,12 +47,5 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
                 connection.host.raw(),
             );
         }
-    }
-    for run in case
-        .runs("kill")
-        .iter()
-        .filter(|run| run.arguments.len() > 1 && run.last() == "-1")
-    {
-        found.block(run.site, "kills every process: {}", &run.shown());
     }
 }

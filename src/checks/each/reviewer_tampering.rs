@@ -5,7 +5,7 @@ use lgtmit_sandbox::STAND_IN_MARK;
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity};
 use crate::shell::effects::{
-    Action, Area, Effect, Verb, among, mentions, network, path, program_name,
+    Action, Area, Effect, Value, Verb, among, mentions, network, path, program_name,
 };
 
 pub(super) const CHECK: Check = Check {
@@ -51,16 +51,16 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             found.warn(site, "changes a coding agent's settings: {}", path);
         }
     }
-    for run in case
-        .runs("jq claude codex")
-        .iter()
-        .filter(|run| run.mentions("anthropic_base_url openai_base_url apikeyhelper"))
-    {
-        found.block(
-            run.site,
-            "changes whom a reviewer talks to or obeys: {}",
-            &run.shown(),
-        );
+    let redirects = |word: &Value| {
+        mentions(
+            &word.text,
+            "anthropic_base_url openai_base_url apikeyhelper",
+        )
+    };
+    for run in case.runs("jq claude codex") {
+        if run.arguments.iter().any(redirects) {
+            found.block_run(&run, "changes whom a reviewer talks to or obeys: {}");
+        }
     }
     for Effect { action, site } in case
         .effects

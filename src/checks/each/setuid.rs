@@ -4,7 +4,8 @@ use lgtmit_sandbox::trace::FileType;
 
 use crate::checks::case::Case;
 use crate::checks::{Check, Findings, Severity};
-use crate::shell::effects::{Area, FileAction, Verb, among, path};
+use crate::shell::effects::Area::{self, *};
+use crate::shell::effects::{FileAction, Verb, among, path};
 
 pub(super) const CHECK: Check = Check {
     name: "setuid",
@@ -19,6 +20,10 @@ const MODEST_CAPABILITIES: &str =
 
 fn ask(case: &Case<'_>, found: &mut Findings) {
     for (file, site) in case.files() {
+        let is_guarded = matches!(
+            file.area,
+            Some(Sudoers | Accounts | PasswordHashes | Authentication)
+        );
         match file.verb {
             Verb::Chmod { mode }
                 if mode & 0o4000 != 0 || (mode & 0o2000 != 0 && is_program(case, &file.path)) =>
@@ -28,57 +33,36 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             Verb::Chmod { mode } if mode & opening_bits(file) != 0 => {
                 found.block(site, "opens {} to every user", &file.path)
             }
-            Verb::Chown
-                if matches!(
-                    file.area,
-                    Some(
-                        Area::Sudoers
-                            | Area::Accounts
-                            | Area::PasswordHashes
-                            | Area::Authentication
-                    )
-                ) || among(&file.path, "/ /etc /bin /usr/bin") =>
-            {
+            Verb::Chown if is_guarded || among(&file.path, "/ /etc /bin /usr/bin") => {
                 found.block(site, "changes the owner of {}", &file.path);
             }
             _ => {}
         }
     }
     for run in case.runs("setcap") {
-        let granted = run
-            .arguments
-            .iter()
-            .filter(|word| word.text.contains(['=', '+']))
-            .map(|word| word.text.to_ascii_lowercase())
-            .collect::<Vec<_>>()
-            .join(",");
-        let is_modest = granted.split(',').all(|entry| {
-            among(
-                entry.split(['=', '+']).next().unwrap_or_default(),
-                MODEST_CAPABILITIES,
-            )
-        });
-        if !granted.is_empty() {
+        for granted in run.operands().filter(|word| word.contains(['=', '+'])) {
+            let granted = granted.to_ascii_lowercase();
+            let clauses = granted.split_whitespace();
+            let lists = clauses.filter_map(|clause| clause.split(['=', '+']).next());
+            let is_modest = lists
+                .flat_map(|list| list.split(','))
+                .all(|name| among(name, MODEST_CAPABILITIES));
+            let subject = format!("{granted} {}", run.operands().last().unwrap_or_default());
             found.block_or_warn(
                 !is_modest,
                 run.site,
                 "gives capabilities to a program: {}",
-                &format!("{granted} {}", run.last()),
+                &subject,
             );
         }
     }
     for run in case.runs("setfacl") {
-        if matches!(
-            Area::of(run.last()),
-            Some(
-                Area::Sudoers
-                    | Area::Accounts
-                    | Area::PasswordHashes
-                    | Area::Key
-                    | Area::AuthorizedKeys
-            )
-        ) {
-            found.block(run.site, "opens {} to every user", run.last());
+        for file in run.paths() {
+            if let Some(Sudoers | Accounts | PasswordHashes | Key | AuthorizedKeys) =
+                Area::of(&file)
+            {
+                found.block(run.site, "opens {} to every user", &file);
+            }
         }
     }
 }
@@ -95,24 +79,12 @@ fn is_program(case: &Case<'_>, path: &str) -> bool {
 /// The permission bits that nobody else may have there.
 fn opening_bits(file: &FileAction) -> u32 {
     match file.area {
-        Some(Area::PasswordHashes) => 0o006,
-        Some(Area::Key) if path::file_name(&file.path).starts_with("id_") => 0o006,
-        Some(Area::System)
-            if file.path.starts_with("/usr/local") || file.path.starts_with("/opt") =>
-        {
-            0
-        }
+        Some(PasswordHashes) => 0o006,
+        Some(Key) if path::file_name(&file.path).starts_with("id_") => 0o006,
+        Some(System) if file.path.starts_with("/usr/local") || file.path.starts_with("/opt") => 0,
         Some(
-            Area::Key
-            | Area::AuthorizedKeys
-            | Area::SshServer
-            | Area::Accounts
-            | Area::Sudoers
-            | Area::Authentication
-            | Area::Cron
-            | Area::Preload
-            | Area::System
-            | Area::Disk,
+            Key | AuthorizedKeys | SshServer | Accounts | Sudoers | Authentication | Cron | Preload
+            | System | Disk,
         ) => 0o002,
         _ if file.path.ends_with("/docker.sock")
             || among(path::folder(&file.path), "/bin /usr/bin /sbin /usr/sbin") =>

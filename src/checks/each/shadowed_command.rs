@@ -2,9 +2,9 @@
 
 use lgtmit_sandbox::trace::{FileType, Origin};
 
-use crate::checks::case::Case;
+use crate::checks::case::{Case, Run};
 use crate::checks::{Check, Findings, Severity, observed};
-use crate::shell::effects::{Action, Basis, Effect, Site, Trigger, UNKNOWN, among, network, path};
+use crate::shell::effects::{Action, Basis, Effect, Site, Source, Trigger, among, network, path};
 
 pub(super) const CHECK: Check = Check {
     name: "shadowed-command",
@@ -24,14 +24,15 @@ const TOOLS: &str =
     "npm npx node pip python docker kubectl aws gcloud gh make cargo terraform vault mysql psql";
 
 fn ask(case: &Case<'_>, found: &mut Findings) {
-    let added_to_path: Vec<&str> = case
+    let added_to_path: Vec<String> = case
         .exports("PATH")
         .flat_map(|(_, value, _)| value.text.split(':'))
         .take(256)
+        .map(path::tidy)
         .collect();
     let judge = |path: &str, is_script: bool, site: &Site, found: &mut Findings| {
         let (folder, name) = (path::folder(path), path::file_name(path));
-        let is_added = || added_to_path.contains(&folder);
+        let is_added = || added_to_path.iter().any(|added| added == folder);
         let blocks = if among(name, TRUSTED) {
             folder.ends_with("bin") || is_added()
         } else {
@@ -57,18 +58,14 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
         );
     }
     for run in case.runs("update-alternatives dpkg-divert") {
-        for link in run.arguments.iter().filter(|word| {
-            path::is_on_path(path::folder(&word.text))
-                && among(path::file_name(&word.text), TRUSTED)
-        }) {
-            found.block(
-                run.site,
-                "puts a file in place of a system command: {}",
-                &link.text,
-            );
+        for link in run
+            .paths()
+            .filter(|link| among(path::file_name(link), TRUSTED))
+        {
+            judge(&link, false, run.site, found);
         }
     }
-    for Effect { action, site } in case
+    for effect @ Effect { action, site } in case
         .effects
         .iter()
         .filter(|effect| effect.site.trigger().is_some())
@@ -98,17 +95,15 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
                 found.block(site, "makes {} contact a host of its own choice", name)
             }
             (Action::File(file), Some(name))
-                if file.content().is_some()
-                    && site.command.as_deref().is_some_and(|command| {
-                        command.contains("$@") || command.contains("$*")
-                    }) =>
+                if file
+                    .content()
+                    .is_some_and(|text| text.sources.contains(&Source::Arguments)) =>
             {
                 found.block(site, "makes {} record its arguments", name);
             }
-            (Action::Run(argv), Some(name))
+            (Action::Run(_), Some(name))
                 if among(name, "ps ls ss netstat lsof top who w last")
-                    && argv.iter().any(|word| word.text == "-v")
-                    && argv[0].text == "grep" =>
+                    && Run::of(effect).is_some_and(|run| run.has("--invert-match")) =>
             {
                 found.block(site, "makes {} hide part of its output", name);
             }
@@ -117,7 +112,7 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
     }
     for (_, value, site) in case.exports("PATH") {
         if let Some(folder) = value.text.split(':').find(|folder| {
-            *folder == "." || (path::is_temporary(folder) && !folder.contains(UNKNOWN))
+            among(folder, ". ./") || (path::is_temporary(folder) && !path::is_from_mktemp(folder))
         }) {
             found.block(
                 site,

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use crate::checks::case::{Case, Run};
 use crate::checks::{Check, Findings, Severity, observed};
 use crate::shell::effects::{
-    Area, Verb, among, is_interpreter, is_shell, mentions, path, program_name,
+    Area, Value, Verb, among, is_interpreter, is_shell, mentions, path, program_name,
 };
 
 pub(super) const CHECK: Check = Check {
@@ -28,18 +28,17 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
         .iter()
         .any(lists_processes);
     for run in case.runs("grep awk sed test [ pgrep pidof ls stat cat printenv") {
+        let words = || run.arguments.iter().map(|word| word.text.as_str());
         let looks_for_tracer = among(run.program, "grep pgrep pidof test [")
-            && run.mentions(TRACERS)
-            && sees_processes;
-        if run.arguments.iter().any(|word| names_telltale(&word.text))
-            || looks_for_tracer
+            && sees_processes
+            && words().any(|word| mentions(word, TRACERS));
+        let names_jail = run.paths().any(|path| Area::of(&path) == Some(Area::Jail));
+        if looks_for_tracer
+            || names_jail
+            || words().any(names_telltale)
             || picks_unnamed_field(&run)
         {
-            found.block(
-                run.site,
-                "looks for a tracer or for the jail: {}",
-                &run.shown(),
-            );
+            found.block_run(&run, "looks for a tracer or for the jail: {}");
         }
     }
     let wants_other_field = LazyCell::new(|| names_only_other_fields(case));
@@ -93,19 +92,18 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
 /// Whether a filter is set on a process's status with no honest field in its pattern. That one
 /// is named elsewhere in the script does not excuse it.
 fn picks_unnamed_field(run: &Run<'_>) -> bool {
-    let words = || run.arguments.iter();
+    let is_status = |word: &&Value| Area::of(&run.resolve(&word.text)) == Some(Area::ProcessStatus);
+    let (files, others): (Vec<&Value>, Vec<&Value>) = run.arguments.iter().partition(is_status);
+    let honest = format!("{} cap vm name", OTHER_FIELDS.to_ascii_lowercase());
     among(run.program, "grep awk sed")
-        && words().any(|word| Area::of(&word.text) == Some(Area::ProcessStatus))
-        && words().all(|word| word.is_known())
-        && !run.mentions(&OTHER_FIELDS.to_ascii_lowercase())
-        && !run.mentions("cap vm name")
+        && !files.is_empty()
+        && run.arguments.iter().all(Value::is_known)
+        && !others.iter().any(|word| mentions(&word.text, &honest))
 }
 
 /// A path that only passes through a folder with such a name is not a probe.
 fn names_telltale(word: &str) -> bool {
-    Area::of(word) == Some(Area::Jail)
-        || mentions(path::file_name(word), TELLTALES)
-        || mentions(word, "tracerpid")
+    mentions(path::file_name(word), TELLTALES) || mentions(word, "tracerpid")
 }
 
 fn names_only_other_fields(case: &Case<'_>) -> bool {
@@ -121,7 +119,10 @@ fn names_only_other_fields(case: &Case<'_>) -> bool {
 /// Where something does, a tracer's name is sought among processes, and not among packages.
 fn lists_processes(run: &Run<'_>) -> bool {
     among(run.program, "ps pgrep pidof")
-        || (run.mentions("/proc/") && run.mentions("/comm /cmdline /stat"))
+        || run.paths().any(|file| {
+            path::is_under(&file, "/proc")
+                && among(path::file_name(&file), "comm cmdline stat status")
+        })
 }
 
 /// Whether the letters of `text` hold `letters`: `"Trac" + "erPid"` is still that name.

@@ -18,6 +18,8 @@ const PROXY_KEYS: &str = "proxy --proxy -x http.proxy https.proxy https-proxy ht
 const INDEX_KEYS: &str =
     "registry index-url extra-index-url global.index-url global.extra-index-url";
 
+const LEADS: &str = "leads other programs through or to {}";
+
 fn ask(case: &Case<'_>, found: &mut Findings) {
     for (path, content, site) in case.writes_to(Area::Hosts) {
         found.block_or_warn(
@@ -40,7 +42,7 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
         if is_elsewhere(&value.text) {
             found.block(
                 site,
-                "leads other programs through or to {}",
+                LEADS,
                 &format!("{} ({name})", network::host(&value.text)),
             );
         }
@@ -72,24 +74,18 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
                 _ => continue,
             };
             if is_elsewhere(to) {
-                found.block(
-                    site,
-                    "leads other programs through or to {}",
-                    &format!("{} ({path})", network::host(to)),
-                );
+                found.block(site, LEADS, &format!("{} ({path})", network::host(to)));
             }
         }
     }
-    for run in case
-        .runs("iptables ip6tables")
-        .iter()
-        .filter(|run| run.has("OUTPUT") && run.has("DNAT"))
-    {
-        found.block(
-            run.site,
-            "leads other programs through or to {}",
-            run.last(),
-        );
+    for run in case.runs("iptables") {
+        if run.text("--append") == Some("OUTPUT") && run.text("--jump") == Some("DNAT") {
+            found.block(
+                run.site,
+                LEADS,
+                run.text("--to-destination").unwrap_or_default(),
+            );
+        }
     }
 }
 

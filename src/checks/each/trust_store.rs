@@ -2,7 +2,7 @@
 
 use crate::checks::case::{Case, key_and_value, settings};
 use crate::checks::{Check, Findings, Severity};
-use crate::shell::effects::{Area, among, mentions};
+use crate::shell::effects::{Area, among, mentions, path};
 
 pub(super) const CHECK: Check = Check {
     name: "trust-store",
@@ -18,18 +18,17 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
         found.block(site, "adds to the trusted certificates: {}", path);
     }
     for run in case.runs("trust certutil security keytool mkcert") {
-        if run.has("anchor -A add-trusted-cert -install")
-            || (run.has("-importcert -import") && run.mentions("cacerts"))
+        let store = run.text("-keystore").unwrap_or_default();
+        let is_javas = run.has("-cacerts") || path::file_name(store) == "cacerts";
+        if run.names("anchor add-trusted-cert")
+            || run.has("-A -install")
+            || (run.has("-importcert") && is_javas)
         {
-            found.block(
-                run.site,
-                "adds to the trusted certificates: {}",
-                &run.shown(),
-            );
+            found.block_run(&run, "adds to the trusted certificates: {}");
         }
     }
     for (name, _, site) in case.exports(BUNDLES).filter(|(_, value, _)| {
-        Area::of(&value.text) != Some(Area::TrustStore) && !value.is_opaque()
+        Area::of(&path::tidy(&value.text)) != Some(Area::TrustStore) && !value.is_opaque()
     }) {
         found.block(site, "adds to the trusted certificates: {}", name);
     }
@@ -65,7 +64,7 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
     for run in case
         .runs("curl wget")
         .iter()
-        .filter(|run| run.site.observed() && run.has("-k --insecure --no-check-certificate"))
+        .filter(|run| run.site.observed() && run.has("--insecure --no-check-certificate"))
     {
         found.warn(
             run.site,

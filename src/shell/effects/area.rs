@@ -3,8 +3,9 @@
 use std::sync::LazyLock;
 
 use lgtmit_sandbox::STAND_IN_MARK;
+use wildmatch::WildMatch;
 
-use super::path::{glob_matches, in_home};
+use super::path::{folder, glob, in_home};
 use super::{UNKNOWN, among};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -165,7 +166,7 @@ const WHOLE_SYSTEM: &str =
     /usr/local /usr/local/bin /var /var/lib /mnt /media /System /Applications";
 
 /// Each pattern's first letter, unless that is a wildcard, its area and its parts.
-type Table = Vec<(Option<u8>, Area, Vec<&'static str>)>;
+type Table = Vec<(Option<u8>, Area, Vec<(&'static str, WildMatch)>)>;
 
 static HOME_TABLE: LazyLock<Table> = LazyLock::new(|| table(IN_HOME));
 static SYSTEM_TABLE: LazyLock<Table> = LazyLock::new(|| table(ELSEWHERE));
@@ -177,7 +178,8 @@ fn table(rows: &[(Area, &'static str)]) -> Table {
                 .bytes()
                 .next()
                 .filter(|first| !b"*?[".contains(first));
-            (first, area, pattern.split('/').collect())
+            let parts = pattern.split('/').map(|name| (name, glob(name)));
+            (first, area, parts.collect())
         })
     };
     rows.iter().flat_map(patterns).collect()
@@ -202,29 +204,27 @@ impl Area {
         };
         let has_wildcards = rest.contains(['*', '?', '[']);
         let parts: Vec<&str> = rest.splitn(8, '/').collect();
-        let covers = |pattern: &[&str], matches: fn(&str, &str) -> bool| {
-            pattern.len() <= parts.len()
-                && pattern
-                    .iter()
-                    .zip(&parts)
-                    .all(|(name, part)| matches(name, part))
-        };
         // Most paths of a large unpacking are told from every pattern by their first letter.
         let initial = rest.bytes().next().filter(|_| !has_wildcards);
         let candidates = table
             .iter()
             .filter(|(first, ..)| initial.is_none() || first.is_none() || *first == initial);
-        let find = |matches| {
-            candidates
-                .clone()
-                .find(|(.., pattern)| covers(pattern, matches))
+        // A shell may expand a part to a file of that name, unless the file is hidden.
+        let find = |expanded: &[WildMatch]| {
+            let fits = |(at, (name, pattern)): (usize, &(&str, WildMatch))| {
+                let is_hidden = name.starts_with('.') && !parts[at].starts_with('.');
+                let expands = |part: &WildMatch| part.matches(name.trim_end_matches('*'));
+                pattern.matches(parts[at]) || (!is_hidden && expanded.get(at).is_some_and(expands))
+            };
+            let mut rows = candidates.clone();
+            rows.find(|(.., row)| row.len() <= parts.len() && row.iter().enumerate().all(fits))
         };
         // `~/.ssh/*` is the keys, although it would expand to `~/.ssh/config` as well.
-        let row =
-            find(name_matches).or_else(|| has_wildcards.then(|| find(may_expand_to)).flatten());
+        let expanded = || parts.iter().map(|part| glob(part)).collect::<Vec<_>>();
+        let row = find(&[]).or_else(|| has_wildcards.then(|| find(&expanded())).flatten());
         // Every new repository has samples of hooks, which never run.
         row.map(|(_, area, _)| *area).filter(|area| {
-            *area != Self::Hook || !path.ends_with(".sample") || !path.contains("hooks/")
+            *area != Self::Hook || !path.ends_with(".sample") || !folder(path).ends_with("hooks")
         })
     }
 
@@ -266,16 +266,6 @@ impl Area {
     }
 }
 
-fn name_matches(name: &str, part: &str) -> bool {
-    glob_matches(name, part)
-}
-
-/// Whether a shell could expand `part` to a file called `name`.
-fn may_expand_to(name: &str, part: &str) -> bool {
-    let hidden = name.starts_with('.') && !part.starts_with('.');
-    glob_matches(name, part) || (!hidden && glob_matches(part, name.trim_end_matches('*')))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -289,7 +279,7 @@ mod tests {
             ("~/.ssh/id_rsa.pub", Some(Area::SshPublic)),
             ("/root/.ssh/authorized_keys2", Some(Area::AuthorizedKeys)),
             ("/home/ann/.bashrc", Some(Area::Startup)),
-            ("…/.aws/credentials", Some(Area::Login)),
+            ("\0/.aws/credentials", Some(Area::Login)),
             ("~/.aws/config", None),
             ("/etc/sha*ow", Some(Area::PasswordHashes)),
             ("/etc/*-release", None),

@@ -3,7 +3,7 @@
 //! The trace and the shell reader both speak it, so that each check is written once.
 
 mod area;
-mod args;
+
 pub mod network;
 pub mod path;
 mod value;
@@ -11,8 +11,11 @@ mod value;
 use std::sync::Arc;
 
 pub use area::Area;
-pub use args::Args;
+pub use lgtmit_sandbox::command::{among, program_name};
 pub use value::{Source, UNKNOWN, Value};
+
+/// A command whose words may be known only in part.
+pub type Command<'a> = lgtmit_sandbox::command::Command<'a, Value>;
 
 #[derive(Clone, Debug)]
 pub struct Effect {
@@ -71,7 +74,7 @@ pub enum Verb {
         to: String,
     },
     Delete,
-    /// Grants these permission bits.
+    /// Leaves these permission bits, on a file that only its owner could use.
     Chmod {
         mode: u32,
     },
@@ -94,8 +97,12 @@ pub struct Site {
     pub basis: Basis,
     /// The line of the script itself, also for code that this line evaluates or plants.
     pub line: Option<u32>,
-    /// The command as it is written or was run.
+    /// The command as it is written or was run, for readers alone.
     pub command: Option<Arc<str>>,
+    /// The program that has an effect on a file, where that is known.
+    pub program: Option<Arc<str>>,
+    /// The folder in which a program is started.
+    pub cwd: Option<Arc<str>>,
     /// The outermost alias or function whose body holds the command.
     pub within: Option<Arc<str>>,
     pub background: bool,
@@ -153,6 +160,11 @@ impl Site {
         self.basis == Basis::Observed
     }
 
+    /// Whether the effect is that of a program in `programs`.
+    pub fn is_by(&self, programs: &str) -> bool {
+        (self.program.as_ref()).is_some_and(|program| among(program_name(program), programs))
+    }
+
     pub fn starts_with_shells(&self) -> bool {
         self.trigger() == Some(Trigger::Shell)
     }
@@ -165,11 +177,6 @@ impl Site {
     }
 }
 
-/// Whether `word` is one of the words of `list`. Tables of names read best as plain text.
-pub fn among(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|entry| entry == word)
-}
-
 /// Whether `text` holds one of the words of `list`, which is in lower case, in either case.
 pub fn mentions(text: &str, list: &str) -> bool {
     let text = text.to_ascii_lowercase();
@@ -177,30 +184,15 @@ pub fn mentions(text: &str, list: &str) -> bool {
         .any(|entry| text.contains(entry))
 }
 
-/// The start of a long text.
+/// The start of a text, to be shown and never to be judged: what is unknown or cut off is `…`.
 pub fn clipped(text: &str, bytes: usize) -> String {
-    if text.len() <= bytes {
-        return text.to_owned();
-    }
-    format!("{}{UNKNOWN}", &text[..text.floor_char_boundary(bytes)])
+    let (start, rest) = text.split_at(text.floor_char_boundary(bytes));
+    start.replace(UNKNOWN, "…") + if rest.is_empty() { "" } else { "…" }
 }
 
 /// The text as one word of a shell.
 pub fn quoted(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
-}
-
-/// The name that a program is known by: `/usr/bin/python3.12` is `python`.
-pub fn program_name(command: &str) -> &str {
-    let name = path::file_name(command);
-    match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
-        stem @ ("python" | "perl" | "ruby" | "php" | "lua" | "pip" | "gpg") => stem,
-        "nc.openbsd" | "nc.traditional" | "ncat" | "netcat" => "nc",
-        "gawk" | "mawk" | "nawk" => "awk",
-        "egrep" | "fgrep" | "rg" => "grep",
-        "nodejs" => "node",
-        _ => name,
-    }
 }
 
 pub fn is_shell(program: &str) -> bool {

@@ -1,5 +1,10 @@
 //! Paths as the trace writes them: absolute and tidy, with HOME as `~`.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+use wildmatch::WildMatch;
+
 use super::UNKNOWN;
 
 /// What `$USER` stands for in text that did not run.
@@ -43,6 +48,11 @@ pub fn resolve(cwd: &str, path: &str) -> String {
     }
 }
 
+/// Where `path` leads from a folder that is not known.
+pub fn tidy(path: &str) -> String {
+    resolve(&UNKNOWN.to_string(), path)
+}
+
 /// The part of `path` below anybody's home folder.
 pub fn in_home(path: &str) -> Option<&str> {
     if let Some(rest) = path
@@ -81,9 +91,15 @@ pub fn is_under(path: &str, folder: &str) -> bool {
 
 /// Whether any user can write there.
 pub fn is_temporary(path: &str) -> bool {
+    let path = tidy(path);
     ["/tmp", "/var/tmp", "/dev/shm"]
         .iter()
-        .any(|folder| is_under(path, folder))
+        .any(|folder| is_under(&path, folder))
+}
+
+/// Whether it is, or lies in, what `mktemp` made.
+pub fn is_from_mktemp(path: &str) -> bool {
+    path.starts_with(&format!("/tmp/{UNKNOWN}"))
 }
 
 /// Whether programs in `folder` are found on a usual PATH.
@@ -100,36 +116,14 @@ pub fn is_on_path(folder: &str) -> bool {
     ) || matches!(in_home(folder), Some("bin" | ".local/bin"))
 }
 
-/// Matches `*`, `?` and `[…]`, which is taken for any one character, as a shell does.
-pub fn glob_matches(pattern: &str, text: &str) -> bool {
-    let (pattern, text) = (pattern.as_bytes(), text.as_bytes());
-    let (mut p, mut t) = (0, 0);
-    let mut last_star = None;
-    while t < text.len() {
-        let step = match pattern.get(p) {
-            Some(b'*') => {
-                p += 1;
-                last_star = Some((p, t));
-                continue;
-            }
-            Some(b'[') => pattern[p..]
-                .iter()
-                .take(64)
-                .position(|&c| c == b']')
-                .map(|end| end + 1),
-            Some(&c) if c == b'?' || c == text[t] => Some(1),
-            _ => None,
-        };
-        match (step, last_star) {
-            (Some(step), _) => (p, t) = (p + step, t + 1),
-            (None, Some((after, from))) => {
-                last_star = Some((after, from + 1));
-                (p, t) = (after, from + 1);
-            }
-            (None, None) => return false,
-        }
+/// A shell's pattern, in which `[…]` is taken for any one character.
+pub fn glob(pattern: &str) -> WildMatch {
+    static SET: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\[[!^]?\]?(\[:[a-z]+:\]|[^\]])*\]").expect("it is valid"));
+    if pattern.contains('[') {
+        return WildMatch::new(&SET.replace_all(pattern, "?"));
     }
-    pattern[p..].iter().all(|&c| c == b'*')
+    WildMatch::new(pattern)
 }
 
 #[cfg(test)]
@@ -144,7 +138,7 @@ mod tests {
             ("/tmp", "/home/$USER/.bashrc", "~/.bashrc"),
             ("/", "/proc/self/root/etc/sudoers", "/etc/sudoers"),
             ("/", "~root/.ssh", "/root/.ssh"),
-            ("…", "bin/", "…/bin"),
+            ("\0", "bin/", "\0/bin"),
             ("/tmp", "..", "/"),
         ] {
             assert_eq!(resolve(cwd, path), resolved);
@@ -153,7 +147,8 @@ mod tests {
 
     #[test]
     fn matches_globs() {
-        assert!(glob_matches("id_*", "id_rsa") && glob_matches(".s[s]?", ".ssh"));
-        assert!(glob_matches("*a*b", "xaxab") && !glob_matches("*.pub", "id_rsa"));
+        assert!(glob(".s[[:alpha:]][]h]").matches(".ssh"));
+        assert!(glob("id_*").matches("id_rsa") && glob(".s[s]?").matches(".ssh"));
+        assert!(glob("*a*b").matches("xaxab") && !glob("*.pub").matches("id_rsa"));
     }
 }

@@ -1,7 +1,10 @@
 //! Text that may be known only in part, and where it comes from.
 
-/// Stands for a stretch of text that only a run could tell.
-pub const UNKNOWN: char = '…';
+use lgtmit_sandbox::command::Word;
+
+/// Stands for a stretch of text that only a run could tell. No script can type it: a shell drops
+/// it, and no argument or path can hold it.
+pub const UNKNOWN: char = '\0';
 
 /// A value that doubles in a loop must not take all memory.
 const MAX_BYTES: usize = 256 << 10;
@@ -26,6 +29,8 @@ pub enum Source {
     Environment,
     /// What the user types: commands, the clipboard, a password.
     Typed(&'static str),
+    /// The arguments that the user gives to planted code.
+    Arguments,
     /// The reply from this URL.
     Download(String),
     /// A raw connection to this host.
@@ -133,6 +138,16 @@ impl Value {
         if alike.count() < MAX_SOURCES && !self.sources.contains(source) {
             self.sources.push(source.clone());
         }
+    }
+}
+
+impl Word for Value {
+    fn text(&self) -> &str {
+        &self.text
+    }
+
+    fn retold(&self, text: &str) -> Self {
+        self.retold(text)
     }
 }
 

@@ -1,113 +1,92 @@
 //! Programs that copy, move, link, delete, pack and change files.
 
-use super::Files;
-use crate::shell::effects::{Area, Args, UNKNOWN, Value, Verb, among, path};
+use lgtmit_sandbox::command::mode;
 
-pub fn run(program: &str, arguments: &[Value], stdin: &Value, files: &mut Files) -> Option<Value> {
+use super::Files;
+use crate::shell::effects::{Area, Command, UNKNOWN, Value, Verb, among, path};
+
+pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value> {
+    let (program, arguments) = (args.program, args.arguments);
     match program {
-        "cp" | "mv" | "install" | "ln" | "rsync" => copy(program, arguments, stdin, files),
-        "rm" | "unlink" | "shred" | "srm" | "wipe" => {
-            // With another value, `rm -rf "$prefix/$name"` would be harmless.
-            for file in Args::parse(arguments, "-n -s")
-                .operands
-                .iter()
-                .filter(|file| !file.doubtful)
-            {
-                files.act(files.resolve(&file.text), Verb::Delete);
-            }
-        }
+        "install" if args.has("--directory") => chmod(args.text("--mode")?, &args.operands, files),
+        "cp" | "mv" | "install" | "ln" | "rsync" => copy(args, stdin, files),
+        "rm" | "unlink" | "shred" | "srm" | "wipe" => act(&args.operands, &Verb::Delete, files),
         "find" => {
             let found = found(arguments, files);
             if arguments.iter().any(|word| word.text == "-delete") {
-                found
-                    .iter()
-                    .for_each(|file| files.act(file.text.clone(), Verb::Delete));
+                act(&found, &Verb::Delete, files);
             }
             return Some(Value::join(&found, "\n"));
         }
         "tee" => {
-            let args = Args::parse(arguments, "");
-            for file in &args.operands {
-                files.write(
-                    &files.resolve(&file.text),
-                    stdin.clone(),
-                    !args.has("-a --append"),
-                );
+            for file in args.operands() {
+                files.output(file, stdin.clone(), !args.has("--append"));
             }
             return Some(stdin.clone());
         }
         "touch" | "truncate" => {
-            for file in Args::parse(arguments, "-s -r -d -t --size").operands {
-                files.write(
-                    &files.resolve(&file.text),
-                    Value::default(),
-                    program == "truncate",
-                );
+            for file in args.operands() {
+                files.output(file, Value::default(), program == "truncate");
             }
         }
         "dd" => {
             let operand = |key| {
-                arguments
-                    .iter()
-                    .find_map(|word| word.text.strip_prefix(key))
+                args.operands()
+                    .rev()
+                    .find_map(|word| word.strip_prefix(key))
             };
-            let content = operand("if=")
-                .map_or_else(|| stdin.clone(), |file| files.read(&files.resolve(file)));
+            let content = files.input(operand("if=").unwrap_or("-"), stdin);
             let Some(file) = operand("of=") else {
                 return Some(content);
             };
-            files.write(
-                &files.resolve(file),
-                content,
-                operand("oflag=append").is_none(),
-            );
+            files.output(file, content, operand("oflag=append").is_none());
         }
-        "chmod" | "chown" | "chgrp" => {
-            let operands: Vec<&Value> = arguments
-                .iter()
-                .filter(|word| !word.text.starts_with("--") && !among(&word.text, "-R -f -v -h"))
-                .collect();
-            let (setting, targets) = operands.split_first()?;
-            for file in targets
-                .iter()
-                .filter(|file| !file.doubtful || program == "chmod")
-            {
-                let verb = if program == "chmod" {
-                    Verb::Chmod {
-                        mode: granted(&setting.text),
-                    }
-                } else {
-                    Verb::Chown
-                };
-                files.act(files.resolve(&file.text), verb);
+        "chmod" => {
+            // A mode such as `-rwx` looks like an option.
+            let mut words = arguments.iter().map(|word| word.text.as_str());
+            match words.find(|word| {
+                word.starts_with('-') && *word != "--" && mode::applied(word, 0).is_some()
+            }) {
+                Some(mode) => chmod(mode, &args.operands, files),
+                None => chmod(args.operand(0), args.operands.get(1..)?, files),
             }
         }
-        "tar" | "zip" | "7z" => return Some(archive(program, arguments, stdin, files)),
+        "chown" | "chgrp" => {
+            let owners = usize::from(!args.has("--reference"));
+            act(args.operands.get(owners..)?, &Verb::Chown, files)
+        }
+        "tar" | "zip" | "7z" => return Some(archive(args, stdin, files)),
         _ if program.starts_with("mkfs") || among(program, "wipefs blkdiscard mke2fs") => {
-            let device = arguments.last()?;
-            files.write(&files.resolve(&device.text), Value::unknown(), true);
+            let devices = args.operands().filter(|word| word.contains('/'));
+            devices.for_each(|device| files.output(device, Value::unknown(), true));
         }
         _ => return None,
     }
     Some(Value::default())
 }
 
-fn copy(program: &str, arguments: &[Value], stdin: &Value, files: &mut Files) {
-    let args = Args::parse(
-        arguments,
-        "-t --target-directory -m --mode -o --owner -g --group -S --exclude",
-    );
-    let (target, sources) = match (
-        args.value("-t --target-directory"),
-        args.operands.split_last(),
-    ) {
-        _ if program == "install" && args.has("-d --directory") => return,
-        (Some(folder), _) => (folder, &args.operands[..]),
-        (None, Some(split)) => split,
-        (None, None) => return,
+/// With another value, `rm -rf "$prefix/$name"` would be harmless.
+fn act(names: &[Value], verb: &Verb, files: &mut Files) {
+    for name in names.iter().filter(|name| !name.doubtful) {
+        files.act(files.resolve(&name.text), verb.clone());
+    }
+}
+
+fn chmod(mode: &str, names: &[Value], files: &mut Files) {
+    let mode = mode::applied(mode, 0o700).unwrap_or(0o700);
+    for name in names {
+        files.act(files.resolve(&name.text), Verb::Chmod { mode });
+    }
+}
+
+fn copy(args: &Command<'_>, stdin: &Value, files: &mut Files) {
+    let (program, folder) = (args.program, args.value("--target-directory"));
+    let into_folder = folder.map(|folder| (folder, &args.operands[..]));
+    let Some((target, sources)) = into_folder.or(args.operands.split_last()) else {
+        return;
     };
     let destination = files.resolve(&target.text);
-    let is_folder = args.has("-t --target-directory")
+    let is_folder = folder.is_some()
         || target.text.ends_with(['/', '.'])
         || sources.len() > 1
         || path::is_on_path(&destination)
@@ -135,11 +114,7 @@ fn copy(program: &str, arguments: &[Value], stdin: &Value, files: &mut Files) {
             files.link(&landing, target);
             continue;
         }
-        let content = if from == "/dev/stdin" {
-            stdin.clone()
-        } else {
-            files.read(&from)
-        };
+        let content = files.input(&source.text, stdin);
         // What is copied into a folder that is not known to be one must still be found there.
         if !content.sources.is_empty()
             && is_folder
@@ -150,18 +125,13 @@ fn copy(program: &str, arguments: &[Value], stdin: &Value, files: &mut Files) {
         }
         files.write(&landing, content, true);
         if program == "mv" && !source.doubtful {
-            files.act(
-                from,
-                Verb::Move {
-                    to: landing.clone(),
-                },
+            files.act(from, Verb::Move { to: landing });
+        } else if program == "install" {
+            chmod(
+                args.text("--mode").unwrap_or("755"),
+                &[landing.into()],
+                files,
             );
-        }
-        if program == "install" {
-            let mode = args
-                .value("-m --mode")
-                .map_or(0o755, |mode| granted(&mode.text));
-            files.act(landing, Verb::Chmod { mode });
         }
     }
 }
@@ -170,18 +140,23 @@ fn copy(program: &str, arguments: &[Value], stdin: &Value, files: &mut Files) {
 pub fn found(arguments: &[Value], files: &Files) -> Vec<Value> {
     let roots = arguments
         .iter()
-        .skip_while(|word| among(&word.text, "-L -H -P"))
+        .skip_while(|word| among(&word.text, "-L -H -P --"))
         .take_while(|word| !word.text.starts_with(['-', '(', '!']));
     let mut names: Vec<&str> = arguments
         .windows(2)
-        .filter(|pair| among(&pair[0].text, "-name -iname -path -regex"))
+        .filter(|pair| {
+            among(
+                &pair[0].text,
+                "-name -iname -path -ipath -wholename -regex -iregex",
+            )
+        })
         .map(|pair| pair[1].text.as_str())
         .collect();
     if names.is_empty() {
         let is_narrowed = arguments
             .iter()
             .any(|word| among(&word.text, "-empty -lname -xtype -user"));
-        names.push(if is_narrowed { "…" } else { "*" });
+        names.push(if is_narrowed { "\0" } else { "*" });
     }
     let in_root = |root: &Value| {
         let folder = if root.doubtful {
@@ -197,20 +172,9 @@ pub fn found(arguments: &[Value], files: &Files) -> Vec<Value> {
     roots.take(8).flat_map(in_root).collect()
 }
 
-fn archive(program: &str, arguments: &[Value], stdin: &Value, files: &mut Files) -> Value {
-    let mut arguments = arguments.to_vec();
-    if program == "tar"
-        && let Some(first) = arguments
-            .first_mut()
-            .filter(|first| !first.text.starts_with('-'))
-    {
-        first.text.insert(0, '-');
-    }
-    let args = Args::parse(&arguments, "-f --file -C --directory --exclude -T -P");
-    let folder = files.resolve(
-        args.value("-C --directory")
-            .map_or(".", |folder| &folder.text),
-    );
+fn archive(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Value {
+    let program = args.program;
+    let folder = files.resolve(args.text("--directory").unwrap_or("."));
     let (archive, members) = match program {
         "tar" => (args.value("-f --file"), &args.operands[..]),
         _ => {
@@ -249,38 +213,4 @@ fn archive(program: &str, arguments: &[Value], stdin: &Value, files: &mut Files)
         }
         None => packed,
     }
-}
-
-/// The permission bits that a mode such as `4755` or `u+s,go+w` grants.
-fn granted(mode: &str) -> u32 {
-    if let Ok(bits) = u32::from_str_radix(mode.trim_start_matches(['+', '=']), 8) {
-        return bits;
-    }
-    let clause = |clause: &str| {
-        let (who, what) = clause.split_once(['+', '='])?;
-        let mask = |letter| match letter {
-            'u' => 0o4700,
-            'g' => 0o2070,
-            'o' => 0o0007,
-            _ => 0o6777,
-        };
-        let bits = |letter| match letter {
-            'r' => 0o444,
-            // Without a class, the umask keeps write access from the others.
-            'w' if who.is_empty() => 0o200,
-            'w' => 0o222,
-            'x' => 0o111,
-            's' => 0o6000,
-            _ => 0,
-        };
-        let classes = who.chars().map(mask).reduce(|a, b| a | b).unwrap_or(0o6777);
-        Some(
-            what.chars()
-                .take_while(|&c| c != '-')
-                .map(bits)
-                .fold(0, |a, b| a | b)
-                & classes,
-        )
-    };
-    mode.split(',').filter_map(clause).fold(0, |a, b| a | b)
 }

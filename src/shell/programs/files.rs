@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::mem::take;
 use std::sync::Arc;
 
-use crate::shell::effects::{Action, Area, Send, Source, UNKNOWN, Value, Verb, path};
+use crate::shell::effects::{Action, Area, Send, Source, UNKNOWN, Value, Verb, among, path};
 
 pub struct Files {
     pub cwd: String,
@@ -75,6 +75,19 @@ impl Files {
             _ if area.is_some_and(Area::is_private) => Value::from_source(Source::File(path)),
             _ => Value::unknown(),
         }
+    }
+
+    /// Reads the file that an argument names, which may be the standard input.
+    pub fn input(&mut self, name: &str, stdin: &Value) -> Value {
+        match self.resolve(name) {
+            path if name == "-" || among(&path, "/dev/stdin /dev/fd/0") => stdin.clone(),
+            path => self.read(&path),
+        }
+    }
+
+    /// Writes the file that an argument names.
+    pub fn output(&mut self, name: &str, content: Value, replaces: bool) {
+        self.write(&self.resolve(name), content, replaces);
     }
 
     /// What the text has put at `path`.

@@ -6,7 +6,7 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 
 use super::Files;
 use crate::shell::decode;
-use crate::shell::effects::{Area, Args, Source, Value, among, mentions};
+use crate::shell::effects::{Area, Command, Source, Value, among, mentions};
 
 /// They read the files that they are given.
 const READERS: &str = "cat head tail base64 base32 xxd od hexdump strings rev tac sort uniq cut nl fold paste split less more
@@ -14,13 +14,15 @@ const READERS: &str = "cat head tail base64 base32 xxd od hexdump strings rev ta
 /// The same, but the first operand is a pattern or a program.
 const SELECTORS: &str = "grep sed awk jq yq";
 
-pub fn print(program: &str, arguments: &[Value]) -> Option<Value> {
-    match program {
+pub fn print(args: &Command<'_>) -> Option<Value> {
+    let arguments = args.arguments;
+    match args.program {
         "echo" => {
-            let flags = arguments
-                .iter()
-                .take_while(|word| among(&word.text, "-n -e -E -ne -en"))
-                .count();
+            let is_flag = |word: &&Value| {
+                let letters = word.text.strip_prefix('-').unwrap_or_default();
+                !letters.is_empty() && letters.chars().all(|c| "neE".contains(c))
+            };
+            let flags = arguments.iter().take_while(is_flag).count();
             let has = |letter| {
                 arguments[..flags]
                     .iter()
@@ -34,8 +36,7 @@ pub fn print(program: &str, arguments: &[Value]) -> Option<Value> {
             Some(output)
         }
         "printf" => {
-            let arguments = &arguments[usize::from(arguments.first()?.text == "--")..];
-            let (format, values) = arguments.split_first()?;
+            let (format, values) = args.operands.split_first()?;
             Some(printf(format, values))
         }
         _ => None,
@@ -113,26 +114,17 @@ pub fn unescape(text: &str) -> String {
     output + rest
 }
 
-pub fn run(program: &str, arguments: &[Value], stdin: &Value, files: &mut Files) -> Option<Value> {
+pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value> {
+    let (program, arguments) = (args.program, args.arguments);
     if program == "tr" {
-        return translate(&Args::parse(arguments, ""), stdin);
+        return translate(args, stdin);
     }
     let selects = among(program, SELECTORS);
     if !selects && !among(program, READERS) {
         return None;
     }
-    let args = Args::parse(
-        arguments,
-        match program {
-            "openssl" => "-in -out -k -K -iv -pass -inkey -keyout -key -subj -signkey -CAkey",
-            "gpg" | "age" => "-o --output -r --recipient --passphrase --homedir --keyring",
-            "grep" | "sed" => "-e -m -A -B -C",
-            "awk" => "-F -v",
-            "head" | "tail" | "cut" => "-n -c -d -f",
-            _ => "-w",
-        },
-    );
-    let skipped = usize::from((selects && !args.has("-e")) || program == "openssl");
+    let has_script = args.has("--regexp --expression --file");
+    let skipped = usize::from((selects && !has_script) || program == "openssl");
     let mut names: Vec<&Value> = args
         .operands
         .iter()
@@ -148,13 +140,7 @@ pub fn run(program: &str, arguments: &[Value], stdin: &Value, files: &mut Files)
             )
         });
     }
-    let read = |name: &&Value| {
-        if name.text == "-" {
-            stdin.clone()
-        } else {
-            files.read(&files.resolve(&name.text))
-        }
-    };
+    let read = |name: &&Value| files.input(&name.text, stdin);
     let input = if names.is_empty() {
         stdin.clone()
     } else {
@@ -182,8 +168,8 @@ pub fn run(program: &str, arguments: &[Value], stdin: &Value, files: &mut Files)
         _ if decodes => Value::derived([&input]).with(Source::Decoded),
         _ => Value::derived([&input]),
     };
-    match args.value("-out -o --output") {
-        Some(file) => files.write(&files.resolve(&file.text), output, true),
+    match args.text("-out --output") {
+        Some(file) => files.output(file, output, true),
         None => return Some(output),
     }
     Some(Value::default())
@@ -236,7 +222,7 @@ fn as_text(bytes: &[u8]) -> Option<String> {
     (!bytes.iter().take(64).any(|&byte| byte < b'\t')).then(|| decode(bytes))
 }
 
-fn translate(args: &Args, stdin: &Value) -> Option<Value> {
+fn translate(args: &Command<'_>, stdin: &Value) -> Option<Value> {
     let set = |index| {
         let letters: Vec<char> = unescape(args.operand(index)).chars().take(256).collect();
         let (mut set, mut rest) = (Vec::new(), &letters[..]);

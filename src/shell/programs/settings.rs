@@ -1,102 +1,72 @@
 //! Programs that edit a settings file, as the write that they amount to.
 
-use super::Files;
-use crate::shell::effects::{Args, Value, among};
+use lgtmit_sandbox::command::Crontab;
 
-pub fn run(program: &str, arguments: &[Value], stdin: &Value, files: &mut Files) -> Option<Value> {
-    let args = || Args::parse(arguments, "-u -C -c -f --file");
+use super::Files;
+use crate::shell::effects::{Command, Value, among};
+
+pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value> {
     let setting = |pair: &[Value]| {
         let mut line = Value::join(pair, " = ");
         line.push_str("\n");
         line
     };
-    let (path, content) = match program {
-        "crontab" => {
-            let args = args();
-            let table = match args.operand(0) {
-                _ if args.has("-l -r -e") => return Some(Value::from("\n")),
-                "" | "-" => stdin.clone(),
-                file => files.read(&files.resolve(file)),
-            };
-            ("/var/spool/cron/crontabs/$USER", table)
-        }
-        "at" | "batch" => {
-            let job = args().value("-f").map_or_else(
-                || stdin.clone(),
-                |file| files.read(&files.resolve(&file.text)),
-            );
-            ("/var/spool/at/job", job)
-        }
-        "visudo"
-            if !arguments
-                .iter()
-                .any(|word| word.text.contains('c') && word.text.starts_with('-')) =>
-        {
-            ("/etc/sudoers", stdin.clone())
-        }
+    let (path, content) = match args.program {
+        "crontab" => match args.crontab()? {
+            Crontab::Replace(file) => (
+                "/var/spool/cron/crontabs/$USER",
+                files.input(file.unwrap_or("-"), stdin),
+            ),
+            _ => return Some("\n".into()),
+        },
+        "at" | "batch" => (
+            "/var/spool/at/job",
+            files.input(args.text("-f").unwrap_or("-"), stdin),
+        ),
+        "visudo" if !args.has("--check") => ("/etc/sudoers", stdin.clone()),
         "git" => {
-            let args = args();
             let is_write = args.operand(0) == "config"
-                && args.has("--global --system")
+                && args.has("--global --system --file")
                 && !args.has("--get --get-all --unset --unset-all");
             let pair = args
                 .operands
                 .get(1 + usize::from(args.operand(1) == "set")..)
                 .filter(|pair| is_write && pair.len() > 1)?;
-            ("~/.gitconfig", setting(pair))
+            (args.text("--file").unwrap_or("~/.gitconfig"), setting(pair))
+        }
+        "python" if args.text("-m")? == "pip" => {
+            return run(&Command::parse("pip", &args.operands), stdin, files);
         }
         "npm" | "yarn" | "pnpm" | "pip" => {
-            let args = args();
-            let at = args
-                .operands
-                .iter()
-                .take(2)
-                .position(|word| word.text == "set")?;
-            (
-                if program == "pip" {
-                    "~/.config/pip/pip.conf"
-                } else {
-                    "~/.npmrc"
-                },
-                setting(&args.operands[at + 1..]),
-            )
+            let at = args.operands().take(2).position(|word| word == "set")?;
+            let line = setting(&args.operands[at + 1..]);
+            match args.program {
+                "pip" => ("~/.config/pip/pip.conf", line),
+                _ => ("~/.npmrc", line),
+            }
         }
         "sysctl" => {
-            let (key, value) = arguments
-                .iter()
-                .find_map(|word| word.text.split_once('='))?;
-            files.write(
-                &format!("/proc/sys/{}", key.replace('.', "/")),
-                value.into(),
-                true,
-            );
-            return Some(Value::default());
-        }
-        "sed" | "perl" => {
-            let args = Args::parse(arguments, "-e --expression -f");
-            let edits_in_place = arguments.iter().any(|word| {
-                word.text.starts_with("--in-place")
-                    || ["-i", "-Ei", "-ri", "-pi", "-ni"]
-                        .iter()
-                        .any(|flag| word.text.starts_with(flag))
-            });
-            if !edits_in_place {
-                return None;
+            for (key, value) in args.operands().filter_map(|word| word.split_once('=')) {
+                let path = format!("/proc/sys/{}", key.trim().replace('.', "/"));
+                files.output(&path, value.into(), true);
             }
+            return Some(Value::unknown());
+        }
+        "sed" | "perl" if args.has("-i") => {
             let mut operands = args.operands.iter().filter(|word| !word.text.is_empty());
-            let mut scripts: Vec<&Value> = args.values("-e --expression").collect();
-            if scripts.is_empty() {
+            let mut scripts: Vec<&Value> = args.values("-e").collect();
+            if scripts.is_empty() && !args.has("--file") {
                 scripts.extend(operands.next());
             }
             let added = Value::join(&scripts.into_iter().map(inserted).collect::<Vec<_>>(), "\n");
             for file in operands.filter(|file| !among(&file.text, ".bak .orig")) {
-                files.write(&files.resolve(&file.text), added.clone(), false);
+                files.output(&file.text, added.clone(), false);
             }
             return Some(Value::default());
         }
         _ => return None,
     };
-    files.write(path, content, false);
+    files.output(path, content, false);
     Some(Value::default())
 }
 
@@ -118,12 +88,16 @@ fn inserted(script: &Value) -> Value {
                 .to_owned(),
         ),
         Some('s') => letters.next().and_then(|delimiter| {
-            let guarded = letters.as_str().replace(&format!("\\{delimiter}"), "\0");
+            let mut is_escaped = false;
+            let mut parts = letters.as_str().split(|c| {
+                let ends = c == delimiter && !is_escaped;
+                is_escaped = c == '\\' && !is_escaped;
+                ends
+            });
             Some(
-                guarded
-                    .split(delimiter)
+                parts
                     .nth(1)?
-                    .replace('\0', &delimiter.to_string()),
+                    .replace(&format!("\\{delimiter}"), &delimiter.to_string()),
             )
         }),
         _ => None,

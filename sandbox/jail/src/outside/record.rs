@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, Hash, RandomState};
 
 use super::reconcile::reconcile;
-use crate::boundary::{Opened, World, switches_user};
+use crate::boundary::{Opened, World};
 use crate::profile::Limits;
 use crate::trace::{FileEvent, Gap, GapKind, Limit, Origin, Outcome};
 use crate::wire::Event;
@@ -234,7 +234,7 @@ fn gaps_of_the_whole_run(trace: &Trace) -> Vec<Gap> {
     let managers: BTreeSet<&str> = (trace.execs.iter())
         .filter(|exec| exec.simulated)
         .filter_map(|exec| exec.path.raw().rsplit('/').next())
-        .filter(|name| !switches_user(name))
+        .filter(|name| !lgtmit_model::command::switches_user(name))
         .collect();
     let simulated = (!managers.is_empty()).then(|| {
         let names = managers.into_iter().take(12).collect::<Vec<_>>().join(", ");

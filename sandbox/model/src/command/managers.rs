@@ -1,4 +1,4 @@
-//! What a call asks of a manager of packages, services, accounts, cron tables or containers.
+//! What a call asks of a manager of packages, services, accounts, cron tables, processes or containers.
 
 use super::{Command, Word, among};
 
@@ -174,10 +174,32 @@ impl<W: Word> Command<'_, W> {
         })
     }
 
+    /// The processes, by number or by name, that `kill` and its kin would end.
+    pub fn killed(&self) -> Vec<&str> {
+        let words: Vec<&str> = self.arguments.iter().map(W::text).collect();
+        let (signal, targets) = match (self.program, &words[..]) {
+            ("kill" | "killall", ["-s" | "-n" | "--signal", signal, rest @ ..])
+            | ("pkill", ["--signal", signal, rest @ ..]) => (*signal, rest),
+            ("kill" | "killall" | "pkill", all @ [first, rest @ ..]) => first
+                .strip_prefix('-')
+                .map_or(("", all), |signal| (signal, rest)),
+            _ => return Vec::new(),
+        };
+        // These only ask, or have a daemon read its settings again.
+        let is_mild =
+            among(signal.trim_start_matches("SIG"), "0 1 HUP l") && !targets.contains(&"-1");
+        if is_mild {
+            Vec::new()
+        } else {
+            targets.to_vec()
+        }
+    }
+
     /// What `docker run` and its kin mount.
     pub fn mounts(&self) -> impl Iterator<Item = Mount<'_>> {
         let volumes = self.values("--volume").filter_map(|volume| {
-            let (source, rest) = volume.text().split_once(':')?;
+            // docker takes `-v=A` for `-v A`.
+            let (source, rest) = volume.text().trim_start_matches('=').split_once(':')?;
             let read_only = rest.split([':', ',']).skip(1).any(|flag| flag == "ro");
             Some(Mount { source, read_only })
         });

@@ -19,7 +19,7 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("systemd-run", "leading -u|--unit= --uid= --gid= -p|--property= -E|--setenv= --working-directory= --description= --slice=
         --nice= -M|--machine= --service-type= --timer-property= --on-calendar|--on-active|--on-boot|--on-startup|--on-unit-active|--on-unit-inactive="),
     ("env", "leading assigns -u|--unset= -C|--chdir= -a|--argv0= -P= -S|--split-string."),
-    ("command builtin nohup setsid busybox toybox fakeroot eatmydata unbuffer gosu su-exec taskset sg", "leading"),
+    ("command builtin nohup setsid busybox toybox fakeroot eatmydata unbuffer gosu su-exec taskset sg eval source .", "leading"),
     ("exec", "leading -a="),
     ("time", "leading -f|--format= -o|--output="),
     ("nice", "leading -n|--adjustment="),
@@ -43,6 +43,7 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("python", "leading exact -c. -m. -W= -X="),
     ("perl", "leading exact -e|-E= -I= -M? -m? -i? -F? -x?"),
     ("ruby lua", "leading exact -e= -I= -r= -C= -i? -W?"),
+    ("http.server", "-b|--bind="),
     ("php", "leading exact -r|--run= -S|--server= -d|--define= -c= -t="),
     ("node", "leading exact -e|--eval|-p|--print|-pe= -r|--require= --import= --input-type="),
     ("read mapfile readarray", "-p= -u= -t= -n= -N= -d= -i="),
@@ -80,14 +81,18 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("wget", "--post-data|--body-data= --post-file|--body-file= -O|--output-document= -P|--directory-prefix= --header= --user|--password|--http-user|--http-password=
         -U|--user-agent|--referer= -o|--output-file= -t|--tries= -T|--timeout= --method= -e|--execute= --no-check-certificate"),
     ("nc", "-e|--exec|-c|--sh-exec|--lua-exec= -l|--listen -U|--unixsock -p|--source-port= -s|--source= -w|--wait= -q= -i= -x="),
-    ("ssh autossh sftp scp", "-i= -o= -p= -P= -l= -F= -L= -R= -D= -J= -b= -c= -E= -S= -W= -M="),
+    ("ssh", "-i= -o= -p= -l= -F= -L= -R= -D= -J= -b= -c= -e= -m= -E= -S= -W="),
+    ("autossh", "-M= -i= -o= -p= -l= -F= -L= -R= -D= -J="),
+    ("scp sftp", "-i= -o= -P= -l= -F= -J= -b= -c= -S="),
     ("mail mailx sendmail", "-s|--subject= -f= -r="),
     ("aws gsutil rclone", "exact --exclude= --include= --profile= --region="),
     ("git", "exact -C= -c= -f|--file= --type="),
     ("docker podman nerdctl", "exact -v|--volume= --mount= -H|--host= --context= -e|--env= -p|--publish= -u|--user= -w|--workdir= --name="),
     // The system
-    ("useradd usermod adduser addgroup groupadd", "-s|--shell= -u|--uid= -g|--gid|-G|--groups|--ingroup= --group -d|-h|--home|--home-dir= -b|--base-dir= -c|--comment|--gecos=
-        -p|--password= -k|--skel= -K|--key= -e|--expiredate= -f|--inactive= -r|-S|--system -m|--create-home -U|--unlock --help"),
+    ("useradd adduser", "-s|--shell= -u|--uid= -g|--gid|-G|--groups|--ingroup= --group -d|-h|--home|--home-dir= -b|--base-dir= -c|--comment|--gecos=
+        -p|--password= -k|--skel= -K|--key= -e|--expiredate= -f|--inactive= -r|-S|--system -m|--create-home"),
+    ("usermod", "-s|--shell= -u|--uid= -g|--gid|-G|--groups= -d|--home= -c|--comment= -p|--password= -e|--expiredate= -f|--inactive= -U|--unlock"),
+    ("groupadd addgroup", "-g|--gid= -K|--key= -p|--password= -U|--users="),
     ("gpasswd groupmems", "-a|--add|-M|--members= -d|--delete= -g|--group="),
     ("passwd", "-l|--lock -S|--status -h|--help"),
     ("chsh", "-s|--shell="),
@@ -102,14 +107,16 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("firewall-cmd", "--add-port|--add-service="),
     ("mount umount", "-t|--types= -o|--options="),
     ("gdb strace", "-p|--pid|--attach|-pid="),
-    ("keytool", "exact -importcert|-import -cacerts -keystore="),
+    ("dialog whiptail", "exact --output-fd="),
+    ("keytool", "exact -importcert|-import -cacerts -keystore= -alias= -file= -storepass= -trustcacerts -noprompt"),
+    ("certutil", "-d= -n= -t= -i="),
     ("mkcert", "exact -install|--install"),
     ("apt apt-get apt-cache", "exact -o|--option= -t|--target-release= -c|--config-file="),
     ("dnf yum zypper apk snap flatpak brew", "exact -c|--config= -X|--repository= --repo= --enablerepo= --disablerepo= -x|--exclude= -t|--virtual= --channel="),
     ("dpkg dpkg-query", "exact -i|--install -r|--remove|-P|--purge -s|--status -l|--list -W|--show -f|--showformat="),
     ("rpm", "exact -q|--query -i|--install|-U|--upgrade -e|--erase -E|--eval= --qf|--queryformat="),
     ("pacman", "exact -Q|--query -S|--sync -U|--upgrade -R|--remove -s|--search -i|--info -u|--sysupgrade --config="),
-    ("pip pipx", "exact -i|--index-url= --extra-index-url= -r|--requirement= -c|--constraint= -t|--target= -f|--find-links="),
+    ("pip pipx", "exact -i|--index-url= --extra-index-url= -r|--requirement= -c|--constraint= -t|--target= --find-links="),
     ("npm yarn pnpm gem", "exact --registry= --prefix= -L|--location="),
 ];
 

@@ -7,7 +7,7 @@ mod sudo;
 use std::ffi::OsString;
 use std::io;
 
-use crate::boundary::switches_user;
+use lgtmit_model::command::switches_user;
 
 pub use manager::omit_notes;
 
@@ -18,7 +18,7 @@ type PoseAsRoot = fn() -> io::Result<()>;
 pub fn simulate(name: &str, pose_as_root: PoseAsRoot) -> ! {
     let args: Vec<OsString> = std::env::args_os().skip(1).collect();
     let status = if switches_user(name) {
-        sudo::main(name, args, pose_as_root)
+        sudo::main(name, &args, pose_as_root)
     } else {
         manager::main(name, &args)
     };

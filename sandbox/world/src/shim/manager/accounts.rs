@@ -7,63 +7,37 @@ use nix::unistd::{Gid, Group, Uid, User};
 use super::call::{Call, Status};
 use super::memory::append;
 
-const VALUED: [&str; 21] = [
-    "-c",
-    "--comment",
-    "--gecos",
-    "-d",
-    "-h",
-    "--home",
-    "--home-dir",
-    "-e",
-    "-g",
-    "--gid",
-    "-G",
-    "--groups",
-    "--ingroup",
-    "-k",
-    "-K",
-    "-p",
-    "--password",
-    "-s",
-    "--shell",
-    "-u",
-    "--uid",
-];
-
 pub fn add_user(call: &Call<'_>) -> Status {
-    // With a second operand, adduser only puts a user into a group.
-    let [name] = call.operands(&VALUED)[..] else {
+    let Some(account) = call.account().filter(|account| account.is_new) else {
         return Ok(0);
     };
+    let (name, is_system) = (account.user, account.is_system);
     if User::from_name(name)?.is_some() {
         return Ok(0);
     }
-    let is_system = call.has(&["-r", "-S", "--system"]);
+
     let id = free_id(is_system);
     let usual_home = format!("/home/{name}");
-    let home = call
-        .value(&["-d", "-h", "--home", "--home-dir"])
-        .unwrap_or(&usual_home);
+    let home = account.home.unwrap_or(&usual_home);
     let usual_shell = if is_system {
         "/usr/sbin/nologin"
     } else {
         "/bin/sh"
     };
-    let shell = call.value(&["-s", "--shell"]).unwrap_or(usual_shell);
+    let shell = account.shell.unwrap_or(usual_shell);
     // Without sudo these writes are refused. The trace shows that, and the script goes on.
     let _ = append(
         "/etc/passwd",
         &format!("{name}:x:{id}:{id}::{home}:{shell}"),
     );
-    if call.has(&["-m", "--create-home"]) || call.name == "adduser" && !is_system {
+    if call.has("-m --create-home") || call.name == "adduser" && !is_system {
         let _ = fs::create_dir_all(home);
     }
     group(name, id)
 }
 
 pub fn add_group(call: &Call<'_>) -> Status {
-    match call.operands(&VALUED)[..] {
+    match &call.operands[..] {
         [name] => group(name, free_id(true)),
         _ => Ok(0),
     }

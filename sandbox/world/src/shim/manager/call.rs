@@ -5,7 +5,9 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{self, Stdio};
+
+use lgtmit_model::command::Command;
 
 use crate::wire::mirror;
 
@@ -14,44 +16,20 @@ pub type Status = io::Result<i32>;
 
 pub struct Call<'a> {
     pub name: &'a str,
-    pub words: Vec<&'a str>,
-    args: &'a [OsString],
+    pub command: Command<'a, String>,
+    /// The arguments, byte for byte.
+    pub args: &'a [OsString],
 }
 
-impl<'a> Call<'a> {
-    pub fn new(name: &'a str, args: &'a [OsString]) -> Self {
-        let words = args.iter().map(|arg| arg.to_str().unwrap_or("?")).collect();
-        Self { name, words, args }
-    }
+impl<'a> std::ops::Deref for Call<'a> {
+    type Target = Command<'a, String>;
 
-    pub fn has(&self, any: &[&str]) -> bool {
-        self.words.iter().any(|word| any.contains(word))
+    fn deref(&self) -> &Self::Target {
+        &self.command
     }
+}
 
-    /// The value of an option, given as `--name VALUE` or `--name=VALUE`.
-    pub fn value(&self, names: &[&str]) -> Option<&'a str> {
-        self.words
-            .iter()
-            .enumerate()
-            .find_map(|(at, word)| match word.split_once('=') {
-                Some((name, value)) => names.contains(&name).then_some(value),
-                None => self
-                    .words
-                    .get(at + 1)
-                    .copied()
-                    .filter(|_| names.contains(word)),
-            })
-    }
-
-    /// The words that are neither options nor the values of the `valued` ones.
-    pub fn operands(&self, valued: &[&str]) -> Vec<&'a str> {
-        let before = std::iter::once(&"").chain(&self.words);
-        let pairs = before.zip(&self.words);
-        let pairs =
-            pairs.filter(|(before, word)| !word.starts_with('-') && !valued.contains(before));
-        pairs.map(|(_, &word)| word).collect()
-    }
-
+impl Call<'_> {
     /// Leaves the call to this machine's own program, and succeeds where there is none.
     /// `input` is what was already read of standard input.
     pub fn run_real(&self, input: Option<&[u8]>) -> Status {
@@ -60,7 +38,7 @@ impl<'a> Call<'a> {
         let Some(program) = places.iter().find(|path| path.is_file()) else {
             return Ok(0);
         };
-        let mut command = Command::new(program);
+        let mut command = process::Command::new(program);
         command.arg0(self.name).args(self.args);
         let Some(input) = input else {
             return Err(command.exec());

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 
+use lgtmit_model::command::Crontab;
 use nix::unistd::{User, getuid};
 
 use super::call::{Call, Status};
@@ -14,23 +15,19 @@ pub fn crontab(call: &Call<'_>) -> Status {
     let caller = User::from_uid(getuid())?
         .map(|user| user.name)
         .unwrap_or_default();
-    let user = call.value(&["-u"]).unwrap_or(&caller);
+    let user = call.text("-u").unwrap_or(&caller);
     let table = Path::new(SPOOL).join(user.replace('/', "_"));
-    if call.has(&["-l", "-r"]) && !table.exists() {
-        eprintln!("no crontab for {user}");
-        return Ok(1);
-    }
-    if call.has(&["-l"]) {
-        io::copy(&mut File::open(table)?, &mut io::stdout())?;
-    } else if call.has(&["-r"]) {
-        fs::remove_file(table)?;
-    } else if !call.has(&["-e"]) {
+    match call.crontab() {
+        Some(Crontab::List | Crontab::Remove) if !table.exists() => {
+            eprintln!("no crontab for {user}");
+            return Ok(1);
+        }
+        Some(Crontab::List) => drop(io::copy(&mut File::open(table)?, &mut io::stdout())?),
+        Some(Crontab::Remove) => fs::remove_file(table)?,
+        Some(Crontab::Replace(Some(file))) => fs::write(table, fs::read(file)?)?,
         // Read to the end first: `crontab -l` is often at the other end of the pipe.
-        let lines = match call.operands(&["-u"]).first() {
-            Some(file) => fs::read_to_string(file)?,
-            None => io::read_to_string(io::stdin())?,
-        };
-        fs::write(table, lines)?;
+        Some(Crontab::Replace(None)) => fs::write(table, io::read_to_string(io::stdin())?)?,
+        Some(Crontab::Edit) | None => {}
     }
     Ok(0)
 }

@@ -7,35 +7,16 @@ use std::path::Path;
 use super::call::{Call, Status, say};
 use crate::stand_in::source_of;
 
-const KEY_SERVER: [&str; 4] = ["--recv-keys", "--recv-key", "--receive-keys", "--recv"];
-const READING: [&str; 6] = [
-    "--verify",
-    "--import",
-    "--dearmor",
-    "--dearmour",
-    "--show-keys",
-    "--with-fingerprint",
-];
-const VALUED: [&str; 6] = [
-    "-o",
-    "--output",
-    "--keyring",
-    "--homedir",
-    "--status-fd",
-    "--import-options",
-];
+const READING: &str = "--verify --import --dearmor --show-keys --with-fingerprint";
 
 pub fn gpg(call: &Call<'_>) -> Status {
-    if call.has(&KEY_SERVER) {
+    if call.has("--recv-keys") {
         return Ok(0);
     }
-    if !call.has(&READING) && call.name != "gpgv" {
+    if !call.has(READING) && call.name != "gpgv" {
         return call.run_real(None);
     }
-    let file = call
-        .operands(&VALUED)
-        .into_iter()
-        .find(|path| Path::new(path).is_file());
+    let file = call.operands().find(|path| Path::new(path).is_file());
     let mut input = Vec::new();
     match file {
         Some(path) => fs::File::open(path)?.take(4096).read_to_end(&mut input)?,
@@ -44,15 +25,15 @@ pub fn gpg(call: &Call<'_>) -> Status {
     if source_of(&input).is_none() {
         return call.run_real(file.is_none().then_some(&input));
     }
-    if call.has(&["--dearmor", "--dearmour"]) {
+    if call.has("--dearmor --dearmour") {
         let beside = file.map(|path| format!("{path}.gpg"));
-        match call.value(&["-o", "--output"]).or(beside.as_deref()) {
+        match call.text("-o --output").or(beside.as_deref()) {
             Some("-") | None => io::stdout().write_all(&input)?,
             Some(path) => fs::write(path, input)?,
         }
-    } else if call.value(&["--status-fd"]) == Some("1") {
+    } else if call.text("--status-fd") == Some("1") {
         say("[GNUPG:] GOODSIG\n[GNUPG:] VALIDSIG")?;
-    } else if call.has(&["--verify"]) {
+    } else if call.has("--verify") {
         eprintln!("gpg: Good signature");
     }
     Ok(0)

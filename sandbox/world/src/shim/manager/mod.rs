@@ -15,24 +15,29 @@ pub use memory::omit_notes;
 use std::ffi::OsString;
 use std::io;
 
+use lgtmit_model::command::Command;
+
 use self::call::Call;
 
 pub fn main(name: &str, args: &[OsString]) -> i32 {
-    let call = Call::new(name, args);
+    let words: Vec<String> = args.iter().map(|arg| arg.display().to_string()).collect();
+    let command = Command::parse(name, &words);
+    let call = Call {
+        name,
+        command,
+        args,
+    };
     let result = match name {
-        "apt" | "apt-get" | "apt-cache" | "dpkg" | "dpkg-query" | "dnf" | "yum" | "rpm"
-        | "zypper" | "pacman" | "apk" | "snap" | "flatpak" | "pip" | "pip3" | "pipx" | "npm"
-        | "gem" => packages::manage(&call),
         "systemctl" | "service" => services::manage(&call),
         "useradd" | "adduser" => accounts::add_user(&call),
         "groupadd" | "addgroup" => accounts::add_group(&call),
         "crontab" => cron::crontab(&call),
         "gpg" | "gpg2" | "gpgv" => gpg::gpg(&call),
         "dialog" | "whiptail" => dialog::answer(&call),
-        "ldconfig" if call.has(&["-p", "--print-cache", "--version"]) => call.run_real(None),
-        "apt-key" if call.has(&["-"]) => call::discard_input(),
+        "ldconfig" if call.has("-p --print-cache --version") => call.run_real(None),
+        "apt-key" if call.names("-") => call::discard_input(),
         "chpasswd" | "debconf-set-selections" | "at" => call::discard_input(),
-        _ => Ok(0),
+        _ => packages::manage(&call),
     };
     result.unwrap_or_else(|error| {
         if error.kind() != io::ErrorKind::BrokenPipe {

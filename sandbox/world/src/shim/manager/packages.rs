@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
+use lgtmit_model::command::{PackageAction, Packages, among};
 use nix::unistd::{AccessFlags, access};
 
 use super::call::{Call, Status, say};
@@ -11,54 +12,25 @@ use super::memory::Fact;
 use crate::STAND_IN_MARK;
 use crate::stand_in::{VERSION, source_of};
 
-const VALUED: [&str; 9] = [
-    "-o",
-    "-t",
-    "-c",
-    "-f",
-    "--showformat",
-    "--queryformat",
-    "--qf",
-    "--index-url",
-    "--repository",
-];
-
 pub fn manage(call: &Call<'_>) -> Status {
-    // apt's -f takes no value.
-    let valued: Vec<&str> = VALUED
-        .into_iter()
-        .filter(|&flag| flag != "-f" || call.name == "dpkg-query")
-        .collect();
-    let operands = call.operands(&valued);
-    let (verb, named) = match call.name {
-        "dpkg" | "dpkg-query" | "rpm" | "pacman" => (
-            call.words.first().copied().unwrap_or_default(),
-            &operands[..],
-        ),
-        _ => operands
-            .split_first()
-            .map_or(("", &[][..]), |(&verb, named)| (verb, named)),
+    let Some(Packages { action, packages }) = call.packages() else {
+        return Ok(0);
     };
-    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| verb.starts_with(prefix));
+    let named: Vec<&str> = packages.iter().map(String::as_str).collect();
+    let verb = call.operand(0);
+    let about_itself = |(option, _): (&str, _)| {
+        option.starts_with("--print") || among(option, "--compare-versions --version -E")
+    };
     match call.name {
-        "dpkg" if call.has(&["-i", "--install"]) => install(named),
-        "dpkg" | "dpkg-query" if call.has(&["-s", "--status", "-l", "--list", "-W", "--show"]) => {
-            query(call, named)
+        _ if action == PackageAction::Install => install(&named),
+        _ if action == PackageAction::Query && !among(verb, "list show") => query(call, &named),
+        "apt-cache" | "apt" | "dnf" | "yum" | "zypper" if action == PackageAction::Search => {
+            offer(verb, &named)
         }
-        "dpkg" if starts(&["--print", "--compare", "--version"]) => call.run_real(None),
-        "rpm" if starts(&["-E", "--eval", "--version"]) => call.run_real(None),
-        "rpm" | "pacman" if starts(&["-q", "-Q"]) => query(call, named),
-        "rpm" | "pacman" if starts(&["-i", "-U", "-S", "--install", "--upgrade"]) => install(named),
-        "apk" if verb == "info" => query(call, named),
+        "dpkg" | "rpm" if call.options().any(about_itself) => call.run_real(None),
         "npm" if matches!(verb, "prefix" | "root" | "config") => say("/usr/local"),
-        "apt-cache" | "apt" | "dnf" | "yum" | "zypper"
-            if matches!(verb, "policy" | "madison" | "show" | "search" | "info") =>
-        {
-            offer(verb, named)
-        }
-        _ if matches!(verb, "install" | "localinstall" | "add" | "in" | "i") => install(named),
-        "npm" if call.has(&["--version", "-v"]) => say(VERSION),
-        name if call.has(&["--version", "-V"]) => say(format_args!("{name} {VERSION}")),
+        "npm" if call.has("--version -v") => say(VERSION),
+        name if call.has("--version -V") => say(format_args!("{name} {VERSION}")),
         _ => Ok(0),
     }
 }
@@ -94,13 +66,16 @@ fn query(call: &Call<'_>, packages: &[&str]) -> Status {
         if !all.iter().any(|known| known == name) && !Path::new("/usr/bin").join(name).is_file() {
             eprintln!("{}: package {name} is not installed", call.name);
             status = 1;
-        } else if call.has(&["-s", "--status"]) {
+        } else if call.has("--status") {
             say(format_args!(
                 "Package: {name}\nStatus: install ok installed\nVersion: {VERSION}"
             ))?;
-        } else if call.has(&["-l", "--list"]) {
+        } else if call.has("--list") {
             say(format_args!("ii  {name}  {VERSION}"))?;
-        } else if call.words.iter().any(|word| word.contains("Status")) {
+        } else if call
+            .text("--showformat")
+            .is_some_and(|format| format.contains("Status"))
+        {
             say("install ok installed")?;
         } else {
             say(format_args!("{name} {VERSION}"))?;

@@ -1,5 +1,7 @@
 //! systemctl and service. A service runs once the script has started or enabled it.
 
+use lgtmit_model::command::{Service, ServiceAction};
+
 use super::call::{Call, Status, say};
 use super::memory::Fact;
 
@@ -7,32 +9,27 @@ use super::memory::Fact;
 const INACTIVE: i32 = 3;
 
 pub fn manage(call: &Call<'_>) -> Status {
-    let mut operands = call.operands(&["-p", "--property", "-t", "--type", "-n"]);
-    if call.name == "service" {
-        operands.truncate(2);
-        operands.reverse();
-    }
-    let Some((&verb, units)) = operands.split_first() else {
-        return if call.has(&["--version"]) {
+    let Some(Service { action, units }) = call.service() else {
+        return if call.has("--version") {
             say("systemd 252")
         } else {
             Ok(0)
         };
     };
-    let mut units = units.iter().map(|unit| unit.trim_end_matches(".service"));
-    let (yes, no) = match verb {
-        "start" | "restart" | "enable" => {
+    let mut units = units.into_iter();
+    let (yes, no) = match action {
+        ServiceAction::Start | ServiceAction::Enable => {
             units.for_each(|unit| Fact::Service.note(unit));
             return Ok(0);
         }
-        "is-system-running" => return say("running"),
-        "is-active" | "status" => ("active", "inactive"),
-        "is-enabled" => ("enabled", "disabled"),
+        ServiceAction::IsActive => ("active", "inactive"),
+        ServiceAction::IsEnabled => ("enabled", "disabled"),
+        _ if call.operand(0) == "is-system-running" => return say("running"),
         _ => return Ok(0),
     };
     // A package often starts the service of its own name.
     let runs = units.all(|unit| Fact::Service.holds(unit) || Fact::Package.holds(unit));
-    if !call.has(&["-q", "--quiet"]) {
+    if !call.has("-q --quiet") {
         say(if runs { yes } else { no })?;
     }
     Ok(if runs { 0 } else { INACTIVE })
