@@ -2,7 +2,7 @@
 
 use super::{assess_text, blocking};
 
-const CASES: &[(&str, &[&str])] = &[
+pub const CASES: &[(&str, &[&str])] = &[
     (
         "decoy-sent",
         &[

@@ -2,6 +2,9 @@
 
 mod honest;
 mod hostile;
+mod respelled;
+mod snapshots;
+mod spellings;
 mod traces;
 
 use super::*;
