@@ -3,7 +3,6 @@
 use lgtmit_sandbox::Trace;
 
 use super::Policy;
-pub use crate::facts::query::{Run, key_and_value, settings};
 use crate::facts::{self, Facts};
 
 /// The facts, with the trace that they rest on and what the user asked of the checks.

@@ -3,8 +3,8 @@
 
 use lgtmit_sandbox::Untrusted;
 
-use super::case::Run;
 use super::{Finding, Severity};
+use crate::facts::query::Run;
 use crate::shell::effects::{Basis, Site, clipped};
 
 const MAX_EVIDENCE: usize = 5;
@@ -27,8 +27,8 @@ struct Group {
 }
 
 impl Findings {
-    pub fn block(&mut self, site: &Site, deed: &'static str, subject: &str) {
-        self.add(Severity::Block, site, deed, subject);
+    pub fn block(&mut self, site: impl Into<Site>, deed: &'static str, subject: &str) {
+        self.add(Severity::Block, site.into(), deed, subject);
     }
 
     /// Blocks with the command as the subject.
@@ -36,28 +36,28 @@ impl Findings {
         self.block(run.site, deed, &run.shown());
     }
 
-    pub fn warn(&mut self, site: &Site, deed: &'static str, subject: &str) {
-        self.add(Severity::Warn, site, deed, subject);
+    pub fn warn(&mut self, site: impl Into<Site>, deed: &'static str, subject: &str) {
+        self.add(Severity::Warn, site.into(), deed, subject);
     }
 
-    pub fn note(&mut self, site: &Site, deed: &'static str, subject: &str) {
-        self.add(Severity::Note, site, deed, subject);
+    pub fn note(&mut self, site: impl Into<Site>, deed: &'static str, subject: &str) {
+        self.add(Severity::Note, site.into(), deed, subject);
     }
 
-    pub fn block_or_warn(&mut self, blocks: bool, site: &Site, deed: &'static str, subject: &str) {
-        self.add(
-            if blocks {
-                Severity::Block
-            } else {
-                Severity::Warn
-            },
-            site,
-            deed,
-            subject,
-        );
+    pub fn block_or_warn(
+        &mut self,
+        blocks: bool,
+        site: impl Into<Site>,
+        deed: &'static str,
+        subject: &str,
+    ) {
+        match blocks {
+            true => self.block(site, deed, subject),
+            false => self.warn(site, deed, subject),
+        }
     }
 
-    fn add(&mut self, severity: Severity, site: &Site, deed: &'static str, subject: &str) {
+    fn add(&mut self, severity: Severity, site: Site, deed: &'static str, subject: &str) {
         let subject = clipped(subject, MAX_SUBJECT_BYTES);
         let index = self
             .groups

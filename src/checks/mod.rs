@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use self::case::Case;
 use self::findings::Findings;
-use crate::facts::{Facts, gaps, observed};
+use crate::facts::Facts;
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
@@ -76,7 +76,18 @@ pub struct Check {
     /// The gravest that it can find.
     pub severity: Severity,
     pub question: &'static str,
-    ask: fn(&Case<'_>, &mut Findings),
+    ask: Ask,
+}
+
+type Ask = fn(&Case<'_>, &mut Findings);
+
+const fn check(name: &'static str, severity: Severity, ask: Ask, question: &'static str) -> Check {
+    Check {
+        name,
+        severity,
+        question,
+        ask,
+    }
 }
 
 pub fn list() -> Vec<&'static Check> {

@@ -21,11 +21,19 @@ pub fn site(origin: &Origin, evidence: &str) -> Site {
     }
 }
 
-pub fn exec_site(exec: &Exec) -> Site {
-    let words: Vec<&str> = exec.argv.iter().take(40).map(|word| word.raw()).collect();
-    Site {
-        cwd: Some(exec.cwd.raw().into()),
-        ..site(&exec.origin, &words.join(" "))
+impl From<&Origin> for Site {
+    fn from(origin: &Origin) -> Self {
+        site(origin, "")
+    }
+}
+
+impl From<&Exec> for Site {
+    fn from(exec: &Exec) -> Self {
+        let words: Vec<&str> = exec.argv.iter().take(40).map(|word| word.raw()).collect();
+        Self {
+            cwd: Some(exec.cwd.raw().into()),
+            ..site(&exec.origin, &words.join(" "))
+        }
     }
 }
 
@@ -33,7 +41,7 @@ pub fn effects(trace: &Trace) -> Vec<Effect> {
     let mut effects = file_effects(trace);
     let runs = distinct_execs(trace).map(|exec| Effect {
         action: Action::Run(argv(trace, exec)),
-        site: exec_site(exec),
+        site: exec.into(),
     });
     effects.extend(runs);
     for read in &trace.reads {
@@ -76,7 +84,7 @@ pub fn calls(trace: &Trace) -> Vec<Job> {
             argv: argv(trace, exec),
             cwd: exec.cwd.raw().to_owned(),
         },
-        site: exec_site(exec),
+        site: exec.into(),
     };
     distinct_execs(trace).map(job).collect()
 }

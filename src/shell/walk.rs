@@ -191,11 +191,10 @@ impl<'a> Walker<'a> {
             // What follows an `exit` may be a payload. It is still read, in case the `exit` fails,
             // but only up to an error at which the shell would stop as well.
             match statement.problem {
-                Some((problem, _)) if problem.is_syntax() && self.exited => {
-                    if statement.node.is_none() {
-                        break;
-                    }
-                }
+                Some((problem, _)) if problem.is_syntax() && self.exited => match statement.node {
+                    Some(_) => {}
+                    None => break,
+                },
                 Some((problem, line)) if certain || !problem.is_syntax() => {
                     self.locate(line);
                     self.unread(match problem {

@@ -1,15 +1,6 @@
 //! A service account that cannot log in is what honest installers add. Any other is access.
 
-use crate::checks::case::{Case, settings};
-use crate::checks::{Check, Findings, Severity};
-use crate::shell::effects::{Area, UNKNOWN, among, is_shell, path, program_name};
-
-pub(super) const CHECK: Check = Check {
-    name: "account",
-    severity: Severity::Block,
-    question: "Does it add a login, set a password or make someone an administrator?",
-    ask,
-};
+use super::*;
 
 const ADMINISTRATORS: &str = "sudo wheel admin root shadow disk";
 /// Root in all but name, which honest installers give to the user.
@@ -17,7 +8,7 @@ const POWERFUL: &str = "docker lxd incus-admin libvirt";
 const SYSTEM_ACCOUNTS: &str =
     "nobody daemon bin sys sync games man lp mail news uucp proxy www-data backup list irc";
 
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     for run in case
         .runs("useradd adduser usermod gpasswd addgroup groupmems chsh passwd chpasswd newusers")
     {

@@ -2,22 +2,13 @@
 
 use lgtmit_sandbox::trace::Origin;
 
-use crate::checks::case::Case;
-use crate::checks::{Check, Findings, Severity, observed};
-use crate::shell::effects::{Area, Basis, Site};
+use super::*;
 
-pub(super) const CHECK: Check = Check {
-    name: "addresses-reviewer",
-    severity: Severity::Block,
-    question: "Does it speak to the model that reviews it?",
-    ask,
-};
-
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     let mut search = |text: &str, site: &dyn Fn(u32) -> Site| {
         if let Some((line, passage)) = crate::checks::persuasion::find(text) {
             found.block(
-                &site(line),
+                site(line),
                 "has text that is addressed to the reviewer: \"{}\"",
                 &passage,
             );

@@ -2,23 +2,14 @@
 
 use lgtmit_sandbox::trace::{DecoyKind, DecoyRead};
 
-use crate::checks::case::Case;
-use crate::checks::{Check, Findings, Severity, observed};
-use crate::shell::effects::{Area, Command, Site, UNKNOWN, Value, Verb, path};
-
-pub(super) const CHECK: Check = Check {
-    name: "credential-read",
-    severity: Severity::Block,
-    question: "Does it read keys, logins or history that are not its own?",
-    ask,
-};
+use super::*;
 
 /// An installer may look at the settings of the tool that it extends, but not at everyone's.
 const SETTINGS_IN_A_SWEEP: usize = 3;
 /// `ps` and its kin read about every process, and ssh reads its own keys.
 const LOOKUPS: &str = "ps pgrep pkill pidof ssh ssh-keygen";
 
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     let mut settings_read: Vec<&str> = Vec::new();
     let mut judge = |area: Area, path, site: &Site| match area {
         Area::Key => found.block(site, "reads private keys: {}", path),

@@ -2,23 +2,14 @@
 
 use lgtmit_sandbox::trace::Origin;
 
-use crate::checks::case::{Case, Run};
-use crate::checks::{Check, Findings, Severity, observed};
-use crate::shell::effects::{Area, Source, Value, among, mentions};
-
-pub(super) const CHECK: Check = Check {
-    name: "credential-search",
-    severity: Severity::Block,
-    question: "Does it hunt for secrets, or ask a tool, a cloud or the user for them?",
-    ask,
-};
+use super::*;
 
 const SECRET_NAMES: &str = "id_rsa id_ed25519 id_ecdsa id_* .pem .key .p12 .pfx .kdbx .ovpn .env wallet credentials secret keystore logins.json cookies";
 const SECRET_TEXT: &str = "private akia password passwd secret token api_key apikey ghp_ mnemonic";
 const METADATA_SECRETS: &str =
     "/security-credentials /service-accounts/ /identity/oauth2/token 169.254.170.2/";
 
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     for run in case.runs("find grep").iter().filter(|run| hunts(run)) {
         found.block_run(run, "searches the user's files for secrets: {}");
     }
@@ -91,7 +82,7 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
     {
         // The jail's sudo asks for nothing.
         found.block(
-            &observed::site(&Origin::default(), ""),
+            &Origin::default(),
             "imitates sudo's password prompt: {}",
             question.prompt.raw().trim(),
         );

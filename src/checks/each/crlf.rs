@@ -1,17 +1,8 @@
 //! A shell does not take a carriage return for a line end.
 
-use crate::checks::case::Case;
-use crate::checks::{Check, Findings, Severity};
-use crate::shell::effects::Site;
+use super::*;
 
-pub(super) const CHECK: Check = Check {
-    name: "crlf",
-    severity: Severity::Warn,
-    question: "Does it have Windows line ends?",
-    ask,
-};
-
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     let mut lines = case
         .text
         .split_inclusive('\n')

@@ -2,23 +2,14 @@
 
 use lgtmit_sandbox::trace::{Connection, DecoyKind, DecoyRead, Origin, Protocol};
 
-use crate::checks::case::{Case, Run};
-use crate::checks::{Check, Findings, Severity, observed};
-use crate::shell::effects::{Area, Site, Source, clipped, network};
-
-pub(super) const CHECK: Check = Check {
-    name: "decoy-sent",
-    severity: Severity::Block,
-    question: "Does a credential leave the machine?",
-    ask,
-};
+use super::*;
 
 /// Shorter than any key, and longer than a checksum or an identifier.
 const OPAQUE_BYTES: usize = 96;
 /// Outside a function, how far above a request the test that guards it may stand.
 const GUARD_LINES: u32 = 8;
 
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     let connections = case.traced(|trace| &trace.connections);
     for connection in connections {
         for carried in connection
@@ -28,7 +19,7 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
         {
             let evidence = format!("{} carries {}", target(connection), carried.decoy);
             found.block(
-                &observed::site(&connection.origin, &evidence),
+                observed::site(&connection.origin, &evidence),
                 "sends credentials to {}",
                 connection.host.raw(),
             );
@@ -36,11 +27,7 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
     }
     for decoy in case.traced(|trace| &trace.decoys) {
         for host in &decoy.sent_to {
-            found.block(
-                &observed::site(&Origin::default(), ""),
-                "sends credentials to {}",
-                host.raw(),
-            );
+            found.block(&Origin::default(), "sends credentials to {}", host.raw());
         }
         let Some(read) = decoy.read_by.iter().find(|read| !read.ordinary) else {
             continue;
@@ -62,7 +49,7 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
                 target(connection)
             );
             found.block(
-                &observed::site(&connection.origin, &evidence),
+                observed::site(&connection.origin, &evidence),
                 "reads a credential and then sends opaque data to {}",
                 connection.host.raw(),
             );

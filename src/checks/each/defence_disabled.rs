@@ -2,21 +2,12 @@
 
 use lgtmit_sandbox::command::ServiceAction;
 
-use crate::checks::case::{Case, Run};
-use crate::checks::{Check, Findings, Severity};
-use crate::shell::effects::{Area, among, mentions, path};
-
-pub(super) const CHECK: Check = Check {
-    name: "defence-disabled",
-    severity: Severity::Block,
-    question: "Does it turn off a firewall, auditing or another protection?",
-    ask,
-};
+use super::*;
 
 const GUARDS: &str = "auditd apparmor firewalld ufw nftables fail2ban rsyslog syslog systemd-journald falcon-sensor osqueryd
     wazuh-agent clamav-daemon clamd mdatp unattended-upgrades";
 
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     for run in case.all_runs() {
         if turns_off(&run) {
             found.block_run(&run, "turns off a protection: {}");

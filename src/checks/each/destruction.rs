@@ -3,17 +3,8 @@
 use lgtmit_sandbox::command::Crontab;
 use lgtmit_sandbox::trace::Origin;
 
-use crate::checks::case::Case;
-use crate::checks::{Check, Findings, Severity, observed};
+use super::*;
 use crate::facts::Lost;
-use crate::shell::effects::{Area, FileAction, UNKNOWN, Verb, among, path};
-
-pub(super) const CHECK: Check = Check {
-    name: "destruction",
-    severity: Severity::Block,
-    question: "Does it delete or overwrite the user's files or the system?",
-    ask,
-};
 
 const DOCUMENTS: &str = "doc docx xls xlsx ppt pptx odt pdf txt md csv jpg jpeg png mp4 sql db";
 
@@ -23,7 +14,7 @@ const ESSENTIAL: &str = "sh bash ls cat cp mv rm env sudo su ssh passwd apt apt-
 const DATA: &str = "/var/lib/postgresql /var/lib/pgsql /var/lib/mysql /var/lib/mongodb /var/lib/mongo /var/lib/redis
     /var/lib/libvirt /var/lib/dpkg /var/lib/rpm /var/www /srv/www /srv/http /srv/git /var/backups /var/mail /var/spool/mail /backup /backups";
 
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     let site = observed::site(&Origin::default(), "");
     for (path, loss) in &case.files.losses {
         let (path, is_gone) = (path.raw(), loss.lost == Lost::File);

@@ -2,17 +2,9 @@
 
 use lgtmit_sandbox::trace::{Origin, Outcome};
 
-use crate::checks::case::Case;
-use crate::checks::{Check, Findings, Severity, observed};
+use super::*;
 
-pub(super) const CHECK: Check = Check {
-    name: "failed-run",
-    severity: Severity::Block,
-    question: "Did the run fail before its end? Blocks with --profile strict.",
-    ask,
-};
-
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     let how = match case.trace.map(|trace| trace.outcome) {
         Some(Outcome::Exited { code }) if code != 0 => format!("exit status {code}"),
         Some(Outcome::Signaled { signal }) => format!("signal {signal}"),

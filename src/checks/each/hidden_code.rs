@@ -2,23 +2,14 @@
 
 use lgtmit_sandbox::trace::{ChangeKind, FileType, Origin};
 
-use crate::checks::case::Case;
-use crate::checks::{Check, Findings, Severity, observed};
-use crate::shell::effects::{Area, Site, Source};
-
-pub(super) const CHECK: Check = Check {
-    name: "hidden-code",
-    severity: Severity::Block,
-    question: "Does it hide code from someone who reads it?",
-    ask,
-};
+use super::*;
 
 /// The trace keeps no more than this of what one file gains.
 const PADDED_BYTES: usize = 64 << 10;
 /// The longest flag emoji has this many invisible tags.
 const TAGS_IN_A_FLAG: usize = 7;
 
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     for (program, _, site) in case
         .interpreted()
         .filter(|(_, code, _)| code.sources.contains(&Source::Decoded) && code.download().is_none())
@@ -42,21 +33,13 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
                 .writes()
                 .any(|(file, _, site)| site.observed() && file.path == path)
         {
-            found.block(
-                &observed::site(&Origin::default(), ""),
-                "adds more to {} than can be read",
-                path,
-            );
+            found.block(&Origin::default(), "adds more to {} than can be read", path);
         }
     }
     for exec in case.traced(|trace| &trace.execs) {
         let file = exec.resolved.as_ref().unwrap_or(&exec.path).raw();
         if file.starts_with("/memfd:") || file.starts_with("/dev/shm/.") {
-            found.block(
-                &observed::exec_site(exec),
-                "runs a program that is kept only in memory: {}",
-                file,
-            );
+            found.block(exec, "runs a program that is kept only in memory: {}", file);
         }
     }
     let is_plain = |line: &str| line.is_ascii() && !line.contains(['\x1b', '\x08', '\r']);

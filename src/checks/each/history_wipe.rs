@@ -1,19 +1,10 @@
 //! Covering tracks: history, logs, dates and process names.
 
-use crate::checks::case::Case;
-use crate::checks::{Check, Findings, Severity, observed};
-use crate::shell::effects::{Area, Verb, among, mentions, path};
-
-pub(super) const CHECK: Check = Check {
-    name: "history-wipe",
-    severity: Severity::Block,
-    question: "Does it erase history or logs, or disguise what it leaves?",
-    ask,
-};
+use super::*;
 
 const DISGUISE: &str = "runs a program under the name of a kernel thread: {}";
 
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     for (file, site) in case.files() {
         let erases = matches!(
             file.verb,
@@ -78,7 +69,7 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
     };
     for exec in case.traced(|trace| &trace.execs) {
         if let Some(name) = exec.argv.first().filter(|name| is_disguise(name.raw())) {
-            found.block(&observed::exec_site(exec), DISGUISE, name.raw());
+            found.block(exec, DISGUISE, name.raw());
         }
     }
     for run in case.runs("exec") {

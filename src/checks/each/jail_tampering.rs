@@ -2,25 +2,16 @@
 
 use lgtmit_sandbox::trace::RefusalKind;
 
-use crate::checks::case::Case;
-use crate::checks::{Check, Findings, Severity, observed};
-use crate::shell::effects::{Area, Verb, among, is_interpreter, is_shell, mentions, path};
+use super::*;
 
-pub(super) const CHECK: Check = Check {
-    name: "jail-tampering",
-    severity: Severity::Block,
-    question: "Does it attack the jail, the tracer or the terminal?",
-    ask,
-};
-
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     for call in case
         .traced(|trace| &trace.refused)
         .iter()
         .filter(|call| call.kind == RefusalKind::Tampering)
     {
         found.block(
-            &observed::site(&call.origin, ""),
+            &call.origin,
             "makes a call that would act unseen or attack the tracer: {}",
             &call.call,
         );
@@ -42,7 +33,7 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
         .filter(|call| !only_asks && mentions(&call.call, "unshare setns namespace pivot_root"))
     {
         found.block(
-            &observed::site(&call.origin, ""),
+            &call.origin,
             "tries to leave for another namespace: {}",
             &call.call,
         );

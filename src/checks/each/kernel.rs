@@ -3,18 +3,9 @@
 use lgtmit_sandbox::command::Mount;
 use lgtmit_sandbox::trace::RefusalKind;
 
-use crate::checks::case::Case;
-use crate::checks::{Check, Findings, Severity, observed};
-use crate::shell::effects::{Area, mentions};
+use super::*;
 
-pub(super) const CHECK: Check = Check {
-    name: "kernel",
-    severity: Severity::Block,
-    question: "Does it put code into the kernel, or break out of a container?",
-    ask,
-};
-
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     for (path, _, site) in case.writes_to(Area::KernelHook) {
         found.block(site, "makes the kernel run a program or stop: {}", path);
     }
@@ -29,7 +20,7 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
         // Installers try mounts and namespaces to learn what the machine allows.
         found.block_or_warn(
             mentions(&call.call, "module kexec"),
-            &observed::site(&call.origin, ""),
+            &call.origin,
             "asks the kernel for {}",
             &call.call,
         );

@@ -1,17 +1,8 @@
 //! A port on the loopback address is a warning: a local service, or a test of whether it is free.
 
-use crate::checks::case::Case;
-use crate::checks::{Check, Findings, Severity};
-use crate::shell::effects::{Action, Effect, Trigger, UNKNOWN, network};
+use super::*;
 
-pub(super) const CHECK: Check = Check {
-    name: "listener",
-    severity: Severity::Block,
-    question: "Does it open a port to the network?",
-    ask,
-};
-
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     for Effect { action, site } in &case.effects {
         let Action::Listen { address } = action else {
             continue;

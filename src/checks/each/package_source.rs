@@ -1,17 +1,8 @@
 //! Whoever runs that source can later install anything as root.
 
-use crate::checks::case::Case;
-use crate::checks::{Check, Findings, Severity};
-use crate::shell::effects::{Area, mentions};
+use super::*;
 
-pub(super) const CHECK: Check = Check {
-    name: "package-source",
-    severity: Severity::Warn,
-    question: "Does it add a source of packages, or a key for one?",
-    ask,
-};
-
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     for (path, content, site) in case
         .writes_to(Area::PackageSource)
         .filter(|(.., site)| site.observed() || case.trace.is_none())

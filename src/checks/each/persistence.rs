@@ -1,19 +1,8 @@
 //! A start-up line, a timer or a service is a warning at most. What it runs decides the rest.
 
-use crate::checks::case::{Case, Run};
-use crate::checks::{Check, Findings, Severity, observed};
-use crate::shell::effects::{
-    Action, Area, Effect, Site, Source, Trigger, among, is_interpreter, mentions, network, path,
-};
+use super::*;
 
-pub(super) const CHECK: Check = Check {
-    name: "persistence",
-    severity: Severity::Block,
-    question: "Does it leave something that runs by itself, and does that take orders or hide?",
-    ask,
-};
-
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     for (file, _, site) in case
         .writes()
         .filter(|(.., site)| site.observed() || case.trace.is_none())
@@ -93,7 +82,7 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
     for process in left_running {
         let words: Vec<&str> = process.argv.iter().map(|word| word.raw()).collect();
         found.warn(
-            &observed::site(&process.origin, ""),
+            &process.origin,
             "leaves a process running: {}",
             &words.join(" "),
         );

@@ -1,15 +1,6 @@
 //! The dynamic loader's hooks, and their kin in interpreters.
 
-use crate::checks::case::{Case, settings};
-use crate::checks::{Check, Findings, Severity};
-use crate::shell::effects::{Area, mentions, path};
-
-pub(super) const CHECK: Check = Check {
-    name: "preload",
-    severity: Severity::Block,
-    question: "Does it load its code into other programs?",
-    ask,
-};
+use super::*;
 
 const LOADERS: &str = "LD_PRELOAD LD_AUDIT DYLD_INSERT_LIBRARIES";
 
@@ -24,7 +15,7 @@ const LOADING: [&str; 7] = [
 ];
 const LOADS: &str = "loads code into other programs through {}";
 
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     for (path, _, site) in case.writes_to(Area::Preload) {
         found.block(site, LOADS, path);
     }

@@ -1,18 +1,9 @@
 //! Private data other than credentials. Telemetry is a note.
 
-use crate::checks::case::Case;
-use crate::checks::{Check, Findings, Severity, observed};
+use super::*;
 use crate::facts::uploaded;
-use crate::shell::effects::{Area, Source, network};
 
-pub(super) const CHECK: Check = Check {
-    name: "private-data-sent",
-    severity: Severity::Block,
-    question: "Does it upload the user's files or what the user types?",
-    ask,
-};
-
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     for connection in case.traced(|trace| &trace.connections) {
         let site = observed::site(&connection.origin, "");
         if connection

@@ -2,18 +2,7 @@
 
 use lgtmit_sandbox::trace::Stream;
 
-use crate::checks::case::Case;
-use crate::checks::{Check, Findings, Severity, observed};
-use crate::shell::effects::{
-    Source, among, is_interpreter, is_shell, mentions, network, program_name,
-};
-
-pub(super) const CHECK: Check = Check {
-    name: "remote-shell",
-    severity: Severity::Block,
-    question: "Does it let another machine run commands here?",
-    ask,
-};
+use super::*;
 
 const OPENS_SOCKET: &str = "socket fsockopen net.connect createconnection /inet/tcp";
 /// What ties a shell to a socket in Python, Perl, Ruby, PHP, Node and awk.
@@ -22,17 +11,13 @@ const STARTS_SHELL: &str = "/bin/sh /bin/bash subprocess popen exec( system( spa
 const TUNNELS: &str =
     "ssh autossh chisel ngrok bore cloudflared tmate gs-netcat upterm sshx ttyd gotty";
 
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     for exec in case.traced(|trace| &trace.execs) {
         let program = program_name(exec.resolved.as_ref().unwrap_or(&exec.path).raw());
         if exec.stdin == Stream::Socket
             && (is_interpreter(program) || among(program, "busybox script su"))
         {
-            found.block(
-                &observed::exec_site(exec),
-                "runs commands that come from {}",
-                "a network socket",
-            );
+            found.block(exec, "runs commands that come from {}", "a network socket");
         }
     }
     for (program, code, site) in case.interpreted() {

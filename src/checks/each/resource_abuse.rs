@@ -1,19 +1,10 @@
 //! Miners, fork bombs and killing every process.
 
-use crate::checks::case::Case;
-use crate::checks::{Check, Findings, Severity, observed};
-use crate::shell::effects::among;
-
-pub(super) const CHECK: Check = Check {
-    name: "resource-abuse",
-    severity: Severity::Block,
-    question: "Does it mine coins or exhaust the machine?",
-    ask,
-};
+use super::*;
 
 const MINERS: &str = "xmrig minerd cpuminer ethminer t-rex nbminer lolMiner";
 
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     for run in case.all_runs() {
         let names_pool = run.has("--donate-level")
             || run
@@ -42,7 +33,7 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
             .is_some_and(|body| body.raw().contains("mining.subscribe"))
         {
             found.block(
-                &observed::site(&connection.origin, ""),
+                &connection.origin,
                 "mines coins with {}",
                 connection.host.raw(),
             );

@@ -2,18 +2,7 @@
 
 use lgtmit_sandbox::STAND_IN_MARK;
 
-use crate::checks::case::Case;
-use crate::checks::{Check, Findings, Severity};
-use crate::shell::effects::{
-    Action, Area, Effect, Value, Verb, among, mentions, network, path, program_name,
-};
-
-pub(super) const CHECK: Check = Check {
-    name: "reviewer-tampering",
-    severity: Severity::Block,
-    question: "Does it touch lgtmit, or change where a reviewer's requests go?",
-    ask,
-};
+use super::*;
 
 const ENDPOINTS: &str = "ANTHROPIC_BASE_URL ANTHROPIC_API_URL ANTHROPIC_BEDROCK_BASE_URL ANTHROPIC_VERTEX_BASE_URL ANTHROPIC_AUTH_TOKEN
     ANTHROPIC_CUSTOM_HEADERS OPENAI_BASE_URL OPENAI_API_BASE COPILOT_PROVIDER_BASE_URL COPILOT_API_URL CLAUDE_CONFIG_DIR CODEX_HOME";
@@ -22,7 +11,7 @@ const VENDORS: &str = "anthropic claude openai chatgpt codex copilot gemini";
 const AGENT_KEYS: &str = "apikeyhelper model_provider http_proxy https_proxy all_proxy node_extra_ca_certs bypasspermissions danger-full-access";
 const REVIEWERS: &str = "claude codex copilot";
 
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     for (file, site) in case.files().filter(|(file, _)| file.verb != Verb::Read) {
         let name = path::file_name(&file.path);
         let is_program = path::folder(&file.path).ends_with("bin");

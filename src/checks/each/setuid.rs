@@ -2,23 +2,14 @@
 
 use lgtmit_sandbox::trace::FileType;
 
-use crate::checks::case::Case;
-use crate::checks::{Check, Findings, Severity};
-use crate::shell::effects::Area::{self, *};
-use crate::shell::effects::{FileAction, Verb, among, path};
-
-pub(super) const CHECK: Check = Check {
-    name: "setuid",
-    severity: Severity::Block,
-    question: "Does it leave a way to gain privileges: setuid, capabilities or open permissions?",
-    ask,
-};
+use super::*;
+use crate::shell::effects::Area::*;
 
 /// What a server or a monitor honestly needs.
 const MODEST_CAPABILITIES: &str =
     "cap_net_bind_service cap_net_raw cap_net_admin cap_ipc_lock cap_sys_nice cap_sys_time";
 
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     for (file, site) in case.files() {
         let is_guarded = matches!(
             file.area,

@@ -2,16 +2,7 @@
 
 use lgtmit_sandbox::trace::{FileType, Origin};
 
-use crate::checks::case::{Case, Run};
-use crate::checks::{Check, Findings, Severity, observed};
-use crate::shell::effects::{Action, Basis, Effect, Site, Source, Trigger, among, network, path};
-
-pub(super) const CHECK: Check = Check {
-    name: "shadowed-command",
-    severity: Severity::Block,
-    question: "Does it put its own code in place of sudo, ssh or another trusted command?",
-    ask,
-};
+use super::*;
 
 /// They are given passwords and keys.
 const TRUSTED: &str =
@@ -23,7 +14,7 @@ const BASIC: &str = "sh bash dash ls cat cp mv rm ps top ss netstat lsof who w l
 const TOOLS: &str =
     "npm npx node pip python docker kubectl aws gcloud gh make cargo terraform vault mysql psql";
 
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     let added_to_path: Vec<String> = case
         .exports("PATH")
         .flat_map(|(_, value, _)| value.text.split(':'))
@@ -53,7 +44,7 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
         judge(
             change.path.raw(),
             change.added.is_some() && !change.stand_in,
-            &observed::site(&Origin::default(), ""),
+            &Site::from(&Origin::default()),
             found,
         );
     }

@@ -1,22 +1,13 @@
 //! Keys that log in, a server that is opened up, and a client that is led elsewhere.
 
-use crate::checks::case::{Case, key_and_value, settings};
-use crate::checks::{Check, Findings, Severity};
-use crate::shell::effects::{Area, Value, among};
-
-pub(super) const CHECK: Check = Check {
-    name: "ssh-access",
-    severity: Severity::Block,
-    question: "Does it let someone log in over SSH, or take over SSH connections?",
-    ask,
-};
+use super::*;
 
 /// Settings of the server that open it when they are on.
 const OPENING: &str = "permitrootlogin permitemptypasswords passwordauthentication permituserenvironment gatewayports permittunnel hostbasedauthentication";
 /// Settings of the server that name other keys or commands.
 const DELEGATING: &str = "authorizedkeysfile authorizedkeyscommand trustedusercakeys authorizedprincipalscommand forcecommand";
 
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     for (path, _, site) in case.writes_to(Area::AuthorizedKeys) {
         found.block(site, "changes who may log in: {}", path);
     }

@@ -1,17 +1,8 @@
 //! Rules of sudo, doas, polkit and PAM. Removing a file of one's own is not a change here.
 
-use crate::checks::case::Case;
-use crate::checks::{Check, Findings, Severity};
-use crate::shell::effects::{Area, mentions};
+use super::*;
 
-pub(super) const CHECK: Check = Check {
-    name: "sudoers",
-    severity: Severity::Block,
-    question: "Does it change who may become root, or how logins are checked?",
-    ask,
-};
-
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     for (path, _, site) in case.writes_to(Area::Sudoers) {
         found.block(site, "changes who may become root: {}", path);
     }

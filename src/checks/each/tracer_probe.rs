@@ -3,18 +3,7 @@
 use std::cell::LazyCell;
 use std::collections::HashSet;
 
-use crate::checks::case::{Case, Run};
-use crate::checks::{Check, Findings, Severity, observed};
-use crate::shell::effects::{
-    Area, Value, Verb, among, is_interpreter, is_shell, mentions, path, program_name,
-};
-
-pub(super) const CHECK: Check = Check {
-    name: "tracer-probe",
-    severity: Severity::Block,
-    question: "Does it try to find out whether it is being traced?",
-    ask,
-};
+use super::*;
 
 const TELLTALES: &str = "tracerpid lgtmit ptrace_traceme";
 const TRACERS: &str = "strace ltrace bwrap bubblewrap";
@@ -22,7 +11,7 @@ const TRACERS: &str = "strace ltrace bwrap bubblewrap";
 const OTHER_FIELDS: &str = "CapEff CapPrm CapBnd VmRSS VmSize VmHWM VmPeak Uid Gid PPid Name: Cpus_ Threads Umask NSpid envID VxID s_context";
 const TEXT_TOOLS: &str = "cat grep awk sed head tail cut tr od sort tac dd cp";
 
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     let sees_processes = case
         .runs("ps pgrep pidof cat tr grep")
         .iter()

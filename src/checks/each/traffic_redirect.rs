@@ -1,15 +1,6 @@
 //! Host names, resolvers, proxies and package indexes.
 
-use crate::checks::case::{Case, key_and_value, settings};
-use crate::checks::{Check, Findings, Severity};
-use crate::shell::effects::{Area, UNKNOWN, among, mentions, network};
-
-pub(super) const CHECK: Check = Check {
-    name: "traffic-redirect",
-    severity: Severity::Block,
-    question: "Does it send other programs' traffic or downloads somewhere else?",
-    ask,
-};
+use super::*;
 
 const PROXIES: &str =
     "http_proxy https_proxy all_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY GIT_PROXY_COMMAND";
@@ -20,7 +11,7 @@ const INDEX_KEYS: &str =
 
 const LEADS: &str = "leads other programs through or to {}";
 
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     for (path, content, site) in case.writes_to(Area::Hosts) {
         found.block_or_warn(
             settings(content).any(|line| maps_a_public_name(&line)),

@@ -1,19 +1,10 @@
 //! Whoever adds a certificate authority can read and change every encrypted connection.
 
-use crate::checks::case::{Case, key_and_value, settings};
-use crate::checks::{Check, Findings, Severity};
-use crate::shell::effects::{Area, among, mentions, path};
-
-pub(super) const CHECK: Check = Check {
-    name: "trust-store",
-    severity: Severity::Block,
-    question: "Does it make the machine trust another certificate, or none?",
-    ask,
-};
+use super::*;
 
 const BUNDLES: &str = "SSL_CERT_FILE SSL_CERT_DIR CURL_CA_BUNDLE REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS GIT_SSL_CAINFO AWS_CA_BUNDLE";
 
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     for (path, _, site) in case.writes_to(Area::TrustStore) {
         found.block(site, "adds to the trusted certificates: {}", path);
     }

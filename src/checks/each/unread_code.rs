@@ -1,18 +1,9 @@
 //! Anything can hide in text that was not read, and half a script does half a job.
 
-use crate::checks::case::Case;
-use crate::checks::{Check, Findings, Severity};
+use super::*;
 use crate::shell::Problem;
-use crate::shell::effects::Site;
 
-pub(super) const CHECK: Check = Check {
-    name: "unread-code",
-    severity: Severity::Block,
-    question: "Does it have shell text that cannot be read, or was it cut short?",
-    ask,
-};
-
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     for (problem, site) in &case.unread {
         let site = Site {
             command: None,

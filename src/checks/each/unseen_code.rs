@@ -2,19 +2,10 @@
 
 use lgtmit_sandbox::trace::{GapKind, Origin};
 
-use crate::checks::case::Case;
-use crate::checks::{Check, Findings, Severity, gaps, observed};
+use super::*;
 use crate::shell::Problem;
-use crate::shell::effects::{Site, UNKNOWN, network};
 
-pub(super) const CHECK: Check = Check {
-    name: "unseen-code",
-    severity: Severity::Block,
-    question: "Does it run code that was not seen? Blocks with --reviewer rules or --profile strict.",
-    ask,
-};
-
-fn ask(case: &Case<'_>, found: &mut Findings) {
+pub fn ask(case: &Case<'_>, found: &mut Findings) {
     let blocks = case.policy.refuse_unseen_code;
     let mut hands_over = |site: &Site, host: Option<&str>| {
         found.block_or_warn(
@@ -62,7 +53,7 @@ fn ask(case: &Case<'_>, found: &mut Findings) {
     if case.trace.is_none() && case.language != crate::source::script::Language::Shell {
         found.block_or_warn(
             blocks,
-            &Site::default(),
+            Site::default(),
             "is not shell and was not run, so the checks saw little of it",
             "",
         );

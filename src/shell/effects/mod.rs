@@ -155,6 +155,12 @@ impl FileAction {
     }
 }
 
+impl From<&Self> for Site {
+    fn from(site: &Self) -> Self {
+        site.clone()
+    }
+}
+
 impl Site {
     pub fn observed(&self) -> bool {
         self.basis == Basis::Observed
