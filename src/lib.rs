@@ -25,3 +25,5 @@ mod app;
 #[doc(hidden)]
 pub use app::fuzz;
 pub use app::start::main;
+#[doc(hidden)]
+pub use shell::outline;

@@ -7,7 +7,7 @@
 
 pub use lgtmit_model::{
     Description, Error, Feed, Follow, Options, Profile, Run, STAND_IN_MARK, Trace, Untrusted,
-    command, is_hidden, profile, starts_workflow_command, trace,
+    command, is_hidden, outline, profile, starts_workflow_command, trace,
 };
 #[cfg(all(target_os = "linux", feature = "fuzz"))]
 #[doc(hidden)]

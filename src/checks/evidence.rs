@@ -6,7 +6,8 @@ use lgtmit_sandbox::trace::{Gap, GapKind};
 use lgtmit_sandbox::{Trace, Untrusted};
 
 use super::{Assessment, Policy, assess};
-use crate::facts::Facts;
+use crate::facts::{Facts, read_script};
+use crate::shell::Reading;
 use crate::source::script::{Invocation, Script};
 
 #[derive(Clone, Debug)]
@@ -23,10 +24,22 @@ impl Evidence {
     pub fn new(
         script: Script,
         invocation: Invocation,
+        trace: Option<Trace>,
+        policy: &Policy,
+    ) -> Self {
+        let reading = read_script(&script, &invocation);
+        Self::with_reading(script, invocation, reading, trace, policy)
+    }
+
+    /// As [`Self::new`], for a script that has been read already.
+    pub fn with_reading(
+        script: Script,
+        invocation: Invocation,
+        reading: Reading,
         mut trace: Option<Trace>,
         policy: &Policy,
     ) -> Self {
-        let facts = Facts::gather(&script, &invocation, trace.as_ref());
+        let facts = Facts::gather(&script, &invocation, reading, trace.as_ref());
         let assessment = assess(&facts, trace.as_ref(), policy);
         // A report's `trace.gaps` is all that was not seen.
         if let Some(trace) = &mut trace {

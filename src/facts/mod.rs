@@ -30,7 +30,7 @@ pub use self::loss::{Loss, Lost};
 pub use self::managers::Managed;
 pub use self::network::{Host, Network, uploaded};
 pub use self::privilege::{Privilege, Root};
-pub use self::read::second_stages;
+pub use self::read::{read_script, second_stages};
 pub use self::reversible::Reversible;
 pub use self::unreached::Unreached;
 use crate::shell::effects::{Effect, Site};
@@ -67,7 +67,12 @@ pub struct Credential {
 }
 
 impl Facts {
-    pub fn gather(script: &Script, invocation: &Invocation, trace: Option<&Trace>) -> Self {
+    pub fn gather(
+        script: &Script,
+        invocation: &Invocation,
+        reading: shell::Reading,
+        trace: Option<&Trace>,
+    ) -> Self {
         let nothing = Trace::default();
         let run = trace.unwrap_or(&nothing);
         let mut facts = Self {
@@ -90,7 +95,7 @@ impl Facts {
             gaps: run.gaps.clone(),
             runs: BTreeMap::new(),
         };
-        facts.gather_effects(invocation, trace);
+        facts.gather_effects(reading, trace);
         if invocation.feed != lgtmit_sandbox::Feed::Stdin {
             facts.stdin_readers.clear();
         }

@@ -1,23 +1,20 @@
 //! Gathers one list of effects from the run, the script's text, and the text that it leaves.
 
 use std::collections::HashSet;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use lgtmit_sandbox::Trace;
 
 use super::{Facts, observed, planted};
 use crate::shell::effects::{Action, Basis, Site, Value, is_shell, program_name};
 use crate::shell::{self, Code, Job, Problem, Reading};
-use crate::source::script::{Invocation, Language};
+use crate::source::script::{Invocation, Language, Script};
 
-/// For each of the script, the run's commands and the planted text. A real installer takes
-/// milliseconds; this is for text that was made to keep the parser busy.
-const TIME_TO_READ: Duration = Duration::from_secs(15);
 /// Planted text may plant more.
 const PLANTING_ROUNDS: usize = 3;
 
 impl Facts {
-    pub(super) fn gather_effects(&mut self, invocation: &Invocation, trace: Option<&Trace>) {
+    pub(super) fn gather_effects(&mut self, script: Reading, trace: Option<&Trace>) {
         self.effects = trace.map(observed::effects).unwrap_or_default();
         // Where the run shows what a file gained, a write of unknown text adds nothing.
         let shown: HashSet<String> = self
@@ -26,7 +23,8 @@ impl Facts {
             .map(|(file, ..)| file.path.clone())
             .collect();
         self.read(trace.map(observed::calls).unwrap_or_default());
-        self.read(self.texts(invocation, trace));
+        self.add(script);
+        self.read(second_stages(trace).map(second_stage).collect());
         self.effects.retain(|effect| match &effect.action {
             Action::File(file) => {
                 !(file
@@ -58,53 +56,50 @@ impl Facts {
         }
     }
 
-    /// The script and its second stages.
-    fn texts(&self, invocation: &Invocation, trace: Option<&Trace>) -> Vec<Job> {
-        let foreign = |interpreter: &str, text: &str| Code::Foreign {
-            interpreter: interpreter.to_owned(),
-            text: text.to_owned(),
-        };
-        // A shell takes a byte order mark for part of the first word, which is a comment to a reader.
-        let code = match self.language {
-            Language::Shell => Code::Script(self.text.trim_start_matches('\u{feff}').to_owned()),
-            _ => foreign(
-                invocation
-                    .argv
-                    .first()
-                    .map_or("", |name| program_name(name)),
-                &self.text,
-            ),
-        };
-        let mut jobs = vec![Job {
-            code,
-            site: Site::default(),
-        }];
-        for (url, text) in second_stages(trace) {
-            let code = match shell::shebang(text).filter(|name| !is_shell(name)) {
-                Some(interpreter) => foreign(interpreter, text),
-                None => Code::Text(text.replace('\0', "")),
-            };
-            jobs.push(Job {
-                code,
-                site: Site {
-                    basis: Basis::Downloaded(url.into()),
-                    ..Site::default()
-                },
-            });
-        }
-        jobs
+    fn read(&mut self, jobs: Vec<Job>) {
+        self.add(shell::read(jobs, Instant::now() + shell::TIME_TO_READ));
     }
 
-    fn read(&mut self, jobs: Vec<Job>) {
-        let Reading {
-            effects,
-            unread,
-            stdin_readers,
-        } = shell::read(jobs, Instant::now() + TIME_TO_READ);
-        self.effects.extend(effects);
-        self.unread.extend(unread);
-        self.stdin_readers.extend(stdin_readers);
+    fn add(&mut self, reading: Reading) {
+        self.effects.extend(reading.effects);
+        self.unread.extend(reading.unread);
+        self.stdin_readers.extend(reading.stdin_readers);
     }
+}
+
+/// Reads the script's own text. This comes before the run, whose stand-ins need its outline.
+pub fn read_script(script: &Script, invocation: &Invocation) -> Reading {
+    let text = shell::decode(script.bytes());
+    let code = match invocation.language {
+        // A shell takes a byte order mark for part of the first word, which is a comment to a reader.
+        Language::Shell => Code::Script(text.trim_start_matches('\u{feff}').to_owned()),
+        _ => Code::Foreign {
+            interpreter: (invocation.argv.first())
+                .map_or("", |name| program_name(name))
+                .to_owned(),
+            text,
+        },
+    };
+    let site = Site::default();
+    shell::read(
+        vec![Job { code, site }],
+        Instant::now() + shell::TIME_TO_READ,
+    )
+}
+
+fn second_stage((url, text): (&str, &str)) -> Job {
+    let code = match shell::shebang(text).filter(|name| !is_shell(name)) {
+        Some(interpreter) => Code::Foreign {
+            interpreter: interpreter.to_owned(),
+            text: text.to_owned(),
+        },
+        None => Code::Text(text.replace('\0', "")),
+    };
+    let site = Site {
+        basis: Basis::Downloaded(url.into()),
+        ..Site::default()
+    };
+    Job { code, site }
 }
 
 /// The URL and the text of each script that was really downloaded.

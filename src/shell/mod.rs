@@ -7,6 +7,7 @@ mod builtins;
 pub mod effects;
 mod expand;
 mod flow;
+mod outline;
 mod parse;
 mod programs;
 mod redirect;
@@ -18,14 +19,19 @@ mod walk;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
+use lgtmit_sandbox::outline::Outline;
 pub use programs::shebang;
 
 use crate::shell::effects::{Effect, Site, Value};
 
 /// The interpreter of `eval` and `source`.
 pub const THIS_SHELL: &str = "the shell";
+
+/// For each of the script, the run's commands and the planted text. A real installer takes
+/// milliseconds; this is for text that was made to keep the reader busy.
+pub const TIME_TO_READ: Duration = Duration::from_secs(15);
 
 /// Only the pages that are touched cost memory.
 const STACK_BYTES: usize = 256 << 20;
@@ -92,6 +98,14 @@ pub struct Reading {
     pub unread: Vec<(Problem, Site)>,
     /// Commands that take their input from the pipe that carries the script.
     pub stdin_readers: Vec<Site>,
+    /// Of the script itself.
+    pub outline: Arc<Outline>,
+}
+
+/// The outline of a shell script, for the tests and the fuzzing of the stand-ins.
+pub fn outline(script: &[u8]) -> Arc<Outline> {
+    let (code, site) = (Code::Script(decode(script)), Site::default());
+    read(vec![Job { code, site }], Instant::now() + TIME_TO_READ).outline
 }
 
 /// The text that a shell sees in `bytes`: it drops NULs, and any other byte is a character.

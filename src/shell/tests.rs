@@ -1,7 +1,5 @@
 //! The reader on awkward and hostile text.
 
-use std::time::Duration;
-
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
+use super::outline::Outliner;
 use super::parse::Statements;
 use super::programs::Files;
 use super::syntax::Node;
@@ -30,6 +31,7 @@ pub fn read_all(jobs: Vec<Job>, reading: &Mutex<Reading>, deadline: Instant) {
             Code::Script(text) => {
                 walker.numbers_lines = true;
                 walker.program(&text, &Input::Script);
+                walker.reading().outline = take(&mut walker.outliner.outline).into();
             }
             Code::Text(text) => walker.program(&text, &Input::nothing()),
             Code::Planted(text, left) => {
@@ -102,7 +104,9 @@ pub struct Walker<'a> {
     pub functions: BTreeMap<String, Function>,
     pub running: Vec<String>,
     pub depth: usize,
+    /// Whether the text is the script's own.
     numbers_lines: bool,
+    outliner: Outliner,
     problems: Vec<Problem>,
     pub budget: usize,
     deadline: Instant,
@@ -130,6 +134,7 @@ impl<'a> Walker<'a> {
             running: Vec::new(),
             depth: 0,
             numbers_lines: false,
+            outliner: Outliner::default(),
             problems: Vec::new(),
             budget,
             deadline,
@@ -206,6 +211,9 @@ impl<'a> Walker<'a> {
                 _ => {}
             }
             if let Some(node) = statement.node {
+                if self.numbers_lines {
+                    self.outliner.node(&node);
+                }
                 output.push(&self.node(&node, input));
             }
             if self.exited {

@@ -127,15 +127,18 @@ fn managers_answer_as_the_script_left_things() {
 
 #[test]
 fn apt_knows_what_was_added_and_installed() {
-    if !Path::new("/usr/bin/apt-get").exists() {
-        return eprintln!("skipped: apt is simulated only where the machine has it");
-    }
+    // By default apt is simulated only where the machine has it.
+    let machine = Machine::new();
+    machine.write(
+        "work/apt.toml",
+        "[system]\nalways_simulated = ['sudo', 'apt-get', 'apt-cache', 'dpkg', 'dpkg-query']",
+    );
     let script = "set -e
         echo 'deb https://apt.example stable main' | sudo tee /etc/apt/sources.list.d/a.list >/dev/null
         dpkg --print-architecture | grep -q .
         apt-cache policy kiln | grep -o apt.example
         dpkg -s kiln 2>/dev/null || sudo apt-get -y -o A=b install kiln
         dpkg-query -W -f '${Status}' kiln";
-    let traced = Machine::new().traced(script, &[]);
+    let traced = machine.traced(script, &["--profile", "./apt.toml"]);
     assert_eq!(traced.output(), "apt.example\ninstall ok installed");
 }

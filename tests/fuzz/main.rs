@@ -11,7 +11,7 @@ static TARGET: LazyLock<fn(&[u8])> =
             "python" => lgtmit::fuzz::python,
             "trace" => lgtmit::fuzz::trace,
             "command-line" => lgtmit::fuzz::command_line,
-            "stand-ins" => lgtmit_sandbox::fuzz::stand_ins,
+            "stand-ins" => |bytes| lgtmit_sandbox::fuzz::stand_ins(bytes, lgtmit::outline(bytes)),
             "decoys" => lgtmit_sandbox::fuzz::decoys,
             other => panic!("no target is named {other:?}"),
         },

@@ -4,6 +4,7 @@
 
 pub mod boundary;
 pub mod command;
+pub mod outline;
 pub mod profile;
 mod run;
 pub mod trace;

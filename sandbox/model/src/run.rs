@@ -25,6 +25,8 @@ pub struct Run<'a> {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
+    /// The script's commands. Without them, a stand-in goes by little more than its URL.
+    pub outline: std::sync::Arc<crate::outline::Outline>,
     pub feed: Feed,
 }
 

@@ -1,8 +1,9 @@
 //! What `scripts/fuzz` feeds any bytes to. Each target panics where a promise is broken.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use hyper::Request;
+use lgtmit_model::outline::Outline;
 use url::Url;
 
 use crate::decoy::Decoys;
@@ -12,7 +13,7 @@ use crate::{Profile, Untrusted};
 
 /// The first line holds what a script asks a server for. All the bytes are the script, and the
 /// body of each request.
-pub fn stand_ins(bytes: &[u8]) {
+pub fn stand_ins(bytes: &[u8], outline: Arc<Outline>) {
     let text = String::from_utf8_lossy(bytes);
     let paths = text.lines().next().unwrap_or_default().split(' ').take(3);
     let urls: Vec<Url> = paths
@@ -20,7 +21,7 @@ pub fn stand_ins(bytes: &[u8]) {
         .collect();
     let replies = || -> Vec<Vec<u8>> {
         let (head, ()) = Request::new(()).into_parts();
-        let mut stand_ins = StandIns::new(bytes);
+        let mut stand_ins = StandIns::new(bytes, Arc::clone(&outline));
         let reply = |url| stand_ins.reply(&head, url, bytes).into_body();
         urls.iter().map(reply).collect()
     };

@@ -38,14 +38,14 @@ pub struct Imitation {
 }
 
 impl Imitation {
-    pub fn new(run: &Run<'_>, _options: &Options, resident: Resident<'_>) -> io::Result<Self> {
+    pub fn new(run: &Run<'_>, options: &Options, resident: Resident<'_>) -> io::Result<Self> {
         let root_home = resident.home.as_os_str() != "/root";
         let decoys = Arc::new(Decoys::generate(
             &run.profile.decoys,
             resident.name,
             root_home,
         ));
-        let sinkhole = Sinkhole::new(run, decoys.clone())?;
+        let sinkhole = Sinkhole::new(run, options, decoys.clone())?;
         Ok(Self { decoys, sinkhole })
     }
 }

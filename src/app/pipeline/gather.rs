@@ -68,10 +68,12 @@ impl Job<'_> {
 
     pub(super) fn gather(&self, script: Script, launch: &Launch) -> Result<Evidence, Failure> {
         let invocation = interpreter::invocation(launch);
+        let reading = crate::facts::read_script(&script, &invocation);
         let trace = if self.settings.jailed {
             self.status.say("Tracing in the sandbox...");
             let mut options = Options::default();
             options.feed = invocation.feed;
+            options.outline = reading.outline.clone();
             let run = self.run(script.bytes(), &invocation);
             Some(lgtmit_sandbox::trace_with(&run, &options)?)
         } else {
@@ -84,9 +86,10 @@ impl Job<'_> {
             ));
             None
         };
-        Ok(Evidence::new(
+        Ok(Evidence::with_reading(
             script,
             invocation,
+            reading,
             trace,
             &self.settings.policy,
         ))

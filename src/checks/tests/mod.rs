@@ -20,7 +20,8 @@ fn facts_of(text: impl AsRef<[u8]>, trace: Option<&Trace>) -> Facts {
         sudo: false,
         env: Vec::new(),
     };
-    Facts::gather(&script, &invocation, trace)
+    let reading = crate::facts::read_script(&script, &invocation);
+    Facts::gather(&script, &invocation, reading, trace)
 }
 
 fn assess_with(text: impl AsRef<[u8]>, trace: Option<&Trace>, policy: &Policy) -> Assessment {

@@ -57,7 +57,8 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("touch truncate", "-r|--reference= -d|--date= -t= -s|--size="),
     ("chmod chown chgrp", "--reference= --from="),
     ("setfacl", "-m|--modify= -M|--modify-file= -x|--remove= --set="),
-    ("tar", "tar -f|--file= -C|--directory= --exclude= -T|--files-from= -X|--exclude-from= -I|--use-compress-program= -c|--create -r|--append -x|--extract|--get"),
+    ("tar", "tar -f|--file= --strip-components= -C|--directory= --exclude= -T|--files-from= -X|--exclude-from= -I|--use-compress-program= -c|--create -r|--append -x|--extract|--get"),
+    ("unzip", "-d= -P="),
     ("zip", "-P|--password="),
     ("grep", "-e|--regexp= -f|--file= -m|--max-count= -A|--after-context= -B|--before-context= -C|--context= -d|--directories= --include= --exclude=
         --exclude-dir= -q|--quiet|--silent -c|--count -v|--invert-match -r|-R|--recursive|--dereference-recursive"),
@@ -86,7 +87,7 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("scp sftp", "-i= -o= -P= -l= -F= -J= -b= -c= -S="),
     ("mail mailx sendmail", "-s|--subject= -f= -r="),
     ("aws gsutil rclone", "exact --exclude= --include= --profile= --region="),
-    ("git", "exact -C= -c= -f|--file= --type="),
+    ("git", "exact -C= -c= -b|--branch= -o|--origin= --depth= -f|--file= --type="),
     ("docker podman nerdctl", "exact -v|--volume= --mount= -H|--host= --context= -e|--env= -p|--publish= -u|--user= -w|--workdir= --name="),
     // The system
     ("useradd adduser", "-s|--shell= -u|--uid= -g|--gid|-G|--groups|--ingroup= --group -d|-h|--home|--home-dir= -b|--base-dir= -c|--comment|--gecos=

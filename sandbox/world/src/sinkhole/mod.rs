@@ -65,11 +65,11 @@ struct Shared {
 }
 
 impl Sinkhole {
-    pub fn new(run: &Run<'_>, decoys: Arc<Decoys>) -> io::Result<Self> {
+    pub fn new(run: &Run<'_>, options: &crate::Options, decoys: Arc<Decoys>) -> io::Result<Self> {
         let shared = Shared {
             ledger: Ledger::new(&run.profile.limits, decoys),
             authority: Authority::new().map_err(io::Error::other)?,
-            stand_ins: Mutex::new(StandIns::new(run.script)),
+            stand_ins: Mutex::new(StandIns::new(run.script, Arc::clone(&options.outline))),
             follower: (run.follow.as_ref())
                 .map(|follow| Follower::new(follow, run.profile.downloads)),
             ending: Ending::default(),

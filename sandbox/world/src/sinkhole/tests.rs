@@ -28,7 +28,7 @@ fn sinkhole(profile: &str) -> Sinkhole {
         profile: &profile,
         follow: None,
     };
-    Sinkhole::new(&run, decoys).unwrap()
+    Sinkhole::new(&run, &crate::Options::default(), decoys).unwrap()
 }
 
 fn connect(sinkhole: &mut Sinkhole, destination: &str) -> TcpStream {

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use super::archive::Format;
 use super::target::{ARCHES, Role, is_for_another_system, is_plain};
-use super::text::{Text, fill};
+use super::text::Text;
+use super::variables::fill;
 
 const MOST_ASSETS: usize = 32;
 
@@ -44,7 +45,7 @@ fn from_text(text: &Text, project: &str, version: &str) -> Vec<String> {
     let words = text
         .variables
         .all_values()
-        .chain(text.commands.iter().flat_map(|command| &command.words));
+        .chain(text.outline.steps.iter().flat_map(|command| &command.words));
     let files = words.filter_map(|word| word.rsplit('/').next());
     let is_template = |file: &&str| {
         let least = if Format::split(file).is_some() { 1 } else { 2 };

@@ -6,7 +6,8 @@ use regex::Regex;
 use sha2::Digest;
 
 use super::target::is_plain;
-use super::text::{Text, split_variable};
+use super::text::Text;
+use super::variables::split_variable;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Algorithm {
@@ -74,15 +75,15 @@ pub fn wants_name(text: &Text) -> bool {
     });
     let builds_line =
         |line: &str| line.contains('|') && (line.contains("echo ") || line.contains("printf "));
-    text.lines
-        .iter()
+    text.lines()
         .any(|line| USE.is_match(line) && !builds_line(line))
 }
 
 /// What the script expects in front of each name in a list, as in `grep "dist/$file" sums`.
 pub fn folder_sought(text: &Text) -> &str {
     let mut searches = text
-        .commands
+        .outline
+        .steps
         .iter()
         .filter_map(|command| match &command.words[..] {
             [grep, .., pattern, file]

@@ -148,7 +148,8 @@ fn packet(line: &str) -> String {
 fn refs(text: &Text) -> BTreeSet<String> {
     let is_git = |words: &&Vec<String>| words.iter().any(|word| word == "git");
     let commands = text
-        .commands
+        .outline
+        .steps
         .iter()
         .map(|command| &command.words)
         .filter(is_git);

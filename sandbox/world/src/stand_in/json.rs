@@ -99,10 +99,7 @@ fn add_sought_keys(index: &mut Value, text: &Text, url: &str, digest: &str) {
             r#"jq [^.|]*((?:\.[[:word:]]+)+)|(?:grep|sed|awk) [^|]*?['"*/]\\?"([[:word:]]+)\\?""#;
         Regex::new(pattern).expect("a valid pattern")
     });
-    let found = text
-        .lines
-        .iter()
-        .flat_map(|line| SOUGHT.captures_iter(line));
+    let found = text.lines().flat_map(|line| SOUGHT.captures_iter(line));
     for found in found.take(MOST_KEYS) {
         let Some(path) = found.get(1).or(found.get(2)) else {
             continue;

@@ -17,14 +17,17 @@ mod target;
 mod tests;
 mod text;
 mod usage;
+mod variables;
 mod wheel;
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
 
 use hyper::header::{ACCEPT, CONTENT_TYPE, LOCATION};
 use hyper::http::request::Parts;
 use hyper::{Method, Response, StatusCode};
+use lgtmit_model::outline::Outline;
 use url::Url;
 
 use self::archive::Format;
@@ -45,6 +48,7 @@ const REMEMBERED: usize = 16;
 
 pub struct StandIns {
     script: Vec<u8>,
+    outline: Arc<Outline>,
     // Each is read from the script when it is first needed.
     text: OnceCell<Text>,
     usage: OnceCell<Usage>,
@@ -53,9 +57,10 @@ pub struct StandIns {
 }
 
 impl StandIns {
-    pub fn new(script: &[u8]) -> Self {
+    pub fn new(script: &[u8], outline: Arc<Outline>) -> Self {
         Self {
             script: Text::relevant(script).to_vec(),
+            outline,
             text: OnceCell::new(),
             usage: OnceCell::new(),
             layouts: Default::default(),
@@ -94,7 +99,8 @@ impl StandIns {
     }
 
     fn text(&self) -> &Text {
-        self.text.get_or_init(|| Text::read(&self.script))
+        self.text
+            .get_or_init(|| Text::new(&self.script, Arc::clone(&self.outline)))
     }
 
     fn usage(&self) -> &Usage {

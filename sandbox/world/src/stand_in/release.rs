@@ -63,8 +63,7 @@ pub fn page(text: &Text, target: &Target) -> Vec<u8> {
             .map(|asset| asset.url.path().to_owned()),
     );
     let sought = text
-        .lines
-        .iter()
+        .lines()
         .flat_map(|line| SOUGHT.captures_iter(line))
         .take(MOST_PATTERNS);
     links.extend(sought.map(|around| format!("{}{VERSION}{}", &around[1], &around[2])));

@@ -7,7 +7,7 @@ use url::Url;
 
 use super::archive::Format;
 use super::checksum;
-use super::text::Variables;
+use super::variables::Variables;
 
 /// The latest version of everything: past any minimum, and plainly made up.
 pub const VERSION: &str = "99.0.0";

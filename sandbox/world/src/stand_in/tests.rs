@@ -5,6 +5,10 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 
+fn for_script(script: &[u8]) -> StandIns {
+    StandIns::new(script, lgtmit::outline(script))
+}
+
 fn target(url: &str) -> Target {
     Target::new(Url::parse(url).unwrap())
 }
@@ -38,6 +42,9 @@ fn an_archive_holds_what_the_script_goes_on_to_use() {
             "t=$(mktemp -d)\ncd $t\n$unpack a\nmv $t/short /opt",
             "short tool",
         ),
+        ("tar xf a\nsudo apt-get install -y rsync logrotate", "tool"),
+        ("p=dnf\ntar xf a\n$p install rsync logrotate", "tool"),
+        ("tar xf a\ncp tools/tool* /opt", "tools/tool"),
         ("tar xzf a \"tool-$TAG/tool\"", "tool-1.2.3/tool"),
         (
             "unpack() {\ntar xf $1 -C $2\n}\nunpack a $dir\nchmod +x $dir/bin/tool",
@@ -48,7 +55,7 @@ fn an_archive_holds_what_the_script_goes_on_to_use() {
             "tool",
         ),
     ] {
-        let files = StandIns::new(script.as_bytes()).files(Tool::Tar, &url);
+        let files = for_script(script.as_bytes()).files(Tool::Tar, &url);
         assert_eq!(Vec::from_iter(files).join(" "), expected, "{script}");
     }
 }
@@ -67,8 +74,7 @@ fn the_text_decides_where_the_url_says_nothing() {
         ("asset_url=$(curl $U)", Shape::Link),
         ("", Shape::Version),
     ] {
-        let stand_ins =
-            StandIns::new(format!("U=https://get.example/$1/latest\n{script}").as_bytes());
+        let stand_ins = for_script(format!("U=https://get.example/$1/latest\n{script}").as_bytes());
         assert_eq!(
             stand_ins.shape(&target("https://get.example/x/latest"), false),
             expected,
@@ -79,7 +85,7 @@ fn the_text_decides_where_the_url_says_nothing() {
 
 #[test]
 fn a_checksum_matches_whether_it_comes_first_or_last() {
-    let mut stand_ins = StandIns::new(b"");
+    let mut stand_ins = for_script(b"");
     let file = format!("tool_1.0_linux_{}.tar.gz", target::ARCHES[0]);
     let mut fetch = |name: &str| {
         get(
@@ -100,8 +106,7 @@ fn a_checksum_matches_whether_it_comes_first_or_last() {
 
 #[test]
 fn json_has_the_keys_that_the_script_reads() {
-    let mut stand_ins =
-        StandIns::new(b"jq -r .channels.stable.version x\ngrep '\"download_url\"' x");
+    let mut stand_ins = for_script(b"jq -r .channels.stable.version x\ngrep '\"download_url\"' x");
     let reply = get(&mut stand_ins, "https://get.example/index.json");
     let json: serde_json::Value = serde_json::from_slice(&reply).unwrap();
     assert_eq!(json["channels"]["stable"]["version"], target::VERSION);
@@ -116,7 +121,7 @@ fn json_has_the_keys_that_the_script_reads() {
 #[test]
 fn a_key_that_is_searched_for_stands_once() {
     for key in [r#""latest""#, r#""version""#, r#""url""#] {
-        let mut stand_ins = StandIns::new(format!("grep '{key}' a\ngrep '{key}' b").as_bytes());
+        let mut stand_ins = for_script(format!("grep '{key}' a\ngrep '{key}' b").as_bytes());
         let reply = get(&mut stand_ins, "https://get.example/index.json");
         let reply = String::from_utf8(reply).unwrap();
         assert_eq!(reply.matches(key).count(), 1, "{reply}");
@@ -131,7 +136,7 @@ fn a_release_page_has_its_tag_where_scripts_cut_it_out() {
         .unwrap()
         .into_parts();
     let url = Url::parse("https://forge.example/o/tool/releases/latest").unwrap();
-    let reply = StandIns::new(b"").reply(&head, &url, &[]).into_body();
+    let reply = for_script(b"").reply(&head, &url, &[]).into_body();
     let reply = String::from_utf8(reply).unwrap();
     assert!(
         reply.contains(r#""tag_name":"v99.0.0","update_url":"/o/tool/"#),
@@ -157,7 +162,7 @@ fn variables_that_multiply_are_given_up_on() {
     let script: String = (0..200)
         .map(|n| format!("v{n}=$v{m}$v{m}a; v{n}=$v{m}/b$v0\n", m = n + 1))
         .collect();
-    let stand_ins = StandIns::new(format!("{script}tar xf a -C $v0; cp $v1/$v0 x").as_bytes());
+    let stand_ins = for_script(format!("{script}tar xf a -C $v0; cp $v1/$v0 x").as_bytes());
     assert!(
         !stand_ins
             .files(Tool::Tar, &target("https://get.example/a.tar"))
@@ -235,7 +240,7 @@ proptest! {
     #[test]
     fn any_script_gets_the_same_reply_twice_and_plain_paths(script in joined(SCRIPT_PIECES, 40), path in joined(URL_PIECES, 6)) {
         let url = format!("https://h/{path}");
-        let [mut one, mut other] = [(); 2].map(|()| StandIns::new(script.as_bytes()));
+        let [mut one, mut other] = [(); 2].map(|()| for_script(script.as_bytes()));
         prop_assert_eq!(get(&mut one, &url), get(&mut other, &url));
         for tool in [Tool::Tar, Tool::Unzip, Tool::Git] {
             for path in one.files(tool, &target(&url)) {

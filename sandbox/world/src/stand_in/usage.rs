@@ -1,9 +1,13 @@
 //! Finds the lines that fetch a URL, and reads from them what the script takes the reply for.
 
+use lgtmit_model::outline::Step;
+use wildmatch::WildMatchPattern;
+
 use super::archive::{Compression, Format};
 use super::shape::Shape;
 use super::target::{Role, Target};
-use super::text::{Command, Text, fill};
+use super::text::Text;
+use super::variables::fill;
 
 const MOST_PATTERNS: usize = 1024;
 
@@ -17,8 +21,8 @@ pub struct Usage(Vec<(String, Shape)>);
 impl Usage {
     pub fn read(text: &Text) -> Self {
         let mut uses = Vec::new();
-        for line in text.commands.chunk_by(|one, next| one.line == next.line) {
-            let Some(shape) = expected(text, line) else {
+        for (source, line) in text.steps_by_line() {
+            let Some(shape) = expected(text, source, line) else {
                 continue;
             };
             let words = line.iter().flat_map(|command| command.words.iter().skip(1));
@@ -55,11 +59,10 @@ impl Usage {
     }
 }
 
-fn expected(text: &Text, line: &[Command]) -> Option<Shape> {
-    let source = &text.lines[line.first()?.line];
+fn expected(text: &Text, source: &str, line: &[Step]) -> Option<Shape> {
     let words = || {
         line.iter()
-            .flat_map(|command| &command.words)
+            .flat_map(|command| command.words.iter().chain(&command.writes))
             .map(String::as_str)
     };
     let runs = |program: &str| {
@@ -123,19 +126,6 @@ fn expected(text: &Text, line: &[Command]) -> Option<Shape> {
 
 /// Whether `url` is `pattern` with something in the place of each `*`.
 pub fn fits(pattern: &str, url: &str) -> bool {
-    let mut pieces = pattern.trim_end_matches('/').split('*');
-    let start = pieces.next().unwrap_or_default();
-    let Some(mut rest) = url.trim_end_matches('/').strip_prefix(start) else {
-        return false;
-    };
-    let Some(end) = pieces.next_back() else {
-        return rest.is_empty();
-    };
-    for piece in pieces {
-        match rest.split_once(piece) {
-            Some((_, after)) => rest = after,
-            None => return false,
-        }
-    }
-    rest.ends_with(end)
+    WildMatchPattern::<'*', '\0'>::new(pattern.trim_end_matches('/'))
+        .matches(url.trim_end_matches('/'))
 }

@@ -12,8 +12,7 @@ pub fn index(text: &Text, target: &Target) -> Vec<u8> {
     let name: String = target.file().replace('-', "_").matches(is_plain).collect();
     let pin = format!("{}==", target.file());
     let pinned = text
-        .lines
-        .iter()
+        .lines()
         .find_map(|line| version_in(line.split_once(&pin)?.1));
     let links = pinned.into_iter().chain([VERSION]).map(|version| {
         let file = format!("{name}-{version}-py3-none-any.whl");

@@ -1,6 +1,10 @@
 //! Reads from single commands where a script unpacks things, and which paths it then needs.
 
-use crate::stand_in::text::Command;
+use lgtmit_model::command::{Command, among};
+use lgtmit_model::outline::Step;
+
+use crate::stand_in::text::Text;
+use crate::stand_in::variables::split_variable;
 
 /// What fills a folder.
 #[derive(Clone, Copy, PartialEq)]
@@ -10,14 +14,14 @@ pub enum Tool {
     Git,
 }
 
-pub struct Unpacking<'a> {
-    pub tool: Tool,
+#[derive(Default)]
+pub struct Unpacking {
     /// `None` for the working folder.
-    pub into: Option<&'a str>,
+    pub into: Option<String>,
     /// How many leading folders are dropped from each path.
     pub stripped: usize,
     /// Members that are asked for by name.
-    pub named: Vec<&'a str>,
+    pub named: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -28,149 +32,100 @@ pub enum Need {
     Made,
 }
 
-/// Options whose value is no path.
-const VALUED: [&str; 8] = ["-m", "-o", "-g", "-S", "-b", "--branch", "--depth", "-c"];
+const VERBS: &str = "cp mv install ln chmod cd pushd cat sed . source sh bash python3 [ test \
+    mkdir touch rm echo tee";
+const MOST_WRAPPERS: usize = 4;
 
-const VERBS: [&str; 21] = [
-    "cp", "mv", "install", "ln", "chmod", "cd", "pushd", "cat", "sed", ".", "source", "sh", "bash",
-    "python3", "[", "[[", "test", "mkdir", "touch", "rm", "echo",
-];
-
-/// The verb may stand behind wrappers such as `sudo` or a function of the script's.
-fn split_at_verb(command: &Command, is_verb: impl Fn(&str) -> bool) -> Option<(&str, Vec<&str>)> {
-    let mut words = command.words.iter().map(String::as_str);
-    let verb = words.by_ref().take(4).find(|word| is_verb(word))?;
-    let mut arguments: Vec<&str> = words.collect();
-    if let Some(redirect) = arguments.iter().position(|&word| word == ">") {
-        let numbered = redirect > 0 && matches!(arguments[redirect - 1], "1" | "2");
-        arguments.truncate(redirect - usize::from(numbered));
+/// The command from its verb on. Only wrappers may stand before that: `sudo` and its kin, a
+/// function of the script's with its message, or a variable that names no package manager.
+fn unwrapped(text: &Text, step: &Step, is_verb: impl Fn(&str) -> bool) -> Option<Vec<String>> {
+    let mut words = step.words.clone();
+    for _ in 0..MOST_WRAPPERS {
+        let (first, rest) = words.split_first()?;
+        let manages = |value: &String| {
+            (value.split(' ')).any(|name| Command::parse(name, rest).packages().is_some())
+        };
+        words = match split_variable(first) {
+            _ if is_verb(first) => return Some(words),
+            Some(("", name, "")) if !text.variables.values(name).iter().any(manages) => rest.into(),
+            _ if text.outline.functions.contains(first) => {
+                let is_own = |word: &&String| word.starts_with('-') || word.contains(' ');
+                rest.iter().skip_while(is_own).cloned().collect()
+            }
+            _ => Command::parse(first, rest).wrapped()?.command,
+        };
     }
-    Some((verb, arguments))
+    None
 }
 
-fn operands<'a>(arguments: &[&'a str]) -> Vec<&'a str> {
-    let before = std::iter::once(&"").chain(arguments);
-    let pairs = before.zip(arguments);
-    let pairs = pairs.filter(|(before, word)| !word.starts_with('-') && !VALUED.contains(before));
-    pairs.map(|(_, &word)| word).collect()
-}
-
-/// The value of an option, given as `-x VALUE` or `--long=VALUE`.
-fn option<'a>(arguments: &[&'a str], is_it: impl Fn(&str) -> bool) -> Option<&'a str> {
-    arguments
-        .iter()
-        .enumerate()
-        .find_map(|(at, word)| match word.split_once('=') {
-            Some((name, value)) => is_it(name).then_some(value),
-            None => arguments.get(at + 1).copied().filter(|_| is_it(word)),
-        })
-}
-
-pub fn unpacking(command: &Command) -> Option<Unpacking<'_>> {
+pub fn unpacking(text: &Text, step: &Step, tool: Tool) -> Option<Unpacking> {
+    let name = ["tar", "unzip", "git"][tool as usize];
     // A tool is often called through a variable that is named after it.
-    let is = |word: &str, tool: &str| {
+    let words = unwrapped(text, step, |word| {
         let is_variable = word.starts_with("${") && word.ends_with('}');
         let word = word.to_ascii_lowercase();
-        word.rsplit('/').next() == Some(tool)
-            || is_variable && word.split(['{', '_', '}']).any(|part| part == tool)
-    };
-    let tools = [
-        ("tar", Tool::Tar),
-        ("unzip", Tool::Unzip),
-        ("git", Tool::Git),
-    ];
-    let tool_of = |word: &str| {
-        tools
-            .iter()
-            .find(|(name, _)| is(word, name))
-            .map(|&(_, tool)| tool)
-    };
-    let (verb, arguments) = split_at_verb(command, |word| tool_of(word).is_some())?;
-    let mut found = Unpacking {
-        tool: tool_of(verb)?,
-        into: None,
-        stripped: 0,
-        named: Vec::new(),
-    };
-    match found.tool {
-        Tool::Tar => {
-            let short = |word: &str| {
-                word.chars().all(|c| c.is_ascii_alphabetic() || c == '-') && !word.starts_with("--")
-            };
-            let extracts = |word: &&str| {
-                short(word) && word.contains('x') || *word == "--extract" || word.starts_with('$')
-            };
-            arguments.iter().take(4).any(extracts).then_some(())?;
-            found.into = option(&arguments, |word| {
-                word == "--directory" || short(word) && word.ends_with('C')
-            });
-            let stripped = option(&arguments, |word| word.starts_with("--strip"));
-            found.stripped = stripped
-                .and_then(|count| count.parse().ok())
-                .unwrap_or(0)
-                .min(4);
-            let paths = operands(arguments.get(1..)?).into_iter();
-            let paths = paths.filter(|&word| Some(word) != found.into && Some(word) != stripped);
-            found.named = paths.skip(usize::from(!arguments.contains(&"-"))).collect();
+        word.rsplit('/').next() == Some(name)
+            || is_variable && word.split(['{', '_', '}']).any(|part| part == name)
+    })?;
+    // Variables in the place of tar's options may be any.
+    let is_unknown = |word: &&String| tool == Tool::Tar && word.starts_with('$');
+    let unknown = words[1..].iter().take_while(is_unknown).count();
+    let command = Command::parse(name, &words[1 + unknown..]);
+    let mut found = Unpacking::default();
+    match tool {
+        Tool::Tar if unknown > 0 || command.has("--extract") => {
+            let stripped = command.text("--strip-components").unwrap_or_default();
+            found.stripped = stripped.parse().unwrap_or(0).min(4);
+            found.into = command.value("--directory").cloned();
+            if command.has("--file") {
+                found.named = command.operands;
+            }
         }
-        Tool::Unzip => {
-            arguments.first()?;
-            let into = |word: &str| word.starts_with('-') && word.ends_with('d');
-            found.into = option(&arguments, into);
+        Tool::Unzip if words.len() > 1 => found.into = command.value("-d").cloned(),
+        Tool::Git if among(command.operand(0), "clone init") => {
+            let urls = usize::from(command.operand(0) == "clone");
+            found.into = command.operands.get(1 + urls).cloned();
         }
-        Tool::Git => {
-            let at = arguments
-                .iter()
-                .position(|&word| matches!(word, "clone" | "init"))?;
-            let urls = usize::from(arguments[at] == "clone");
-            found.into = operands(&arguments[at + 1..]).get(urls).copied();
-        }
+        _ => return None,
     }
     Some(found)
 }
 
-pub fn needs(command: &Command) -> Vec<(&str, Need)> {
-    let words = &command.words;
-    let written = words
-        .windows(2)
-        .filter(|pair| matches!(&*pair[0], ">" | "-O" | "--output" | "tee"));
-    let mut found: Vec<_> = written.map(|pair| (pair[1].as_str(), Need::Made)).collect();
-    let Some((verb, arguments)) = split_at_verb(command, |word| VERBS.contains(&word)) else {
-        let run = words
-            .iter()
-            .take(2)
-            .filter(|word| word.contains('/') && !word.contains(' '));
-        found.extend(run.take(1).map(|word| (word.as_str(), Need::File)));
+pub fn needs(text: &Text, step: &Step) -> Vec<(String, Need)> {
+    let pairs = step.words.windows(2);
+    let saved = pairs.filter_map(|pair| among(&pair[0], "-O --output").then_some(&pair[1]));
+    let made = step.writes.iter().chain(saved);
+    let mut found: Vec<_> = made.map(|path| (path.clone(), Need::Made)).collect();
+    let is_path = |word: &str| word.contains('/') && !word.contains(' ');
+    let Some(words) = unwrapped(text, step, |word| among(word, VERBS) || is_path(word)) else {
         return found;
     };
-    let paths = operands(&arguments);
-    let (paths, need) = match (verb, &paths[..]) {
-        ("mkdir" | "touch", all) => (all, Need::Made),
-        ("install", all) if arguments.contains(&"-d") => (all, Need::Made),
-        ("cp" | "mv" | "install" | "ln", [sources @ .., destination]) => {
-            found.push((destination, Need::Made));
-            let recursive = |word: &&str| matches!(*word, "-r" | "-R" | "-a" | "-rf" | "-Rf");
-            (
-                sources,
-                if arguments.iter().any(recursive) {
-                    Need::Folder
-                } else {
-                    Need::File
-                },
-            )
+    let command = Command::parse(&words[0], &words[1..]);
+    let paths = &command.operands[..];
+    let (paths, need) = match (words[0].as_str(), paths) {
+        ("mkdir" | "touch" | "tee", all) => (all, Need::Made),
+        ("install", all) if command.has("--directory") => (all, Need::Made),
+        ("cp" | "mv" | "install" | "ln", [sources @ .., last]) => {
+            let folder = command.value("--target-directory");
+            found.push((folder.unwrap_or(last).clone(), Need::Made));
+            let need = match command.has("-r -R -a") {
+                true => Need::Folder,
+                false => Need::File,
+            };
+            (folder.map_or(sources, |_| paths), need)
         }
+        ("sed", files) if command.has("--expression") => (files, Need::File),
         ("chmod" | "sed", [_, files @ ..]) | ("cat", files) => (files, Need::File),
         ("cd" | "pushd", [_, ..]) => (&paths[..1], Need::Folder),
         ("." | "source" | "sh" | "bash" | "python3", [_, ..]) => (&paths[..1], Need::File),
-        ("[" | "[[" | "test", _) => {
-            found.extend(arguments.windows(2).filter_map(|pair| match pair[0] {
-                "-f" | "-x" | "-s" | "-e" => Some((pair[1], Need::File)),
-                _ => None,
-            }));
+        ("[" | "test", _) => {
+            let tests = words.windows(2).filter(|it| among(&it[0], "-f -x -s -e"));
+            found.extend(tests.map(|pair| (pair[1].clone(), Need::File)));
             return found;
         }
+        (program, _) if is_path(program) => (&words[..1], Need::File),
         _ => return found,
     };
-    found.extend(paths.iter().map(|&path| (path, need)));
+    found.extend(paths.iter().map(|path| (path.clone(), need)));
     found
 }

@@ -10,8 +10,9 @@ use self::commands::{Need, needs, unpacking};
 use super::archive::{Format, folders};
 use super::checksum;
 use super::target::{Role, Target, is_for_another_system, is_plain};
-use super::text::{Text, fill, split_variable};
+use super::text::Text;
 use super::usage::fits;
+use super::variables::{fill, split_variable};
 
 const MOST_ROOTS: usize = 64;
 const MOST_MEMBERS: usize = 64;
@@ -63,11 +64,11 @@ impl Layout {
         };
         let mut roots = Roots::new();
         let mut least_stripped = None::<usize>;
-        for command in &text.commands {
-            let Some(found) = unpacking(command).filter(|found| found.tool == tool) else {
+        for command in &text.outline.steps {
+            let Some(found) = unpacking(text, command, tool) else {
                 continue;
             };
-            let into = match (found.into, command.folder.as_deref()) {
+            let into = match (found.into.as_deref(), command.folder.as_deref()) {
                 (Some(into), _) if into != HERE => vec![into],
                 (_, Some(folder)) if tool == Tool::Git => vec![folder],
                 (_, folder) => folder.into_iter().chain([HERE, TEMPORARY]).collect(),
@@ -96,9 +97,9 @@ impl Layout {
         }
 
         let mut made = HashSet::new();
-        for command in &text.commands {
-            for (word, need) in needs(command) {
-                for (root, rest) in locate(text, &roots, word, command.folder.as_deref()) {
+        for command in &text.outline.steps {
+            for (word, need) in needs(text, command) {
+                for (root, rest) in locate(text, &roots, &word, command.folder.as_deref()) {
                     let path = "*/".repeat(roots[root]) + &rest;
                     // `cp -r folder/*` needs files in the folder, and no folder below it.
                     let need = if need == Need::Folder && rest.ends_with("/*") {
@@ -233,7 +234,13 @@ fn unknown_file(name: &str, target: &Target) -> Option<String> {
     if name.contains('$') {
         return (!name.contains('.')).then(|| target.project());
     }
-    Some(name.replace('*', &target.project())).filter(|name| is_plain_name(name))
+    let project = target.project();
+    let rest = if name.contains(&project) {
+        ""
+    } else {
+        &project
+    };
+    Some(name.replace('*', rest)).filter(|name| is_plain_name(name))
 }
 
 /// The archive's own name where that fits, or else a name that does.
