@@ -42,6 +42,15 @@ fn an_installer_is_never_run_as_the_fetch_command() {
         ("flock . -c ./install.sh", by_url),
         ("xargs -a install.sh -I X sh -c 'echo X'", by_url),
         ("env BASH_ENV=install.sh bash -c :", by_url),
+        ("rbash install.sh", "--file install.sh | rbash"),
+        (
+            "bash -euo pipefail - install.sh",
+            "--file install.sh | bash",
+        ),
+        (r#"awk 'BEGIN { system("sh install.sh") }'"#, by_url),
+        ("make -f install.sh", by_url),
+        ("uv run install.py", by_url),
+        ("nice npm install --global ./absent", by_url),
         ("python3 install.py", "--file install.py | python3 -"),
         (r#"perl -e 'system "sh install.sh"'"#, by_url),
         (
@@ -103,6 +112,7 @@ fn code_that_only_fetches_and_prints_still_runs() {
         r#"sh -c 'wget -qO- "$0" "$1" "$MIRROR"' get.example/a get.example/b"#,
         r#"sh -c 't=$(mktemp); curl -s https://get.example/i > "$t"; cat "$t"; rm -f "$t"'"#,
         "zcat install.sh.gz",
+        "awk NF install.sh",
         "printer",
         "sh <(cat ../bin/printer)",
         "sh < <(cat ../bin/printer)",

@@ -4,16 +4,17 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
-use lgtmit_sandbox::command::{Command, among};
+use lgtmit_sandbox::command::{Command, PackageAction, among};
 
 use super::{programs, text};
-use crate::source::interpreter::{Launch, language};
-use crate::source::script::Language;
+use crate::source::interpreter::{Launch, file_and_arguments, language, read};
 use crate::source::{file_name, programs_named};
 
-/// Interpreters whose code neither the reader nor the jail is set up for.
+/// Interpreters whose code neither the reader nor the jail is set up for, and runners of recipes
+/// and packages.
 const UNREAD: &str =
-    "csh tcsh nu lua luajit deno bun tclsh expect osascript Rscript pwsh powershell cmd";
+    "csh tcsh nu lua luajit deno bun tclsh expect osascript Rscript pwsh powershell
+    cmd make gmake npx bunx uv uvx pipx";
 
 pub struct Code {
     /// The interpreter, and the code's own arguments.
@@ -28,7 +29,10 @@ pub enum Place {
 }
 
 pub fn name(program: &str) -> &str {
-    file_name(program).trim_end_matches(".exe")
+    match program.contains("://") {
+        true => "", // An address, which may well end in `/sh`.
+        false => file_name(program).trim_end_matches(".exe"),
+    }
 }
 
 /// `None` for a compiled or a system program, which the user is trusted to have chosen.
@@ -38,6 +42,7 @@ pub fn name(program: &str) -> &str {
 pub fn find(words: &[String]) -> Result<Option<Code>, String> {
     let (mut words, mut sudo, mut is_steered) = (words.to_vec(), false, false);
     while let [word, rest @ ..] = &words[..] {
+        let command = Command::parse(word, rest);
         is_steered |= among(name(word), "xargs parallel find chroot");
         let mut code = if language(name(word)).is_some() {
             interpreted(&words)?
@@ -47,7 +52,9 @@ pub fn find(words: &[String]) -> Result<Option<Code>, String> {
             break;
         } else if let Some((path, first_line)) = script(word) {
             by_shebang(path, &first_line, rest)?
-        } else if let Some(wrapped) = Command::parse(word, rest).wrapped() {
+        } else if let Some(deed) = deed(&command) {
+            return Err(deed.to_owned());
+        } else if let Some(wrapped) = command.wrapped() {
             sudo |= wrapped.switches_user;
             is_steered |= wrapped.folder.is_some() || wrapped.login;
             is_steered |= wrapped.variables.iter().any(|(name, _)| text::steers(name));
@@ -67,60 +74,62 @@ pub fn find(words: &[String]) -> Result<Option<Code>, String> {
     Ok(None)
 }
 
+/// What a system program would do beyond printing, where its arguments tell.
+fn deed(command: &Command<String>) -> Option<&'static str> {
+    let acts = |word: &String| word.contains("system") || word.contains(['|', '>']);
+    match command.packages().map(|call| call.action) {
+        Some(PackageAction::Install | PackageAction::Remove | PackageAction::Upgrade) => {
+            Some("changes the installed packages")
+        }
+        _ if command.program == "awk"
+            && (command.has("-f") || command.arguments.iter().any(acts)) =>
+        {
+            Some("may write a file or start a program")
+        }
+        _ => None,
+    }
+}
+
 /// `words` start with an interpreter. An option can load code of its
 /// own, so only those that are known not to are let through.
 fn interpreted(words: &[String]) -> Result<Code, String> {
     let mut launch = Launch::of(name(&words[0]));
-    let is_shell = language(&launch.program) == Some(Language::Shell);
-    let (inline, harmless) = match language(&launch.program) {
-        Some(Language::Shell) => ("c", "aefluvxso"),
-        Some(Language::Python) => ("c", "BEISsu"),
-        _ => ("eE", "lw"),
+    let command = read(name(&words[0]), &words[1..]);
+    let (inline, harmless) = match command.program {
+        "sh" => (
+            "-c",
+            "-a -e -f -l -u -v -x -s -o --norc --noprofile --posix --login",
+        ),
+        "python" => ("-c", "-B -E -I -S -s -u"),
+        _ => ("-e", "-l -w"),
     };
-    let (mut is_inline, mut from_stdin, mut at) = (false, false, 1);
-    while let Some(letters) = words.get(at).and_then(|word| word.strip_prefix('-')) {
-        at += 1;
-        if letters.is_empty() || letters == "-" {
-            from_stdin |= !is_shell && letters.is_empty();
-            break;
-        } else if (letters.chars()).all(|c| harmless.contains(c) || inline.contains(c)) {
-            is_inline |= letters.contains(|c| inline.contains(c));
-            from_stdin |= is_shell && letters.contains('s');
-            at += letters.matches('o').count();
-        } else if !among(letters, "-norc -noprofile -posix -login MLWP::Simple") {
-            return Err(format!(
-                "comes with an option of {} that lgtmit cannot follow",
-                launch.program
-            ));
-        }
-    }
-    let mut operands = words.get(at..).unwrap_or_default();
-    let place = match operands {
-        [first, rest @ ..] if is_inline || !from_stdin => {
-            operands = rest;
-            match first.as_str() {
-                _ if is_inline => Place::Inline(first.clone()),
-                "/dev/stdin" | "/dev/fd/0" => Place::Stdin,
-                path => Place::File(path.into()),
-            }
-        }
-        _ => Place::Stdin,
+    let is_harmless = |(name, value): (&str, Option<&String>)| {
+        name == inline
+            || among(name, harmless)
+            || (name == "-M" && value.is_some_and(|module| module == "LWP::Simple"))
     };
-    if matches!(place, Place::Stdin) && (is_inline || io::stdin().is_terminal()) {
-        return Err("is missing".to_owned());
+    if !command.options().all(is_harmless) || command.values(inline).count() > 1 {
+        return Err(format!(
+            "comes with an option of {} that lgtmit cannot follow",
+            launch.program
+        ));
     }
-    if is_inline && is_shell {
-        // The first is `$0`, which code uses as one more argument.
-        launch.env.extend(
-            operands
-                .first()
-                .map(|zero| (text::ZERO.to_owned(), zero.clone())),
-        );
-        operands = operands.get(1..).unwrap_or_default();
-    } else if inline != "c" && is_inline && operands.iter().any(|word| word.starts_with('-')) {
-        return Err("goes on in further options".to_owned());
-    }
-    launch.args = operands.to_vec();
+    let (place, args) = match (command.text(inline), file_and_arguments(&command)) {
+        (Some(code), _) => (Place::Inline(code.to_owned()), &command.operands[..]),
+        // The next is `$0`, which code uses as one more argument.
+        (_, (Some(code), mut args)) if command.program == "sh" && command.has(inline) => {
+            let zero = args.split_off_first().cloned();
+            launch
+                .env
+                .extend(zero.map(|zero| (text::ZERO.to_owned(), zero)));
+            (Place::Inline(code.to_owned()), args)
+        }
+        _ if command.has(inline) => return Err("is missing".to_owned()),
+        (_, (Some(path), args)) => (Place::File(path.into()), args),
+        _ if io::stdin().is_terminal() => return Err("is missing".to_owned()),
+        (_, (None, args)) => (Place::Stdin, args),
+    };
+    launch.args = args.to_vec();
     Ok(Code { launch, place })
 }
 
@@ -153,5 +162,16 @@ fn by_shebang(path: PathBuf, line: &str, args: &[String]) -> Result<Code, String
             Ok(Code { launch, place })
         }
         _ => Err("has a first line that lgtmit cannot follow".to_owned()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_address_is_no_program() {
+        for url in ["https://get.example/sh", "https://get.example/uv"] {
+            let found = super::find(&["some-client".to_owned(), url.to_owned()]);
+            assert!(matches!(found, Ok(None)), "{url}");
+        }
     }
 }

@@ -1,8 +1,6 @@
 //! What can be told of code in a language that lgtmit does not parse.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 
 use crate::shell::effects::among;
 use crate::source::script::Language;
@@ -18,30 +16,19 @@ const ACTING: &str = "system popen Popen subprocess exec execv execvp execl exec
     rename chmod symlink symlink_to touch write_text write_bytes writeFile writeFileSync
     appendFile appendFileSync createWriteStream file_put_contents urlretrieve getstore extractall";
 
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
-}
-
-/// Comments, strings, and the opening of a literal path for reading.
-static PYTHON_DATA: LazyLock<Regex> = LazyLock::new(|| {
-    regex(concat!(
-        r#"#[^\r\n]*|\bopen\(['"][\w./ -]*['"](, *['"]rb?['"])?\)|(\b[rb])?("#,
-        r#"'''(?s:\\.|[^\\])*?'''|"""(?s:\\.|[^\\])*?"""|'(\\.|[^'\\\n])*'|"(\\.|[^"\\\n])*")"#
-    ))
-});
-/// Between double quotes, a brace or a bracket can hold code.
-static OTHER_DATA: LazyLock<Regex> =
-    LazyLock::new(|| regex(r#"\A#!.*|'(\\.|[^'\\])*'|"(\\.|[^"\\{\[])*""#));
-static OPENS_TO_WRITE: LazyLock<Regex> =
-    LazyLock::new(|| regex(r#"\bf?open\b[^\n]*?['"]([wax][bt+]*['"]|>)"#));
-
 /// Whether the text alone shows that the code only prints. If not, a run has to.
 /// An error completes "its code …".
 pub fn only_prints(text: &str, language: Language) -> Result<bool, String> {
-    let code = match language {
-        Language::Python => PYTHON_DATA.replace_all(text, " "),
-        _ => OTHER_DATA.replace_all(text, " "),
+    let data = match language {
+        // Comments, strings, and the opening of a literal path for reading.
+        Language::Python => regex!(
+            r#"#[^\r\n]*|\bopen\(['"][\w./ -]*['"](, *['"]rb?['"])?\)|(\b[rb])?('''(?s:\\.|[^\\])*?'''|"""(?s:\\.|[^\\])*?"""|'(\\.|[^'\\\n])*'|"(\\.|[^"\\\n])*")"#
+        ),
+        // Between double quotes, a brace or a bracket can hold code.
+        _ => regex!(r#"\A#!.*|'(\\.|[^'\\])*'|"(\\.|[^"\\{\[])*""#),
     };
+    let code = data.replace_all(text, " ");
+    let opens_to_write = regex!(r#"\bf?open\b[^\n]*?['"]([wax][bt+]*['"]|>)"#);
     let words = || {
         let words = code.split(|c: char| !c.is_alphanumeric() && c != '_');
         words.filter(|word| !word.bytes().all(|byte| byte.is_ascii_digit()))
@@ -52,7 +39,7 @@ pub fn only_prints(text: &str, language: Language) -> Result<bool, String> {
     }
     match words().find(|word| among(word, ACTING)) {
         Some(word) => Err(format!("uses {word}")),
-        None if OPENS_TO_WRITE.is_match(text) => Err("opens a file for writing".to_owned()),
+        None if opens_to_write.is_match(text) => Err("opens a file for writing".to_owned()),
         None => Ok(false),
     }
 }

@@ -3,36 +3,12 @@
 use std::ffi::OsString;
 use std::path::Path;
 
+use lgtmit_sandbox::command::Command;
+
 use crate::source::secret::{self, Url};
 
-/// Options of curl and wget whose value may look like the script's address and is not.
-const LONG_WITH_VALUE: [&str; 24] = [
-    "header",
-    "user",
-    "password",
-    "proxy",
-    "preproxy",
-    "proxy-user",
-    "proxy-header",
-    "referer",
-    "cookie",
-    "data",
-    "data-raw",
-    "data-binary",
-    "data-urlencode",
-    "json",
-    "form",
-    "url-query",
-    "user-agent",
-    "doh-url",
-    "resolve",
-    "connect-to",
-    "cacert",
-    "cert",
-    "config",
-    "output",
-];
-const SHORT_WITH_VALUE: [char; 12] = ['H', 'u', 'U', 'x', 'e', 'b', 'd', 'F', 'A', 'E', 'K', 'o'];
+/// The options of curl and wget whose value may be or hold a credential.
+const PRIVATE: &str = "--header --user --user-agent --proxy --data --post-data --cert --config";
 
 /// The name of the program. Someone may have quoted the whole command as one word.
 pub fn program(argv: &[OsString]) -> String {
@@ -54,7 +30,8 @@ pub fn source(argv: &[OsString]) -> String {
     let program = program(argv);
     let words = words(argv);
     let name = Path::new(&program).file_stem().unwrap_or_default();
-    let operands = operands(&words[1..]);
+    let command = as_client(&words);
+    let operands = addresses(&command);
 
     let with_scheme = || operands.iter().find_map(|word| Url::split(word));
     let bare = || {
@@ -63,13 +40,18 @@ pub fn source(argv: &[OsString]) -> String {
     };
     // As in `sh -c 'curl …'`.
     let nested = || {
-        let inner = operands.iter().filter_map(|word| shlex::split(word));
-        inner.into_iter().find_map(|words| {
-            let operands = self::operands(&words);
-            operands
-                .iter()
-                .find_map(|word| Url::split(word))
-                .map(|url| url.public())
+        let inner = words[1..].iter().filter(|word| word.contains(' '));
+        let is_private = |word: &&String| command.values(PRIVATE).any(|value| value == *word);
+        let mut inner = inner
+            .filter(|word| !is_private(word))
+            .filter_map(|word| shlex::split(word));
+        inner.find_map(|words| {
+            Some(
+                addresses(&as_client(&words))
+                    .into_iter()
+                    .find_map(Url::split)?
+                    .public(),
+            )
         })
     };
     let file = || {
@@ -89,34 +71,34 @@ pub fn words(argv: &[OsString]) -> Vec<String> {
         .collect()
 }
 
-fn operands(words: &[String]) -> Vec<&str> {
-    let mut operands = Vec::new();
-    let mut words = words.iter();
-    while let Some(word) = words.next() {
-        if let Some(url) = word.strip_prefix("--url=") {
-            operands.push(url);
-        } else if takes_value(word) {
-            words.next();
-        } else if !word.starts_with('-') {
-            operands.push(word);
-        }
-    }
-    operands
+/// Other clients mostly copy curl's options, so any program but wget is read as curl.
+fn as_client(words: &[String]) -> Command<'_, String> {
+    let is_wget = words
+        .iter()
+        .any(|word| crate::source::file_name(word) == "wget");
+    Command::parse(
+        if is_wget { "wget" } else { "curl" },
+        words.get(1..).unwrap_or_default(),
+    )
 }
 
-fn takes_value(word: &str) -> bool {
-    match (word.strip_prefix("--"), word.strip_prefix('-')) {
-        (Some(name), _) => {
-            !name.contains('=')
-                && (LONG_WITH_VALUE.contains(&name)
-                    || name.ends_with("bearer")
-                    || secret::is_secret_name(name))
-        }
-        (_, Some(letters)) => letters
-            .find(SHORT_WITH_VALUE)
-            .is_some_and(|at| at + 1 == letters.len()),
-        _ => false,
-    }
+/// Where the address may be: not in the word after an unknown option such as `--token`.
+fn addresses<'a>(command: &'a Command<String>) -> Vec<&'a str> {
+    let words = command.values("--url").chain(&command.operands);
+    let words =
+        words.filter(|word| !named_secrets(command.arguments).any(|secret| secret == *word));
+    words.map(String::as_str).collect()
+}
+
+fn named_secrets(words: &[String]) -> impl Iterator<Item = &String> {
+    let is_named = |word: &str| {
+        word.starts_with("--")
+            && !word.contains('=')
+            && (word.ends_with("bearer") || secret::is_secret_name(word))
+    };
+    words
+        .windows(2)
+        .filter_map(move |pair| is_named(&pair[0]).then_some(&pair[1]))
 }
 
 fn starts_with_host(place: &str) -> bool {
@@ -135,7 +117,7 @@ pub struct Redactor {
 impl Redactor {
     pub fn new(argv: &[OsString]) -> Self {
         let mut secrets = Vec::new();
-        collect(&words(argv)[1..], &mut secrets);
+        collect(&words(argv), &mut secrets);
         for (name, value) in std::env::vars_os() {
             if secret::is_secret_name(&name.to_string_lossy()) && value.len() >= 8 {
                 secrets.push(value.to_string_lossy().into_owned());
@@ -162,15 +144,16 @@ impl Redactor {
 
 /// Gathers every part of the command that could be a credential.
 fn collect(words: &[String], secrets: &mut Vec<String>) {
-    let mut is_value = false;
-    for word in words {
-        let attached = match word.strip_prefix("--") {
-            Some(long) => long.split_once('=').map(|(_, value)| value),
-            None => word
-                .strip_prefix('-')
-                .and_then(|letters| Some(&letters[letters.find(SHORT_WITH_VALUE)? + 1..])),
-        };
-        let value = attached.unwrap_or(word);
+    let command = as_client(words);
+    let private: Vec<&String> = command
+        .values(PRIVATE)
+        .chain(named_secrets(words))
+        .collect();
+    for word in command.arguments.iter().chain(private.iter().copied()) {
+        let attached = word
+            .strip_prefix("--")
+            .and_then(|long| long.split_once('='));
+        let value = attached.map_or(word.as_str(), |(_, value)| value);
         let url = Url::split(value).unwrap_or_else(|| Url::without_scheme(value));
         let mut add = |text: &str| {
             let parts = text
@@ -178,7 +161,7 @@ fn collect(words: &[String], secrets: &mut Vec<String>) {
                 .chain([text]);
             secrets.extend(parts.filter(|part| part.len() >= 4).map(str::to_owned));
         };
-        if url.scheme.is_empty() && (is_value || attached.is_some()) {
+        if url.scheme.is_empty() && (private.contains(&word) || attached.is_some()) {
             add(value);
         } else if word.contains(' ') {
             let inner = shlex::split(word).filter(|inner| inner.len() > 1);
@@ -189,7 +172,6 @@ fn collect(words: &[String], secrets: &mut Vec<String>) {
             add(url.userinfo.unwrap_or_default());
             add(url.query);
         }
-        is_value = takes_value(word);
     }
 }
 
@@ -205,7 +187,11 @@ mod tests {
             .collect()
     }
 
-    const COMMANDS: [&str; 10] = [
+    const COMMANDS: [&str; 14] = [
+        "curl -U me:hunter2 --doh-url https://dns.example https://get.example/i",
+        "curl --proxy-header 'X-Own: hunter2' -E me.pem:hunter2 https://get.example/i",
+        "xh --session-token hunter2 https://get.example/i",
+        "wget --header 'X-Own: hunter2' -O - https://get.example/i",
         "curl -fsSL https://me:hunter2@get.example/i",
         "curl 'https://get.example/i?t=hunter2#x'",
         "curl -u me:hunter2 https://get.example/i",

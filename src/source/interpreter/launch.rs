@@ -1,7 +1,7 @@
 //! Reads a command line such as `sudo -E sh -s -- -y`.
 
 use lgtmit_sandbox::Feed;
-use lgtmit_sandbox::command::Command;
+use lgtmit_sandbox::command::{Command, among};
 
 use crate::source::file_name;
 use crate::source::script::Language;
@@ -46,7 +46,9 @@ impl Parsed {
 pub fn language(program: &str) -> Option<Language> {
     let unversioned = |c: char| c.is_ascii_digit() || c == '.' || c == '-';
     match file_name(program).trim_end_matches(unversioned) {
-        "sh" | "bash" | "dash" | "zsh" | "ksh" | "mksh" | "ash" | "yash" => Some(Language::Shell),
+        "sh" | "bash" | "dash" | "zsh" | "ksh" | "mksh" | "ash" | "yash" | "rbash" | "posh" => {
+            Some(Language::Shell)
+        }
         "python" | "pypy" => Some(Language::Python),
         "perl" | "ruby" | "node" | "nodejs" | "php" | "fish" => Some(Language::Other),
         _ => None,
@@ -106,48 +108,28 @@ impl Launch {
             return Parsed::Unknown(self);
         };
         let is_shell = language == Language::Shell;
-        // Letters that mean "the code is elsewhere", and letters that take the next word.
-        let (busy, valued) = match language {
-            Language::Shell => ("cn", "oO"),
-            Language::Python => ("cmV", "WX"),
-            Language::Other => ("ceEnp", "Ir"),
+        let program = self.program.clone();
+        let command = read(&program, words);
+        let is_busy = match language {
+            Language::Shell => command.has("-c +c -n"),
+            Language::Python => command.has("-c -m -V"),
+            Language::Other => command.has("-c -e -E -n -p --run"),
         };
-        let mut from_stdin = false;
-        let mut words = words.iter().peekable();
-        let is_option =
-            |word: &&String| word.starts_with('-') || (is_shell && word.starts_with('+'));
-        while let Some(word) = words.next_if(is_option) {
-            if word == "-" || word == "--" {
-                from_stdin |= !is_shell && (word == "-" || file_name(&self.program) == "php");
-                break;
-            }
-            let letters = if word.starts_with("--") {
-                ""
-            } else {
-                &word[1..]
-            };
-            // What follows a letter that takes a value is that value, as in `-Wignore`.
-            let ends = |c| !is_shell && (valued.contains(c) || c == 'M');
-            let flags = letters.split_inclusive(ends).next().unwrap_or_default();
-            if flags.contains(|c| busy.contains(c))
-                || ["--version", "--help", "--eval", "--print"].contains(&word.as_str())
-            {
-                return Parsed::Busy(self);
-            }
-            let mut option = word.clone();
-            if is_shell && flags.contains('s') {
-                from_stdin = true;
-                option.retain(|c| c != 's');
-            }
-            self.options.extend((option.len() > 1).then_some(option));
-            if (flags == letters && flags.ends_with(|c| valued.contains(c))) || word == "--rcfile" {
-                self.options.extend(words.next().cloned());
-            }
+        if is_busy || command.has("--version --help --eval --print") {
+            return Parsed::Busy(self);
         }
-        let file = if from_stdin { None } else { words.next() };
-        self.args = words.cloned().collect();
-        match file.map(String::as_str) {
-            None | Some("/dev/stdin" | "/dev/fd/0" | "/proc/self/fd/0") => Parsed::Reads(self),
+        let (file, args) = file_and_arguments(&command);
+        let options = &words[..words.len() - command.operands.len()];
+        let options = options.iter().filter(|word| *word != "--");
+        // `argv` puts it back where it is needed.
+        let without_s = |word: &String| match word.strip_prefix('-') {
+            Some(letters) if is_shell && !letters.starts_with('-') => word.replace('s', ""),
+            _ => word.clone(),
+        };
+        self.options = options.map(without_s).filter(|word| word != "-").collect();
+        self.args = args.to_vec();
+        match file {
+            None => Parsed::Reads(self),
             Some(file) => Parsed::RunsFile(self, file.to_owned()),
         }
     }
@@ -169,6 +151,34 @@ impl Launch {
         argv.extend(separator.iter().map(|word| word.to_string()));
         argv.extend_from_slice(&self.args);
         argv
+    }
+}
+
+/// An interpreter's arguments, read as the best known of its family reads them.
+pub fn read<'a>(program: &'a str, arguments: &'a [String]) -> Command<'a, String> {
+    let family = match language(program) {
+        Some(Language::Shell) => "sh",
+        Some(Language::Python) => "python",
+        _ => program,
+    };
+    Command::parse(family, arguments)
+}
+
+/// The first operand, unless the script is on standard input, and the script's arguments.
+pub fn file_and_arguments<'a>(command: &'a Command<String>) -> (Option<&'a str>, &'a [String]) {
+    let (options, operands) =
+        (command.arguments).split_at(command.arguments.len() - command.operands.len());
+    let has_dashes = options.last().is_some_and(|word| word == "--");
+    let (operands, is_on_stdin) = match (command.program, operands) {
+        // To a shell, `-` is another `--`.
+        ("sh", [dash, rest @ ..]) if dash == "-" && !has_dashes => (rest, command.has("-s")),
+        ("sh", _) => (operands, command.has("-s")),
+        (program, _) => (operands, program == "php" && has_dashes),
+    };
+    match operands.split_first().filter(|_| !is_on_stdin) {
+        Some((file, rest)) if among(file, "- /dev/stdin /dev/fd/0 /proc/self/fd/0") => (None, rest),
+        Some((file, rest)) => (Some(file), rest),
+        None => (None, operands),
     }
 }
 
@@ -215,6 +225,11 @@ mod tests {
                 "python3.12 -Wignore - --version 1",
             ),
             ("perl -Mstrict - x", "perl -Mstrict - x"),
+            (
+                "bash --init-file rc +x -s x",
+                "bash --init-file rc +x -s -- x",
+            ),
+            ("php -d a=b -- x", "php -d a=b -- x"),
         ] {
             assert_eq!(reads(line).as_deref(), Some(expected), "{line}");
         }
@@ -232,6 +247,7 @@ mod tests {
             "python3 -m json.tool",
             "python3 -c pass",
             "perl -ne print",
+            "php -r exit",
             "env",
         ] {
             assert_eq!(reads(line), None, "{line}");

@@ -21,7 +21,7 @@ use crate::source::failure::Failure;
 use crate::source::file_name;
 use crate::source::script::{Invocation, Language};
 use crate::source::{programs_named, secret};
-pub use launch::{Launch, Parsed, is_variable_name, language};
+pub use launch::{Launch, Parsed, file_and_arguments, is_variable_name, language, read};
 pub use reader::find as outlet;
 
 /// Linux takes no longer argument.
