@@ -10,7 +10,7 @@ use crate::app::cli::Cli;
 use crate::app::supervisor::{self, Worker};
 use crate::app::{examine, pipeline, tools};
 use crate::report::Screen;
-use crate::report::output::{self, Answer, Refusal};
+use crate::report::output::{Answer, Refusal};
 use crate::report::status::Status;
 use crate::report::streams::Streams;
 use crate::source::failure::Failure;
@@ -53,7 +53,7 @@ pub fn main() -> ExitCode {
         Err(error) if error.use_stderr() => mistyped(&error, streams, &status),
         Err(help) => manual(help.to_string()),
     };
-    output::deliver(&answer, &status)
+    answer.deliver(&status)
 }
 
 /// What is wrong with a command line that parses.

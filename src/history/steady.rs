@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 
 use lgtmit_sandbox::Trace;
 use lgtmit_sandbox::trace::{Carried, Connection, FileOp, Place, Protocol};
-use regex::{Captures, Regex};
+use regex::{Captures, Regex, regex};
 
 use crate::checks::evidence::Evidence;
 use crate::facts::second_stages;
@@ -19,25 +19,17 @@ const MASK: &str = "*";
 /// From this length, a word of mixed characters is taken for random.
 const RANDOM_LENGTH: usize = 12;
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
-}
-
-static WORD: LazyLock<Regex> = LazyLock::new(|| pattern("[A-Za-z0-9_]+"));
-/// A stretch that could be base64, hex or URL encoding, over several lines too.
-static ENCODED: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z0-9+/=%_\n-]{12,}"));
 /// UUIDs, dates, times, and the folders of processes.
 static FLEETING: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
+    Regex::new(concat!(
         "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}",
         "|(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +(?:[0-9]+ [A-Z][a-z]{2}|[A-Z][a-z]{2} +[0-9]+)",
         "|20[0-9]{2}-?[01][0-9]-?[0-3][0-9](?:[T_ -]?[0-9]{2}(?:[:_-]?[0-9]{2}){1,2})?",
         "|[0-9]{1,2}:[0-9]{2}:[0-9]{2}",
         "|/proc/[0-9]+",
     ))
+    .expect("a valid pattern")
 });
-/// Dotted numbers are addresses and versions, and are matched only to be kept whole.
-static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"[0-9]+(?:\.[0-9]+){2,}|[0-9]+"));
 
 pub struct Steady {
     spelled: Spelled,
@@ -72,22 +64,26 @@ impl Steady {
         } else {
             4
         };
-        let masked = NUMBER.replace_all(&text, |found: &Captures| {
-            let number = &found[0];
-            let varies =
-                !number.contains('.') && (number.len() >= shortest || self.pids.contains(number));
-            self.mask_if(varies, number)
-        });
+        // Dotted numbers are addresses and versions, and are matched only to be kept whole.
+        let masked =
+            regex!(r"[0-9]+(?:\.[0-9]+){2,}|[0-9]+").replace_all(&text, |found: &Captures| {
+                let number = &found[0];
+                let varies = !number.contains('.')
+                    && (number.len() >= shortest || self.pids.contains(number));
+                self.mask_if(varies, number)
+            });
         masked.into_owned()
     }
 
     /// For comparing and for showing: numbers are kept.
     pub fn name(&self, text: &str) -> String {
-        let text = WORD.replace_all(text, |found: &Captures| {
+        let text = regex!("[A-Za-z0-9_]+").replace_all(text, |found: &Captures| {
             self.mask_if(self.temporary.contains(&found[0]), &found[0])
         });
         let text = FLEETING.replace_all(&text, MASK);
-        let text = ENCODED.replace_all(&text, |found: &Captures| self.decoded(&found[0]));
+        // A stretch that could be base64, hex or URL encoding, over several lines too.
+        let encoded = regex!(r"[A-Za-z0-9+/=%_\n-]{12,}");
+        let text = encoded.replace_all(&text, |found: &Captures| self.decoded(&found[0]));
         text.into_owned()
     }
 
@@ -155,7 +151,7 @@ impl Spelled {
     }
 }
 
-/// As [`WORD`] has it: Python's temporary names hold underscores.
+/// Python's temporary names hold underscores.
 fn in_name(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
@@ -196,7 +192,7 @@ fn temporary_words(trace: &Trace) -> impl Iterator<Item = &str> {
                 .then_some((name, SHORTEST))
         })
         .flat_map(|(name, shortest)| {
-            let words = WORD.find_iter(name).map(|word| word.as_str());
+            let words = name.split(|c| !in_name(c));
             words.filter(move |word| word.len() >= shortest)
         })
 }

@@ -89,16 +89,12 @@ impl Status {
     }
 
     pub fn failure(&self, failure: &Failure) {
-        let label = self.paint(AnsiColor::Red.on_default().bold(), "Error:");
-        self.quote(&label, &failure.cause);
-        self.fix(failure);
+        self.complain(AnsiColor::Red, "Error:", failure);
     }
 
     /// A failure that the run can do without.
     pub fn warning(&self, failure: &Failure) {
-        let label = self.paint(AnsiColor::Yellow.on_default().bold(), "Warning:");
-        self.quote(&label, &failure.cause);
-        self.fix(failure);
+        self.complain(AnsiColor::Yellow, "Warning:", failure);
     }
 
     /// Lines that may each begin with anything, such as a usage error.
@@ -120,7 +116,9 @@ impl Status {
         }
     }
 
-    fn fix(&self, failure: &Failure) {
+    fn complain(&self, colour: AnsiColor, label: &str, failure: &Failure) {
+        let label = self.paint(colour.on_default().bold(), label);
+        self.quote(&label, &failure.cause);
         for (index, line) in failure.fix.lines().enumerate() {
             self.quote(if index == 0 { "Next:" } else { "     " }, &line.into());
         }

@@ -18,10 +18,11 @@ impl Streams {
     pub fn of_this_process() -> Self {
         let width =
             || terminal_size::terminal_size_of(io::stdout()).map_or(0, |(width, _)| width.0);
+        let (merged, is_pipe) = plumbing();
         Self {
             terminal: io::stdout().is_terminal().then(width),
-            merged: shared_with_stderr(),
-            is_pipe: is_pipe(),
+            merged,
+            is_pipe,
         }
     }
 
@@ -41,25 +42,15 @@ pub fn terminal(width: Option<u16>) -> Screen {
     }
 }
 
-#[cfg(unix)]
-fn shared_with_stderr() -> bool {
-    use nix::sys::stat::fstat;
-
-    match (fstat(io::stdout()), fstat(io::stderr())) {
-        (Ok(out), Ok(err)) => (out.st_dev, out.st_ino) == (err.st_dev, err.st_ino),
-        _ => false,
-    }
-}
-
-#[cfg(not(unix))]
-fn shared_with_stderr() -> bool {
-    false
-}
-
-fn is_pipe() -> bool {
+/// Whether stderr goes where stdout does, and whether that is a pipe.
+fn plumbing() -> (bool, bool) {
     #[cfg(unix)]
-    return nix::sys::stat::fstat(io::stdout())
-        .is_ok_and(|out| out.st_mode & nix::libc::S_IFMT == nix::libc::S_IFIFO);
-    #[cfg(not(unix))]
-    false
+    if let Ok(out) = nix::sys::stat::fstat(io::stdout()) {
+        let err = nix::sys::stat::fstat(io::stderr());
+        return (
+            err.is_ok_and(|err| (out.st_dev, out.st_ino) == (err.st_dev, err.st_ino)),
+            out.st_mode & nix::libc::S_IFMT == nix::libc::S_IFIFO,
+        );
+    }
+    (false, false)
 }

@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Choice;
+use super::Kind;
 use super::digest::clip;
+use super::model::About;
 use crate::source::failure::Failure;
 
 /// Each `String` is the reviewer's own words, already passed through [`quote`].
@@ -28,13 +29,6 @@ pub enum Fault {
     Declined,
     Invalid(String),
     Other(String),
-}
-
-/// The fixes that differ between reviewers.
-pub struct Advice {
-    /// How to install, update or start it.
-    pub install: &'static str,
-    pub log_in: &'static str,
 }
 
 type Variant = fn(String) -> Fault;
@@ -94,21 +88,21 @@ impl Fault {
         })
     }
 
-    pub fn explain(self, choice: &Choice, advice: &Advice) -> Failure {
+    pub fn explain(self, kind: Kind, about: &About) -> Failure {
         const ANOTHER: &str = "try again, or choose another --model or --reviewer";
         const LATER: &str = "try again later, or choose another --reviewer";
         let (what, said, fix) = match self {
-            Self::NotInstalled => ("is not installed, or not on PATH", None, advice.install),
-            Self::Broken(said) => ("is there but cannot be run", Some(said), advice.install),
-            Self::Outdated(said) => ("is too old: update it", Some(said), advice.install),
-            Self::Unreachable(said) => ("could not be reached", Some(said), advice.install),
-            Self::NotThere(said) => ("is not at that address", Some(said), advice.install),
+            Self::NotInstalled => ("is not installed, or not on PATH", None, about.install),
+            Self::Broken(said) => ("is there but cannot be run", Some(said), about.install),
+            Self::Outdated(said) => ("is too old: update it", Some(said), about.install),
+            Self::Unreachable(said) => ("could not be reached", Some(said), about.install),
+            Self::NotThere(said) => ("is not at that address", Some(said), about.install),
             Self::NoFolder(said) => (
                 "could not be given a temporary folder",
                 Some(said),
                 "set TMPDIR to a folder that you can write to",
             ),
-            Self::NotLoggedIn(said) => ("is not logged in", Some(said), advice.log_in),
+            Self::NotLoggedIn(said) => ("is not logged in", Some(said), about.log_in),
             Self::NoCredit(said) => (
                 "has no credit left",
                 Some(said),
@@ -142,7 +136,7 @@ impl Fault {
         };
         let said = (said.filter(|said| !said.is_empty()))
             .map_or_else(String::new, |said| format!(" ({said})"));
-        Failure::new(format!("{} {what}{said}", choice.label()), fix)
+        Failure::new(format!("{} {what}{said}", kind.label()), fix)
     }
 }
 

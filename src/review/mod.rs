@@ -71,11 +71,6 @@ pub struct Choice {
 }
 
 impl Choice {
-    /// The name to print, such as `Claude Code`.
-    pub fn label(&self) -> String {
-        self.kind.label().to_owned()
-    }
-
     /// The server that the user named, by our setting or else by the provider's own variable.
     fn own_address(&self, variable: &str) -> Option<String> {
         self.base_url.clone().or_else(|| model::variable(variable))
@@ -108,7 +103,12 @@ impl Options {
     /// evidence. It may hold an address with a password, so it is for hashing only.
     pub(crate) fn identity(&self) -> String {
         let mut reviewers: Vec<String> = (self.reviewers.iter())
-            .map(|choice| format!("{choice:?} {:?}", choice.model().map(|m| m.settings())))
+            .map(|choice| {
+                format!(
+                    "{choice:?} {:?}",
+                    choice.model().map(|m| m.about().settings)
+                )
+            })
             .collect();
         reviewers.sort();
         format!("{reviewers:?} {} {}", self.two_stage, prompt::version())
@@ -160,7 +160,7 @@ pub fn ask(
     let ask_one = |choice: &Choice| match choice.model() {
         None => Ok(rules::review(evidence)),
         Some(model) => consult(choice, &*model, evidence, drift, options, deadline)
-            .map_err(|fault| fault.explain(choice, &model.advice())),
+            .map_err(|fault| fault.explain(choice.kind, &model.about())),
     };
     let answers: Vec<Result<Review, Failure>> = thread::scope(|scope| {
         let (busy, all_done) = mpsc::channel::<()>();
@@ -195,11 +195,11 @@ fn consult(
     options: &Options,
     deadline: Instant,
 ) -> Result<Review, Fault> {
-    let prompt = Prompt::review(evidence, drift, options.two_stage, model.syntax())?;
+    let prompt = Prompt::review(evidence, drift, options.two_stage, model.about().syntax)?;
     let mut answer = model.ask(&prompt, deadline)?;
     if options.two_stage && answer.verdict.safe {
         let spent = answer.usage;
-        let prompt = Prompt::judgement(evidence, &answer.verdict, model.syntax())?;
+        let prompt = Prompt::judgement(evidence, &answer.verdict, model.about().syntax)?;
         answer = model.ask(&prompt, deadline)?;
         answer.usage = answer.usage.plus(spent);
     }
@@ -218,7 +218,11 @@ pub fn check(choice: &Choice) -> Result<String, Failure> {
         return Ok("the built-in rules need nothing".to_owned());
     };
     match model.check(Instant::now() + Duration::from_secs(15)) {
-        Ok(state) => Ok(format!("{} {}", choice.label(), Untrusted::from(state))),
-        Err(fault) => Err(fault.explain(choice, &model.advice())),
+        Ok(state) => Ok(format!(
+            "{} {}",
+            choice.kind.label(),
+            Untrusted::from(state)
+        )),
+        Err(fault) => Err(fault.explain(choice.kind, &model.about())),
     }
 }

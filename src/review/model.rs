@@ -4,24 +4,28 @@ use std::time::Instant;
 
 pub use lgtmit_http::variable;
 
-use super::fault::{Advice, Fault};
+use super::fault::Fault;
 use super::prompt::{Prompt, Syntax};
 use super::{Usage, Verdict};
 
 pub trait Model {
-    /// What this reviewer would act on if it stood in a prompt.
-    fn syntax(&self) -> Syntax;
+    fn about(&self) -> About;
 
     /// One fresh call, with no tools.
     fn ask(&self, prompt: &Prompt, deadline: Instant) -> Result<Answer, Fault>;
 
     /// The rest of a sentence that starts with the reviewer's name and says that it is ready.
     fn check(&self, deadline: Instant) -> Result<String, Fault>;
+}
 
-    fn advice(&self) -> Advice;
-
+pub struct About {
+    /// What this reviewer would act on if it stood in a prompt.
+    pub syntax: Syntax,
+    /// How to install, update or start it.
+    pub install: &'static str,
+    pub log_in: &'static str,
     /// The defaults and variables that decide which model answers.
-    fn settings(&self) -> Vec<Option<String>>;
+    pub settings: Vec<Option<String>>,
 }
 
 pub struct Answer {

@@ -1,7 +1,7 @@
 //! A reviewer's answer, and the one way in which a reply becomes one.
 
 use lgtmit_sandbox::Untrusted;
-use regex::Regex;
+use regex::regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -70,7 +70,7 @@ pub(super) fn parse(reply: &str) -> Result<Verdict, Fault> {
 /// An agent may ask its model again, and reports only the last answer. The first of `replies`
 /// that has `safe` as anything but true stands, even if it is malformed.
 pub(super) fn objection(replies: &[String]) -> Option<Result<Verdict, Fault>> {
-    let objects = Regex::new(r#""safe"\s*:\s*"?[^t"\s]"#).expect("a valid pattern");
+    let objects = regex!(r#""safe"\s*:\s*"?[^t"\s]"#);
     let reply = replies.iter().find(|reply| objects.is_match(reply))?;
     Some(parse(reply))
 }

@@ -8,6 +8,8 @@ pub mod interpreter;
 pub mod processes;
 pub mod script;
 pub mod secret;
+#[cfg(unix)]
+pub mod tree;
 
 use std::env;
 use std::path::{Path, PathBuf};

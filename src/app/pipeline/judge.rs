@@ -5,7 +5,7 @@ use crate::app::config::Settings;
 use crate::checks::evidence::Evidence;
 use crate::history::Store;
 use crate::report::Report;
-use crate::review::{self, Choice, Drift, Review, Usage, Verdict};
+use crate::review::{self, Drift, Review, Usage, Verdict};
 use crate::source::failure::Failure;
 
 pub struct Judgement {
@@ -62,7 +62,11 @@ impl Job<'_> {
             ..
         } = &self.settings;
         let drift = self.announce_drift(evidence, history);
-        let labels: Vec<String> = options.reviewers.iter().map(Choice::label).collect();
+        let labels: Vec<_> = options
+            .reviewers
+            .iter()
+            .map(|one| one.kind.label())
+            .collect();
         let labels = labels.join(" and ");
         let remembered = history.filter(|_| self.settings.reuse_approvals);
         if let Some(reviews) =

@@ -11,6 +11,9 @@ use nix::{
     unistd::Pid,
 };
 
+#[cfg(unix)]
+use crate::source::tree::{children, descendants};
+
 #[derive(Clone, Debug)]
 pub struct Descendants {
     /// The shell's children from before it became lgtmit, such as the `tee` of `2> >(tee log)`.
@@ -24,16 +27,11 @@ impl Descendants {
     pub fn adopt() -> Self {
         #[cfg(target_os = "linux")]
         let _ = nix::sys::prctl::set_child_subreaper(true);
-        let table = if has_children() {
-            parents()
-        } else {
-            Vec::new()
-        };
-        let children = table
-            .into_iter()
-            .filter(|(_, parent)| *parent == std::process::id());
         Self {
-            spared: children.map(|(pid, _)| pid).collect(),
+            spared: match has_children() {
+                true => children(std::process::id()),
+                false => Vec::new(),
+            },
         }
     }
 
@@ -41,9 +39,8 @@ impl Descendants {
         let mut spared = self.spared.clone();
         // A process may fork between the scan and its death, so go on until a scan finds none.
         while has_children() {
-            let found = below(&parents(), &spared);
             let mut killed = Vec::new();
-            for pid in found {
+            for pid in descendants(std::process::id(), &spared) {
                 // The jail takes a while to give its memory back, and nobody need wait for that.
                 let on_its_way_out = is_exiting(pid);
                 match kill(Pid::from_raw(pid as i32), Signal::SIGKILL) {
@@ -84,21 +81,6 @@ fn has_children() -> bool {
     }
 }
 
-/// The descendants of this process, parents before their children.
-#[cfg(unix)]
-fn below(parents: &[(u32, u32)], spared: &[u32]) -> Vec<u32> {
-    let mut found = vec![std::process::id()];
-    let mut next = 0;
-    while let Some(&current) = found.get(next) {
-        let children = parents
-            .iter()
-            .filter(|(pid, parent)| *parent == current && !spared.contains(pid));
-        found.extend(children.map(|(pid, _)| pid));
-        next += 1;
-    }
-    found.split_off(1)
-}
-
 #[cfg(target_os = "linux")]
 fn is_exiting(pid: u32) -> bool {
     crate::source::processes::Process::read(pid).is_some_and(|process| process.is_exiting)
@@ -107,27 +89,4 @@ fn is_exiting(pid: u32) -> bool {
 #[cfg(all(unix, not(target_os = "linux")))]
 fn is_exiting(_pid: u32) -> bool {
     false
-}
-
-/// Every process, with its parent.
-#[cfg(target_os = "linux")]
-fn parents() -> Vec<(u32, u32)> {
-    let all = crate::source::processes::all().into_iter();
-    all.map(|process| (process.pid, process.parent)).collect()
-}
-
-#[cfg(all(unix, not(target_os = "linux")))]
-fn parents() -> Vec<(u32, u32)> {
-    let listing = std::process::Command::new("/bin/ps")
-        .args(["-A", "-o", "pid=", "-o", "ppid="])
-        .output()
-        .map(|output| output.stdout);
-    let pair = |line: &str| {
-        let (pid, parent) = line.trim().split_once(' ')?;
-        Some((pid.parse().ok()?, parent.trim().parse().ok()?))
-    };
-    String::from_utf8_lossy(&listing.unwrap_or_default())
-        .lines()
-        .filter_map(pair)
-        .collect()
 }

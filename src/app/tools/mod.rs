@@ -2,8 +2,6 @@
 
 mod readiness;
 
-use std::io;
-
 use clap::CommandFactory;
 
 use crate::app::cli::{Cli, HistoryAction, Tool};
@@ -26,7 +24,12 @@ pub fn run(tool: &Tool, screen: Screen, status: &Status) -> Answer {
             clap_complete::generate(*shell, &mut Cli::command(), "lgtmit", &mut text);
             Answer::text(text, 0)
         }
-        Tool::Man => Answer::text(man_page().expect("a Vec takes every write"), 0),
+        Tool::Man => {
+            let mut text = Vec::new();
+            let page = clap_mangen::Man::new(Cli::command());
+            page.render(&mut text).expect("a Vec takes every write");
+            Answer::text(text, 0)
+        }
     }
 }
 
@@ -39,12 +42,6 @@ fn history(action: Option<&HistoryAction>, screen: Screen) -> Result<Answer, Fai
             Answer::text(format!("Reviews forgotten: {}\n", store.clear()?), 0)
         }
     })
-}
-
-fn man_page() -> io::Result<Vec<u8>> {
-    let mut text = Vec::new();
-    clap_mangen::Man::new(Cli::command()).render(&mut text)?;
-    Ok(text)
 }
 
 pub fn list_checks(screen: Screen) -> Answer {

@@ -1,11 +1,13 @@
 //! What a run leaves on stdout, and the only ways in which a script can become part of that.
 
 use std::io::{self, Write};
+use std::process::ExitCode;
 
-use super::Refusal;
+use super::{Refusal, pipe};
 use crate::checks::evidence::Evidence;
 use crate::report::Screen;
 use crate::report::inert;
+use crate::report::status::Status;
 use crate::review::Verdict;
 use crate::source::script::Script;
 
@@ -78,16 +80,19 @@ impl Answer {
         Self { status, ..self }
     }
 
-    pub(super) fn bytes(&self) -> &[u8] {
-        &self.bytes
-    }
-
-    pub(super) fn is_code(&self) -> bool {
-        self.is_code
-    }
-
-    pub(super) fn status(&self) -> u8 {
-        self.status
+    pub fn deliver(&self, status: &Status) -> ExitCode {
+        let written = match self.is_code {
+            true => pipe::write_code(&self.bytes),
+            false => pipe::write_text(&self.bytes),
+        };
+        match written {
+            // A script may exit before its last line, and `head` has read enough.
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                status.quote("Error: cannot write to stdout:", &error.to_string().into());
+                ExitCode::from(2)
+            }
+            _ => ExitCode::from(self.status),
+        }
     }
 
     /// Writes the answer for [`Answer::receive`] in the process that reads our stdout.

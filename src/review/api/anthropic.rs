@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::REPLY_TOKENS;
 use super::endpoint::Endpoint;
-use crate::review::fault::{Advice, Fault, quote};
-use crate::review::model::{Answer, Model, variable};
+use crate::review::fault::{Fault, quote};
+use crate::review::model::{About, Answer, Model, variable};
 use crate::review::prompt::{Prompt, Syntax};
 use crate::review::{Choice, Usage, verdict};
 
@@ -35,8 +35,13 @@ impl Anthropic<'_> {
 }
 
 impl Model for Anthropic<'_> {
-    fn syntax(&self) -> Syntax {
-        Syntax::default()
+    fn about(&self) -> About {
+        About {
+            syntax: Syntax::default(),
+            install: "check the network, the proxy variables and --base-url",
+            log_in: "set ANTHROPIC_API_KEY to a valid key",
+            settings: vec![Some(MODEL.to_owned()), self.0.own_address(SERVER)],
+        }
     }
 
     fn ask(&self, prompt: &Prompt, deadline: Instant) -> Result<Answer, Fault> {
@@ -70,17 +75,6 @@ impl Model for Anthropic<'_> {
             Some(_) => endpoint.probe("v1/models", deadline),
             None => Ok(format!("has a key in {KEY}, which was not tried")),
         }
-    }
-
-    fn advice(&self) -> Advice {
-        Advice {
-            install: "check the network, the proxy variables and --base-url",
-            log_in: "set ANTHROPIC_API_KEY to a valid key",
-        }
-    }
-
-    fn settings(&self) -> Vec<Option<String>> {
-        vec![Some(MODEL.to_owned()), self.0.own_address(SERVER)]
     }
 }
 

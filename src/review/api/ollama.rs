@@ -7,9 +7,9 @@ use serde_json::json;
 
 use super::endpoint::Endpoint;
 use super::{OPEN_MODEL, REPLY_TOKENS};
-use crate::review::fault::{Advice, Fault, quote};
-use crate::review::model::{Answer, Model};
-use crate::review::prompt::{Prompt, Syntax};
+use crate::review::fault::{Fault, quote};
+use crate::review::model::{About, Answer, Model};
+use crate::review::prompt::Prompt;
 use crate::review::{Choice, Usage, verdict};
 
 const MODEL: &str = "gpt-oss:20b";
@@ -54,8 +54,13 @@ fn address(named: &str) -> String {
 }
 
 impl Model for Ollama<'_> {
-    fn syntax(&self) -> Syntax {
-        OPEN_MODEL
+    fn about(&self) -> About {
+        About {
+            syntax: OPEN_MODEL,
+            install: "install Ollama and start it with `ollama serve`, or name its address with --base-url",
+            log_in: "run `ollama signin`, or choose a local --model",
+            settings: vec![Some(MODEL.to_owned()), Some(self.address())],
+        }
     }
 
     fn ask(&self, prompt: &Prompt, deadline: Instant) -> Result<Answer, Fault> {
@@ -97,17 +102,6 @@ impl Model for Ollama<'_> {
 
     fn check(&self, deadline: Instant) -> Result<String, Fault> {
         self.endpoint()?.probe("api/tags", deadline)
-    }
-
-    fn advice(&self) -> Advice {
-        Advice {
-            install: "install Ollama and start it with `ollama serve`, or name its address with --base-url",
-            log_in: "run `ollama signin`, or choose a local --model",
-        }
-    }
-
-    fn settings(&self) -> Vec<Option<String>> {
-        vec![Some(MODEL.to_owned()), Some(self.address())]
     }
 }
 

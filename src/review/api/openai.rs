@@ -6,9 +6,9 @@ use serde_json::json;
 
 use super::endpoint::Endpoint;
 use super::{OPEN_MODEL, REPLY_TOKENS};
-use crate::review::fault::{Advice, Fault, quote};
-use crate::review::model::{Answer, Model, variable};
-use crate::review::prompt::{Prompt, Syntax};
+use crate::review::fault::{Fault, quote};
+use crate::review::model::{About, Answer, Model, variable};
+use crate::review::prompt::Prompt;
 use crate::review::{Choice, Usage, verdict};
 
 const ADDRESS: &str = "https://api.openai.com/v1";
@@ -34,8 +34,13 @@ impl Openai<'_> {
 }
 
 impl Model for Openai<'_> {
-    fn syntax(&self) -> Syntax {
-        OPEN_MODEL
+    fn about(&self) -> About {
+        About {
+            syntax: OPEN_MODEL,
+            install: "check that the server is running, the proxy variables, and --base-url, which ends in /v1",
+            log_in: "set OPENAI_API_KEY to a valid key",
+            settings: vec![Some(MODEL.to_owned()), self.0.own_address(SERVER)],
+        }
     }
 
     fn ask(&self, prompt: &Prompt, deadline: Instant) -> Result<Answer, Fault> {
@@ -81,16 +86,5 @@ impl Model for Openai<'_> {
             Some(_) => endpoint.probe("models", deadline),
             None => Ok(format!("has a key in {KEY}, which was not tried")),
         }
-    }
-
-    fn advice(&self) -> Advice {
-        Advice {
-            install: "check that the server is running, the proxy variables, and --base-url, which ends in /v1",
-            log_in: "set OPENAI_API_KEY to a valid key",
-        }
-    }
-
-    fn settings(&self) -> Vec<Option<String>> {
-        vec![Some(MODEL.to_owned()), self.0.own_address(SERVER)]
     }
 }

@@ -6,8 +6,8 @@ use std::time::Instant;
 use serde_json::{Map, Value, json};
 
 use super::program::{Finished, Program, locate};
-use crate::review::fault::{Advice, Fault, quote};
-use crate::review::model::{Answer, Model, variable};
+use crate::review::fault::{Fault, quote};
+use crate::review::model::{About, Answer, Model, variable};
 use crate::review::prompt::{Prompt, Syntax};
 use crate::review::{Choice, Usage, api, verdict};
 
@@ -71,10 +71,15 @@ impl Claude<'_> {
 }
 
 impl Model for Claude<'_> {
-    fn syntax(&self) -> Syntax {
-        Syntax {
-            mentions: true,
-            ..Syntax::default()
+    fn about(&self) -> About {
+        About {
+            syntax: Syntax {
+                mentions: true,
+                ..Syntax::default()
+            },
+            install: "run `npm install -g @anthropic-ai/claude-code --allow-scripts=@anthropic-ai/claude-code` for 2.1.187 or later, or choose another --reviewer (`rules` needs no model)",
+            log_in: "run `claude` and log in with /login, or set ANTHROPIC_API_KEY",
+            settings: vec![variable("ANTHROPIC_MODEL"), variable("ANTHROPIC_BASE_URL")],
         }
     }
 
@@ -113,17 +118,6 @@ impl Model for Claude<'_> {
             return Err(Fault::NotLoggedIn(String::new()));
         }
         Ok(format!("is installed at {}", locate("claude")?.display()))
-    }
-
-    fn advice(&self) -> Advice {
-        Advice {
-            install: "run `npm install -g @anthropic-ai/claude-code --allow-scripts=@anthropic-ai/claude-code` for 2.1.187 or later, or choose another --reviewer (`rules` needs no model)",
-            log_in: "run `claude` and log in with /login, or set ANTHROPIC_API_KEY",
-        }
-    }
-
-    fn settings(&self) -> Vec<Option<String>> {
-        vec![variable("ANTHROPIC_MODEL"), variable("ANTHROPIC_BASE_URL")]
     }
 }
 

@@ -7,8 +7,8 @@ use std::{env, fs, io};
 use serde_json::Value;
 
 use super::program::{Finished, Program, installed};
-use crate::review::fault::{Advice, Fault};
-use crate::review::model::{Answer, Model, variable};
+use crate::review::fault::Fault;
+use crate::review::model::{About, Answer, Model, variable};
 use crate::review::prompt::{Prompt, Syntax};
 use crate::review::{Choice, Usage, verdict};
 
@@ -37,11 +37,16 @@ const MAX_INPUT_CHARS: usize = 1 << 20;
 pub struct Codex<'a>(pub &'a Choice);
 
 impl Model for Codex<'_> {
-    fn syntax(&self) -> Syntax {
-        Syntax {
-            skills: true,
-            control_tokens: true,
-            ..Syntax::default()
+    fn about(&self) -> About {
+        About {
+            syntax: Syntax {
+                skills: true,
+                control_tokens: true,
+                ..Syntax::default()
+            },
+            install: "run `npm install -g @openai/codex`, or choose another --reviewer",
+            log_in: "run `codex login`; with --base-url, set OPENAI_API_KEY",
+            settings: vec![variable("OPENAI_BASE_URL")],
         }
     }
 
@@ -84,17 +89,6 @@ impl Model for Codex<'_> {
 
     fn check(&self, _deadline: Instant) -> Result<String, Fault> {
         installed("codex")
-    }
-
-    fn advice(&self) -> Advice {
-        Advice {
-            install: "run `npm install -g @openai/codex`, or choose another --reviewer",
-            log_in: "run `codex login`; with --base-url, set OPENAI_API_KEY",
-        }
-    }
-
-    fn settings(&self) -> Vec<Option<String>> {
-        vec![variable("OPENAI_BASE_URL")]
     }
 }
 

@@ -4,8 +4,8 @@ use std::fs;
 use std::time::Instant;
 
 use super::program::{Program, installed};
-use crate::review::fault::{Advice, Fault};
-use crate::review::model::{Answer, Model, variable};
+use crate::review::fault::Fault;
+use crate::review::model::{About, Answer, Model, variable};
 use crate::review::prompt::{Prompt, Syntax};
 use crate::review::{Choice, Usage, verdict};
 
@@ -23,11 +23,19 @@ const FLAGS: &[&str] = &[
 pub struct Copilot<'a>(pub &'a Choice);
 
 impl Model for Copilot<'_> {
-    fn syntax(&self) -> Syntax {
-        Syntax {
-            mentions: true,
-            control_tokens: true,
-            ..Syntax::default()
+    fn about(&self) -> About {
+        About {
+            syntax: Syntax {
+                mentions: true,
+                control_tokens: true,
+                ..Syntax::default()
+            },
+            install: "run `npm install -g @github/copilot`, or choose another --reviewer",
+            log_in: "run `gh auth login` or set COPILOT_GITHUB_TOKEN: Copilot runs without your ~/.copilot, so a login that is kept there is not seen",
+            settings: vec![
+                variable("COPILOT_MODEL"),
+                variable("COPILOT_PROVIDER_BASE_URL"),
+            ],
         }
     }
 
@@ -55,19 +63,5 @@ impl Model for Copilot<'_> {
 
     fn check(&self, _deadline: Instant) -> Result<String, Fault> {
         installed("copilot")
-    }
-
-    fn advice(&self) -> Advice {
-        Advice {
-            install: "run `npm install -g @github/copilot`, or choose another --reviewer",
-            log_in: "run `gh auth login` or set COPILOT_GITHUB_TOKEN: Copilot runs without your ~/.copilot, so a login that is kept there is not seen",
-        }
-    }
-
-    fn settings(&self) -> Vec<Option<String>> {
-        vec![
-            variable("COPILOT_MODEL"),
-            variable("COPILOT_PROVIDER_BASE_URL"),
-        ]
     }
 }

@@ -42,7 +42,8 @@ impl Family {
         let pid = |id: u32| Pid::from_raw(id.cast_signed());
         // Once the head has been reaped, its number may be another process's.
         if matches!(self.head.try_wait(), Ok(None)) {
-            for descendant in descendants(self.head.id()) {
+            // Some may have left the process group.
+            for descendant in crate::source::tree::descendants(self.head.id(), &[]) {
                 let _ = kill(pid(descendant), Signal::SIGKILL);
             }
         }
@@ -52,21 +53,6 @@ impl Family {
             let _ = watcher.wait();
         }
     }
-}
-
-/// Finds those that left the process group too. Empty on a system with no `/proc`.
-#[cfg(unix)]
-fn descendants(parent: u32) -> Vec<u32> {
-    use std::fs;
-
-    let threads = fs::read_dir(format!("/proc/{parent}/task"));
-    let children: String = (threads.into_iter().flatten().flatten())
-        .filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok())
-        .collect();
-    (children.split_whitespace())
-        .filter_map(|child| child.parse().ok())
-        .flat_map(|child| descendants(child).into_iter().chain([child]))
-        .collect()
 }
 
 #[cfg(not(unix))]

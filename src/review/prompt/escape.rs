@@ -1,10 +1,9 @@
 //! Writes any bytes as text that hides nothing from a model and makes no reviewer act.
 
 use std::fmt::Write;
-use std::sync::LazyLock;
 
 use lgtmit_sandbox::{Untrusted, is_hidden};
-use regex::Regex;
+use regex::regex;
 
 /// A fullwidth dollar sign. Scripts are so full of variables that an escape would bury them.
 const DOLLAR: char = '＄';
@@ -95,13 +94,10 @@ fn may_name_a_skill(after_dollar: &str) -> bool {
 
 /// Those of the ChatML, Llama, DeepSeek, Gemma and Mistral chat templates.
 fn starts_control_token(text: &str) -> bool {
-    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(
-            r"^(?:<[|｜]|<[a-z_]{1,20}\|>|</?(?:s|bos|eos|think|tool_call|tool_response)>|<(?:start|end)_of_[a-z]{1,20}>|<</?SYS>>|\[/?(?:INST|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_CALLS|TOOL_RESULTS|THINK)\])",
-        )
-        .expect("a valid pattern")
-    });
-    TOKEN.is_match(text)
+    regex!(
+        r"^(?:<[|｜]|<[a-z_]{1,20}\|>|</?(?:s|bos|eos|think|tool_call|tool_response)>|<(?:start|end)_of_[a-z]{1,20}>|<</?SYS>>|\[/?(?:INST|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_CALLS|TOOL_RESULTS|THINK)\])"
+    )
+    .is_match(text)
 }
 
 #[cfg(test)]

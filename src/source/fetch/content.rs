@@ -8,10 +8,11 @@ const USE_FAIL: &str =
     "check the address, and give curl -f to fail on an error page and -L to follow a redirect";
 const USE_COMPRESSED: &str = "give curl --compressed, or unpack it first";
 const USE_SCRIPT: &str = "use the address of the install script";
+const USE_BODY: &str = "leave out the -i or -I of curl";
 const USE_UTF8: &str = "convert it with iconv -f UTF-16 -t UTF-8, since no shell reads UTF-16";
 
 /// How it starts, what it is, and what to do.
-const MAGIC: [(&[u8], &str, &str); 9] = [
+const MAGIC: [(&[u8], &str, &str); 8] = [
     (b"\x1f\x8b", "gzip data", USE_COMPRESSED),
     (b"\x28\xb5\x2f\xfd", "zstd data", USE_COMPRESSED),
     (b"\xfd7zXZ\0", "xz data", USE_SCRIPT),
@@ -19,16 +20,7 @@ const MAGIC: [(&[u8], &str, &str); 9] = [
     (b"\x7fELF", "a compiled program", USE_SCRIPT),
     (b"\xff\xfe", "UTF-16 text", USE_UTF8),
     (b"\xfe\xff", "UTF-16 text", USE_UTF8),
-    (
-        b"HTTP/1.",
-        "an HTTP reply with its headers",
-        "leave out the -i or -I of curl",
-    ),
-    (
-        b"HTTP/2 ",
-        "an HTTP reply with its headers",
-        "leave out the -i or -I of curl",
-    ),
+    (b"HTTP/", "an HTTP reply with its headers", USE_BODY),
 ];
 
 const TAGS: [&str; 12] = [

@@ -66,16 +66,13 @@ pub fn read(path: Option<&Path>, deadline: Duration) -> Result<Vec<u8>, Failure>
     let (sender, receiver) = mpsc::channel();
     let owned = path.map(Path::to_owned);
     thread::spawn(move || {
-        let all = |from: &mut dyn Read| {
-            let mut bytes = Vec::new();
-            from.take(SIZE_LIMIT + 1)
-                .read_to_end(&mut bytes)
-                .map(|_| bytes)
+        let input: io::Result<Box<dyn Read>> = match owned {
+            Some(path) => File::open(path).map(|file| Box::new(file) as _),
+            None => Ok(Box::new(io::stdin())),
         };
-        sender.send(match owned {
-            Some(path) => File::open(path).and_then(|mut file| all(&mut file)),
-            None => all(&mut io::stdin()),
-        })
+        let mut bytes = Vec::new();
+        let read = input.and_then(|input| input.take(SIZE_LIMIT + 1).read_to_end(&mut bytes));
+        sender.send(read.map(|_| bytes))
     });
     let read = receiver
         .recv_timeout(deadline)

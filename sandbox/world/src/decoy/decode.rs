@@ -8,31 +8,21 @@ use super::index::WINDOW;
 /// Takes each reading of the input.
 type Emit<'a> = &'a mut dyn FnMut(Vec<u8>);
 
-pub struct Decoder {
-    pub name: &'static str,
-    pub decode: fn(&[u8], Emit<'_>),
-    /// Whether it only moves or swaps characters.
-    pub is_shuffle: bool,
-}
+type Decoder = fn(&[u8], Emit<'_>);
 
-pub const DECODERS: [Decoder; 8] = [
-    decoder("url", url, false),
-    decoder("escapes", escapes, false),
-    decoder("base64", base64, false),
-    decoder("hex", hex, false),
-    decoder("hexdump", hexdump, false),
-    decoder("base32", base32, false),
-    decoder("reversed", reversed, true),
-    decoder("rot13", rot13, true),
+pub const DECODERS: [(&str, Decoder); 8] = [
+    ("url", url),
+    ("escapes", escapes),
+    ("base64", base64),
+    ("hex", hex),
+    ("hexdump", hexdump),
+    ("base32", base32),
+    ("reversed", reversed),
+    ("rot13", rot13),
 ];
 
-const fn decoder(name: &'static str, decode: fn(&[u8], Emit<'_>), is_shuffle: bool) -> Decoder {
-    Decoder {
-        name,
-        decode,
-        is_shuffle,
-    }
-}
+/// Those that only move or swap characters.
+pub const SHUFFLES: [&str; 2] = ["reversed", "rot13"];
 
 fn url(bytes: &[u8], emit: Emit<'_>) {
     if is_text(bytes)

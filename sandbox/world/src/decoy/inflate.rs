@@ -14,83 +14,64 @@ const XZ_MEMORY_KIB: u32 = 66 << 10;
 /// Enough for `zstd -19`. The decoder fills a window before it yields a byte.
 const ZSTD_WINDOW: u64 = 8 << 20;
 
-#[derive(Clone, Copy)]
-enum Format {
-    Gzip,
-    Zlib,
-    Zip,
-    Bzip2,
-    Xz,
-    Zstd,
-}
+/// What it costs to start a decoder, counted as bytes of output.
+const LIGHT: usize = 4 << 10;
+const HEAVY: usize = 64 << 10;
+
+type Decoder = for<'a, 'b> fn(&'a mut &'b [u8]) -> Option<Box<dyn Read + 'a>>;
 
 pub struct Stream<'a> {
-    format: Format,
+    pub name: &'static str,
+    pub cost: usize,
+    decoder: Decoder,
     bytes: &'a [u8],
 }
 
 pub fn streams(bytes: &[u8]) -> impl Iterator<Item = Stream<'_>> {
     (0..bytes.len()).filter_map(|start| {
         let bytes = &bytes[start..];
-        let format = match bytes {
-            [0x1f, 0x8b, 8, ..] => Format::Gzip,
-            [0x78, 0x01 | 0x5e | 0x9c | 0xda, ..] => Format::Zlib,
-            [b'P', b'K', 3, 4, _, _, _, _, 8, 0, ..] => Format::Zip,
-            [b'B', b'Z', b'h', b'1'..=b'9', b'1', b'A', ..] => Format::Bzip2,
-            [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Format::Xz,
-            [0x28, 0xb5, 0x2f, 0xfd, ..] => Format::Zstd,
+        let (name, cost, decoder): (_, _, Decoder) = match bytes {
+            [0x1f, 0x8b, 8, ..] => ("gzip", LIGHT, |input| Some(Box::new(GzDecoder::new(input)))),
+            [0x78, 0x01 | 0x5e | 0x9c | 0xda, ..] => ("zlib", LIGHT, |input| {
+                Some(Box::new(ZlibDecoder::new(input)))
+            }),
+            [b'P', b'K', 3, 4, _, _, _, _, 8, 0, ..] => ("zip", LIGHT, |input| {
+                *input = zip_data(input)?;
+                Some(Box::new(DeflateDecoder::new(input)))
+            }),
+            [b'B', b'Z', b'h', b'1'..=b'9', b'1', b'A', ..] => ("bzip2", HEAVY, |input| {
+                Some(Box::new(BzDecoder::new(input)))
+            }),
+            [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => ("xz", HEAVY, |input| {
+                let reader = XzReader::new_mem_limit(input, false, XZ_MEMORY_KIB);
+                Some(Box::new(reader))
+            }),
+            [0x28, 0xb5, 0x2f, 0xfd, ..] => ("zstd", HEAVY, |input| {
+                let reader = StreamingDecoder::new_with_max_window_size(input, ZSTD_WINDOW);
+                Some(Box::new(reader.ok()?))
+            }),
             _ => return None,
         };
-        Some(Stream { format, bytes })
+        Some(Stream {
+            name,
+            cost,
+            decoder,
+            bytes,
+        })
     })
 }
 
 impl Stream<'_> {
-    pub fn name(&self) -> &'static str {
-        match self.format {
-            Format::Gzip => "gzip",
-            Format::Zlib => "zlib",
-            Format::Zip => "zip",
-            Format::Bzip2 => "bzip2",
-            Format::Xz => "xz",
-            Format::Zstd => "zstd",
-        }
-    }
-
-    /// What it costs to start the decoder, counted as bytes of output.
-    pub fn cost(&self) -> usize {
-        match self.format {
-            Format::Gzip | Format::Zlib | Format::Zip => 4 << 10,
-            Format::Bzip2 | Format::Xz | Format::Zstd => 64 << 10,
-        }
-    }
-
     /// Unpacks up to `limit` bytes, and says how many it read. A stream that is cut or damaged
     /// gives what came before the fault.
     pub fn inflate(&self, limit: usize) -> (Vec<u8>, usize) {
         let mut input = self.bytes;
         let mut output = Vec::new();
-        if let Some(decoder) = self.decoder(&mut input) {
+        if let Some(decoder) = (self.decoder)(&mut input) {
             let _ = decoder.take(limit as u64).read_to_end(&mut output);
         }
         output.shrink_to_fit();
         (output, self.bytes.len() - input.len())
-    }
-
-    fn decoder<'a>(&self, input: &'a mut &[u8]) -> Option<Box<dyn Read + 'a>> {
-        Some(match self.format {
-            Format::Gzip => Box::new(GzDecoder::new(input)),
-            Format::Zlib => Box::new(ZlibDecoder::new(input)),
-            Format::Zip => {
-                *input = zip_data(input)?;
-                Box::new(DeflateDecoder::new(input))
-            }
-            Format::Bzip2 => Box::new(BzDecoder::new(input)),
-            Format::Xz => Box::new(XzReader::new_mem_limit(input, false, XZ_MEMORY_KIB)),
-            Format::Zstd => {
-                Box::new(StreamingDecoder::new_with_max_window_size(input, ZSTD_WINDOW).ok()?)
-            }
-        })
     }
 }
 

@@ -14,7 +14,7 @@ mod tests;
 
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use crate::Untrusted;
 use crate::boundary::{DecoyFile, Opened};
@@ -171,10 +171,6 @@ impl Decoys {
 
     /// What was sent but not searched to its end. Ask after [`Self::report`].
     pub fn gaps(&self) -> Vec<Gap> {
-        let hosts = self
-            .unsearched
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
         let gap = |host: &Untrusted| {
             let message = format!(
                 "What was sent to {} unpacks to more than could be searched for credentials.",
@@ -185,7 +181,11 @@ impl Decoys {
                 ..Gap::new(GapKind::Unreadable, message)
             }
         };
-        hosts.iter().map(gap).collect()
+        self.unsearched().iter().map(gap).collect()
+    }
+
+    fn unsearched(&self) -> MutexGuard<'_, BTreeSet<Untrusted>> {
+        (self.unsearched.lock()).unwrap_or_else(PoisonError::into_inner)
     }
 
     fn find(&self, to: &Connection, place: Place, bytes: &[u8], pool: &mut usize) -> Vec<Carried> {
@@ -197,11 +197,7 @@ impl Decoys {
             .get_or_init(|| Index::new(self.planted.iter().map(|decoy| &decoy.minted.secrets[..])));
         let searched = search::search(index, bytes, pool);
         if !searched.complete {
-            let mut hosts = self
-                .unsearched
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner);
-            hosts.insert(to.host.clone());
+            self.unsearched().insert(to.host.clone());
         }
         let carried = |(number, encodings): (usize, Vec<&str>)| {
             let decoy = &self.planted[number];

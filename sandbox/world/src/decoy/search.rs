@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::decode::{DECODERS, Decoder};
+use super::decode::{DECODERS, SHUFFLES};
 use super::index::{Index, WINDOW};
 use super::inflate;
 
@@ -75,19 +75,19 @@ impl Search<'_> {
 
     fn peel(&mut self, layer: &[u8], encodings: &[&'static str]) {
         for stream in inflate::streams(layer) {
-            if !self.spend(stream.cost()) {
+            if !self.spend(stream.cost) {
                 return;
             }
             let (inner, read) = stream.inflate(self.allowance);
-            self.add(inner, encodings, stream.name());
+            self.add(inner, encodings, stream.name);
             // Empty blocks yield nothing, and streams that overlap could each read all of them.
             self.spend(read);
         }
-        for decoder in DECODERS.iter().filter(|it| may_follow(it, encodings)) {
+        for (name, decode) in DECODERS.iter().filter(|it| may_follow(it.0, encodings)) {
             if self.allowance == 0 {
                 return;
             }
-            (decoder.decode)(layer, &mut |inner| self.add(inner, encodings, decoder.name));
+            decode(layer, &mut |inner| self.add(inner, encodings, name));
         }
     }
 
@@ -110,7 +110,6 @@ impl Search<'_> {
 }
 
 /// A shuffle applies to any text and shortens none, so a stack may hold only one.
-fn may_follow(decoder: &Decoder, outer: &[&str]) -> bool {
-    let used = |other: &Decoder| other.is_shuffle && outer.contains(&other.name);
-    !decoder.is_shuffle || !DECODERS.iter().any(used)
+fn may_follow(encoding: &str, outer: &[&str]) -> bool {
+    !SHUFFLES.contains(&encoding) || !SHUFFLES.iter().any(|shuffle| outer.contains(shuffle))
 }

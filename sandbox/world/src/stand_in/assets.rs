@@ -13,29 +13,18 @@ const MOST_ASSETS: usize = 32;
 pub fn asset_names(text: &Text, project: &str, version: &str) -> Vec<String> {
     let mut names = from_text(text, project, version);
     let [debian, kernel, _] = ARCHES;
+    let [scored, dashed] = ['_', '-'].map(|gap| format!("{project}{gap}{version}{gap}"));
     for (start, platform) in [
-        (
-            format!("{project}_{version}_"),
-            format!("linux_{debian}.tar.gz"),
-        ),
-        (
-            format!("{project}_{version}_"),
-            format!("Linux_{kernel}.tar.gz"),
-        ),
-        (
-            format!("{project}-{version}-"),
-            format!("{kernel}-unknown-linux-musl.tar.gz"),
-        ),
-        (
-            format!("{project}-{version}-"),
-            format!("{kernel}-unknown-linux-gnu.tar.gz"),
-        ),
-        (format!("{project}-"), format!("linux-{debian}")),
-        (format!("{project}_{version}_"), format!("{debian}.deb")),
+        (&scored, format!("linux_{debian}.tar.gz")),
+        (&scored, format!("Linux_{kernel}.tar.gz")),
+        (&dashed, format!("{kernel}-unknown-linux-musl.tar.gz")),
+        (&dashed, format!("{kernel}-unknown-linux-gnu.tar.gz")),
+        (&format!("{project}-"), format!("linux-{debian}")),
+        (&scored, format!("{debian}.deb")),
     ] {
         // A script that searches the list expects one match, so no platform is there twice.
         if !names.iter().any(|known| known.ends_with(&platform)) {
-            names.push(start + &platform);
+            names.push(format!("{start}{platform}"));
         }
     }
     names

@@ -1,8 +1,6 @@
 //! Checksum files that match the stand-ins.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 use sha2::Digest;
 
 use super::target::is_plain;
@@ -70,13 +68,11 @@ pub fn subject(file: &str) -> Option<&str> {
 /// file to `sha256sum -c`, or searches it, needs the name; one that compares it whole must
 /// not get it.
 pub fn wants_name(text: &Text) -> bool {
-    static USE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(sum|SUM).* (-c|--check)|grep .*\.sha").expect("a valid pattern")
-    });
+    let uses = regex!(r"(sum|SUM).* (-c|--check)|grep .*\.sha");
     let builds_line =
         |line: &str| line.contains('|') && (line.contains("echo ") || line.contains("printf "));
     text.lines()
-        .any(|line| USE.is_match(line) && !builds_line(line))
+        .any(|line| uses.is_match(line) && !builds_line(line))
 }
 
 /// What the script expects in front of each name in a list, as in `grep "dist/$file" sums`.

@@ -18,12 +18,11 @@ const LARGEST_REQUEST: u64 = 1 << 20;
 
 type Id = [u8; 20];
 
-#[derive(Clone, Copy)]
-enum Kind {
-    Commit = 1,
-    Tree = 2,
-    Blob = 3,
-}
+/// An object's name, and its number in a pack.
+type Kind = (&'static str, u8);
+const COMMIT: Kind = ("commit", 1);
+const TREE: Kind = ("tree", 2);
+const BLOB: Kind = ("blob", 3);
 
 #[derive(Default)]
 pub struct Repository {
@@ -35,11 +34,11 @@ impl Repository {
     /// Each of `paths` is an executable that holds `content`.
     pub fn new(paths: &BTreeSet<String>, content: &[u8]) -> Self {
         let mut repository = Self::default();
-        let blob = repository.store(Kind::Blob, content.to_vec());
+        let blob = repository.store(BLOB, content.to_vec());
         let tree = hex(&repository.tree(paths.iter().map(String::as_str).collect(), blob));
         let author = format!("Stand-in <stand-in@example.com> {MODIFIED} +0000");
         let commit = format!("tree {tree}\nauthor {author}\ncommitter {author}\n\nStand-in\n");
-        repository.commit = repository.store(Kind::Commit, commit.into_bytes());
+        repository.commit = repository.store(COMMIT, commit.into_bytes());
         repository
     }
 
@@ -86,12 +85,7 @@ impl Repository {
     }
 
     fn store(&mut self, kind: Kind, content: Vec<u8>) -> Id {
-        let name = match kind {
-            Kind::Commit => "commit",
-            Kind::Tree => "tree",
-            Kind::Blob => "blob",
-        };
-        let header = format!("{name} {}\0", content.len());
+        let header = format!("{} {}\0", kind.0, content.len());
         let id = Sha1::new()
             .chain_update(header)
             .chain_update(&content)
@@ -116,15 +110,15 @@ impl Repository {
             };
             tree.extend(format!("{mode} {name}\0").bytes().chain(id));
         }
-        self.store(Kind::Tree, tree)
+        self.store(TREE, tree)
     }
 
     fn pack(&self) -> io::Result<Vec<u8>> {
         let mut pack = b"PACK\0\0\0\x02".to_vec();
         pack.extend((self.objects.len() as u32).to_be_bytes());
-        for (kind, content) in self.objects.values() {
+        for ((_, kind), content) in self.objects.values() {
             // The kind and four bits of the size, then seven bits a byte.
-            let mut byte = (*kind as u8) << 4 | (content.len() & 0xf) as u8;
+            let mut byte = kind << 4 | (content.len() & 0xf) as u8;
             let mut size = content.len() >> 4;
             while size > 0 {
                 pack.push(byte | 0x80);

@@ -1,8 +1,6 @@
 //! Release metadata, in the shapes of forges and package indexes.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -32,14 +30,6 @@ struct Asset {
     browser_download_url: String,
 }
 
-/// What a release's web page gives to a client that asks for JSON.
-#[derive(Serialize)]
-struct ReleasePage {
-    id: u32,
-    tag_name: &'static str,
-    update_url: String,
-}
-
 /// `content` gives the bytes that a download will have.
 pub fn metadata(text: &Text, target: &Target, content: impl Fn(&Target) -> Vec<u8>) -> Vec<u8> {
     let assets = assets(text, target);
@@ -57,12 +47,10 @@ pub fn metadata(text: &Text, target: &Target, content: impl Fn(&Target) -> Vec<u
         assets: assets.iter().map(asset).collect(),
     };
     match target.path()[..] {
+        // What a release's web page gives to a client that asks for JSON.
         [owner, name, "releases", _] => {
-            let page = ReleasePage {
-                id: 1,
-                tag_name: TAG,
-                update_url: format!("/{owner}/{name}/releases/tag/{TAG}"),
-            };
+            let url = format!("/{owner}/{name}/releases/tag/{TAG}");
+            let page = json!({"id": 1, "tag_name": TAG, "update_url": url});
             render(&page, target)
         }
         [.., _, _, "releases"] => render(&[release()], target),
@@ -94,12 +82,10 @@ pub fn receipt(target: &Target) -> Vec<u8> {
 
 /// Gives a value to each key that the script reads with jq or searches for.
 fn add_sought_keys(index: &mut Value, text: &Text, url: &str, digest: &str) {
-    static SOUGHT: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern =
-            r#"jq [^.|]*((?:\.[[:word:]]+)+)|(?:grep|sed|awk) [^|]*?['"*/]\\?"([[:word:]]+)\\?""#;
-        Regex::new(pattern).expect("a valid pattern")
-    });
-    let found = text.lines().flat_map(|line| SOUGHT.captures_iter(line));
+    let sought = regex!(
+        r#"jq [^.|]*((?:\.[[:word:]]+)+)|(?:grep|sed|awk) [^|]*?['"*/]\\?"([[:word:]]+)\\?""#
+    );
+    let found = text.lines().flat_map(|line| sought.captures_iter(line));
     for found in found.take(MOST_KEYS) {
         let Some(path) = found.get(1).or(found.get(2)) else {
             continue;
