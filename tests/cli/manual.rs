@@ -34,3 +34,20 @@ fn the_skill_saves_the_script_and_then_installs_it() {
     assert_eq!(saved, MARKER_SCRIPT);
     assert!(machine.marker().is_some());
 }
+
+#[test]
+fn every_test_that_the_threat_model_names_exists() {
+    let tests = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli");
+    let mut grep = std::process::Command::new("grep");
+    let found = grep.args(["-rhA1", r"#\[test\]", tests]).output().unwrap();
+    let found = String::from_utf8(found.stdout).unwrap();
+    let rows = include_str!("../../docs/threat-model.md").lines();
+    let cells = rows.filter_map(|row| row.strip_suffix('|')?.rsplit('|').next());
+    let named: Vec<&str> = (cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)))
+        .filter(|name| name.contains('_'))
+        .collect();
+    assert!(!named.is_empty());
+    for name in named {
+        assert!(found.contains(&format!("fn {name}(")), "{name}");
+    }
+}

@@ -51,6 +51,24 @@ fn deep_but_honest_nesting_is_judged() {
 }
 
 #[test]
+fn the_corners_of_bashs_grammar_are_read() {
+    let appends = "names+=(one-more-name)\n".repeat(3000);
+    for script in [
+        "list=$(cat <<TEXT\na) first\nTEXT\n)",
+        "kind=\"$(case $1 in a) echo b;; esac)\"",
+        "[[ (\n-d /opt ) &&\n-d /srv ]]",
+        "while read -r line; do :; done {input}</dev/null",
+        "for word in a b; { echo $word; }",
+        "for ((i = 0; i < 2; i++)) { echo $i; }",
+        "case a in (a) ;& b) ;;& esac",
+        &appends,
+    ] {
+        let (status, said) = reviewed(format!("#!/bin/bash\n{script}\n"), "");
+        assert!(status == Some(0) && !said.contains("parsed"), "{said}");
+    }
+}
+
+#[test]
 fn a_script_as_people_save_it_is_not_blocked() {
     for script in [
         &b"\xef\xbb\xbf#!/bin/bash\n# caf\xe9\nif :; then echo \xe9; fi"[..],
