@@ -20,6 +20,7 @@ const WRAPPERS: &str = "command exec env nice timeout sudo busybox";
 const UNPACKERS: &str = "gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd zstdcat";
 
 /// Programs, and the only options that they may have: letters, letters with a value, and names.
+/// This goes by spelling, as `Command` joins options that are alike to a check and not alike here.
 const WITH_OPTIONS: [(&str, &str, &str, &str); 13] = [
     (
         "curl",
