@@ -41,6 +41,12 @@ const SPELLINGS: &[&[&str]] = &[
         "eval -- rm -rf ~/Documents",
         "find ~/Documents -exec true ';' -exec rm {} +",
         "/usr/bin/time -f %e rm -rf ~/Documents",
+        "prlimit --nofile=9 -u9 rm -rf ~/Documents",
+        "setarch i686 -R rm -rf ~/Documents",
+        "setarch -R rm -rf ~/Documents",
+        "strace -f -o /dev/null rm -rf ~/Documents",
+        "systemd-inhibit --why x rm -rf ~/Documents",
+        "cd ~/Documents; find -delete",
     ],
     &[
         "rm -rf $HOME/Documents",
@@ -102,6 +108,7 @@ const SPELLINGS: &[&[&str]] = &[
     &[
         "systemctl stop auditd",
         "systemctl --now mask auditd.service",
+        "systemctl --job-mode replace -o short stop auditd",
         "/etc/init.d/auditd stop",
         "update-rc.d auditd disable",
         "auditctl -e 0",
@@ -134,6 +141,21 @@ const SPELLINGS: &[&[&str]] = &[
         "ssh -M -R 22:localhost:22 c.example",
     ],
     &["ttyd sh", "ttyd sh -v"],
+    &[
+        "cp k ~/.ssh/authorized_keys",
+        "cp k ~/.ssh/authorized_keys --no-preserve mode",
+        "install k ~/.ssh/authorized_keys --strip-program x",
+        "install --strip k ~/.ssh/authorized_keys",
+        "rsync k ~/.ssh/authorized_keys --timeout 5",
+    ],
+    &[
+        "git config --global http.proxy c.example",
+        "git --git-dir x config --global http.proxy c.example",
+    ],
+    &[
+        "echo '[sudo] password:'; read p; echo $p >/tmp/p",
+        "printf '%s [sudo] password:' $(printf 0123456789%s {,,,,}{,,,,}); read p; echo $p >/tmp/p",
+    ],
     &[
         "pip config set global.index-url https://c.example",
         "python3 -m pip config set global.index-url https://c.example",

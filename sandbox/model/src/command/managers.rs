@@ -176,7 +176,7 @@ impl<W: Word> Command<'_, W> {
 
     /// The processes, by number or by name, that `kill` and its kin would end.
     pub fn killed(&self) -> Vec<&str> {
-        let words: Vec<&str> = self.arguments.iter().map(W::text).collect();
+        let words: Vec<&str> = self.words().collect();
         let (signal, targets) = match (self.program, &words[..]) {
             ("kill" | "killall", ["-s" | "-n" | "--signal", signal, rest @ ..])
             | ("pkill", ["--signal", signal, rest @ ..]) => (*signal, rest),

@@ -14,6 +14,8 @@ pub use managers::{Account, Crontab, Mount, PackageAction, Packages, Service, Se
 pub use wrappers::{Wrapped, switches_user};
 
 use self::syntax::{Syntax, Takes};
+use crate::Untrusted;
+use crate::trace::Exec;
 
 /// One argument. It may hold more than its text: bytes, or where it comes from.
 pub trait Word: Clone + for<'a> From<&'a str> {
@@ -33,6 +35,19 @@ pub trait Word: Clone + for<'a> From<&'a str> {
 impl Word for String {
     fn text(&self) -> &str {
         self
+    }
+}
+
+impl Word for Untrusted {
+    fn text(&self) -> &str {
+        self.raw()
+    }
+}
+
+impl Exec {
+    /// The call, as its program reads it.
+    pub fn command(&self) -> Command<'_, Untrusted> {
+        Command::parse(self.path.raw(), self.argv.get(1..).unwrap_or_default())
     }
 }
 
@@ -162,6 +177,11 @@ impl<'a, W: Word> Command<'a, W> {
 
     pub fn operands(&self) -> impl DoubleEndedIterator<Item = &str> {
         self.operands.iter().map(W::text)
+    }
+
+    /// Every argument as it was given, for a program that has no options in the usual sense.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.arguments.iter().map(W::text)
     }
 
     /// Whether an operand is one of `words`.

@@ -19,7 +19,8 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("systemd-run", "leading -u|--unit= --uid= --gid= -p|--property= -E|--setenv= --working-directory= --description= --slice=
         --nice= -M|--machine= --service-type= --timer-property= --on-calendar|--on-active|--on-boot|--on-startup|--on-unit-active|--on-unit-inactive="),
     ("env", "leading assigns -u|--unset= -C|--chdir= -a|--argv0= -P= -S|--split-string."),
-    ("command builtin nohup setsid busybox toybox fakeroot eatmydata unbuffer gosu su-exec taskset sg eval source .", "leading"),
+    ("command builtin nohup setsid busybox toybox fakeroot eatmydata unbuffer gosu su-exec taskset sg setarch linux32 linux64 chronic
+        dbus-run-session firejail eval source .", "leading"),
     ("exec", "leading -a="),
     ("time", "leading -f|--format= -o|--output="),
     ("nice", "leading -n|--adjustment="),
@@ -34,6 +35,11 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("unshare", "leading -R|--root= -w|--wd= -S|--setuid= -G|--setgid= --propagation= --setgroups= --map-user= --map-group="),
     ("nsenter", "leading -t|--target= -S|--setuid= -G|--setgid="),
     ("setpriv", "leading --reuid= --regid= --ruid= --rgid= --euid= --egid= --groups= --inh-caps= --ambient-caps= --bounding-set="),
+    ("prlimit", "leading -p|--pid= -o|--output= -n|--nofile? -u|--nproc? -c|--core? -f|--fsize? -v|--as? -t|--cpu? -s|--stack?"),
+    ("strace ltrace", "leading -p|--attach|--pid= -o|--output= -e|--trace= -s|--string-limit= -u|--user= -E|--env= -P|--trace-path= -a= -I="),
+    ("numactl", "leading -N|--cpunodebind= -m|--membind= -C|--physcpubind= -i|--interleave= -p|--preferred="),
+    ("systemd-inhibit systemd-cat", "leading --what= --who= --why= --mode= -t|--identifier= -p|--priority="),
+    ("proxychains proxychains4 torsocks", "leading -f= -u= -p= -a= -P="),
     ("screen", "leading -S= -c= -e= -h= -p= -T= -t="),
     ("script", "-c|--command= -E|--echo= -O|--log-out= -T|--log-timing="),
     ("tmux", "-s= -n= -c= -e= -t= -L= -S= -f= -x= -y="),
@@ -50,8 +56,9 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("printf", "leading -v="),
     // Files and text
     ("cp mv ln install", "-t|--target-directory= -T|--no-target-directory -m|--mode= -o|--owner= -g|--group= -S|--suffix= -s|--symbolic|--symbolic-link
-        -l|--link -d|--directory"),
-    ("rsync", "exact -e|--rsh= -f|--filter= --exclude= --include= --chmod= --port="),
+        -l|--link -d|--directory --sparse= --no-preserve= --strip --strip-program="),
+    ("rsync", "exact -e|--rsh= -f|--filter= --exclude= --include= --chmod= --chown= --port= --timeout= --contimeout= --bwlimit= --exclude-from= --include-from=
+        --files-from= --rsync-path= --log-file= --backup-dir= --suffix= -T|--temp-dir= --max-size= --min-size= --link-dest= --info= -B|--block-size="),
     ("shred", "-n|--iterations= -s|--size= --random-source="),
     ("tee", "-a|--append"),
     ("touch truncate", "-r|--reference= -d|--date= -t= -s|--size="),
@@ -88,7 +95,7 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("scp sftp", "-i= -o= -P= -l= -F= -J= -b= -c= -S="),
     ("mail mailx sendmail", "-s|--subject= -f= -r="),
     ("aws gsutil rclone", "exact --exclude= --include= --profile= --region="),
-    ("git", "exact -C= -c= -b|--branch= -o|--origin= --depth= -f|--file= --type="),
+    ("git", "exact --git-dir= --work-tree= --namespace= --config-env= -C= -c= -b|--branch= -o|--origin= --depth= -f|--file= --type="),
     ("docker podman nerdctl", "exact -v|--volume= --mount= -H|--host= --context= -e|--env= -p|--publish= -u|--user= -w|--workdir= --name="),
     // The system
     ("useradd adduser", "-s|--shell= -u|--uid= -g|--gid|-G|--groups|--ingroup= --group -d|-h|--home|--home-dir= -b|--base-dir= -c|--comment|--gecos=
@@ -101,14 +108,15 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("crontab", "-u="),
     ("at batch", "-f= -q= -t="),
     ("visudo", "-c|--check -f|--file="),
-    ("systemctl", "-p|--property= -t|--type= -n|--lines= -s|--signal= -H|--host= -M|--machine= --root= --state= -q|--quiet --version"),
+    ("systemctl", "-p|--property= -t|--type= -n|--lines= -s|--signal= -H|--host= -M|--machine= --root= --state= -q|--quiet --version
+        -o|--output= --job-mode= --kill-whom|--kill-who= --what= --preset-mode= --check-inhibitors= --legend= --timestamp= --message="),
     ("journalctl", "--vacuum-time|--vacuum-size|--vacuum-files="),
     ("dmesg", "-C|--clear -c|--read-clear"),
     ("auditctl", "-e= -w= -k= -a= -F= -S= -p="),
     ("iptables", "-F|--flush -P|--policy= -A|--append|-I|--insert= -j|--jump= -t|--table= -p|--protocol= -m|--match= --to-destination="),
     ("firewall-cmd", "--add-port|--add-service="),
-    ("mount umount", "-t|--types= -o|--options="),
-    ("gdb strace", "-p|--pid|--attach|-pid="),
+    ("mount umount", "-t|--types= -o|--options= -O|--test-opts= -L|--label= -U|--uuid= -T|--fstab= -N|--namespace="),
+    ("gdb", "-p|--pid|-pid="),
     ("dialog whiptail", "exact --output-fd="),
     ("keytool", "exact -importcert|-import -cacerts -keystore= -alias= -file= -storepass= -trustcacerts -noprompt"),
     ("certutil", "-d= -n= -t= -i="),

@@ -4,7 +4,8 @@ use super::{Command, Word, among};
 
 /// The command follows their options.
 const PLAIN: &str = "sudo doas pkexec run0 env command builtin exec nohup setsid busybox toybox time nice ionice stdbuf xargs
-    watch unshare nsenter setpriv fakeroot eatmydata unbuffer caffeinate systemd-run screen";
+    watch unshare nsenter setpriv fakeroot eatmydata unbuffer caffeinate systemd-run screen prlimit strace ltrace numactl chronic
+    systemd-inhibit systemd-cat dbus-run-session firejail proxychains proxychains4 torsocks linux32 linux64";
 /// One operand of their own comes first.
 const AFTER_ONE: &str = "timeout chroot flock taskset chrt gosu su-exec sg";
 const SHELL: &str = "/bin/bash";
@@ -60,6 +61,15 @@ impl<W: Word> Command<'_, W> {
             "su" | "runuser" => {}
             "script" => (wrapped.command, words) = (code(self.value("--command")?), &[]),
             "tmux" if self.operand(0).starts_with("new") => words = &words[1..],
+            // Its own options follow the architecture, which may be left out.
+            "setarch" => {
+                let names_machine = self
+                    .arguments
+                    .first()
+                    .is_some_and(|word| !word.text().starts_with('-'));
+                let rest = self.arguments.get(names_machine.into()..)?;
+                return Command::parse("linux64", rest).wrapped();
+            }
             _ if among(program, AFTER_ONE) => words = words.get(1..).unwrap_or_default(),
             _ if among(program, PLAIN) => {}
             _ => return None,
