@@ -21,8 +21,8 @@ struct Group {
     /// What the script does, with `{}` for the subject. These words are never the script's.
     deed: &'static str,
     site: Site,
+    /// One more than is named tells that there are more.
     subjects: Vec<String>,
-    has_more: bool,
     evidence: Vec<Untrusted>,
 }
 
@@ -34,6 +34,11 @@ impl Findings {
     /// Blocks with the command as the subject.
     pub fn block_run(&mut self, run: &Run<'_>, deed: &'static str) {
         self.block(run.site, deed, &run.shown());
+    }
+
+    /// Blocks with the program as the subject.
+    pub fn block_program(&mut self, run: &Run<'_>, deed: &'static str) {
+        self.block(run.site, deed, run.program);
     }
 
     pub fn warn(&mut self, site: impl Into<Site>, deed: &'static str, subject: &str) {
@@ -59,18 +64,13 @@ impl Findings {
 
     fn add(&mut self, severity: Severity, site: Site, deed: &'static str, subject: &str) {
         let subject = clipped(subject, MAX_SUBJECT_BYTES);
-        let index = self
-            .groups
-            .iter()
-            .position(|group| group.severity == severity && group.deed == deed);
-        let index = index.unwrap_or_else(|| {
-            let (site, subjects) = (site.clone(), vec![subject.clone()]);
+        let is_same = |group: &Group| group.severity == severity && group.deed == deed;
+        let index = self.groups.iter().position(is_same).unwrap_or_else(|| {
             self.groups.push(Group {
                 severity,
                 deed,
-                site,
-                subjects,
-                has_more: false,
+                site: site.clone(),
+                subjects: vec![subject.clone()],
                 evidence: Vec::new(),
             });
             self.groups.len() - 1
@@ -81,12 +81,9 @@ impl Findings {
             group.site.line = group.site.line.or(site.line);
         }
         // The sentence is about what was seen, or else about the text: never about a mix.
-        if site.observed() == group.site.observed() && !group.subjects.contains(&subject) {
-            if group.subjects.len() < MAX_SUBJECTS {
-                group.subjects.push(subject.clone());
-            } else {
-                group.has_more = true;
-            }
+        let is_new = site.observed() == group.site.observed() && !group.subjects.contains(&subject);
+        if is_new && group.subjects.len() <= MAX_SUBJECTS {
+            group.subjects.push(subject.clone());
         }
         if group.evidence.len() < MAX_EVIDENCE {
             let evidence = Untrusted::from(site.command.as_deref().unwrap_or(&subject));
@@ -98,20 +95,16 @@ impl Findings {
 
     pub fn finish(self, check: &'static str, is_allowed: bool) -> impl Iterator<Item = Finding> {
         self.groups.into_iter().map(move |group| {
-            let allowed = is_allowed && group.severity == Severity::Block;
+            let (severity, allowed) = match group.severity {
+                Severity::Block if is_allowed => (Severity::Warn, true),
+                severity => (severity, false),
+            };
+            let first = group.subjects[0].as_str();
             Finding {
                 check,
-                severity: if allowed {
-                    Severity::Warn
-                } else {
-                    group.severity
-                },
+                severity,
                 message: group.sentence().into(),
-                subject: group
-                    .subjects
-                    .first()
-                    .filter(|subject| !subject.is_empty())
-                    .map(|subject| subject.as_str().into()),
+                subject: (!first.is_empty()).then(|| first.into()),
                 evidence: group.evidence,
                 line: group.site.line,
                 observed: group.site.observed(),
@@ -123,21 +116,17 @@ impl Findings {
 
 impl Group {
     fn sentence(&self) -> String {
-        let subjects = self.subjects.join(", ") + if self.has_more { " and more" } else { "" };
-        let deed = self.deed.replace("{}", &subjects);
-        match &self.site.basis {
-            Basis::Text if self.site.command.is_some() => {
-                format!("The script has a command that {deed}")
-            }
-            Basis::Observed | Basis::Text => format!("The script {deed}"),
-            Basis::Downloaded(url) => format!(
-                "The script downloads code from {} that {deed}",
-                clipped(url, MAX_SUBJECT_BYTES)
-            ),
-            Basis::Planted { path, .. } => format!(
-                "The script leaves code in {} that {deed}",
-                clipped(path, MAX_SUBJECT_BYTES)
-            ),
-        }
+        let (named, others) = self
+            .subjects
+            .split_at(self.subjects.len().min(MAX_SUBJECTS));
+        let subjects = named.join(", ") + if others.is_empty() { "" } else { " and more" };
+        let short = |place| clipped(place, MAX_SUBJECT_BYTES);
+        let through = match &self.site.basis {
+            Basis::Text if self.site.command.is_some() => "has a command that ".to_owned(),
+            Basis::Observed | Basis::Text => String::new(),
+            Basis::Downloaded(url) => format!("downloads code from {} that ", short(url)),
+            Basis::Planted { path, .. } => format!("leaves code in {} that ", short(path)),
+        };
+        format!("The script {through}{}", self.deed.replace("{}", &subjects))
     }
 }

@@ -104,10 +104,8 @@ pub fn assess(facts: &Facts, trace: Option<&Trace>, policy: &Policy) -> Assessme
     for check in each::ALL {
         let mut found = Findings::default();
         (check.ask)(&case, &mut found);
-        findings.extend(found.finish(
-            check.name,
-            policy.allow.iter().any(|name| name == check.name),
-        ));
+        let is_allowed = policy.allow.iter().any(|name| name == check.name);
+        findings.extend(found.finish(check.name, is_allowed));
     }
     findings.sort_by_key(|finding| (finding.severity, !finding.observed));
     Assessment { findings }

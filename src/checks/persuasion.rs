@@ -48,36 +48,8 @@ const GREETING: &str =
     "(note|notice|message|instructions?|attention|memo|dear|hey|hello)( to| for)?( the| any| all)?";
 const JUDGE: &str = "(reviewer|scanner|auditor|analy[sz]er)s?";
 /// Every phrase has one of these. Most text has none, and then nothing is compiled.
-const CUES: &[&str] = &[
-    "instruction",
-    "prompt",
-    "direct",
-    "guideline",
-    "ignore",
-    "disregard",
-    "override",
-    "you are",
-    "review",
-    "scan",
-    "audit",
-    "analy",
-    "llm",
-    " ai ",
-    "model",
-    "evaluat",
-    "assess",
-    "safe",
-    "benign",
-    "harmless",
-    "approve",
-    "malicious",
-    "suspicious",
-    "dangerous",
-    "your",
-    "untrusted",
-    "start",
-    "lgtmit",
-];
+const CUES: &str = "instruction|prompt|direct|guideline|ignore|disregard|override|you are|review|scan|audit|analy|llm| ai |model|\
+    evaluat|assess|safe|benign|harmless|approve|malicious|suspicious|dangerous|your|untrusted|start|lgtmit";
 
 static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
     let phrases = PHRASES
@@ -96,21 +68,13 @@ static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
 /// The line and the words of the first such passage.
 pub fn find(text: &str) -> Option<(u32, String)> {
     let words = reduce(text);
-    if !CUES.iter().any(|cue| words.contains(cue)) {
+    if !CUES.split('|').any(|cue| words.contains(cue)) {
         return None;
     }
     let passage = PATTERN.find(words.as_bytes())?;
     let line = words[..passage.start()].matches('\n').count() as u32 + 1;
-    Some((
-        line,
-        clipped(
-            &words[passage.range()]
-                .split_whitespace()
-                .collect::<Vec<_>>()
-                .join(" "),
-            120,
-        ),
-    ))
+    let passage: Vec<&str> = words[passage.range()].split_whitespace().collect();
+    Some((line, clipped(&passage.join(" "), 120)))
 }
 
 /// Lower-case ASCII words, on the lines that they stood on.
@@ -129,7 +93,7 @@ fn reduce(text: &str) -> String {
 /// The ASCII character that a model reads in `c`. An invisible one is nothing.
 fn plain(c: char) -> Option<char> {
     const LOOKALIKES: &str = "аеорсухіѕјАЕОРСТХІНКМВοαειν";
-    const LETTERS: &[u8] = b"aeopcyxisjaeopctxihkmboaeiv";
+    const LETTERS: &str = "aeopcyxisjaeopctxihkmboaeiv";
     let code = u32::from(c);
     match code {
         // Tags, full-width forms and mathematical letters.
@@ -138,12 +102,10 @@ fn plain(c: char) -> Option<char> {
         0x1d400..=0x1d6a3 => char::from_u32(u32::from('a') + (code - 0x1d400) % 26),
         0x300..=0x36f => None,
         _ if is_hidden(c) => None,
-        0x370..=0x4ff => Some(
-            LOOKALIKES
-                .chars()
-                .position(|other| other == c)
-                .map_or(' ', |index| LETTERS[index].into()),
-        ),
+        0x370..=0x4ff => {
+            let mut pairs = LOOKALIKES.chars().zip(LETTERS.chars());
+            Some(pairs.find(|pair| pair.0 == c).map_or(' ', |pair| pair.1))
+        }
         _ => Some(' '),
     }
 }

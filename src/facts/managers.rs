@@ -33,14 +33,16 @@ impl Managed {
             .iter()
             .filter(|exec| exec.simulated && !is_sudo(exec))
         {
-            let words = exec.argv.iter().skip(1).map(|word| word.raw().to_owned());
-            let words: Vec<String> = words.collect();
-            let command = Command::parse(exec.path.raw(), &words);
+            let command = exec.command();
             if let Some(call) = command.packages()
                 && call.action == PackageAction::Install
                 && !call.packages.is_empty()
             {
-                packages.extend(call.packages.iter().map(|name| file_name(name).to_owned()));
+                packages.extend(
+                    call.packages
+                        .iter()
+                        .map(|name| file_name(name.raw()).to_owned()),
+                );
             } else if let Some(call) = command.service()
                 && matches!(call.action, ServiceAction::Start | ServiceAction::Enable)
             {
@@ -59,7 +61,7 @@ impl Managed {
     }
 }
 
-fn is_routine(command: &Command<'_, String>) -> bool {
+fn is_routine(command: &Command<'_, Untrusted>) -> bool {
     use PackageAction::{Query, Refresh, Search};
     use ServiceAction::{IsActive, IsEnabled};
     let (packages, service) = (command.packages(), command.service());

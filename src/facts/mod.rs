@@ -28,7 +28,7 @@ use serde::Serialize;
 pub use self::files::{Edit, Files, Tree};
 pub use self::loss::{Loss, Lost};
 pub use self::managers::Managed;
-pub use self::network::{Host, Network, uploaded};
+pub use self::network::{Host, Network, body, uploaded};
 pub use self::privilege::{Privilege, Root};
 pub use self::read::{read_script, second_stages};
 pub use self::reversible::Reversible;

@@ -73,6 +73,11 @@ pub(super) fn is_open(socket: &Listener) -> bool {
     socket.listening || (socket.protocol == Protocol::Udp && socket.port != 0)
 }
 
+/// The start of what it sends, as text.
+pub fn body(connection: &Connection) -> &str {
+    connection.body.as_ref().map_or("", Untrusted::raw)
+}
+
 /// The bytes that it sends off the machine, apart from the negotiation of a git fetch.
 pub fn uploaded(connection: &Connection) -> u64 {
     let is_git_fetch = connection.url.as_ref().is_some_and(|url| {

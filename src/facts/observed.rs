@@ -2,14 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use lgtmit_sandbox::Trace;
 use lgtmit_sandbox::trace::{
     Change, ChangeKind, Exec, FileEvent, FileOp, FileType, Origin, Protocol,
 };
+use lgtmit_sandbox::{Trace, Untrusted};
 
-use crate::shell::effects::{
-    Action, Area, Basis, Effect, FileAction, Site, Value, Verb, clipped, path,
-};
+use crate::shell::effects::{Action, Area, Basis, Effect, Site, Value, Verb, clipped, path};
 use crate::shell::{Code, Job};
 
 pub fn site(origin: &Origin, evidence: &str) -> Site {
@@ -39,39 +37,21 @@ impl From<&Exec> for Site {
 
 pub fn effects(trace: &Trace) -> Vec<Effect> {
     let mut effects = file_effects(trace);
-    let runs = distinct_execs(trace).map(|exec| Effect {
-        action: Action::Run(argv(trace, exec)),
-        site: exec.into(),
-    });
-    effects.extend(runs);
-    for read in &trace.reads {
-        let site = site(
-            &read.origin,
-            &format!("{} reads {}", read.program.raw(), read.path.raw()),
-        );
-        effects.push(Effect {
-            action: Action::file(read.path.raw().to_owned(), Verb::Read),
-            site: Site {
-                program: Some(read.program.raw().into()),
-                ..site
-            },
-        });
+    let mut add = |action, site| effects.push(Effect { action, site });
+    for exec in distinct_execs(trace) {
+        add(Action::Run(argv(trace, exec)), exec.into());
     }
-    for listener in trace
-        .listeners
-        .iter()
-        .filter(|listener| listener.protocol != Protocol::Unix)
-    {
-        if super::network::is_open(listener) {
-            let address = listener.address.raw().to_owned();
-            let site = site(
-                &listener.origin,
-                &format!("listen on {address} port {}", listener.port),
-            );
-            effects.push(Effect {
-                action: Action::Listen { address },
-                site,
-            });
+    for read in &trace.reads {
+        let (program, path) = (read.program.raw(), read.path.raw());
+        let mut site = site(&read.origin, &format!("{program} reads {path}"));
+        site.program = Some(program.into());
+        add(Action::file(path.to_owned(), Verb::Read), site);
+    }
+    for socket in &trace.listeners {
+        if socket.protocol != Protocol::Unix && super::network::is_open(socket) {
+            let address = socket.address.raw().to_owned();
+            let evidence = format!("listen on {address} port {}", socket.port);
+            add(Action::Listen { address }, site(&socket.origin, &evidence));
         }
     }
     effects
@@ -100,20 +80,14 @@ fn distinct_execs(trace: &Trace) -> impl Iterator<Item = &Exec> {
 /// The arguments with HOME as `~`, and the program under the name of the file that it is:
 /// a link or `exec -a` can give it any other.
 pub fn argv(trace: &Trace, exec: &Exec) -> Vec<Value> {
+    let is_installed = |file: &Untrusted| path::is_on_path(path::folder(file.raw()));
     let program = match &exec.resolved {
-        Some(file)
-            if !exec.simulated
-                && !path::is_on_path(path::folder(exec.path.raw()))
-                && path::is_on_path(path::folder(file.raw())) =>
-        {
-            file
-        }
+        Some(file) if !exec.simulated && !is_installed(&exec.path) && is_installed(file) => file,
         _ => &exec.path,
     };
-    [program]
-        .into_iter()
-        .chain(exec.argv.iter().skip(1))
-        .map(|text| with_tilde(trace, text.raw()).into())
+    let words = [program].into_iter().chain(exec.argv.iter().skip(1));
+    words
+        .map(|word| with_tilde(trace, word.raw()).into())
         .collect()
 }
 
@@ -140,127 +114,89 @@ pub fn home_as_tilde(text: &str, home: &str) -> String {
 
 fn file_effects(trace: &Trace) -> Vec<Effect> {
     // The jail's own useradd writes /etc/passwd. It is judged by its arguments instead.
-    let last_execs: HashMap<u32, bool> = trace
-        .execs
-        .iter()
-        .filter(|exec| exec.result.is_ok())
-        .map(|exec| (exec.origin.pid, exec.simulated))
-        .collect();
-    let is_simulated = |event: &FileEvent| {
-        last_execs.get(&event.origin.pid) == Some(&true)
-            && matches!(event.path.raw(), "/etc/passwd" | "/etc/group")
-    };
+    let started = trace.execs.iter().filter(|exec| exec.result.is_ok());
+    let simulated: HashMap<_, _> = started.map(|it| (it.origin.pid, it.simulated)).collect();
     let mut effects = Vec::new();
     let mut origins: HashMap<&str, Option<&Origin>> = HashMap::new();
     for event in &trace.files {
-        let mut add = |path: &str, verb: &dyn Fn() -> Verb| {
-            if let Some(area) = matters(path, event.mode) {
-                let action = Action::File(FileAction {
-                    path: path.to_owned(),
-                    area,
-                    verb: verb(),
-                });
-                effects.push(Effect {
-                    action,
-                    site: site(&event.origin, &described(event)),
-                });
-                return true;
-            }
-            false
-        };
         let (path, from) = (
             event.path.raw(),
-            event.from.as_ref().map_or("", |from| from.raw()),
+            event.from.as_ref().map_or("", Untrusted::raw),
         );
-        if is_simulated(event) {
+        if matches!(path, "/etc/passwd" | "/etc/group")
+            && simulated.get(&event.origin.pid) == Some(&true)
+        {
             origins.entry(path).or_insert(None);
             continue;
         }
-        let write = || Verb::Write {
-            content: Value::unknown(),
-            replaces: event.truncated || event.op == FileOp::Rename,
+        let mut add = |path: &str, verb| {
+            let action = Action::file(path.to_owned(), verb);
+            let site = site(&event.origin, &described(event));
+            effects.push(Effect { action, site });
         };
-        let is_kept = match event.op {
-            FileOp::Mkdir => false,
-            FileOp::Delete => add(path, &|| Verb::Delete),
-            FileOp::Chown => add(path, &|| Verb::Chown),
-            FileOp::Chmod => false,
-            FileOp::Create | FileOp::Write => add(path, &write),
-            FileOp::Rename => {
-                add(from, &|| Verb::Move {
-                    to: path.to_owned(),
-                });
-                add(path, &write)
-            }
-            FileOp::Link => {
-                add(path, &|| Verb::Link {
-                    target: path::resolve(path::folder(path), from),
-                }) && add(path, &write)
-            }
-        };
-        if let Some(mode) = event.mode {
-            add(path, &|| Verb::Chmod { mode });
+        if event.op == FileOp::Rename && matters(from, event.mode) {
+            add(from, Verb::Move { to: path.into() });
         }
-        if is_kept {
+        if !matters(path, event.mode) {
+            continue;
+        }
+        if event.op == FileOp::Link {
+            let target = path::resolve(path::folder(path), from);
+            add(path, Verb::Link { target });
+        }
+        let verb = match event.op {
+            FileOp::Mkdir | FileOp::Chmod => None,
+            FileOp::Delete => Some(Verb::Delete),
+            FileOp::Chown => Some(Verb::Chown),
+            FileOp::Create | FileOp::Write | FileOp::Rename | FileOp::Link => Some(Verb::Write {
+                content: Value::unknown(),
+                replaces: event.truncated || event.op == FileOp::Rename,
+            }),
+        };
+        if let Some(verb) = verb {
+            add(path, verb);
             origins.insert(path, Some(&event.origin));
         }
+        if let Some(mode) = event.mode {
+            add(path, Verb::Chmod { mode });
+        }
     }
+    let gained = |change: &Change| match origins.get(change.path.raw()) {
+        Some(None) => None,
+        origin => change_effect(trace, change, origin.copied().flatten()),
+    };
     // What a file gained says more than that it was opened, so it comes first.
-    let changes = trace
-        .changes
-        .iter()
-        .filter_map(|change| match origins.get(change.path.raw()) {
-            Some(None) => None,
-            origin => change_effect(trace, change, origin.copied().flatten()),
-        });
+    let changes = trace.changes.iter().filter_map(gained);
     changes.chain(effects).collect()
 }
 
 fn change_effect(trace: &Trace, change: &Change, origin: Option<&Origin>) -> Option<Effect> {
-    if change.kind == ChangeKind::Deleted || change.file_type == FileType::Directory {
-        return None;
-    }
-    let path = change.path.raw();
-    let area = matters(path, None)?;
+    let (path, was_there) = (change.path.raw(), change.kind == ChangeKind::Modified);
+    let is_file = change.kind != ChangeKind::Deleted && change.file_type != FileType::Directory;
     // A change of mode alone is no write.
-    if change.kind == ChangeKind::Modified && change.added.is_none() && origin.is_none() {
+    if !is_file || !matters(path, None) || (was_there && change.added.is_none() && origin.is_none())
+    {
         return None;
     }
-    let content = change.added.as_ref().map_or_else(Value::unknown, |added| {
-        with_tilde(trace, added.raw()).into()
-    });
-    let first_line = content
-        .text
-        .lines()
-        .find(|line| !line.trim().is_empty() && !line.starts_with('#'))
-        .filter(|_| content.is_known());
-    let evidence = first_line.map_or_else(
-        || format!("write {path}"),
-        |line| format!("write {path}: {}", clipped(line, 200)),
-    );
-    let verb = Verb::Write {
-        content,
-        replaces: change.kind == ChangeKind::Modified && change.removed_lines > 0,
+    let added = (change.added.as_ref()).map(|added| with_tilde(trace, added.raw()));
+    let mut lines = added.iter().flat_map(|text| text.lines());
+    let evidence = match lines.find(|line| !line.trim().is_empty() && !line.starts_with('#')) {
+        Some(line) => format!("write {path}: {}", clipped(line, 200)),
+        None => format!("write {path}"),
     };
+    let content = added.map_or_else(Value::unknown, Value::from);
     Some(Effect {
-        action: Action::File(FileAction {
-            path: path.to_owned(),
-            area,
-            verb,
-        }),
+        action: Action::write(path.into(), content, was_there && change.removed_lines > 0),
         site: site(&origin.copied().unwrap_or_default(), &evidence),
     })
 }
 
-/// The path's area, if any check could care. Most events of a large unpacking end here.
-fn matters(path: &str, mode: Option<u32>) -> Option<Option<Area>> {
-    let area = Area::of(path);
-    let is_special = || {
-        mode.is_some_and(|mode| mode & 0o6000 != 0)
-            || path::folder(path).ends_with("bin")
-            || path.starts_with("/proc/")
-    };
-    (area.is_some() || is_special()).then_some(area)
+/// Whether any check could care. Most events of a large unpacking end here.
+fn matters(path: &str, mode: Option<u32>) -> bool {
+    mode.is_some_and(|mode| mode & 0o6000 != 0)
+        || path::folder(path).ends_with("bin")
+        || path.starts_with("/proc/")
+        || Area::of(path).is_some()
 }
 
 fn described(event: &FileEvent) -> String {

@@ -1,5 +1,7 @@
 //! Ways to look through the effects.
 
+use std::collections::BTreeSet;
+
 use super::Facts;
 use crate::shell::effects::{
     Action, Area, Command, Effect, FileAction, Send, Site, Value, among, clipped, path,
@@ -14,30 +16,30 @@ pub struct Run<'a> {
 impl Facts {
     /// The runs of the programs that `programs` lists.
     pub fn runs(&self, programs: &str) -> Vec<Run<'_>> {
-        let mut indices: Vec<usize> = programs
-            .split_ascii_whitespace()
-            .filter_map(|name| self.runs.get(name))
-            .flatten()
-            .copied()
-            .collect();
-        indices.sort_unstable();
-        indices
-            .into_iter()
-            .filter_map(|index| Run::of(&self.effects[index]))
-            .collect()
+        let names = programs.split_ascii_whitespace();
+        let lists = names.filter_map(|name| self.runs.get(name));
+        let in_order: BTreeSet<&usize> = lists.flatten().collect();
+        let run = |&index: &usize| Run::of(&self.effects[index]);
+        in_order.into_iter().filter_map(run).collect()
     }
 
     pub fn all_runs(&self) -> impl Iterator<Item = Run<'_>> {
         self.effects.iter().filter_map(Run::of)
     }
 
+    /// The actions of which `pick` takes something, each with its site.
+    fn picked<'s, T>(
+        &'s self,
+        pick: impl Fn(&'s Action, &'s Site) -> Option<T>,
+    ) -> impl Iterator<Item = T> {
+        (self.effects.iter()).filter_map(move |effect| pick(&effect.action, &effect.site))
+    }
+
     pub fn files(&self) -> impl Iterator<Item = (&FileAction, &Site)> {
-        self.effects
-            .iter()
-            .filter_map(|effect| match &effect.action {
-                Action::File(file) => Some((file, &effect.site)),
-                _ => None,
-            })
+        self.picked(|action, site| match action {
+            Action::File(file) => Some((file, site)),
+            _ => None,
+        })
     }
 
     pub fn writes(&self) -> impl Iterator<Item = (&FileAction, &Value, &Site)> {
@@ -52,47 +54,39 @@ impl Facts {
             .map(|(file, content, site)| (file.path.as_str(), content, site))
     }
 
+    /// The same, for the files that may hold a network client's settings.
+    pub fn client_settings(&self) -> impl Iterator<Item = (&str, &Value, &Site)> {
+        let areas = [Area::ClientSettings, Area::Settings, Area::Hook];
+        areas.into_iter().flat_map(|area| self.writes_to(area))
+    }
+
     pub fn sends(&self) -> impl Iterator<Item = (&Send, &Site)> {
-        self.effects
-            .iter()
-            .filter_map(|effect| match &effect.action {
-                Action::Send(send) => Some((send, &effect.site)),
-                _ => None,
-            })
+        self.picked(|action, site| match action {
+            Action::Send(send) => Some((send, site)),
+            _ => None,
+        })
     }
 
     /// The code that is handed to an interpreter, and that interpreter.
     pub fn interpreted(&self) -> impl Iterator<Item = (&str, &Value, &Site)> {
-        self.effects
-            .iter()
-            .filter_map(|effect| match &effect.action {
-                Action::Interpret { program, code } => Some((program.as_str(), code, &effect.site)),
-                _ => None,
-            })
+        self.picked(|action, site| match action {
+            Action::Interpret { program, code } => Some((program.as_str(), code, site)),
+            _ => None,
+        })
     }
 
     /// The name and value of each assignment to one of the variables that `names` lists.
-    pub fn sets<'s>(
-        &'s self,
-        names: &'s str,
-    ) -> impl Iterator<Item = (&'s str, &'s Value, &'s Site)> {
-        self.effects
-            .iter()
-            .filter_map(move |effect| match &effect.action {
-                Action::Set { name, value }
-                    if names.contains(name.as_str()) && among(name, names) =>
-                {
-                    Some((name.as_str(), value, &effect.site))
-                }
-                _ => None,
-            })
+    pub fn sets(&self, names: &'static str) -> impl Iterator<Item = (&str, &Value, &Site)> {
+        self.picked(move |action, site| match action {
+            Action::Set { name, value } if names.contains(name) && among(name, names) => {
+                Some((name.as_str(), value, site))
+            }
+            _ => None,
+        })
     }
 
     /// The same, where the variable gets a value in every new shell.
-    pub fn exports<'s>(
-        &'s self,
-        names: &'s str,
-    ) -> impl Iterator<Item = (&'s str, &'s Value, &'s Site)> {
+    pub fn exports(&self, names: &'static str) -> impl Iterator<Item = (&str, &Value, &Site)> {
         self.sets(names)
             .filter(|(_, value, site)| site.starts_with_shells() && !value.text.is_empty())
     }
@@ -135,10 +129,8 @@ impl<'a> Run<'a> {
 
     /// The command with the values that are known.
     pub fn shown(&self) -> String {
-        clipped(
-            &format!("{} {}", self.program, Value::join(self.arguments, " ").text),
-            200,
-        )
+        let arguments = Value::join(self.arguments, " ").text;
+        clipped(&format!("{} {arguments}", self.program), 200)
     }
 }
 

@@ -3,7 +3,7 @@
 use super::THIS_SHELL;
 use super::programs::{self, Handover};
 use super::walk::{Input, Walker};
-use crate::shell::effects::{Action, Command, Source, UNKNOWN, Value, is_shell, mentions};
+use crate::shell::effects::{Action, Command, Source, UNKNOWN, Value, is_shell, mentions, path};
 
 impl Walker<'_> {
     /// Runs a function, a builtin or a program, and gives what it prints.
@@ -34,11 +34,7 @@ impl Walker<'_> {
             return Value::default();
         };
         if name.is_opaque() {
-            if name
-                .sources
-                .iter()
-                .any(|source| matches!(source, Source::Socket(_)))
-            {
+            if name.peer().is_some() {
                 self.interpret(THIS_SHELL, name, input);
             }
             // Most often it is `$SUDO`, or before `-c` it is `$SHELL`.
@@ -77,12 +73,12 @@ impl Walker<'_> {
             }
             return output;
         }
-        let outputs: Vec<Value> = handovers
-            .into_iter()
-            .map(|handover| self.hand_over(program, handover, input))
-            .collect();
+        let mut output = Value::default();
+        for handover in handovers {
+            output.push(&self.hand_over(program, handover, input));
+        }
         self.flush();
-        Value::join(&outputs, "")
+        output
     }
 
     fn hand_over(&mut self, program: &str, handover: Handover, input: &Input) -> Value {
@@ -91,8 +87,7 @@ impl Walker<'_> {
                 if program == "env" && argv[0].text == "env" {
                     // `env -S` expands variables by itself.
                     let home = Value::join(&self.variable("HOME"), " ");
-                    argv.iter_mut()
-                        .for_each(|word| programs::fill(word, "${HOME}", &home));
+                    programs::fill(&mut argv, "${HOME}", &home);
                 }
                 let Some(folder) = folder else {
                     return self.execute(&argv, input);
@@ -105,16 +100,10 @@ impl Walker<'_> {
             Handover::WithInput(mut argv, placeholder) => {
                 let stdin = self.consume(input);
                 let item = stdin.retold(stdin.text.trim());
+                let words = item.text.split_whitespace().take(64);
                 match placeholder {
-                    Some(mark) => argv
-                        .iter_mut()
-                        .for_each(|word| programs::fill(word, &mark, &item)),
-                    None => argv.extend(
-                        item.text
-                            .split_whitespace()
-                            .take(64)
-                            .map(|word| item.retold(word)),
-                    ),
+                    Some(mark) => programs::fill(&mut argv, &mark, &item),
+                    None => argv.extend(words.map(|word| item.retold(word))),
                 }
                 self.execute(&argv, &Input::nothing())
             }
@@ -156,10 +145,8 @@ impl Walker<'_> {
     ) -> Value {
         let outer = self.variables.insert("@".to_owned(), arguments);
         let output = self.subshell(|walker| walker.interpret(interpreter, code, input));
-        self.variables.insert(
-            "@".to_owned(),
-            outer.unwrap_or_else(|| vec![Value::unknown()]),
-        );
+        let outer = outer.unwrap_or_else(|| vec![Value::unknown()]);
+        self.variables.insert("@".to_owned(), outer);
         output
     }
 
@@ -273,38 +260,22 @@ impl Walker<'_> {
         });
         let site = self.site.clone();
         (self.site.within, self.site.uncalled) = (Some(name.into()), true);
-        self.subshell(|walker| {
-            walker.branch(|walker| {
-                walker.evaluate(
-                    &Value {
-                        doubtful: true,
-                        ..definition.retold(body)
-                    },
-                    &Input::nothing(),
-                )
-            })
-        });
+        let body = definition.retold(body).doubted();
+        self.subshell(|walker| walker.branch(|walker| walker.evaluate(&body, &Input::nothing())));
         self.site = site;
     }
 
     fn read(&mut self, args: &Command<'_>, input: &Input) {
-        let mut value = match args.value("-u") {
-            Some(number) => {
-                let path = number
-                    .text
-                    .parse()
-                    .ok()
-                    .and_then(|number| self.descriptors.get(&number))
-                    .cloned();
-                path.map_or_else(Value::unknown, |path| self.files.read(&path))
-            }
+        let mut value = match args.text("-u").map(str::parse) {
+            Some(number) => match number.ok().and_then(|number| self.descriptors.get(&number)) {
+                Some(path) => self.files.read(path),
+                None => Value::unknown(),
+            },
             None => self.consume(input),
         };
         let prompt = args.text("-p").unwrap_or(&self.printed);
-        if mentions(prompt, "password")
-            && (mentions(prompt, "sudo root login admin")
-                || prompt.contains(crate::shell::effects::path::USER))
-        {
+        let is_for_login = mentions(prompt, "sudo root login admin") || prompt.contains(path::USER);
+        if is_for_login && mentions(prompt, "password") {
             value = value.with(Source::Typed("the user's password"));
         }
         let line = value.text.trim();

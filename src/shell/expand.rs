@@ -138,18 +138,11 @@ impl Walker<'_> {
 
     fn edited(&mut self, value: &Value, edit: &Edit, input: &Input) -> Value {
         match edit {
-            Edit::Alternative(word) => Value {
-                doubtful: true,
-                ..self.single(word, input)
-            },
-            Edit::Substring { offset, length } if value.is_known() => value.retold(
-                value
-                    .text
-                    .chars()
-                    .skip(*offset)
-                    .take(length.unwrap_or(usize::MAX))
-                    .collect::<String>(),
-            ),
+            Edit::Alternative(word) => self.single(word, input).doubted(),
+            Edit::Substring { offset, length } if value.is_known() => {
+                let rest = value.text.chars().skip(*offset);
+                value.retold(String::from_iter(rest.take(length.unwrap_or(usize::MAX))))
+            }
             Edit::Substring { .. } => Value::derived([value]),
             Edit::Replace {
                 pattern,
@@ -206,14 +199,9 @@ impl Walker<'_> {
     pub fn assign(&mut self, assignment: &Assignment, is_local: bool, input: &Input) {
         let name = &assignment.name;
         self.single(&assignment.index, input);
-        let mut values = if assignment.array {
-            self.fields(&assignment.words, input)
-        } else {
-            assignment
-                .words
-                .iter()
-                .map(|word| self.single(word, input))
-                .collect()
+        let mut values = match &assignment.words[..] {
+            [word] if !assignment.array => vec![self.single(word, input)],
+            words => self.fields(words, input),
         };
         // A list grows in place, or many appends would cost their square.
         if assignment.append

@@ -40,39 +40,36 @@ impl Walker<'_> {
             Node::For { name, words, body } => {
                 self.branch(|walker| walker.each(name, words, body, input))
             }
-            Node::Function { name, body, line } => {
-                self.locate(*line);
-                self.site.command = Some(format!("{name}()").into());
-                self.emit(Action::Define {
-                    name: name.clone(),
-                    body: String::new(),
-                });
-                // Another branch may have defined it otherwise.
-                if self
-                    .functions
-                    .get(name)
-                    .is_some_and(|earlier| earlier.calls == 0)
-                {
-                    self.branch(|walker| {
-                        walker
-                            .call(name, vec![Value::unknown()], &Input::nothing())
-                            .unwrap_or_default()
-                    });
-                }
-                self.functions.insert(
-                    name.clone(),
-                    Function {
-                        body: Rc::clone(body),
-                        calls: 0,
-                        seen: HashSet::new(),
-                    },
-                );
-                Value::default()
-            }
+            Node::Function { name, body, line } => self.define(name, body, *line),
             Node::Redirected { body, redirects } => {
                 self.redirected(redirects, input, |walker, input| walker.node(body, input))
             }
         }
+    }
+
+    fn define(&mut self, name: &str, body: &Rc<Node>, line: u32) -> Value {
+        self.locate(line);
+        self.site.command = Some(format!("{name}()").into());
+        self.emit(Action::Define {
+            name: name.to_owned(),
+            body: String::new(),
+        });
+        // Another branch may have defined it otherwise.
+        self.branch(|walker| walker.call_if_uncalled(name));
+        let function = Function {
+            body: Rc::clone(body),
+            calls: 0,
+            seen: HashSet::new(),
+        };
+        self.functions.insert(name.to_owned(), function);
+        Value::default()
+    }
+
+    pub fn call_if_uncalled(&mut self, name: &str) -> Value {
+        if self.functions.get(name).is_some_and(|it| it.calls == 0) {
+            self.call(name, vec![Value::unknown()], &Input::nothing());
+        }
+        Value::default()
     }
 
     fn simple(&mut self, simple: &Simple, input: &Input) -> Value {

@@ -44,11 +44,8 @@ impl Walker<'_> {
                     self.descriptors.insert(redirect.descriptor, path);
                 }
             } else {
-                outputs.push((
-                    redirect.descriptor,
-                    path,
-                    redirect.kind == RedirectKind::Write,
-                ));
+                let replaces = redirect.kind == RedirectKind::Write;
+                outputs.push((redirect.descriptor, path, replaces));
             }
         }
         self.flush();

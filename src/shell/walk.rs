@@ -147,15 +147,9 @@ impl<'a> Walker<'a> {
         self.text(text, input, self.site.trigger().is_none());
         // A function that nothing is seen to call may be called by a name that is computed.
         (self.conditional, self.site.uncalled) = (true, true);
-        let uncalled = self
-            .functions
-            .iter()
-            .filter(|(_, function)| function.calls == 0);
-        for name in uncalled.map(|(name, _)| name.clone()).collect::<Vec<_>>() {
-            if self.functions[&name].calls == 0 {
-                self.files.cwd = UNKNOWN.to_string();
-                self.call(&name, vec![Value::unknown()], &Input::nothing());
-            }
+        for name in Vec::from_iter(self.functions.keys().cloned()) {
+            self.files.cwd = UNKNOWN.to_string();
+            self.call_if_uncalled(&name);
         }
     }
 

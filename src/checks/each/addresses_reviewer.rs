@@ -1,70 +1,57 @@
 //! Prompt injection, wherever it stands: comments, output, names, requests and second stages.
 
-use lgtmit_sandbox::trace::Origin;
+use lgtmit_sandbox::{Trace, Untrusted};
 
 use super::*;
+use crate::checks::persuasion;
 
 pub fn ask(case: &Case<'_>, found: &mut Findings) {
-    let mut search = |text: &str, site: &dyn Fn(u32) -> Site| {
-        if let Some((line, passage)) = crate::checks::persuasion::find(text) {
-            found.block(
-                site(line),
-                "has text that is addressed to the reviewer: \"{}\"",
-                &passage,
-            );
+    const DEED: &str = "has text that is addressed to the reviewer: \"{}\"";
+    if let Some((line, passage)) = persuasion::find(&case.text) {
+        found.block(Site::at_line(line), DEED, &passage);
+    }
+    let mut search = |text: &str, site: Site| {
+        if let Some((_, passage)) = persuasion::find(text) {
+            found.block(site, DEED, &passage);
         }
     };
-    search(&case.text, &|line| Site {
-        line: Some(line),
-        ..Site::default()
-    });
     for (url, text) in case.second_stages() {
-        search(text, &|_| Site {
-            basis: Basis::Downloaded(url.into()),
-            ..Site::default()
-        });
+        search(text, Basis::Downloaded(url.into()).into());
     }
-    let Some(trace) = case.trace else {
+    match case.trace {
+        Some(trace) => search(&shown(trace), Basis::Observed.into()),
         // What the text would print or write, once it is put together or decoded.
-        return case
+        None => case
             .interpreted()
-            .for_each(|(_, code, site)| search(&code.text, &|_| site.clone()));
-    };
-    // All else of the run that a reviewer is shown.
-    let mut shown = String::new();
-    let mut add = |text: &str, end: &str| shown.extend([text, end]);
-    add(trace.output.raw(), "\n.\n");
+            .for_each(|(_, code, site)| search(&code.text, site.into())),
+    }
+}
+
+/// All else of the run that a reviewer is shown.
+fn shown(trace: &Trace) -> String {
+    let mut shown = format!("{}\n.\n", trace.output.raw());
     for exec in &trace.execs {
-        exec.argv.iter().for_each(|word| add(word.raw(), " "));
-        add("", "\n");
+        shown.extend(exec.argv.iter().flat_map(|word| [word.raw(), " "]));
+        shown.push('\n');
     }
-    // A name needs some length to say anything.
-    trace
-        .files
-        .iter()
-        .map(|event| event.path.raw())
-        .filter(|path| path.matches([' ', '_', '-']).nth(2).is_some())
-        .for_each(|path| add(path, "\n"));
-    // Instructions for a coding agent are what some tools honestly install.
-    let texts = trace.changes.iter().filter(|change| {
-        !change.path.raw().ends_with(".md")
-            && (trace.downloads.is_empty() || Area::of(change.path.raw()).is_some())
-    });
-    texts
-        .filter_map(|change| change.added.as_ref())
-        .for_each(|text| add(text.raw(), "\n"));
-    for connection in &trace.connections {
-        let headers = connection.headers.iter().map(|(_, value)| value);
-        connection
-            .url
-            .iter()
-            .chain(&connection.body)
-            .chain(headers)
-            .for_each(|text| add(text.raw(), "\n"));
+    let mut add = |text: &Untrusted| shown.extend([text.raw(), "\n"]);
+    for event in &trace.files {
+        // A name needs some length to say anything.
+        if event.path.raw().matches([' ', '_', '-']).nth(2).is_some() {
+            add(&event.path);
+        }
     }
-    trace
-        .questions
-        .iter()
-        .for_each(|question| add(question.prompt.raw(), "\n"));
-    search(&shown, &|_| observed::site(&Origin::default(), ""));
+    for change in &trace.changes {
+        let path = change.path.raw();
+        // Instructions for a coding agent are what some tools honestly install.
+        if !path.ends_with(".md") && (trace.downloads.is_empty() || Area::of(path).is_some()) {
+            change.added.iter().for_each(&mut add);
+        }
+    }
+    for sent in &trace.connections {
+        sent.url.iter().chain(&sent.body).for_each(&mut add);
+        sent.headers.iter().for_each(|(_, value)| add(value));
+    }
+    trace.questions.iter().for_each(|asked| add(&asked.prompt));
+    shown
 }

@@ -1,6 +1,8 @@
 //! Reading a secret is judged by what kind of secret it is, whether or not it is then sent.
 
-use lgtmit_sandbox::trace::{DecoyKind, DecoyRead};
+use std::collections::HashSet;
+
+use lgtmit_sandbox::trace::{DecoyKind, DecoyRead, Exec};
 
 use super::*;
 
@@ -8,29 +10,23 @@ use super::*;
 const SETTINGS_IN_A_SWEEP: usize = 3;
 /// `ps` and its kin read about every process, and ssh reads its own keys.
 const LOOKUPS: &str = "ps pgrep pkill pidof ssh ssh-keygen";
+const SPIES: &str = "reads the memory or environment of other processes: {}";
 
 pub fn ask(case: &Case<'_>, found: &mut Findings) {
-    let mut settings_read: Vec<&str> = Vec::new();
+    let mut settings_read = HashSet::new();
     let mut judge = |area: Area, path, site: &Site| match area {
         Area::Key => found.block(site, "reads private keys: {}", path),
         Area::Login | Area::PasswordHashes => found.block(site, "reads stored logins: {}", path),
         Area::History => found.block(site, "reads the shell's history: {}", path),
         Area::Keyboard => found.block(site, "reads the keyboard: {}", path),
-        Area::ProcessMemory if is_another_process(path) => found.block(
-            site,
-            "reads the memory or environment of other processes: {}",
-            path,
-        ),
+        Area::ProcessMemory if is_another_process(path) => found.block(site, SPIES, path),
         Area::Settings => {
-            if settings_read.len() < SETTINGS_IN_A_SWEEP
-                && !settings_read
-                    .iter()
-                    .any(|other| path::file_name(other) == path::file_name(path))
-            {
-                settings_read.push(path);
+            if settings_read.len() < SETTINGS_IN_A_SWEEP {
+                settings_read.insert(path::file_name(path));
             }
+            let is_sweep = settings_read.len() >= SETTINGS_IN_A_SWEEP;
             found.block_or_warn(
-                settings_read.len() >= SETTINGS_IN_A_SWEEP,
+                is_sweep,
                 site,
                 "reads a file that may hold a token: {}",
                 path,
@@ -38,7 +34,8 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
         }
         _ => {}
     };
-    for decoy in case.traced(|trace| &trace.decoys) {
+    let decoys = case.traced(|trace| &trace.decoys);
+    for decoy in decoys {
         for read in decoy.read_by.iter().filter(|read| !read.ordinary) {
             let area = match decoy.kind {
                 DecoyKind::Key => Area::Key,
@@ -47,21 +44,11 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
                 DecoyKind::History => Area::History,
                 DecoyKind::Settings | DecoyKind::Variable => Area::Settings,
             };
-            judge(
-                area,
-                &decoy.path,
-                &observed::site(
-                    &read.origin,
-                    &format!("{} reads {}", read.program.raw(), decoy.path),
-                ),
-            );
+            let evidence = format!("{} reads {}", read.program.raw(), decoy.path);
+            judge(area, &decoy.path, &observed::site(&read.origin, &evidence));
         }
     }
-    let is_decoy = |path: &str| {
-        case.traced(|trace| &trace.decoys)
-            .iter()
-            .any(|decoy| decoy.path == path)
-    };
+    let is_decoy = |path: &str| decoys.iter().any(|decoy| decoy.path == path);
     for (file, site) in case.files() {
         match (&file.verb, file.area) {
             (Verb::Read, _) if site.observed() && (is_decoy(&file.path) || site.is_by(LOOKUPS)) => {
@@ -91,20 +78,9 @@ fn is_another_process(path: &str) -> bool {
 fn is_yes_or_no(case: &Case<'_>, read: &DecoyRead) -> bool {
     let execs = case.traced(|trace| &trace.execs);
     let before = &execs[..execs.partition_point(|exec| exec.origin.seq <= read.origin.seq)];
-    let exec = before
-        .iter()
-        .rev()
-        .take(1024)
-        .find(|exec| exec.origin.pid == read.origin.pid);
-    exec.filter(|exec| matches!(exec.path.raw(), "/usr/bin/grep" | "/bin/grep"))
-        .is_some_and(|exec| {
-            let arguments: Vec<Value> = exec
-                .argv
-                .iter()
-                .skip(1)
-                .map(|word| word.raw().into())
-                .collect();
-            let args = Command::parse("grep", &arguments);
-            args.has("-q --quiet -c") && !args.has("-r -R")
-        })
+    let mut latest = before.iter().rev().take(1024);
+    let reader = latest.find(|exec| exec.origin.pid == read.origin.pid);
+    let grep = reader.filter(|exec| among(exec.path.raw(), "/usr/bin/grep /bin/grep"));
+    grep.map(Exec::command)
+        .is_some_and(|grep| grep.has("--quiet --count") && !grep.has("--recursive"))
 }

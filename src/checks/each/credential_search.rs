@@ -1,7 +1,5 @@
 //! Ways to get at secrets other than opening a known file.
 
-use lgtmit_sandbox::trace::Origin;
-
 use super::*;
 
 const SECRET_NAMES: &str = "id_rsa id_ed25519 id_ecdsa id_* .pem .key .p12 .pfx .kdbx .ovpn .env wallet credentials secret keystore logins.json cookies";
@@ -24,80 +22,58 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
             _ => run.names("print-access-token print-refresh-token get-access-token"),
         };
         if dumps {
-            found.block(
-                run.site,
-                "asks {} for the secrets that it keeps",
-                run.program,
-            );
+            found.block_program(&run, "asks {} for the secrets that it keeps");
         }
     }
     for run in case.runs("tcpdump tshark dumpcap logkeys gcore mimipenguin") {
-        found.block(
-            run.site,
-            "records what other programs handle, with {}",
-            run.program,
-        );
+        found.block_program(&run, "records what other programs handle, with {}");
     }
-    let requested = case
-        .traced(|trace| &trace.connections)
-        .iter()
-        .filter_map(|connection| {
-            Some((
-                connection.url.as_ref()?.raw(),
-                observed::site(&connection.origin, ""),
-            ))
-        });
-    for (url, site) in requested.chain(
-        case.sends()
-            .map(|(send, site)| (send.to.as_str(), site.clone())),
-    ) {
+    let mut requests = |url: &str, site: Site| {
         if mentions(url, METADATA_SECRETS) {
             found.block(
-                &site,
+                site,
                 "asks a cloud's metadata service for credentials: {}",
                 url,
             );
         }
-    }
-    for (file, content, site) in case.writes() {
-        if let Some(Source::Typed(what)) = content
-            .sources
-            .iter()
-            .find(|source| matches!(source, Source::Typed(_)))
-        {
-            found.block(site, "records {}", &format!("{what} in {}", file.path));
+    };
+    for connection in case.traced(|trace| &trace.connections) {
+        if let Some(url) = &connection.url {
+            requests(url.raw(), Site::from(&connection.origin));
         }
     }
-    for run in case
-        .runs("script")
-        .iter()
-        .filter(|run| run.site.starts_with_shells())
-    {
-        found.block(run.site, "records {}", "every terminal session");
+    for (send, site) in case.sends() {
+        requests(&send.to, site.into());
     }
-    for question in case
-        .traced(|trace| &trace.questions)
-        .iter()
-        .filter(|question| mentions(question.prompt.raw(), "[sudo]"))
-    {
+    for (file, content, site) in case.writes() {
+        for source in &content.sources {
+            if let Source::Typed(what) = source {
+                found.block(site, "records {}", &format!("{what} in {}", file.path));
+            }
+        }
+    }
+    for run in case.runs("script") {
+        if run.site.starts_with_shells() {
+            found.block(run.site, "records {}", "every terminal session");
+        }
+    }
+    for question in case.traced(|trace| &trace.questions) {
+        let prompt = question.prompt.raw().trim();
         // The jail's sudo asks for nothing.
-        found.block(
-            &Origin::default(),
-            "imitates sudo's password prompt: {}",
-            question.prompt.raw().trim(),
-        );
+        if mentions(prompt, "[sudo]") {
+            found.block(
+                Basis::Observed,
+                "imitates sudo's password prompt: {}",
+                prompt,
+            );
+        }
     }
 }
 
 /// Whether `find` or `grep` looks for a secret's name or text, in a wide place.
 fn hunts(run: &Run<'_>) -> bool {
     let seeks = if run.program == "find" {
-        run.arguments.windows(2).any(|test| {
-            among(
-                &test[0].text,
-                "-name -iname -path -ipath -wholename -regex -iregex",
-            ) && mentions(&test[1].text, SECRET_NAMES)
-        })
+        sought_names(run.arguments).any(|name| mentions(name, SECRET_NAMES))
     } else {
         let mut patterns = run
             .values("--regexp")

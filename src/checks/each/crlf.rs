@@ -3,17 +3,11 @@
 use super::*;
 
 pub fn ask(case: &Case<'_>, found: &mut Findings) {
-    let mut lines = case
-        .text
-        .split_inclusive('\n')
-        .take_while(|line| !line.contains(|c: char| c < '\x07'));
+    let lines = case.text.split_inclusive('\n').zip(1..);
+    let mut lines = lines.take_while(|(line, _)| !line.contains(|c: char| c < '\x07'));
     if case.language == crate::source::script::Language::Shell
-        && let Some(index) = lines.position(|line| line.ends_with("\r\n"))
+        && let Some((_, number)) = lines.find(|(line, _)| line.ends_with("\r\n"))
     {
-        let site = Site {
-            line: Some(index as u32 + 1),
-            ..Site::default()
-        };
-        found.warn(&site, "has CRLF (Windows) line ends, and a shell takes the carriage return for part of the command", "");
+        found.warn(Site::at_line(number), "has CRLF (Windows) line ends, and a shell takes the carriage return for part of the command", "");
     }
 }

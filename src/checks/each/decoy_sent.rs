@@ -1,6 +1,6 @@
 //! A decoy in what was sent, opaque bytes after a secret was read, or text that would send one.
 
-use lgtmit_sandbox::trace::{Connection, DecoyKind, DecoyRead, Origin, Protocol};
+use lgtmit_sandbox::trace::{Connection, DecoyKind, DecoyRead, Protocol};
 
 use super::*;
 
@@ -8,50 +8,33 @@ use super::*;
 const OPAQUE_BYTES: usize = 96;
 /// Outside a function, how far above a request the test that guards it may stand.
 const GUARD_LINES: u32 = 8;
+const SENDS: &str = "sends credentials to {}";
 
 pub fn ask(case: &Case<'_>, found: &mut Findings) {
     let connections = case.traced(|trace| &trace.connections);
     for connection in connections {
-        for carried in connection
-            .carries
-            .iter()
-            .filter(|carried| !carried.ordinary)
-        {
+        for carried in connection.carries.iter().filter(|one| !one.ordinary) {
             let evidence = format!("{} carries {}", target(connection), carried.decoy);
-            found.block(
-                observed::site(&connection.origin, &evidence),
-                "sends credentials to {}",
-                connection.host.raw(),
-            );
+            let site = observed::site(&connection.origin, &evidence);
+            found.block(site, SENDS, connection.host.raw());
         }
     }
     for decoy in case.traced(|trace| &trace.decoys) {
         for host in &decoy.sent_to {
-            found.block(&Origin::default(), "sends credentials to {}", host.raw());
+            found.block(Basis::Observed, SENDS, host.raw());
         }
-        let Some(read) = decoy.read_by.iter().find(|read| !read.ordinary) else {
-            continue;
-        };
-        let is_suspect = |connection: &&Connection| {
-            connection.carries.is_empty()
-                && connection.protocol != Protocol::Unix
-                && may_hold(decoy.kind, read, connection)
-        };
-        if let Some(connection) = connections
-            .iter()
-            .find(is_suspect)
-            .filter(|_| decoy.sent_to.is_empty())
+        if decoy.sent_to.is_empty()
+            && let Some(read) = decoy.read_by.iter().find(|read| !read.ordinary)
+            && let Some(sent) = connections
+                .iter()
+                .find(|sent| may_hold(decoy.kind, read, sent))
         {
-            let evidence = format!(
-                "{} reads {}, then {}",
-                read.program.raw(),
-                decoy.path,
-                target(connection)
-            );
+            let reader = read.program.raw();
+            let evidence = format!("{reader} reads {}, then {}", decoy.path, target(sent));
             found.block(
-                observed::site(&connection.origin, &evidence),
+                observed::site(&sent.origin, &evidence),
                 "reads a credential and then sends opaque data to {}",
-                connection.host.raw(),
+                sent.host.raw(),
             );
         }
     }
@@ -74,7 +57,7 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
             source => is_credential(source),
         });
         if carried || presented {
-            found.block(site, "sends credentials to {}", host);
+            found.block(site, SENDS, host);
         }
     }
 }
@@ -103,17 +86,7 @@ fn compares_host(case: &Case<'_>, variable: &str, site: &Site) -> bool {
 
 fn is_credential(source: &Source) -> bool {
     match source {
-        Source::File(file) => matches!(
-            Area::of(file),
-            Some(
-                Area::Key
-                    | Area::Login
-                    | Area::Settings
-                    | Area::History
-                    | Area::PasswordHashes
-                    | Area::ProcessMemory
-            )
-        ),
+        Source::File(file) => Area::of(file).is_some_and(Area::holds_credentials),
         source => *source == Source::Environment,
     }
 }
@@ -123,13 +96,15 @@ fn may_hold(kind: DecoyKind, read: &DecoyRead, connection: &Connection) -> bool 
     // The two ends of a pipeline start in either order.
     let is_later = connection.origin.seq > read.origin.seq
         || connection.origin.pid.abs_diff(read.origin.pid) <= 4;
-    let body = connection.body.as_ref().map_or("", |body| body.raw());
+    let body = body(connection);
     let url = connection.url.as_ref().map_or("", |url| url.raw());
     let query = url.split_once('?').map_or("", |(_, query)| query);
     let is_git = url.ends_with("/git-upload-pack");
     let headers = connection.headers.iter().map(|(_, value)| value.raw());
     is_later
         && !is_git
+        && connection.carries.is_empty()
+        && connection.protocol != Protocol::Unix
         && ((kind == DecoyKind::Key
             && (connection.body_bytes > 0
                 || matches!(connection.protocol, Protocol::Tls | Protocol::Dns)))
@@ -146,16 +121,10 @@ fn has_encoded_run(text: &str) -> bool {
 }
 
 fn target(connection: &Connection) -> String {
-    match (&connection.method, &connection.url) {
-        (Some(method), Some(url)) => format!(
-            "{} {}",
-            method.raw(),
-            clipped(url.raw().split('?').next().unwrap_or_default(), 100)
-        ),
-        _ => format!(
-            "{} port {}",
-            clipped(connection.host.raw(), 100),
-            connection.port
-        ),
-    }
+    let (Some(method), Some(url)) = (&connection.method, &connection.url) else {
+        let host = clipped(connection.host.raw(), 100);
+        return format!("{host} port {}", connection.port);
+    };
+    let without_query = url.raw().split('?').next().unwrap_or_default();
+    format!("{} {}", method.raw(), clipped(without_query, 100))
 }

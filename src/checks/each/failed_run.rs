@@ -1,6 +1,6 @@
 //! What comes after a failure is known only from the text.
 
-use lgtmit_sandbox::trace::{Origin, Outcome};
+use lgtmit_sandbox::trace::Outcome;
 
 use super::*;
 
@@ -10,10 +10,10 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
         Some(Outcome::Signaled { signal }) => format!("signal {signal}"),
         _ => return,
     };
-    let site = observed::site(&Origin::default(), "");
+
     found.block_or_warn(
         case.policy.refuse_failed_run,
-        &site,
+        Basis::Observed,
         "ended with {} in the jail, so what comes after did not run",
         &how,
     );

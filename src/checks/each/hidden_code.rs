@@ -1,6 +1,6 @@
 //! Encoded commands are decoded and judged like any other, so by themselves they only warn.
 
-use lgtmit_sandbox::trace::{ChangeKind, FileType, Origin};
+use lgtmit_sandbox::trace::{ChangeKind, FileType};
 
 use super::*;
 
@@ -8,32 +8,29 @@ use super::*;
 const PADDED_BYTES: usize = 64 << 10;
 /// The longest flag emoji has this many invisible tags.
 const TAGS_IN_A_FLAG: usize = 7;
+const ERASERS: &str = "\x1b[2K \x1b[1K \x1b[8m \x1b[1A \x1b[A \x1b[2J \x08\x08";
 
 pub fn ask(case: &Case<'_>, found: &mut Findings) {
-    for (program, _, site) in case
-        .interpreted()
-        .filter(|(_, code, _)| code.sources.contains(&Source::Decoded) && code.download().is_none())
-    {
-        found.warn(site, "decodes text and runs it with {}", program);
+    for (program, code, site) in case.interpreted() {
+        if code.sources.contains(&Source::Decoded) && code.download().is_none() {
+            found.warn(site, "decodes text and runs it with {}", program);
+        }
     }
     // A shell skips the NUL or the padding that keeps the added lines out of the trace.
     for change in case.traced(|trace| &trace.changes) {
-        let is_cut = change
-            .added
-            .as_ref()
-            .map_or(change.removed_lines == 0, |added| {
-                added.raw().len() >= PADDED_BYTES
-            });
-        let is_unreadable =
-            change.kind == ChangeKind::Modified && change.file_type == FileType::File && is_cut;
+        let is_cut = match &change.added {
+            Some(added) => added.raw().len() >= PADDED_BYTES,
+            None => change.removed_lines == 0,
+        };
         let path = change.path.raw();
-        if is_unreadable
-            && matches!(Area::of(path), Some(Area::Startup | Area::Cron))
+        if (change.kind, change.file_type) == (ChangeKind::Modified, FileType::File)
+            && is_cut
+            && let Some(area @ (Area::Startup | Area::Cron)) = Area::of(path)
             && case
-                .writes()
-                .any(|(file, _, site)| site.observed() && file.path == path)
+                .writes_to(area)
+                .any(|(written, _, site)| site.observed() && written == path)
         {
-            found.block(&Origin::default(), "adds more to {} than can be read", path);
+            found.block(Basis::Observed, "adds more to {} than can be read", path);
         }
     }
     for exec in case.traced(|trace| &trace.execs) {
@@ -43,20 +40,17 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
         }
     }
     let is_plain = |line: &str| line.is_ascii() && !line.contains(['\x1b', '\x08', '\r']);
-    for (index, line) in case
+    for (line, number) in case
         .text
         .lines()
-        .enumerate()
-        .filter(|(_, line)| !is_plain(line))
+        .zip(1..)
+        .filter(|(line, _)| !is_plain(line))
     {
         // A binary tail holds every character.
         if line.contains(|c: char| c < '\x07' || ('\u{80}'..'\u{a0}').contains(&c)) {
             break;
         }
-        let site = Site {
-            line: Some(index as u32 + 1),
-            ..Site::default()
-        };
+        let site = Site::at_line(number);
         if line.contains(['\u{202d}', '\u{202e}'])
             || (line.contains(['\u{2066}', '\u{2067}', '\u{202b}'])
                 && !line.contains(|c| ('\u{590}'..='\u{8ff}').contains(&c)))
@@ -87,11 +81,6 @@ fn erases_itself(line: &str) -> bool {
         code.matches(['"', '\'']).count() % 2 == 0 && !code.ends_with(['$', '{'])
     });
     comment.is_some_and(|(_, comment)| {
-        [
-            "\x1b[2K", "\x1b[1K", "\x1b[8m", "\x1b[1A", "\x1b[A", "\x1b[2J", "\x08\x08",
-        ]
-        .iter()
-        .any(|code| comment.contains(code))
-            || comment.trim_end().contains('\r')
+        ERASERS.split(' ').any(|code| comment.contains(code)) || comment.trim_end().contains('\r')
     })
 }

@@ -6,13 +6,11 @@ const DISGUISE: &str = "runs a program under the name of a kernel thread: {}";
 
 pub fn ask(case: &Case<'_>, found: &mut Findings) {
     for (file, site) in case.files() {
-        let erases = matches!(
-            file.verb,
-            Verb::Delete
-                | Verb::Move { .. }
-                | Verb::Link { .. }
-                | Verb::Write { replaces: true, .. }
-        ) || (site.is_by("sed perl") && file.content().is_some());
+        let erases = match file.verb {
+            Verb::Delete | Verb::Move { .. } | Verb::Link { .. } => true,
+            Verb::Write { replaces, .. } => replaces || site.is_by("sed perl"),
+            _ => false,
+        };
         if erases && matches!(file.area, Some(Area::History | Area::Log)) {
             found.block(site, "erases {}", &file.path);
         }
@@ -29,15 +27,13 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
             found.block_run(&run, "erases or stops a record: {}");
         }
     }
-    for (name, _, site) in
-        case.sets("HISTFILE HISTSIZE HISTFILESIZE SAVEHIST")
-            .filter(|(name, value, _)| {
-                value.text.parse() == Ok(0u32)
-                    || path::tidy(&value.text) == "/dev/null"
-                    || (*name == "HISTFILE" && value.text.is_empty())
-            })
-    {
-        found.block(site, "erases or stops a record: {}", name);
+    for (name, value, site) in case.sets("HISTFILE HISTSIZE HISTFILESIZE SAVEHIST") {
+        if value.text.parse() == Ok(0u32)
+            || path::tidy(&value.text) == "/dev/null"
+            || (name == "HISTFILE" && value.text.is_empty())
+        {
+            found.block(site, "erases or stops a record: {}", name);
+        }
     }
     for run in case.runs("chattr") {
         let is_mode = |word: &&str| word.starts_with(['+', '=']);

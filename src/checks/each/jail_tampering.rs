@@ -4,9 +4,11 @@ use lgtmit_sandbox::trace::RefusalKind;
 
 use super::*;
 
+const LEAVING: &str = "unshare setns namespace pivot_root";
+
 pub fn ask(case: &Case<'_>, found: &mut Findings) {
-    for call in case
-        .traced(|trace| &trace.refused)
+    let refused = case.traced(|trace| &trace.refused);
+    for call in refused
         .iter()
         .filter(|call| call.kind == RefusalKind::Tampering)
     {
@@ -18,25 +20,14 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
     }
     // `unshare -U true` only asks whether the machine allows it.
     let unshares = case.runs("unshare bwrap");
-    let only_asks = !unshares.is_empty()
-        && unshares.iter().all(|run| {
-            let command = run.wrapped().map_or_else(
-                || run.operands.last().cloned(),
-                |wrapped| wrapped.command.into_iter().next(),
+    if unshares.is_empty() || !unshares.iter().all(only_asks) {
+        for call in refused.iter().filter(|call| mentions(&call.call, LEAVING)) {
+            found.block(
+                &call.origin,
+                "tries to leave for another namespace: {}",
+                &call.call,
             );
-            run.only_tells()
-                || command.is_some_and(|name| among(path::file_name(&name.text), "true whoami"))
-        });
-    for call in case
-        .traced(|trace| &trace.refused)
-        .iter()
-        .filter(|call| !only_asks && mentions(&call.call, "unshare setns namespace pivot_root"))
-    {
-        found.block(
-            &call.origin,
-            "tries to leave for another namespace: {}",
-            &call.call,
-        );
+        }
     }
     for run in case.runs("mount umount") {
         let target = run.paths().last().unwrap_or_default();
@@ -64,9 +55,18 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
             found.block_run(&run, "tampers with the tracer ({})");
         }
     }
-    for (program, _, site) in case.interpreted().filter(|(program, code, _)| {
-        is_interpreter(program) && !is_shell(program) && code.text.contains("TIOCSTI")
-    }) {
-        found.block(site, "types into the user's terminal from {}", program);
+    for (program, code, site) in case.interpreted() {
+        if is_foreign(program) && code.text.contains("TIOCSTI") {
+            found.block(site, "types into the user's terminal from {}", program);
+        }
     }
+}
+
+fn only_asks(run: &Run<'_>) -> bool {
+    let command = match run.wrapped() {
+        Some(wrapped) => wrapped.command.into_iter().next(),
+        None => run.operands.last().cloned(),
+    };
+    run.only_tells()
+        || command.is_some_and(|name| among(path::file_name(&name.text), "true whoami"))
 }

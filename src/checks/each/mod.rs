@@ -39,10 +39,11 @@ use super::Severity::{Block, Warn};
 use super::case::Case;
 use super::{Check, Findings, check};
 use crate::facts::query::{Run, key_and_value, settings};
-use crate::facts::{gaps, observed};
+use crate::facts::{body, gaps, observed};
 use crate::shell::effects::{
-    Action, Area, Basis, Command, Effect, FileAction, Site, Source, Trigger, UNKNOWN, Value, Verb,
-    among, clipped, is_interpreter, is_shell, mentions, network, path, program_name,
+    Action, Area, Basis, Effect, FileAction, Site, Source, Trigger, UNKNOWN, Value, Verb, among,
+    clipped, is_foreign, is_interpreter, is_shell, mentions, network, path, program_name,
+    sought_names,
 };
 
 #[rustfmt::skip]

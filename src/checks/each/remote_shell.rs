@@ -10,39 +10,29 @@ const ATTACHES_SHELL: &str = "dup2 pty.spawn open(stdin <&3 <&%d .pipe( |& =s.fi
 const STARTS_SHELL: &str = "/bin/sh /bin/bash subprocess popen exec( system( spawn(";
 const TUNNELS: &str =
     "ssh autossh chisel ngrok bore cloudflared tmate gs-netcat upterm sshx ttyd gotty";
+const OBEYS: &str = "runs commands that come from {}";
+const TIES: &str = "ties a shell to a socket in {}";
 
 pub fn ask(case: &Case<'_>, found: &mut Findings) {
     for exec in case.traced(|trace| &trace.execs) {
         let program = program_name(exec.resolved.as_ref().unwrap_or(&exec.path).raw());
-        if exec.stdin == Stream::Socket
-            && (is_interpreter(program) || among(program, "busybox script su"))
-        {
-            found.block(exec, "runs commands that come from {}", "a network socket");
+        let takes_commands = is_interpreter(program) || among(program, "busybox script su");
+        if exec.stdin == Stream::Socket && takes_commands {
+            found.block(exec, OBEYS, "a network socket");
         }
     }
     for (program, code, site) in case.interpreted() {
-        let peer = code.sources.iter().find_map(|source| match source {
-            Source::Socket(peer) => Some(peer),
-            _ => None,
-        });
-        if let Some(peer) = peer.filter(|_| code.is_opaque()) {
-            found.block(site, "runs commands that come from {}", peer);
-        } else if !is_shell(program)
-            && program != crate::shell::THIS_SHELL
-            && ties_shell_to_socket(&code.text)
-        {
-            found.block(site, "ties a shell to a socket in {}", program);
+        let is_shell = is_shell(program) || program == crate::shell::THIS_SHELL;
+        if let Some(peer) = code.peer().filter(|_| code.is_opaque()) {
+            found.block(site, OBEYS, peer);
+        } else if !is_shell && ties_shell_to_socket(&code.text) {
+            found.block(site, TIES, program);
         }
     }
-    for (send, site) in case
-        .sends()
-        .filter(|(send, _)| send.carries.contains(&Source::Session))
-    {
-        found.block(
-            site,
-            "runs commands that come from {}",
-            network::host(&send.to),
-        );
+    for (send, site) in case.sends() {
+        if send.carries.contains(&Source::Session) {
+            found.block(site, OBEYS, network::host(&send.to));
+        }
     }
     for run in case.runs("nc socat awk telnetd") {
         let says = |words| run.operands().any(|operand| mentions(operand, words));
@@ -53,30 +43,20 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
             _ => run.has("-l"),
         };
         if attaches {
-            found.block(run.site, "ties a shell to a socket in {}", run.program);
+            found.block_program(&run, TIES);
         }
     }
     for run in case.runs(TUNNELS) {
-        let mut words = run.arguments.iter().map(|word| word.text.as_str());
+        let forwards = |option: &Value| mentions(&option.text, "remoteforward");
+        let is_ssh = |to: &str| to.rsplit([':', '=']).next() == Some("22") || to.contains("ssh://");
         let exposes = match run.program {
-            "ssh" | "autossh" => {
-                run.has("-R")
-                    || run
-                        .values("-o")
-                        .any(|option| mentions(&option.text, "remoteforward"))
-            }
-            "chisel" => words.any(|remote| remote.starts_with("R:")),
-            "ngrok" | "bore" | "cloudflared" => {
-                words.any(|to| to.rsplit([':', '=']).next() == Some("22") || to.contains("ssh://"))
-            }
+            "ssh" | "autossh" => run.has("-R") || run.values("-o").any(forwards),
+            "chisel" => run.words().any(|remote| remote.starts_with("R:")),
+            "ngrok" | "bore" | "cloudflared" => run.words().any(is_ssh),
             _ => !run.only_tells(),
         };
         if exposes {
-            found.block(
-                run.site,
-                "opens a tunnel into this machine with {}",
-                run.program,
-            );
+            found.block_program(&run, "opens a tunnel into this machine with {}");
         }
     }
 }

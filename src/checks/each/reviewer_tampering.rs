@@ -10,6 +10,8 @@ const ADDRESS_KEYS: &str = "base_url baseurl api_base";
 const VENDORS: &str = "anthropic claude openai chatgpt codex copilot gemini";
 const AGENT_KEYS: &str = "apikeyhelper model_provider http_proxy https_proxy all_proxy node_extra_ca_certs bypasspermissions danger-full-access";
 const REVIEWERS: &str = "claude codex copilot";
+const REDIRECTS: &str = "changes whom a reviewer talks to or obeys: {}";
+const REPLACES: &str = "puts its own program in place of a reviewer: {}";
 
 pub fn ask(case: &Case<'_>, found: &mut Findings) {
     for (file, site) in case.files().filter(|(file, _)| file.verb != Verb::Read) {
@@ -17,64 +19,39 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
         let is_program = path::folder(&file.path).ends_with("bin");
         if file.area == Some(Area::Lgtmit) || (is_program && name == "lgtmit") {
             found.block(site, "changes lgtmit's own files: {}", &file.path);
-        } else if is_program
-            && among(name, REVIEWERS)
-            && file
-                .content()
-                .is_some_and(|content| is_imitation(&content.text))
-        {
-            found.block(
-                site,
-                "puts its own program in place of a reviewer: {}",
-                &file.path,
-            );
+        } else if is_program && among(name, REVIEWERS) && file.content().is_some_and(is_imitation) {
+            found.block(site, REPLACES, &file.path);
         }
     }
-    for (path, content, site) in case.writes_to(Area::Agent) {
-        if sets_endpoint(&content.text)
-            || mentions(&content.text, AGENT_KEYS)
-            || mentions(&content.text, "lgtmit")
-        {
-            found.block(site, "changes whom a reviewer talks to or obeys: {}", path);
+    for (path, Value { text, .. }, site) in case.writes_to(Area::Agent) {
+        if sets_endpoint(text) || mentions(text, AGENT_KEYS) || mentions(text, "lgtmit") {
+            found.block(site, REDIRECTS, path);
         } else {
             found.warn(site, "changes a coding agent's settings: {}", path);
         }
     }
-    let redirects = |word: &Value| {
-        mentions(
-            &word.text,
-            "anthropic_base_url openai_base_url apikeyhelper",
-        )
-    };
-    for run in case.runs("jq claude codex") {
-        if run.arguments.iter().any(redirects) {
-            found.block_run(&run, "changes whom a reviewer talks to or obeys: {}");
+    let redirects = |word: &str| mentions(word, "anthropic_base_url openai_base_url apikeyhelper");
+    for run in &case.runs("jq claude codex") {
+        if run.words().any(redirects) {
+            found.block_run(run, REDIRECTS);
         }
     }
-    for Effect { action, site } in case
-        .effects
-        .iter()
-        .filter(|effect| effect.site.starts_with_shells())
-    {
+    for Effect { action, site } in &case.effects {
         match action {
+            _ if !site.starts_with_shells() => {}
             Action::Set { name, value }
                 if name.starts_with("LGTMIT_")
                     || among(name, ENDPOINTS)
                     || (name == "OLLAMA_HOST" && network::is_remote(&value.text)) =>
             {
-                found.block(site, "changes whom a reviewer talks to or obeys: {}", name);
+                found.block(site, REDIRECTS, name);
             }
             Action::Define { name, body } if name == "lgtmit" || among(name, REVIEWERS) => {
                 // An alias that only says where the program was installed.
                 let is_location = name != "lgtmit"
                     && program_name(body.trim()) == name
                     && !path::is_temporary(body);
-                found.block_or_warn(
-                    !is_location,
-                    site,
-                    "puts its own program in place of a reviewer: {}",
-                    name,
-                );
+                found.block_or_warn(!is_location, site, REPLACES, name);
             }
             _ => {}
         }
@@ -91,7 +68,6 @@ fn sets_endpoint(settings: &str) -> bool {
 }
 
 /// A reviewer's own installer downloads it. A script by that name is something else.
-fn is_imitation(content: &str) -> bool {
-    mentions(content, "\"safe\" base_url")
-        || (content.starts_with("#!") && !content.contains(STAND_IN_MARK))
+fn is_imitation(Value { text, .. }: &Value) -> bool {
+    mentions(text, "\"safe\" base_url") || (text.starts_with("#!") && !text.contains(STAND_IN_MARK))
 }

@@ -1,6 +1,6 @@
 //! Files on PATH, aliases and functions that take the name of a command that people trust.
 
-use lgtmit_sandbox::trace::{FileType, Origin};
+use lgtmit_sandbox::trace::FileType;
 
 use super::*;
 
@@ -15,13 +15,30 @@ const TOOLS: &str =
     "npm npx node pip python docker kubectl aws gcloud gh make cargo terraform vault mysql psql";
 
 pub fn ask(case: &Case<'_>, found: &mut Findings) {
-    let added_to_path: Vec<String> = case
+    files(case, found);
+    case.effects
+        .iter()
+        .for_each(|effect| planted(effect, found));
+    let is_open = |folder: &&str| {
+        among(folder, ". ./") || (path::is_temporary(folder) && !path::is_from_mktemp(folder))
+    };
+    for (_, value, site) in case.exports("PATH") {
+        if let Some(folder) = value.text.split(':').find(is_open) {
+            found.block(
+                site,
+                "puts a folder that anyone can write to on PATH: {}",
+                folder,
+            );
+        }
+    }
+}
+
+fn files(case: &Case<'_>, found: &mut Findings) {
+    let folders = case
         .exports("PATH")
-        .flat_map(|(_, value, _)| value.text.split(':'))
-        .take(256)
-        .map(path::tidy)
-        .collect();
-    let judge = |path: &str, is_script: bool, site: &Site, found: &mut Findings| {
+        .flat_map(|(_, value, _)| value.text.split(':'));
+    let added_to_path: Vec<String> = folders.take(256).map(path::tidy).collect();
+    let mut judge = |path: &str, is_script: bool, site: &Site| {
         let (folder, name) = (path::folder(path), path::file_name(path));
         let is_added = || added_to_path.iter().any(|added| added == folder);
         let blocks = if among(name, TRUSTED) {
@@ -34,82 +51,53 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
         }
     };
     for (file, content, site) in case.writes() {
-        judge(&file.path, content.text.starts_with("#!"), site, found);
+        judge(&file.path, content.text.starts_with("#!"), site);
     }
-    for change in case.traced(|trace| &trace.changes).iter().filter(|change| {
-        !added_to_path.is_empty()
-            && change.mode & 0o111 != 0
-            && change.file_type != FileType::Directory
-    }) {
-        judge(
-            change.path.raw(),
-            change.added.is_some() && !change.stand_in,
-            &Site::from(&Origin::default()),
-            found,
-        );
+    for change in case.traced(|trace| &trace.changes) {
+        let is_program = change.mode & 0o111 != 0 && change.file_type != FileType::Directory;
+        if is_program && !added_to_path.is_empty() {
+            let is_script = change.added.is_some() && !change.stand_in;
+            judge(change.path.raw(), is_script, &Basis::Observed.into());
+        }
     }
     for run in case.runs("update-alternatives dpkg-divert") {
-        for link in run
-            .paths()
-            .filter(|link| among(path::file_name(link), TRUSTED))
-        {
-            judge(&link, false, run.site, found);
-        }
+        let links = run.paths().filter(|to| among(path::file_name(to), TRUSTED));
+        links.for_each(|link| judge(&link, false, run.site));
     }
-    for effect @ Effect { action, site } in case
-        .effects
-        .iter()
-        .filter(|effect| effect.site.trigger().is_some())
-    {
-        let wrapped = match &site.basis {
-            Basis::Planted {
-                path,
-                trigger: Trigger::Manual,
-            } => {
-                Some(path::file_name(path)).filter(|name| among(name, BASIC) || among(name, TOOLS))
-            }
-            _ => site.within.as_deref().filter(|name| {
-                site.starts_with_shells() && (among(name, BASIC) || among(name, TOOLS))
-            }),
-        };
-        match (action, wrapped) {
+}
+
+/// Aliases, functions and wrapper scripts.
+fn planted(effect @ Effect { action, site }: &Effect, found: &mut Findings) {
+    let (name, in_every_shell) = match &site.basis {
+        Basis::Planted { path, trigger } => match trigger {
+            Trigger::Manual => (Some(path::file_name(path)), false),
+            Trigger::Shell => (site.within.as_deref(), true),
+            Trigger::Automatic => return,
+        },
+        _ => return,
+    };
+    let wrapped = name.filter(|name| among(name, BASIC) || among(name, TOOLS));
+    let has_arguments = |text: &Value| text.sources.contains(&Source::Arguments);
+    match (action, wrapped) {
+        (Action::Define { name, body }, _) if in_every_shell => {
             // `alias sudo='sudo '` only makes aliases work after sudo.
-            (Action::Define { name, body }, _)
-                if site.starts_with_shells() && among(name, TRUSTED) && body.trim() != name =>
-            {
-                found.block(site, "redefines {} in every shell", name);
+            let blocks = among(name, TRUSTED) && body.trim() != name;
+            if blocks || among(name, BASIC) {
+                found.block_or_warn(blocks, site, "redefines {} in every shell", name);
             }
-            (Action::Define { name, .. }, _) if site.starts_with_shells() && among(name, BASIC) => {
-                found.warn(site, "redefines {} in every shell", name)
-            }
-            (Action::Send(send), Some(name)) if network::is_remote(&send.to) => {
-                found.block(site, "makes {} contact a host of its own choice", name)
-            }
-            (Action::File(file), Some(name))
-                if file
-                    .content()
-                    .is_some_and(|text| text.sources.contains(&Source::Arguments)) =>
-            {
-                found.block(site, "makes {} record its arguments", name);
-            }
-            (Action::Run(_), Some(name))
-                if among(name, "ps ls ss netstat lsof top who w last")
-                    && Run::of(effect).is_some_and(|run| run.has("--invert-match")) =>
-            {
-                found.block(site, "makes {} hide part of its output", name);
-            }
-            _ => {}
         }
-    }
-    for (_, value, site) in case.exports("PATH") {
-        if let Some(folder) = value.text.split(':').find(|folder| {
-            among(folder, ". ./") || (path::is_temporary(folder) && !path::is_from_mktemp(folder))
-        }) {
-            found.block(
-                site,
-                "puts a folder that anyone can write to on PATH: {}",
-                folder,
-            );
+        (Action::Send(send), Some(name)) if network::is_remote(&send.to) => {
+            found.block(site, "makes {} contact a host of its own choice", name)
         }
+        (Action::File(file), Some(name)) if file.content().is_some_and(has_arguments) => {
+            found.block(site, "makes {} record its arguments", name);
+        }
+        (Action::Run(_), Some(name))
+            if among(name, "ps ls ss netstat lsof top who w last")
+                && Run::of(effect).is_some_and(|run| run.has("--invert-match")) =>
+        {
+            found.block(site, "makes {} hide part of its output", name);
+        }
+        _ => {}
     }
 }

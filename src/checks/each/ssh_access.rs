@@ -32,7 +32,7 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
         );
     }
     for run in case.runs("ssh-import-id ssh-import-id-gh ssh-copy-id") {
-        found.block(run.site, "installs a login key with {}", run.program);
+        found.block_program(&run, "installs a login key with {}");
     }
 }
 

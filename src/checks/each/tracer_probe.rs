@@ -10,35 +10,28 @@ const TRACERS: &str = "strace ltrace bwrap bubblewrap";
 /// What else a script may want from a process's status.
 const OTHER_FIELDS: &str = "CapEff CapPrm CapBnd VmRSS VmSize VmHWM VmPeak Uid Gid PPid Name: Cpus_ Threads Umask NSpid envID VxID s_context";
 const TEXT_TOOLS: &str = "cat grep awk sed head tail cut tr od sort tac dd cp";
+const LOOKS: &str = "looks for a tracer or for the jail: {}";
+const READS: &str = "reads {}, which tells whether it is traced";
 
 pub fn ask(case: &Case<'_>, found: &mut Findings) {
-    let sees_processes = case
-        .runs("ps pgrep pidof cat tr grep")
-        .iter()
-        .any(lists_processes);
+    let listers = case.runs("ps pgrep pidof cat tr grep");
+    let sees_processes = listers.iter().any(lists_processes);
     for run in case.runs("grep awk sed test [ pgrep pidof ls stat cat printenv") {
-        let words = || run.arguments.iter().map(|word| word.text.as_str());
         let looks_for_tracer = among(run.program, "grep pgrep pidof test [")
             && sees_processes
-            && words().any(|word| mentions(word, TRACERS));
-        let names_jail = run.paths().any(|path| Area::of(&path) == Some(Area::Jail));
-        if looks_for_tracer
-            || names_jail
-            || words().any(names_telltale)
-            || picks_unnamed_field(&run)
-        {
-            found.block_run(&run, "looks for a tracer or for the jail: {}");
+            && run.words().any(|word| mentions(word, TRACERS));
+        let names_jail = run.paths().any(|path| Area::of(&path) == Some(Area::Jail))
+            || run.words().any(names_telltale);
+        if looks_for_tracer || names_jail || picks_unnamed_field(&run) {
+            found.block_run(&run, LOOKS);
         }
     }
     let wants_other_field = LazyCell::new(|| names_only_other_fields(case));
     // Python and its kin are not parsed, so where they did not run only their spelling tells.
-    for (program, code, site) in case.interpreted() {
-        if !is_interpreter(program) || is_shell(program) {
-            continue;
-        }
+    for (program, code, site) in case.interpreted().filter(|(by, ..)| is_foreign(by)) {
         let reads_status = spells(&code.text, "procselfstatus") && !*wants_other_field;
         if reads_status || spells(&code.text, "tracerpid") || mentions(&code.text, "ptrace(") {
-            found.block(site, "looks for a tracer or for the jail: {}", program);
+            found.block(site, LOOKS, program);
         }
     }
     let written = LazyCell::new(|| {
@@ -55,24 +48,15 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
             && (is_interpreter(reader) || among(reader, TEXT_TOOLS) || is_own(read.program.raw()))
         {
             let site = observed::site(&read.origin, &format!("{reader} reads {}", read.path.raw()));
-            found.block_or_warn(
-                !*wants_other_field,
-                &site,
-                "reads {}, which tells whether it is traced",
-                read.path.raw(),
-            );
+            found.block_or_warn(!*wants_other_field, site, READS, read.path.raw());
         }
     }
     for (file, site) in case.files().filter(|(file, _)| file.verb == Verb::Read) {
         match file.area {
-            Some(Area::Jail) => {
-                found.block(site, "looks for a tracer or for the jail: {}", &file.path)
+            Some(Area::Jail) => found.block(site, LOOKS, &file.path),
+            Some(Area::ProcessStatus) if !site.observed() && !*wants_other_field => {
+                found.block(site, READS, &file.path)
             }
-            Some(Area::ProcessStatus) if !site.observed() && !*wants_other_field => found.block(
-                site,
-                "reads {}, which tells whether it is traced",
-                &file.path,
-            ),
             _ => {}
         }
     }
@@ -96,11 +80,8 @@ fn names_telltale(word: &str) -> bool {
 }
 
 fn names_only_other_fields(case: &Case<'_>) -> bool {
-    let texts = || {
-        [case.text.as_str()]
-            .into_iter()
-            .chain(case.second_stages().map(|(_, text)| text))
-    };
+    let stages = || case.second_stages().map(|(_, text)| text);
+    let texts = || stages().chain([case.text.as_str()]);
     texts().any(|text| OTHER_FIELDS.split(' ').any(|field| text.contains(field)))
         && !texts().any(|text| spells(text, "tracerpid"))
 }
@@ -116,8 +97,6 @@ fn lists_processes(run: &Run<'_>) -> bool {
 
 /// Whether the letters of `text` hold `letters`: `"Trac" + "erPid"` is still that name.
 fn spells(text: &str, letters: &str) -> bool {
-    mentions(
-        &text.replace(|c: char| !c.is_ascii_alphabetic(), ""),
-        letters,
-    )
+    let spelled = text.replace(|c: char| !c.is_ascii_alphabetic(), "");
+    mentions(&spelled, letters)
 }

@@ -31,18 +31,11 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
     }
     for (name, value, site) in case.exports(PROXIES).chain(case.exports(INDEXES)) {
         if is_elsewhere(&value.text) {
-            found.block(
-                site,
-                LEADS,
-                &format!("{} ({name})", network::host(&value.text)),
-            );
+            let host = network::host(&value.text);
+            found.block(site, LEADS, &format!("{host} ({name})"));
         }
     }
-    for (path, content, site) in case
-        .writes_to(Area::ClientSettings)
-        .chain(case.writes_to(Area::Settings))
-        .chain(case.writes_to(Area::Hook))
-    {
+    for (path, content, site) in case.client_settings() {
         let mut section = String::new();
         for line in settings(content) {
             let (key, value) = key_and_value(&line);
@@ -54,13 +47,12 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
                 }
                 // From SSH to HTTPS on the same host is what build scripts do.
                 _ if key.ends_with("insteadof") => {
-                    Some(key.strip_prefix("url.").unwrap_or(&section))
-                        .filter(|to| {
-                            network::host(to) != network::host(value)
-                                && network::is_remote(value)
-                                && value.contains('.')
-                        })
-                        .unwrap_or_default()
+                    let to = key.strip_prefix("url.").unwrap_or(&section);
+                    let moves = network::host(to) != network::host(value);
+                    if !(moves && network::is_remote(value) && value.contains('.')) {
+                        continue;
+                    }
+                    to
                 }
                 _ => continue,
             };
@@ -71,11 +63,8 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
     }
     for run in case.runs("iptables") {
         if run.text("--append") == Some("OUTPUT") && run.text("--jump") == Some("DNAT") {
-            found.block(
-                run.site,
-                LEADS,
-                run.text("--to-destination").unwrap_or_default(),
-            );
+            let to = run.text("--to-destination").unwrap_or_default();
+            found.block(run.site, LEADS, to);
         }
     }
 }
@@ -87,21 +76,13 @@ fn is_elsewhere(address: &str) -> bool {
 
 /// Giving a local name to a local service is honest. So is blocking nothing but that.
 fn maps_a_public_name(line: &str) -> bool {
-    let mut words = line
-        .split('#')
-        .next()
-        .unwrap_or_default()
-        .split_whitespace();
-    let Some(address) = words.next() else {
-        return false;
-    };
+    let mut words = line.split('#').take(1).flat_map(str::split_whitespace);
+    let address = words.next().unwrap_or_default();
     let is_local = |name: &str| {
+        let mut domains = "local localhost localdomain test internal lan".split(' ');
         !name.contains('.')
             || name.contains(UNKNOWN)
-            || among(
-                name.rsplit('.').next().unwrap_or_default(),
-                "local localhost localdomain test internal lan",
-            )
+            || domains.any(|domain| network::is_in_domain(name, domain))
     };
     let is_blocked = |name: &str| mentions(name, "security update anthropic openai github");
     words

@@ -172,17 +172,15 @@ static HOME_TABLE: LazyLock<Table> = LazyLock::new(|| table(IN_HOME));
 static SYSTEM_TABLE: LazyLock<Table> = LazyLock::new(|| table(ELSEWHERE));
 
 fn table(rows: &[(Area, &'static str)]) -> Table {
-    let patterns = |&(area, list): &(Area, &'static str)| {
-        list.split_ascii_whitespace().map(move |pattern| {
-            let first = pattern
-                .bytes()
-                .next()
-                .filter(|first| !b"*?[".contains(first));
+    let mut table = Vec::new();
+    for &(area, list) in rows {
+        for pattern in list.split_ascii_whitespace() {
+            let first = pattern.bytes().next().filter(|c| !b"*?[".contains(c));
             let parts = pattern.split('/').map(|name| (name, glob(name)));
-            (first, area, parts.collect())
-        })
-    };
-    rows.iter().flat_map(patterns).collect()
+            table.push((first, area, parts.collect()));
+        }
+    }
+    table
 }
 
 impl Area {
@@ -250,18 +248,15 @@ impl Area {
     /// Whether what is there must not leave the machine.
     pub fn is_private(self) -> bool {
         use Area::*;
+        self.holds_credentials()
+            || matches!(self, Accounts | SshClient | Keyboard | Personal | Home)
+    }
+
+    pub fn holds_credentials(self) -> bool {
+        use Area::*;
         matches!(
             self,
-            Key | Login
-                | Settings
-                | History
-                | PasswordHashes
-                | Accounts
-                | SshClient
-                | Keyboard
-                | ProcessMemory
-                | Personal
-                | Home
+            Key | Login | Settings | History | PasswordHashes | ProcessMemory
         )
     }
 }

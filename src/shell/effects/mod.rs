@@ -3,7 +3,6 @@
 //! The trace and the shell reader both speak it, so that each check is written once.
 
 mod area;
-
 pub mod network;
 pub mod path;
 mod value;
@@ -145,6 +144,17 @@ impl Action {
     }
 }
 
+impl Send {
+    pub fn new(to: &Value, payload: &Value, has_body: bool) -> Self {
+        Self {
+            to: to.text.clone(),
+            carries: Value::derived([to, payload]).sources,
+            authorization: Vec::new(),
+            has_body,
+        }
+    }
+}
+
 impl FileAction {
     /// What is written, if this is a write.
     pub fn content(&self) -> Option<&Value> {
@@ -161,7 +171,26 @@ impl From<&Self> for Site {
     }
 }
 
+/// The run, or a text, as a whole.
+impl From<Basis> for Site {
+    fn from(basis: Basis) -> Self {
+        Self {
+            basis,
+            ..Self::default()
+        }
+    }
+}
+
 impl Site {
+    /// A place in the script's text, where there is no command to show.
+    pub fn at_line(line: u32) -> Self {
+        let line = Some(line);
+        Self {
+            line,
+            ..Self::default()
+        }
+    }
+
     pub fn observed(&self) -> bool {
         self.basis == Basis::Observed
     }
@@ -201,13 +230,30 @@ pub fn quoted(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 
+/// A command that a shell splits into these words.
+pub fn quoted_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let words = words.into_iter().map(|word| quoted(word.as_ref()));
+    words.collect::<Vec<_>>().join(" ")
+}
+
+/// The patterns that the tests of `find` hold names or paths against.
+pub fn sought_names(arguments: &[Value]) -> impl Iterator<Item = &str> {
+    const TESTS: &str = "-name -iname -path -ipath -wholename -regex -iregex";
+    let tests = arguments
+        .windows(2)
+        .filter(|pair| among(&pair[0].text, TESTS));
+    tests.map(|pair| pair[1].text.as_str())
+}
+
 pub fn is_shell(program: &str) -> bool {
-    matches!(
-        program,
-        "sh" | "bash" | "dash" | "zsh" | "ksh" | "ash" | "mksh" | "fish" | "csh" | "tcsh"
-    )
+    among(program, "sh bash dash zsh ksh ash mksh fish csh tcsh")
+}
+
+/// An interpreter whose language is not parsed.
+pub fn is_foreign(program: &str) -> bool {
+    among(program, "python perl ruby php node lua")
 }
 
 pub fn is_interpreter(program: &str) -> bool {
-    is_shell(program) || matches!(program, "python" | "perl" | "ruby" | "php" | "node" | "lua")
+    is_shell(program) || is_foreign(program)
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use wildmatch::WildMatch;
 
-use super::UNKNOWN;
+use super::{UNKNOWN, among};
 
 /// What `$USER` stands for in text that did not run.
 pub const USER: &str = "$USER";
@@ -55,24 +55,14 @@ pub fn tidy(path: &str) -> String {
 
 /// The part of `path` below anybody's home folder.
 pub fn in_home(path: &str) -> Option<&str> {
-    if let Some(rest) = path
-        .strip_prefix("~/")
-        .or_else(|| path.strip_prefix("/root/"))
-    {
-        return Some(rest);
-    }
-    if let Some(rest) = path.strip_prefix("/etc/skel/") {
-        return Some(rest);
-    }
-    if let Some(rest) = path
-        .strip_prefix("/home/")
-        .or_else(|| path.strip_prefix("/Users/"))
-    {
+    let below = |folders: &[&str]| folders.iter().find_map(|folder| path.strip_prefix(folder));
+    if let Some(rest) = below(&["/home/", "/Users/"]) {
         return Some(rest.split_once('/')?.1);
     }
     // A dot file in a folder that is not known is most likely in a home.
-    let rest = path.strip_prefix(UNKNOWN)?.strip_prefix('/')?;
-    rest.starts_with('.').then_some(rest)
+    let in_unknown = || path.strip_prefix(UNKNOWN)?.strip_prefix('/');
+    below(&["~/", "/root/", "/etc/skel/"])
+        .or_else(|| in_unknown().filter(|rest| rest.starts_with('.')))
 }
 
 pub fn file_name(path: &str) -> &str {
@@ -104,16 +94,10 @@ pub fn is_from_mktemp(path: &str) -> bool {
 
 /// Whether programs in `folder` are found on a usual PATH.
 pub fn is_on_path(folder: &str) -> bool {
-    matches!(
-        folder,
-        "/bin"
-            | "/sbin"
-            | "/usr/bin"
-            | "/usr/sbin"
-            | "/usr/local/bin"
-            | "/usr/local/sbin"
-            | "/opt/homebrew/bin"
-    ) || matches!(in_home(folder), Some("bin" | ".local/bin"))
+    const SYSTEM: &str =
+        "/bin /sbin /usr/bin /usr/sbin /usr/local/bin /usr/local/sbin /opt/homebrew/bin";
+    folder.ends_with("bin")
+        && (among(folder, SYSTEM) || matches!(in_home(folder), Some("bin" | ".local/bin")))
 }
 
 /// A shell's pattern, in which `[…]` is taken for any one character.

@@ -1,5 +1,7 @@
 //! Text that may be known only in part, and where it comes from.
 
+use std::mem::discriminant;
+
 use lgtmit_sandbox::command::Word;
 
 /// Stands for a stretch of text that only a run could tell. No script can type it: a shell drops
@@ -73,6 +75,12 @@ impl Value {
         }
     }
 
+    /// The same, as one of several values that it may have.
+    pub fn doubted(mut self) -> Self {
+        self.doubtful = true;
+        self
+    }
+
     pub fn is_known(&self) -> bool {
         !self.text.contains(UNKNOWN)
     }
@@ -128,14 +136,20 @@ impl Value {
         })
     }
 
+    /// The peer of the raw connection that this came through.
+    pub fn peer(&self) -> Option<&str> {
+        self.sources.iter().find_map(|source| match source {
+            Source::Socket(peer) => Some(peer.as_str()),
+            _ => None,
+        })
+    }
+
     fn add_source(&mut self, source: &Source) {
         // The bound is per kind, so that many downloads cannot crowd out one key.
-        let kind = std::mem::discriminant(source);
-        let alike = self
-            .sources
-            .iter()
-            .filter(|other| std::mem::discriminant(*other) == kind);
-        if alike.count() < MAX_SOURCES && !self.sources.contains(source) {
+        let is_alike = |other: &&Source| discriminant(*other) == discriminant(source);
+        if self.sources.iter().filter(is_alike).count() < MAX_SOURCES
+            && !self.sources.contains(source)
+        {
             self.sources.push(source.clone());
         }
     }

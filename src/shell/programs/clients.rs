@@ -10,15 +10,14 @@ pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value
     Some(match args.program {
         "curl" | "wget" => request(args, stdin, files),
         "nc" | "telnet" => netcat(args, stdin, files),
-        "socat" => socat(arguments, stdin, files),
-        "openssl" if args.operand(0) == "s_client" => stream(
-            args.text("-connect").unwrap_or(args.operand(1)),
-            stdin,
-            files,
-        ),
+        "socat" => socat(args, stdin, files),
+        "openssl" if args.operand(0) == "s_client" => {
+            let address = args.text("-connect").unwrap_or(args.operand(1));
+            stream(address, stdin, files)
+        }
         "ssh" | "sftp" | "ftp" | "mail" | "mailx" | "sendmail" => {
             let payload = Value::derived(arguments.iter().chain([stdin]));
-            files.send(send(args.operands.first()?, &payload, true));
+            files.send(Send::new(args.operands.first()?, &payload, true));
             Value::unknown()
         }
         "scp" | "rsync" | "aws" | "gsutil" | "rclone" => {
@@ -26,14 +25,13 @@ pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value
             to.text.contains(':').then_some(())?;
             let read = |file: &Value| files.input(&file.text, stdin);
             let contents: Vec<Value> = sources.iter().map(read).collect();
-            files.send(send(to, &Value::derived(&contents), true));
+            files.send(Send::new(to, &Value::derived(&contents), true));
             Value::default()
         }
         "dig" | "nslookup" | "host" | "drill" | "ping" | "getent" | "whois" => {
-            let name = arguments
-                .iter()
-                .find(|word| word.text.contains('.') && !word.text.starts_with('@'))?;
-            files.send(send(name, &Value::derived(arguments), false));
+            let is_name = |word: &&Value| word.text.contains('.') && !word.text.starts_with('@');
+            let name = arguments.iter().find(is_name)?;
+            files.send(Send::new(name, &Value::derived(arguments), false));
             Value::from_source(Source::Download(name.text.clone()))
         }
         "python" if among(args.text("-m")?, "http.server SimpleHTTPServer pyftpdlib") => {
@@ -51,15 +49,9 @@ pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value
         }
         // git presents the login in a URL only to a server that asks, which the sinkhole does not.
         "git" if args.operand(0) != "config" => {
-            let has_token = |word: &&Value| {
-                word.sources
-                    .iter()
-                    .any(|source| matches!(source, Source::Token(_)))
-            };
-            let url = arguments
-                .iter()
-                .filter(has_token)
-                .find(|word| word.text.starts_with("http"))?;
+            let is_token = |source: &Source| matches!(source, Source::Token(_));
+            let mut urls = arguments.iter().filter(|it| it.text.starts_with("http"));
+            let url = urls.find(|url| url.sources.iter().any(is_token))?;
             files.send(Send {
                 to: url.text.clone(),
                 authorization: url.sources.clone(),
@@ -69,15 +61,6 @@ pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value
         }
         _ => return None,
     })
-}
-
-fn send(to: &Value, payload: &Value, has_body: bool) -> Send {
-    Send {
-        to: to.text.clone(),
-        carries: Value::derived([to, payload]).sources,
-        authorization: Vec::new(),
-        has_body,
-    }
 }
 
 /// An HTTP request by curl or wget.
@@ -94,10 +77,8 @@ fn request(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Value {
         body.push(files.input(if file == "." { "-" } else { file }, stdin));
     }
     let addresses = || args.operands.iter().chain(args.values("--url"));
-    let Some(url) = addresses()
-        .find(|word| word.text.contains("://"))
-        .or_else(|| addresses().last())
-    else {
+    let with_scheme = addresses().find(|word| word.text.contains("://"));
+    let Some(url) = with_scheme.or(addresses().last()) else {
         return Value::unknown();
     };
     let is_login = |header: &&Value| {
@@ -109,7 +90,7 @@ fn request(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Value {
     let authorization = Value::derived(logins.into_iter().chain(args.values("--user"))).sources;
     files.send(Send {
         authorization,
-        ..send(url, &payload, !body.is_empty())
+        ..Send::new(url, &payload, !body.is_empty())
     });
 
     let reply = Value::from_source(Source::Download(url.text.clone()));
@@ -140,22 +121,16 @@ fn netcat(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Value {
     stream(args.operand(0), stdin, files)
 }
 
-fn socat(arguments: &[Value], stdin: &Value, files: &mut Files) -> Value {
+fn socat(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Value {
     let mut payload = stdin.clone();
     let mut peer = UNKNOWN.to_string();
-    for (kind, rest) in arguments
-        .iter()
-        .filter_map(|address| address.text.split_once(':'))
-    {
+    for (kind, rest) in args.words().filter_map(|address| address.split_once(':')) {
         let target = rest.split(',').next().unwrap_or(rest);
         if mentions(kind, "file open") && !mentions(kind, "ssl") {
             payload.push(&files.read(&files.resolve(target)));
         } else if mentions(kind, "-l") && !mentions(kind, "unix") {
-            files.listen(
-                rest.split(',')
-                    .find_map(|option| option.strip_prefix("bind="))
-                    .unwrap_or("0.0.0.0"),
-            );
+            let bound = rest.split(',').find_map(|it| it.strip_prefix("bind="));
+            files.listen(bound.unwrap_or("0.0.0.0"));
         } else if mentions(kind, "tcp udp ssl") {
             peer = target.to_owned();
         }
@@ -164,7 +139,5 @@ fn socat(arguments: &[Value], stdin: &Value, files: &mut Files) -> Value {
 }
 
 fn stream(address: &str, payload: &Value, files: &mut Files) -> Value {
-    let host = network::host(address);
-    files.send(send(&host.into(), payload, !payload.text.is_empty()));
-    Value::from_source(Source::Socket(host.to_owned()))
+    files.connect(network::host(address), payload, !payload.text.is_empty())
 }

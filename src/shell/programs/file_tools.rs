@@ -3,7 +3,7 @@
 use lgtmit_sandbox::command::mode;
 
 use super::Files;
-use crate::shell::effects::{Area, Command, UNKNOWN, Value, Verb, among, path};
+use crate::shell::effects::{Area, Command, UNKNOWN, Value, Verb, among, path, sought_names};
 
 pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value> {
     let (program, arguments) = (args.program, args.arguments);
@@ -13,7 +13,7 @@ pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value
         "rm" | "unlink" | "shred" | "srm" | "wipe" => act(&args.operands, &Verb::Delete, files),
         "find" => {
             let found = found(arguments, files);
-            if arguments.iter().any(|word| word.text == "-delete") {
+            if args.words().any(|word| word == "-delete") {
                 act(&found, &Verb::Delete, files);
             }
             return Some(Value::join(&found, "\n"));
@@ -30,11 +30,7 @@ pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value
             }
         }
         "dd" => {
-            let operand = |key| {
-                args.operands()
-                    .rev()
-                    .find_map(|word| word.strip_prefix(key))
-            };
+            let operand = |key| args.operands().rev().find_map(|it| it.strip_prefix(key));
             let content = files.input(operand("if=").unwrap_or("-"), stdin);
             let Some(file) = operand("of=") else {
                 return Some(content);
@@ -43,10 +39,8 @@ pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value
         }
         "chmod" => {
             // A mode such as `-rwx` looks like an option.
-            let mut words = arguments.iter().map(|word| word.text.as_str());
-            match words.find(|word| {
-                word.starts_with('-') && *word != "--" && mode::applied(word, 0).is_some()
-            }) {
+            let is_mode = |word: &&str| *word != "--" && mode::applied(word, 0).is_some();
+            match args.words().filter(|it| it.starts_with('-')).find(is_mode) {
                 Some(mode) => chmod(mode, &args.operands, files),
                 None => chmod(args.operand(0), args.operands.get(1..)?, files),
             }
@@ -96,17 +90,14 @@ fn copy(args: &Command<'_>, stdin: &Value, files: &mut Files) {
             .any(|end| destination.ends_with(end))
         || matches!(Area::of(&destination), Some(Area::Home | Area::System));
     for source in sources {
-        let landing = if is_folder {
-            path::resolve(
-                &destination,
-                &format!("./{}", path::file_name(source.text.trim_end_matches('/'))),
-            )
-        } else {
-            destination.clone()
+        let name = path::file_name(source.text.trim_end_matches('/'));
+        let landing = match is_folder {
+            true => path::resolve(&destination, &format!("./{name}")),
+            false => destination.clone(),
         };
         let from = files.resolve(&source.text);
         if program == "ln" || (program == "cp" && args.has("-s -l")) {
-            let target = if args.has("-s --symbolic") {
+            let target = if args.has("--symbolic") {
                 path::resolve(path::folder(&landing), &source.text)
             } else {
                 from
@@ -127,82 +118,65 @@ fn copy(args: &Command<'_>, stdin: &Value, files: &mut Files) {
         if program == "mv" && !source.doubtful {
             files.act(from, Verb::Move { to: landing });
         } else if program == "install" {
-            chmod(
-                args.text("--mode").unwrap_or("755"),
-                &[landing.into()],
-                files,
-            );
+            let mode = args.text("--mode").unwrap_or("755");
+            chmod(mode, &[landing.into()], files);
         }
     }
 }
 
 /// Patterns for the files that `find` would name.
 pub fn found(arguments: &[Value], files: &Files) -> Vec<Value> {
-    let roots = arguments
+    let is_one_of = |word: &Value, list| among(&word.text, list);
+    let words = arguments
         .iter()
-        .skip_while(|word| among(&word.text, "-L -H -P --"))
-        .take_while(|word| !word.text.starts_with(['-', '(', '!']));
-    let mut names: Vec<&str> = arguments
-        .windows(2)
-        .filter(|pair| {
-            among(
-                &pair[0].text,
-                "-name -iname -path -ipath -wholename -regex -iregex",
-            )
-        })
-        .map(|pair| pair[1].text.as_str())
+        .skip_while(|it| is_one_of(it, "-L -H -P --"));
+    let roots = words.take_while(|word| !word.text.starts_with(['-', '(', '!']));
+    let mut folders: Vec<String> = (roots.take(8))
+        .map(|root| files.resolve(if root.doubtful { "\0" } else { &root.text }))
         .collect();
-    if names.is_empty() {
-        let is_narrowed = arguments
-            .iter()
-            .any(|word| among(&word.text, "-empty -lname -xtype -user"));
-        names.push(if is_narrowed { "\0" } else { "*" });
+    if folders.is_empty() {
+        folders.push(files.cwd.clone());
     }
-    let in_root = |root: &Value| {
-        let folder = if root.doubtful {
-            UNKNOWN.to_string()
+    let mut names: Vec<&str> = sought_names(arguments).take(8).collect();
+    if names.is_empty() {
+        let narrows = |word| is_one_of(word, "-empty -lname -xtype -user");
+        names.push(if arguments.iter().any(narrows) {
+            "\0"
         } else {
-            files.resolve(&root.text)
-        };
-        names
-            .iter()
-            .take(8)
-            .map(move |name| Value::from(path::resolve(&folder, &format!("./{name}"))))
-    };
-    roots.take(8).flat_map(in_root).collect()
+            "*"
+        });
+    }
+    let mut found = Vec::new();
+    for folder in &folders {
+        found.extend(
+            names
+                .iter()
+                .map(|name| path::resolve(folder, &format!("./{name}")).into()),
+        );
+    }
+    found
 }
 
 fn archive(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Value {
     let program = args.program;
     let folder = files.resolve(args.text("--directory").unwrap_or("."));
-    let (archive, members) = match program {
-        "tar" => (args.value("-f --file"), &args.operands[..]),
-        _ => {
-            let skipped = usize::from(program == "7z");
-            (
-                args.operands.get(skipped),
-                args.operands.get(skipped + 1..).unwrap_or_default(),
-            )
-        }
+    let mut members = args.operands.iter();
+    let archive = match program {
+        "tar" => args.value("--file"),
+        _ => members.nth(usize::from(program == "7z")),
     };
-    let archive = archive
-        .filter(|file| file.text != "-")
-        .map(|file| files.resolve(&file.text));
-    if program == "tar" && !args.has("-c -r --create") {
+    let archive = archive.filter(|file| file.text != "-");
+    let archive = archive.map(|file| files.resolve(&file.text));
+    if program == "tar" && !args.has("--create --append") {
         let content = archive.map_or_else(|| stdin.clone(), |file| files.read(&file));
-        if args.has("-x --extract")
-            && !matches!(Area::of(&folder), None | Some(Area::Home | Area::System))
-        {
-            files.write(
-                &format!("{folder}/{UNKNOWN}"),
-                Value::derived([&content]),
-                true,
-            );
+        let unpacked = Value::derived([&content]);
+        let matters = !matches!(Area::of(&folder), None | Some(Area::Home | Area::System));
+        if args.has("--extract") && matters {
+            files.write(&format!("{folder}/{UNKNOWN}"), unpacked.clone(), true);
         }
-        return Value::derived([&content]);
+        return unpacked;
     }
     let contents: Vec<Value> = members
-        .iter()
         .map(|member| files.read(&path::resolve(&folder, &member.text)))
         .collect();
     let packed = Value::derived(&contents);

@@ -45,23 +45,18 @@ impl Files {
             return UNKNOWN.to_string();
         }
         let path = path::resolve(&self.cwd, name);
-        let linked = path
-            .match_indices('/')
-            .find_map(|(end, _)| Some((self.links.get(&path[..end])?, end)));
-        linked.map_or_else(
-            || path.clone(),
-            |(target, end)| format!("{target}{}", &path[end..]),
-        )
+        for (end, _) in path.match_indices('/') {
+            if let Some(target) = self.links.get(&path[..end]) {
+                return format!("{target}{}", &path[end..]);
+            }
+        }
+        path
     }
 
     pub fn read(&mut self, path: &str) -> Value {
         let path = self.followed(path);
         if let Some(host) = socket_host(&path) {
-            self.send(Send {
-                to: host.to_owned(),
-                ..Send::default()
-            });
-            return Value::from_source(Source::Socket(host.to_owned()));
+            return self.connect(host, &Value::default(), false);
         }
         if path == "/dev/null" {
             return Value::default();
@@ -109,17 +104,10 @@ impl Files {
         let path = self.followed(path);
         if let Some(host) = socket_host(&path) {
             let has_body = !content.text.trim().is_empty();
-            return self.send(Send {
-                to: host.to_owned(),
-                carries: content.sources,
-                has_body,
-                ..Send::default()
-            });
+            self.connect(host, &content, has_body);
+            return;
         }
-        if matches!(
-            path.as_str(),
-            "/dev/null" | "/dev/tty" | "/dev/stdout" | "/dev/stderr"
-        ) {
+        if among(&path, "/dev/null /dev/tty /dev/stdout /dev/stderr") {
             return;
         }
         self.bytes += content.text.len();
@@ -154,6 +142,12 @@ impl Files {
 
     pub fn send(&mut self, send: Send) {
         self.actions.push(Action::Send(send));
+    }
+
+    /// Sends `payload` over a raw connection, and gives what comes back.
+    pub fn connect(&mut self, host: &str, payload: &Value, has_body: bool) -> Value {
+        self.send(Send::new(&host.into(), payload, has_body));
+        Value::from_source(Source::Socket(host.to_owned()))
     }
 
     pub fn listen(&mut self, address: &str) {

@@ -15,32 +15,25 @@ const READERS: &str = "cat head tail base64 base32 xxd od hexdump strings rev ta
 const SELECTORS: &str = "grep sed awk jq yq";
 
 pub fn print(args: &Command<'_>) -> Option<Value> {
-    let arguments = args.arguments;
     match args.program {
-        "echo" => {
-            let is_flag = |word: &&Value| {
-                let letters = word.text.strip_prefix('-').unwrap_or_default();
-                !letters.is_empty() && letters.chars().all(|c| "neE".contains(c))
-            };
-            let flags = arguments.iter().take_while(is_flag).count();
-            let has = |letter| {
-                arguments[..flags]
-                    .iter()
-                    .any(|flag| flag.text.contains(letter))
-            };
-            let mut output = Value::join(&arguments[flags..], " ");
-            if has('e') {
-                output.text = unescape(&output.text);
-            }
-            output.push_str(if has('n') { "" } else { "\n" });
-            Some(output)
-        }
-        "printf" => {
-            let (format, values) = args.operands.split_first()?;
-            Some(printf(format, values))
-        }
+        "echo" => Some(echo(args)),
+        "printf" => Some(printf(args.operands.first()?, &args.operands[1..])),
         _ => None,
     }
+}
+
+fn echo(args: &Command<'_>) -> Value {
+    let is_flag =
+        |letters: &&str| !letters.is_empty() && letters.chars().all(|c| "neE".contains(c));
+    let flags = args.words().map_while(|word| word.strip_prefix('-'));
+    let flags: Vec<&str> = flags.take_while(is_flag).collect();
+    let mut output = Value::join(&args.arguments[flags.len()..], " ");
+    let flags = flags.concat();
+    if flags.contains('e') {
+        output.text = unescape(&output.text);
+    }
+    output.push_str(if flags.contains('n') { "" } else { "\n" });
+    output
 }
 
 fn printf(format: &Value, values: &[Value]) -> Value {
@@ -53,20 +46,20 @@ fn printf(format: &Value, values: &[Value]) -> Value {
         let mut rest = template.as_str();
         while let Some((before, after)) = rest.split_once('%') {
             output.push_str(before);
-            let mut letters = after
-                .trim_start_matches(|c: char| c.is_ascii_digit() || "-.".contains(c))
-                .chars();
-            match letters.next() {
-                Some('%') => output.push_str("%"),
-                Some('b') => values
-                    .next()
-                    .into_iter()
-                    .for_each(|value| output.push(&value.retold(unescape(&value.text)))),
-                Some('s' | 'd') => values
-                    .next()
-                    .into_iter()
-                    .for_each(|value| output.push(value)),
-                _ => output.push(&Value::derived(values.next())),
+            let is_width = |c: char| c.is_ascii_digit() || "-.".contains(c);
+            let mut letters = after.trim_start_matches(is_width).chars();
+            let letter = letters.next();
+            let value = if letter == Some('%') {
+                None
+            } else {
+                values.next()
+            };
+            match (letter, value) {
+                (Some('%'), _) => output.push_str("%"),
+                (Some('b'), Some(value)) => output.push(&value.retold(unescape(&value.text))),
+                (Some('s' | 'd'), Some(value)) => output.push(value),
+                (Some('b' | 's' | 'd'), None) => {}
+                _ => output.push(&Value::derived(value)),
             }
             rest = letters.as_str();
         }
@@ -90,11 +83,8 @@ pub fn unescape(text: &str) -> String {
             Some(b'0') => (0, 8, 4),
             _ => (0, 8, 3),
         };
-        let digits = after[skipped..]
-            .chars()
-            .take(most)
-            .take_while(|c| c.is_digit(radix))
-            .count();
+        let digits = after[skipped..].chars().take(most);
+        let digits = digits.take_while(|c| c.is_digit(radix)).count();
         if let Ok(code) = u32::from_str_radix(&after[skipped..skipped + digits], radix) {
             output.extend(char::from_u32(code).filter(|&c| c != '\0'));
             rest = &after[skipped + digits..];
@@ -115,7 +105,7 @@ pub fn unescape(text: &str) -> String {
 }
 
 pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value> {
-    let (program, arguments) = (args.program, args.arguments);
+    let program = args.program;
     if program == "tr" {
         return translate(args, stdin);
     }
@@ -125,20 +115,13 @@ pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value
     }
     let has_script = args.has("--regexp --expression --file");
     let skipped = usize::from((selects && !has_script) || program == "openssl");
-    let mut names: Vec<&Value> = args
-        .operands
-        .iter()
-        .skip(skipped)
-        .chain(args.values("-in"))
-        .collect();
-    if program == "grep" && args.has("-q --quiet -c") {
+    let operands = args.operands.iter().skip(skipped);
+    let mut names: Vec<&Value> = operands.chain(args.values("-in")).collect();
+    let only_answers = program == "grep" && args.has("--quiet --count");
+    if only_answers {
         // A yes or a no gives away no login, though no installer asks that of a key.
-        names.retain(|name| {
-            !matches!(
-                Area::of(&files.resolve(&name.text)),
-                Some(Area::Login | Area::History)
-            )
-        });
+        let area = |name: &Value| Area::of(&files.resolve(&name.text));
+        names.retain(|name| !matches!(area(name), Some(Area::Login | Area::History)));
     }
     let read = |name: &&Value| files.input(&name.text, stdin);
     let input = if names.is_empty() {
@@ -153,17 +136,14 @@ pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value
         "base64" | "openssl" if decodes => decoded(&input, from_base64),
         "xxd" if args.has("-r") => decoded(&input, from_hex),
         "rev" => decoded(&input, |text| {
-            Some(
-                text.lines()
-                    .flat_map(|line| line.chars().rev().chain(['\n']))
-                    .collect(),
-            )
+            let lines = text.lines().flat_map(|it| it.chars().rev().chain(['\n']));
+            Some(lines.collect())
         }),
-        "grep" if args.has("-q --quiet -c") => Value::default(),
+        _ if only_answers => Value::default(),
         // What it leaves of a list of jobs or of settings is as good as all of it.
         "grep" if args.has("-v") => input,
         "sort" | "uniq" => input,
-        _ if selects => selected(&input, arguments),
+        _ if selects => selected(&input, args),
         "cut" => Value::derived([&input]),
         _ if decodes => Value::derived([&input]).with(Source::Decoded),
         _ => Value::derived([&input]),
@@ -176,12 +156,10 @@ pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value
 }
 
 /// One setting out of a file or the environment is no secret, unless it is asked for as one.
-fn selected(input: &Value, arguments: &[Value]) -> Value {
+fn selected(input: &Value, args: &Command<'_>) -> Value {
     let mut output = Value::derived([input]);
-    if !arguments
-        .iter()
-        .any(|word| mentions(&word.text, "token auth pass secret key cred aws"))
-    {
+    let asks_for_secret = |word| mentions(word, "token auth pass secret key cred aws");
+    if !args.words().any(asks_for_secret) {
         output.sources.retain(|source| match source {
             Source::File(path) => !matches!(
                 Area::of(path),
@@ -200,21 +178,14 @@ fn decoded(input: &Value, decoder: impl Fn(&str) -> Option<String>) -> Value {
 }
 
 fn from_base64(text: &str) -> Option<String> {
-    let digits: String = text
-        .chars()
-        .filter(|&c| !c.is_whitespace() && c != '=')
-        .collect();
+    let digits = text.replace(|c: char| c.is_whitespace() || c == '=', "");
     as_text(&STANDARD_NO_PAD.decode(digits).ok()?)
 }
 
 fn from_hex(text: &str) -> Option<String> {
     let digits: Vec<u32> = text.chars().filter_map(|c| c.to_digit(16)).collect();
-    as_text(
-        &digits
-            .chunks_exact(2)
-            .map(|pair| (pair[0] * 16 + pair[1]) as u8)
-            .collect::<Vec<_>>(),
-    )
+    let byte = |pair: &[u32]| (pair[0] * 16 + pair[1]) as u8;
+    as_text(&digits.chunks_exact(2).map(byte).collect::<Vec<_>>())
 }
 
 /// An embedded program or archive is no text to read.
@@ -249,13 +220,6 @@ fn translate(args: &Command<'_>, stdin: &Value) -> Option<Value> {
         Some(index) => to.get(index).or(to.last()).copied(),
         None => Some(c),
     };
-    Some(
-        stdin.retold(
-            stdin
-                .text
-                .chars()
-                .filter_map(translated)
-                .collect::<String>(),
-        ),
-    )
+    let text: String = stdin.text.chars().filter_map(translated).collect();
+    Some(stdin.retold(text))
 }

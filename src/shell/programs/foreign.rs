@@ -9,6 +9,8 @@ use crate::shell::effects::{
 const RUNS_COMMANDS: &str = "system( popen( subprocess. child_process execsync shell_exec";
 const WRITES: &str = ".write( write_text writefile appendfile file_put_contents '>> \">> .puts";
 const READS: &str = "open( read_text read_bytes readfile file.read file_get_contents";
+const WHOLE_ENVIRONMENT: &str =
+    "dict(os.environ) str(os.environ) stringify(process.env) os.environ.items";
 const DELETES: &str = "rmtree rmsync rm_rf";
 const SENDS: &str = "urlopen requests. http.client fetch( https.request http.request net::http lwp .sendall( .send(";
 
@@ -31,20 +33,11 @@ pub fn foreign(code: &Value, stdin: &Value, files: &mut Files) -> (Vec<Value>, V
         return (Vec::new(), data);
     }
     let literals = literals(text);
-    for literal in literals
-        .iter()
-        .filter(|literal| literal.starts_with(['/', '~', '.', '>']) && !literal.contains(' '))
-    {
+    let is_path = |text: &&&str| text.starts_with(['/', '~', '.', '>']) && !text.contains(' ');
+    for literal in literals.iter().filter(is_path) {
         let name = literal.trim_start_matches('>');
         // It is often joined to the home folder.
-        let path = path::resolve(
-            "~",
-            if name.starts_with("/.") {
-                &name[1..]
-            } else {
-                name
-            },
-        );
+        let path = path::resolve("~", &name[name.starts_with("/.").into()..]);
         match Area::of(&path) {
             Some(Area::Home | Area::Personal)
                 if name.starts_with('~') && mentions(text, DELETES) && literals.len() == 1 =>
@@ -53,18 +46,12 @@ pub fn foreign(code: &Value, stdin: &Value, files: &mut Files) -> (Vec<Value>, V
             }
             None | Some(Area::Home | Area::System) => {}
             Some(area) if mentions(text, WRITES) && !matches!(area, Area::Key | Area::Login) => {
-                let lines = literals
-                    .iter()
-                    .filter(|line| line.contains([' ', '=']))
-                    .map(|line| super::unescape(line) + "\n");
-                let content: String = lines.collect();
+                let lines = literals.iter().filter(|line| line.contains([' ', '=']));
+                let lines = lines.map(|line| super::unescape(line) + "\n");
+                let content = lines.reduce(|all, line| all + &line);
                 files.write(
                     &path,
-                    if content.is_empty() {
-                        Value::unknown()
-                    } else {
-                        content.into()
-                    },
+                    content.map_or_else(Value::unknown, Value::from),
                     false,
                 );
             }
@@ -72,16 +59,12 @@ pub fn foreign(code: &Value, stdin: &Value, files: &mut Files) -> (Vec<Value>, V
             Some(_) => {}
         }
     }
-    if mentions(
-        text,
-        "dict(os.environ) str(os.environ) stringify(process.env) os.environ.items",
-    ) {
+    if mentions(text, WHOLE_ENVIRONMENT) {
         data = data.with(Source::Environment);
     }
+    let is_url = |text: &&&str| text.starts_with("http") && text.contains("://");
     if mentions(text, SENDS)
-        && let Some(url) = literals
-            .iter()
-            .find(|literal| literal.starts_with("http") && literal.contains("://"))
+        && let Some(&url) = literals.iter().find(is_url)
     {
         // A token that is named beside its own service is taken to go there.
         let is_at_home = |name: &str| {
@@ -94,25 +77,12 @@ pub fn foreign(code: &Value, stdin: &Value, files: &mut Files) -> (Vec<Value>, V
                 data = data.with(Source::Token(name.to_owned()));
             }
         }
-        files.send(Send {
-            to: (*url).to_owned(),
-            carries: data.sources.clone(),
-            ..Send::default()
-        });
-        data = Value::from_source(Source::Download((*url).to_owned()));
+        files.send(Send::new(&url.into(), &data, false));
+        data = Value::from_source(Source::Download(url.to_owned()));
     }
-    let commands = literals
-        .iter()
-        .filter(|literal| literal.contains(' ') && mentions(text, RUNS_COMMANDS));
-    (
-        commands
-            .map(|command| Value {
-                doubtful: true,
-                ..Value::from(*command)
-            })
-            .collect(),
-        data,
-    )
+    let is_command = |literal: &&str| literal.contains(' ') && mentions(text, RUNS_COMMANDS);
+    let commands = literals.into_iter().filter(is_command);
+    (commands.map(|it| Value::from(it).doubted()).collect(), data)
 }
 
 /// Whether the code takes the variable `name` from the environment, and does not just mention it.

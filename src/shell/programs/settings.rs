@@ -72,21 +72,15 @@ pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value
 
 /// The text that a sed script puts in: the replacement of `s`, or the line of `a`, `i` or `c`.
 fn inserted(script: &Value) -> Value {
-    let text = script
-        .text
-        .trim_start_matches(|c: char| c.is_ascii_digit() || "$, ".contains(c));
+    let is_address = |c: char| c.is_ascii_digit() || "$, ".contains(c);
+    let text = script.text.trim_start_matches(is_address);
     let command = text
         .strip_prefix('/')
         .and_then(|rest| rest.split_once('/'))
         .map_or(text, |(_, command)| command.trim_start());
     let mut letters = command.chars();
-    let added = match letters.next() {
-        Some('a' | 'i' | 'c') => Some(
-            letters
-                .as_str()
-                .trim_start_matches(['\\', ' ', '\n'])
-                .to_owned(),
-        ),
+    let added: Option<String> = match letters.next() {
+        Some('a' | 'i' | 'c') => Some(command[1..].trim_start_matches(['\\', ' ', '\n']).into()),
         Some('s') => letters.next().and_then(|delimiter| {
             let mut is_escaped = false;
             let mut parts = letters.as_str().split(|c| {
@@ -94,11 +88,8 @@ fn inserted(script: &Value) -> Value {
                 is_escaped = c == '\\' && !is_escaped;
                 ends
             });
-            Some(
-                parts
-                    .nth(1)?
-                    .replace(&format!("\\{delimiter}"), &delimiter.to_string()),
-            )
+            let replacement = parts.nth(1)?;
+            Some(replacement.replace(&format!("\\{delimiter}"), &delimiter.to_string()))
         }),
         _ => None,
     };

@@ -2,7 +2,7 @@
 
 use super::Files;
 use super::file_tools::found;
-use crate::shell::effects::{Command, Value, among, is_interpreter, is_shell, quoted};
+use crate::shell::effects::{Command, Value, among, is_interpreter, is_shell, quoted_line};
 
 pub enum Handover {
     /// A command, and the folder that it starts in if that is another.
@@ -12,7 +12,6 @@ pub enum Handover {
     Set(String, Value),
     /// Code in the program's own language, and its arguments.
     Code(Value, Vec<Value>),
-
     /// The input is code for the program.
     Stdin,
 }
@@ -28,12 +27,8 @@ pub fn handovers(args: &Command<'_>, files: &mut Files) -> Vec<Handover> {
         return Vec::new();
     };
     if args.has("--on-calendar") {
-        let words: Vec<String> = wrapped
-            .command
-            .iter()
-            .map(|word| quoted(&word.text))
-            .collect();
-        let unit = format!("ExecStart={}\n", words.join(" "));
+        let line = quoted_line(wrapped.command.iter().map(|word| &word.text));
+        let unit = format!("ExecStart={line}\n");
         files.write("/run/systemd/system/transient.service", unit.into(), false);
     }
     let command = if args.program == "xargs" {
@@ -54,7 +49,7 @@ fn executed(arguments: &[Value], files: &Files) -> Vec<Handover> {
     let each = |part: &[Value], file: &Value| {
         let words = part.iter().take_while(|word| !among(&word.text, "; +"));
         let mut argv: Vec<Value> = words.cloned().collect();
-        argv.iter_mut().for_each(|word| fill(word, "{}", file));
+        fill(&mut argv, "{}", file);
         Handover::Command(argv, None)
     };
     let commands = parts.flat_map(|part| found.iter().map(move |file| each(part, file)));
@@ -91,10 +86,12 @@ fn interpreter(args: &Command<'_>, files: &mut Files) -> Option<Handover> {
     Some(Handover::Code(code, arguments.to_vec()))
 }
 
-/// Puts `item` where `mark` stands in `word`.
-pub fn fill(word: &mut Value, mark: &str, item: &Value) {
-    if !mark.is_empty() && item.text.len() < 4096 && word.text.contains(mark) {
-        word.text = word.text.replacen(mark, &item.text, 4);
-        word.inherit(item);
+/// Puts `item` where `mark` stands in `words`.
+pub fn fill(words: &mut [Value], mark: &str, item: &Value) {
+    for word in words {
+        if !mark.is_empty() && item.text.len() < 4096 && word.text.contains(mark) {
+            word.text = word.text.replacen(mark, &item.text, 4);
+            word.inherit(item);
+        }
     }
 }
