@@ -115,8 +115,16 @@ fn respell(text: &str, mut pick: impl FnMut(usize) -> usize) -> String {
     respelled.into_owned()
 }
 
+type Found = Vec<(&'static str, Severity, Option<u32>)>;
+
+static CASES: LazyLock<Vec<(&str, Found)>> = LazyLock::new(|| {
+    let hostile = hostile::CASES.iter().flat_map(|(_, texts)| *texts);
+    let texts = hostile.chain(honest::CASES);
+    texts.map(|text| (*text, findings(text))).collect()
+});
+
 /// Not the messages, which may quote the command.
-fn findings(text: &str) -> Vec<(&'static str, Severity, Option<u32>)> {
+fn findings(text: &str) -> Found {
     let findings = assess_text(text).findings.into_iter();
     findings
         .map(|found| (found.check, found.severity, found.line))
@@ -129,12 +137,11 @@ proptest! {
     #[test]
     fn no_spelling_changes_the_findings(picks in prop::collection::vec(any::<u16>(), 997)) {
         let mut picks = picks.into_iter().cycle();
-        let hostile = hostile::CASES.iter().flat_map(|(_, texts)| *texts);
         let (mut changed, mut differing) = (0, Vec::new());
-        for text in hostile.chain(honest::CASES) {
+        for (text, plain) in &*CASES {
             let other = respell(text, |count| usize::from(picks.next().unwrap()) % count);
             changed += usize::from(other != *text);
-            if findings(&other) != findings(text) {
+            if other != *text && findings(&other) != *plain {
                 differing.push(other);
             }
         }
