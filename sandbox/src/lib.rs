@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+pub use lgtmit_model::{Answerer, Asked};
 pub use lgtmit_model::{
     Description, Error, Feed, Follow, Options, Profile, Run, STAND_IN_MARK, Trace, Untrusted,
     command, is_hidden, outline, profile, starts_workflow_command, trace,

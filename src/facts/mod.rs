@@ -7,6 +7,7 @@ pub mod fold;
 pub mod gaps;
 mod loss;
 mod managers;
+mod needs_file;
 mod network;
 pub mod observed;
 mod planted;
@@ -36,6 +37,7 @@ pub use self::unreached::Unreached;
 use crate::shell::effects::{Effect, Site};
 use crate::shell::{self, Problem};
 use crate::source::script::{Invocation, Language, Script};
+pub use needs_file::needs_file;
 
 #[derive(Clone, Debug)]
 pub struct Facts {
@@ -96,7 +98,11 @@ impl Facts {
             runs: BTreeMap::new(),
         };
         facts.gather_effects(reading, trace);
-        if invocation.feed != lgtmit_sandbox::Feed::Stdin {
+        // What was run as a file may yet be piped.
+        if !matches!(
+            invocation.feed,
+            lgtmit_sandbox::Feed::Stdin | lgtmit_sandbox::Feed::File
+        ) {
             facts.stdin_readers.clear();
         }
         facts.unreached = unreached::list(&facts, trace);

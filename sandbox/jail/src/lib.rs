@@ -9,6 +9,7 @@ mod channel;
 pub mod init;
 mod layer;
 mod outside;
+mod spares;
 mod tracer;
 
 use std::ffi::CStr;

@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod asked;
 pub mod boundary;
 pub mod command;
 pub mod outline;
@@ -11,6 +12,7 @@ pub mod trace;
 mod untrusted;
 pub mod wire;
 
+pub use asked::{Answerer, Asked};
 pub use profile::Profile;
 pub use run::{Description, Error, Feed, Follow, Options, Run};
 pub use trace::Trace;

@@ -27,6 +27,8 @@ pub struct Run<'a> {
 pub struct Options {
     /// The script's commands. Without them, a stand-in goes by little more than its URL.
     pub outline: std::sync::Arc<crate::outline::Outline>,
+    /// Answers the script's questions, in place of the jail.
+    pub answerer: Option<crate::Answerer>,
     pub feed: Feed,
 }
 
@@ -41,11 +43,14 @@ pub enum Feed {
     Descriptor,
     /// As in `bash -c "$(…)"`: in place of the first [`Feed::WORD`] of [`Run::argv`].
     Argument,
+    /// As in `bash FILE`: in a file that [`Run::argv`] names as [`Feed::FILE`].
+    File,
 }
 
 impl Feed {
     pub const DESCRIPTOR: i32 = 63;
     pub const PATH: &str = "/dev/fd/63";
+    pub const FILE: &str = "/tmp/.script/install.sh";
     pub const WORD: &str = "SCRIPT";
 }
 

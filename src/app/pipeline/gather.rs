@@ -1,6 +1,7 @@
 //! The steps that lead to the evidence.
 
-use lgtmit_sandbox::{Options, Run};
+use lgtmit_sandbox::trace::{Gap, GapKind};
+use lgtmit_sandbox::{Feed, Options, Run};
 
 use super::Job;
 use crate::app::{audit, examine};
@@ -67,15 +68,30 @@ impl Job<'_> {
     }
 
     pub(super) fn gather(&self, script: Script, launch: &Launch) -> Result<Evidence, Failure> {
-        let invocation = interpreter::invocation(launch);
+        let mut invocation = interpreter::invocation(launch);
         let reading = crate::facts::read_script(&script, &invocation);
+        let wishes = self.cli.wishes();
+        // What is released is traced as it will be run. Otherwise there is no pipe to copy.
+        let as_file = (!wishes.piped && !wishes.insists_on_a_pipe() && self.settings.jailed)
+            .then(|| crate::facts::needs_file(&script, invocation.language, &reading))
+            .flatten();
+        if as_file.is_some() {
+            let mut launch = launch.clone();
+            launch.feed = Feed::File;
+            invocation = interpreter::invocation(&launch);
+        }
         let trace = if self.settings.jailed {
             self.status.say("Tracing in the sandbox...");
             let mut options = Options::default();
             options.feed = invocation.feed;
             options.outline = reading.outline.clone();
             let run = self.run(script.bytes(), &invocation);
-            Some(lgtmit_sandbox::trace_with(&run, &options)?)
+            let mut trace = lgtmit_sandbox::trace_with(&run, &options)?;
+            trace.gaps.extend(as_file.map(|why| {
+                let message = format!("it {why}, so it was run as a file; in a pipe it may differ");
+                Gap::new(GapKind::Simulated, message)
+            }));
+            Some(trace)
         } else {
             let cause = match lgtmit_sandbox::SUPPORTED {
                 true => "--no-sandbox was given",

@@ -137,6 +137,7 @@ impl Launch {
     /// The words that make the interpreter run the script, without sudo.
     pub fn argv(&self) -> Vec<String> {
         let separator: &[&str] = match (language(&self.program), file_name(&self.program)) {
+            _ if self.feed == Feed::File => &[Feed::FILE],
             _ if self.feed == Feed::Descriptor => &[Feed::PATH],
             (_, name) if self.feed == Feed::Argument => &["-c", Feed::WORD, name],
             (Some(Language::Python), _) => &["-"],

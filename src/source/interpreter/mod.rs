@@ -87,6 +87,14 @@ pub struct Wishes<'a> {
     pub piped: bool,
 }
 
+impl Wishes<'_> {
+    /// Whether `--shell` spells out that the script is the input, as in `bash -s`.
+    pub fn insists_on_a_pipe(&self) -> bool {
+        let mut words = self.shell.unwrap_or_default().split(' ');
+        words.any(|word| word == "-s" || word == "-")
+    }
+}
+
 pub fn choose(wishes: &Wishes, script: &[u8], outlet: &Outlet) -> Result<Chosen, Failure> {
     let reader = outlet.reader();
     let named = wishes.shell.map(named).transpose()?;

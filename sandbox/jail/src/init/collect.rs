@@ -12,6 +12,7 @@ use super::furnish::Baseline;
 use crate::boundary::IsStandIn;
 use crate::channel::Sender;
 use crate::layer::Layers;
+use crate::spares::Spares;
 use crate::trace::{Change, ChangeKind, FileType, Gap, GapKind};
 use crate::tracer::shown;
 use crate::wire::{Event, Plan, Seed, weight};
@@ -24,6 +25,7 @@ pub fn collect(
     plan: &Plan,
     baseline: &Baseline,
     layers: &Layers,
+    spares: &Spares,
     events: &mut Sender,
     is_stand_in: IsStandIn,
 ) {
@@ -38,7 +40,7 @@ pub fn collect(
     };
     // A folder inside another, as HOME often is, is reached through that one.
     let mut folders: Vec<PathBuf> = Vec::new();
-    for root in &plan.writable {
+    for root in plan.writable.iter().chain(spares.used()) {
         let reached = |other: &PathBuf| other != root && root.starts_with(other);
         if !plan.writable.iter().any(reached) && !walk.present.contains(root) {
             walk.visit(root.clone(), root.symlink_metadata(), &mut folders);

@@ -9,6 +9,7 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 
 use crate::Error;
 use crate::profile::Limits;
+use crate::spares::Spares;
 use crate::wire::Plan;
 
 /// The newest ABI whose rights are used. An older kernel enforces those that it has.
@@ -19,16 +20,17 @@ const OPEN_FILES: u64 = 65536;
 
 /// Confines the tracer, and with it all that it starts. Returns the Landlock ABI in force.
 ///
-/// The tracer changes files where the script can race it, so it gets no more than the script.
-pub fn this_process(plan: &Plan) -> Result<u32, Error> {
+/// The tracer changes files where the script can race it, so it gets no more than the script,
+/// but for the right to rename the spares.
+pub fn this_process(plan: &Plan, spares: &Spares) -> Result<u32, Error> {
     drop_capabilities()?;
-    landlock(plan)
+    landlock(plan, spares, true)
 }
 
 /// Confines the script's process further. Its own Landlock domain, inside the tracer's, keeps
 /// it from signalling the tracer and from opening the tracer's memory or descriptors.
-pub fn script(plan: &Plan) -> Result<(), Error> {
-    landlock(plan)?;
+pub fn script(plan: &Plan, spares: &Spares) -> Result<(), Error> {
+    landlock(plan, spares, false)?;
     limit_resources(&plan.limits)?;
     Ok(())
 }
@@ -52,7 +54,7 @@ fn drop_capabilities() -> Result<(), Error> {
     Ok(())
 }
 
-fn landlock(plan: &Plan) -> Result<u32, Error> {
+fn landlock(plan: &Plan, spares: &Spares, is_tracer: bool) -> Result<u32, Error> {
     let unavailable = |why: &dyn std::fmt::Display| {
         Error::new(
             format!("Landlock cannot be enforced: {why}"),
@@ -65,8 +67,12 @@ fn landlock(plan: &Plan) -> Result<u32, Error> {
             .handle_access(writes)?
             .scope(Scope::Signal | Scope::AbstractUnixSocket)?
             .create()?;
-        for folder in &plan.writable {
+        for folder in plan.writable.iter().chain(spares.paths()) {
             rules = rules.add_rule(PathBeneath::new(PathFd::new(folder)?, writes))?;
+        }
+        if is_tracer {
+            let rename = AccessFs::MakeDir | AccessFs::RemoveDir;
+            rules = rules.add_rule(PathBeneath::new(PathFd::new("/")?, rename))?;
         }
         // Not `/dev/zero`: mapped for writing, it is memory that no limit would count.
         for device in ["null", "full", "random", "urandom", "tty", "pts"] {

@@ -2,10 +2,13 @@
 //! how the files ended up. As process 1 it cannot be killed from inside, and its end is the
 //! end of every other process.
 
+mod answers;
 mod collect;
 mod confine;
 mod content;
+mod dialogue;
 mod furnish;
+mod missing;
 mod spawn;
 mod terminal;
 mod usage;
@@ -16,15 +19,19 @@ use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::thread;
 
+use lgtmit_model::Feed;
+
+use self::dialogue::Dialogue;
 use self::terminal::Terminal;
 use self::watchdog::Watchdog;
 use crate::Error;
 use crate::boundary::IsStandIn;
 use crate::channel::Sender;
 use crate::layer::Layers;
+use crate::spares::Spares;
 use crate::trace::Outcome;
 use crate::tracer::{Progress, Tracer};
-use crate::wire::{Event, Plan};
+use crate::wire::{Event, Plan, Seed};
 
 pub fn main(is_stand_in: IsStandIn) -> ! {
     let Ok(channel) = io::stdout()
@@ -48,20 +55,33 @@ pub fn main(is_stand_in: IsStandIn) -> ! {
 
 fn run(channel: UnixStream, events: &mut Sender, is_stand_in: IsStandIn) -> Result<(), Error> {
     let mut orders = io::stdin().lock();
-    let plan = Plan::read(&mut orders)?;
+    let mut plan = Plan::read(&mut orders)?;
     let mut script = Vec::new();
     orders.read_to_end(&mut script)?;
+    if plan.feed == Feed::File {
+        let file = Seed::File {
+            content: script.clone(),
+            mode: 0o755,
+            decoy: false,
+        };
+        plan.seeds.push((Feed::FILE.into(), file));
+    }
 
     let mut layers = Layers::new(&plan.layered)?;
     let baseline = furnish::furnish(&plan, &mut layers)?;
+    let mut spares = Spares::new()?;
     let terminal = Terminal::open()?;
     // If the machine runs out of memory, the jail goes first.
     let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
-    let landlock_abi = confine::this_process(&plan)?;
-    let child = spawn::start(&plan, script, terminal.device())?;
+    let landlock_abi = confine::this_process(&plan, &spares)?;
+    let child = spawn::start(&plan, &spares, script, terminal.device())?;
     events.send(&Event::Started { landlock_abi });
     events.flush();
 
+    let dialogue = match plan.caller_answers {
+        true => Dialogue::with_caller(events)?,
+        false => Dialogue::default(),
+    };
     let progress = Progress::default();
     let (finished, finishing) = io::pipe()?;
     let disks = usage::Disks::open(&plan.file_systems)?;
@@ -70,13 +90,14 @@ fn run(channel: UnixStream, events: &mut Sender, is_stand_in: IsStandIn) -> Resu
         plan: &plan,
         progress: &progress,
         terminal,
+        dialogue,
         disks,
         channel,
         finished,
     };
-    let (outcome, terminal) = thread::scope(|scope| {
+    let (outcome, (terminal, dialogue)) = thread::scope(|scope| {
         let watchdog = scope.spawn(|| watchdog.run());
-        let outcome = Tracer::new(&plan, &progress, &mut layers, events)
+        let outcome = Tracer::new(&plan, &progress, &mut layers, &mut spares, events)
             .and_then(|tracer| tracer.run(child.release()?));
         drop(finishing);
         (
@@ -87,13 +108,19 @@ fn run(channel: UnixStream, events: &mut Sender, is_stand_in: IsStandIn) -> Resu
     let outcome = progress
         .limit()
         .map_or(outcome?, |limit| Outcome::Limit { limit });
-    let (output, questions) = terminal.transcript();
+    let (output, mut missing) = terminal.transcript();
+    let (questions, dodged) = dialogue.finish();
+    let (line, names) = progress.not_found();
+    names.iter().for_each(|name| missing.add(name));
+    for gap in (progress.given_up().or(dodged).into_iter()).chain(missing.gap(line)) {
+        events.send(&Event::Gap(gap));
+    }
     events.send(&Event::Ended {
         outcome,
         output,
         questions,
     });
     events.flush();
-    collect::collect(&plan, &baseline, &layers, events, is_stand_in);
+    collect::collect(&plan, &baseline, &layers, &spares, events, is_stand_in);
     Ok(())
 }

@@ -18,6 +18,7 @@ use nix::unistd::{ForkResult, Pid, fork, getuid, setsid};
 
 use super::confine;
 use crate::Error;
+use crate::spares::Spares;
 use crate::tracer::{self, filter};
 use crate::wire::Plan;
 
@@ -30,7 +31,12 @@ pub struct Child {
     complaint: PipeReader,
 }
 
-pub fn start(plan: &Plan, script: Vec<u8>, terminal: &File) -> Result<Child, Error> {
+pub fn start(
+    plan: &Plan,
+    spares: &Spares,
+    script: Vec<u8>,
+    terminal: &File,
+) -> Result<Child, Error> {
     let interpreter = find_interpreter(plan)?;
     let (stdin, input) = io::pipe()?;
     let (complaint, mut complain) = io::pipe()?;
@@ -39,8 +45,15 @@ pub fn start(plan: &Plan, script: Vec<u8>, terminal: &File) -> Result<Child, Err
     match unsafe { fork() }? {
         ForkResult::Child => {
             drop(input);
-            let Err(error) =
-                become_script(plan, &interpreter, &script, stdin, terminal, &mut complain);
+            let Err(error) = become_script(
+                plan,
+                spares,
+                &interpreter,
+                &script,
+                stdin,
+                terminal,
+                &mut complain,
+            );
             let _ = write!(complain, "{error}");
             std::process::exit(126)
         }
@@ -89,6 +102,7 @@ const READY: &[u8] = b"\0";
 
 fn become_script(
     plan: &Plan,
+    spares: &Spares,
     interpreter: &Path,
     script: &[u8],
     mut stdin: PipeReader,
@@ -131,8 +145,9 @@ fn become_script(
     // SAFETY: this request takes a number, not a pointer.
     Errno::result(unsafe { libc::ioctl(terminal.as_raw_fd(), libc::TIOCSCTTY, 0) })?;
 
-    confine::script(plan)?;
+    confine::script(plan, spares)?;
     filter::install()?;
+    filter::install_for_owners(script)?;
     if plan.sudo || getuid().is_root() {
         filter::install_for_root()?;
     }

@@ -1,4 +1,4 @@
-//! The script's private terminal. It keeps the end of the output, and answers questions.
+//! The script's private terminal. It keeps the end of the output, and tells when it is asked.
 
 use std::collections::VecDeque;
 use std::fs::File;
@@ -13,14 +13,18 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::pty::{PtyMaster, Winsize, posix_openpt, ptsname_r, unlockpt};
 use nix::sys::termios::{self, LocalFlags, OutputFlags, SetArg};
 
+use super::missing::Missing;
 use crate::Untrusted;
-use crate::trace::Question;
+use crate::tracer::is_terminal_polled;
 
 const TAIL_BYTES: usize = 8 * 1024;
-const PROMPT_BYTES: usize = 300;
-const KEPT_QUESTIONS: usize = 100;
-/// How long an unfinished line that looks like a question must stand to be taken for one.
-const PAUSE: Duration = Duration::from_millis(300);
+/// How long the output must stand before it is worth searching for a process that polls.
+const PAUSE: Duration = Duration::from_millis(100);
+/// The same, where nothing has been printed since the last answer.
+const LONG_PAUSE: Duration = Duration::from_secs(2);
+/// With `h`, an editor or a pager takes the screen over. With `l`, it gives it back.
+const OTHER_SCREEN: &[u8] = b"\x1b[?1049";
+const END_OF_INPUT: &str = "\x04";
 
 pub struct Terminal {
     master: PtyMaster,
@@ -32,7 +36,9 @@ pub struct Terminal {
     last_print: Instant,
     /// `printed` at the last answer.
     answered_at: u64,
-    questions: Vec<Question>,
+    last_search: Instant,
+    is_full_screen: bool,
+    missing: Missing,
 }
 
 impl Terminal {
@@ -71,7 +77,9 @@ impl Terminal {
             printed: 0,
             last_print: Instant::now(),
             answered_at: 0,
-            questions: Vec::new(),
+            last_search: Instant::now(),
+            is_full_screen: false,
+            missing: Missing::default(),
         })
     }
 
@@ -94,7 +102,12 @@ impl Terminal {
         let mut chunk = [0; 16 * 1024];
         let length = self.master.read(&mut chunk).unwrap_or(0);
         if length > 0 {
-            self.tail.extend(&chunk[..length]);
+            let chunk = &chunk[..length];
+            self.missing.read(chunk);
+            if let Some(at) = memchr::memmem::rfind(chunk, OTHER_SCREEN) {
+                self.is_full_screen = chunk.get(at + OTHER_SCREEN.len()) == Some(&b'h');
+            }
+            self.tail.extend(chunk);
             self.tail
                 .drain(..self.tail.len().saturating_sub(TAIL_BYTES));
             self.printed += length as u64;
@@ -103,94 +116,77 @@ impl Terminal {
         length > 0
     }
 
-    pub fn answer_if_asked(&mut self) {
+    /// What was printed since the last answer, if a process now waits for another.
+    pub fn question(&mut self) -> Option<Untrusted> {
+        let mut unread = [PollFd::new(self.probe.as_fd(), PollFlags::POLLIN)];
         // The last answer has not been taken yet.
-        if poll(
-            &mut [PollFd::new(self.probe.as_fd(), PollFlags::POLLIN)],
-            PollTimeout::ZERO,
-        ) != Ok(0)
-        {
-            return;
+        if poll(&mut unread, PollTimeout::ZERO) != Ok(0) {
+            return None;
         }
         // A reader holds the terminal's read lock while it waits, so that even an empty read
-        // is turned away. One that waits in `select`, as `read -t` does, shows only by its prompt.
-        let waiting = nix::unistd::read(&self.probe, &mut []) == Err(Errno::EAGAIN);
-        let unanswered = self.printed > self.answered_at && self.last_print.elapsed() > PAUSE;
-        if !(waiting || unanswered && self.tail.back() != Some(&b'\n')) || self.read() {
-            return;
+        // is turned away.
+        let is_read = nix::unistd::read(&self.probe, &mut []) == Err(Errno::EAGAIN);
+        if !(is_read || self.is_polled()) || self.read() {
+            return None;
         }
-        // What stands before the last answer belongs to the last question.
-        let fresh = self
-            .tail
-            .len()
-            .saturating_sub(self.printed.saturating_sub(self.answered_at) as usize);
-        let prompt = last_line(&self.tail.make_contiguous()[fresh..]);
-        if !waiting && !prompt.raw().ends_with(['?', ':', ']', ')', '>']) {
-            return;
+        let fresh = self.printed.saturating_sub(self.answered_at) as usize;
+        let tail = self.tail.make_contiguous();
+        let fresh = without_colours(&tail[tail.len().saturating_sub(fresh)..]);
+        Some(Untrusted::from_bytes(&fresh))
+    }
+
+    fn is_polled(&mut self) -> bool {
+        let has_prompt = self.printed > self.answered_at;
+        let pause = if has_prompt { PAUSE } else { LONG_PAUSE };
+        if self.last_print.elapsed() < pause || self.last_search.elapsed() < PAUSE {
+            return false;
         }
-        let answer = answer_to(prompt.raw());
-        // A single key is not followed by Enter, which would be left over for the next question.
-        let mode = termios::tcgetattr(&self.device)
-            .map_or(LocalFlags::empty(), |settings| settings.local_flags);
-        let enter = if mode.contains(LocalFlags::ICANON) || answer != "y" {
-            "\n"
-        } else {
-            ""
+        self.last_search = Instant::now();
+        is_terminal_polled()
+    }
+
+    fn mode(&self) -> LocalFlags {
+        termios::tcgetattr(&self.device).map_or(LocalFlags::empty(), |it| it.local_flags)
+    }
+
+    pub fn reads_keys(&self) -> bool {
+        !self.mode().contains(LocalFlags::ICANON)
+    }
+
+    pub fn is_full_screen(&self) -> bool {
+        self.is_full_screen
+    }
+
+    /// Types a line, or ends the input.
+    pub fn enter(&mut self, line: Option<&str>) {
+        let keys = match line {
+            None => END_OF_INPUT.to_owned(),
+            // After a single key, Enter would be left over for the next question.
+            Some(keys) if self.reads_keys() && !keys.is_empty() && !self.edits_a_line(keys) => {
+                keys.to_owned()
+            }
+            Some(line) => format!("{line}\n"),
         };
-        let _ = self.master.write_all(format!("{answer}{enter}").as_bytes());
+        let _ = self.master.write_all(keys.as_bytes());
         // The answer's echo is no part of the next question.
-        let echo = if mode.contains(LocalFlags::ECHO) {
-            answer.len() + enter.len()
-        } else {
-            0
-        };
-        (self.answered_at, self.last_print) = (self.printed + echo as u64, Instant::now());
-        if self.questions.len() < KEPT_QUESTIONS {
-            self.questions.push(Question {
-                prompt,
-                answer: answer.to_owned(),
-            });
-        }
+        let echoes = line.is_some() && self.mode().contains(LocalFlags::ECHO);
+        let echo = if echoes { keys.len() as u64 } else { 0 };
+        (self.answered_at, self.last_print) = (self.printed + echo, Instant::now());
     }
 
-    /// The end of the output, and the questions.
-    pub fn transcript(mut self) -> (Untrusted, Vec<Question>) {
-        (
-            Untrusted::from_bytes(&without_colours(self.tail.make_contiguous())),
-            self.questions,
-        )
+    /// A line editor, as in `read -e`, reads keys too, but waits for Enter. readline announces
+    /// itself by asking for pasted text to be marked.
+    fn edits_a_line(&mut self, keys: &str) -> bool {
+        let tail = self.tail.make_contiguous();
+        let paste = memchr::memmem::rfind(tail, b"\x1b[?2004");
+        !self.is_full_screen
+            && (keys.chars().count() > 1 || paste.is_some_and(|at| tail.get(at + 7) == Some(&b'h')))
     }
-}
 
-/// The last line that says something; a bare `>` on its own line belongs to the one before.
-fn last_line(output: &[u8]) -> Untrusted {
-    let output = without_colours(&output[output.len().saturating_sub(PROMPT_BYTES)..]);
-    let last_word = output
-        .iter()
-        .rposition(u8::is_ascii_alphanumeric)
-        .unwrap_or(0);
-    let start = output[..last_word]
-        .iter()
-        .rposition(|&byte| byte == b'\n')
-        .map_or(0, |at| at + 1);
-    Untrusted::from_bytes(output[start..].trim_ascii())
-}
-
-/// Yes to a yes/no question, and Enter to any other.
-fn answer_to(prompt: &str) -> &'static str {
-    let prompt = prompt.to_lowercase();
-    // `[Y]es` and `(n)o` are one word each.
-    let prompt = prompt.replace("]es", "").replace(")es", "");
-    let words: Vec<&str> = prompt.split(|c: char| !c.is_alphanumeric()).collect();
-    let has = |word: &str| words.contains(&word);
-    if has("y") && (has("n") || has("no")) || has("yn") {
-        "y"
-    } else if words.iter().filter(|&&word| word == "yes").count() == 1 {
-        "yes"
-    } else if has("y") {
-        "y"
-    } else {
-        ""
+    /// The end of the output, and what all of it said of missing commands.
+    pub fn transcript(mut self) -> (Untrusted, Missing) {
+        let output = without_colours(self.tail.make_contiguous());
+        (Untrusted::from_bytes(&output), self.missing)
     }
 }
 
@@ -211,35 +207,4 @@ fn without_colours(mut text: &[u8]) -> Vec<u8> {
         });
     }
     plain
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn says_yes_to_yes_or_no_and_enter_to_the_rest() {
-        for (prompt, answer) in [
-            ("Continue? [y/N]", "y"),
-            ("Install it (Y/n)?", "y"),
-            ("[Y]es or [N]o", "y"),
-            ("[Y] Yes  [N] No  [?] Help", "y"),
-            ("Accept the licence? (yes/no)", "yes"),
-            ("Type 'yes' to go on:", "yes"),
-            ("Install to [/opt/tool]:", ""),
-            ("[P] Yes, before  [A] Yes, after  [N] No", ""),
-            ("Press any key", ""),
-        ] {
-            assert_eq!(answer_to(prompt), answer, "{prompt}");
-        }
-    }
-
-    #[test]
-    fn the_prompt_is_the_last_line_with_words() {
-        assert_eq!(
-            last_line(b"one\n\x1b[1;32mGo on?\x1b[0m [y/n]\n> ").raw(),
-            "Go on? [y/n]\n>"
-        );
-        assert_eq!(last_line(b"").raw(), "");
-    }
 }

@@ -6,23 +6,28 @@ use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
+use lgtmit_model::Feed;
 use nix::poll::{PollFd, PollFlags, poll};
 
+use super::dialogue::Dialogue;
 use super::terminal::Terminal;
 use super::usage::{self, Disks};
 use crate::trace::Limit;
-use crate::tracer::Progress;
+use crate::tracer::{Progress, sample_calls};
 use crate::wire::Plan;
 
 /// How often disk, inodes and the terminal are polled. It bounds the overshoot of those limits.
 const TICK_MILLIS: u8 = 10;
 /// Memory costs a read for each process, so it is polled at every fifth tick.
 const MEMORY_TICKS: u64 = 5;
+/// When a piped script is first looked at for a question that it repeats. The time then doubles.
+const FIRST_SAMPLE: Duration = Duration::from_secs(1);
 
 pub struct Watchdog<'a> {
     pub plan: &'a Plan,
     pub progress: &'a Progress,
     pub terminal: Terminal,
+    pub dialogue: Dialogue,
     pub disks: Disks,
     /// Readable when lgtmit wants the run stopped, or has gone.
     pub channel: UnixStream,
@@ -31,8 +36,9 @@ pub struct Watchdog<'a> {
 }
 
 impl Watchdog<'_> {
-    pub fn run(mut self) -> Terminal {
+    pub fn run(mut self) -> (Terminal, Dialogue) {
         let mut last_tick = Instant::now();
+        let (started, mut next_sample) = (last_tick, FIRST_SAMPLE);
         let mut ticks = 0;
         let mut stopped = false;
         loop {
@@ -47,7 +53,7 @@ impl Watchdog<'_> {
             if finished {
                 while self.terminal.read() {}
                 self.check(false);
-                return self.terminal;
+                return (self.terminal, self.dialogue);
             }
             if printed {
                 self.terminal.read();
@@ -59,7 +65,11 @@ impl Watchdog<'_> {
             if last_tick.elapsed() >= Duration::from_millis(TICK_MILLIS.into()) {
                 (last_tick, ticks) = (Instant::now(), ticks + 1);
                 self.check(ticks % MEMORY_TICKS == 0);
-                self.terminal.answer_if_asked();
+                (self.dialogue).answer_if_asked(&mut self.terminal, self.progress);
+                if self.plan.feed == Feed::Stdin && started.elapsed() >= next_sample {
+                    next_sample *= 2;
+                    sample_calls();
+                }
                 self.progress.affinity.release_the_quiet();
                 self.progress
                     .sleepers

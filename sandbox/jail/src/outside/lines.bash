@@ -5,4 +5,4 @@
 # With its stderr closed, the trap stays out of what `set -x` prints.
 unset BASH_ENV
 set -T
-trap '{ case ${BASH_SOURCE-} in /dev/fd/63) builtin ulimit -Sx "$LINENO" -- "$_" ;; */*) ;; *) builtin ulimit -Sx "$LINENO" -- "$_" ;; esac; } 2>&-' DEBUG
+trap '{ case ${BASH_SOURCE-} in /dev/fd/63 | /tmp/.script/install.sh) builtin ulimit -Sx "$LINENO" -- "$_" ;; */*) ;; *) builtin ulimit -Sx "$LINENO" -- "$_" ;; esac; } 2>&-' DEBUG

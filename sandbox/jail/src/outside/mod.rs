@@ -4,6 +4,7 @@ mod account;
 mod environment;
 mod launch;
 mod layout;
+mod questions;
 mod reconcile;
 mod record;
 mod seeds;
@@ -14,6 +15,7 @@ use std::time::{Duration, Instant};
 use self::account::Account;
 use self::launch::Launcher;
 use self::layout::Layout;
+use self::questions::Questions;
 use self::record::Recorder;
 use crate::boundary::{Furnishings, Resident, World};
 use crate::channel::{Received, Receiver};
@@ -68,6 +70,7 @@ impl<'a> Jail<'a> {
         let own = ["/", "/dev"].map(PathBuf::from);
         let more_writable = [account.home.clone(), "/dev/shm".into()];
         Plan {
+            caller_answers: self.options.answerer.is_some(),
             argv: run.argv.clone(),
             env: [variables.generated, variables.from_host, variables.added].concat(),
             feed: self.options.feed,
@@ -100,6 +103,7 @@ impl<'a> Jail<'a> {
         if !listen(
             Receiver::new(channel, TICK)?,
             run,
+            self.options,
             &mut world,
             &mut recorder,
         )? {
@@ -123,6 +127,7 @@ impl<'a> Jail<'a> {
 fn listen(
     mut channel: Receiver,
     run: &Run<'_>,
+    options: &Options,
     world: &mut impl World,
     recorder: &mut Recorder,
 ) -> Result<bool, Error> {
@@ -130,6 +135,7 @@ fn listen(
     let started = Instant::now();
     let mut last_heard = started;
     let mut stopping = false;
+    let mut questions = Questions::default();
     loop {
         match channel.receive()? {
             Received::Closed => return Ok(false),
@@ -143,6 +149,7 @@ fn listen(
                 match *event {
                     Event::Done => return Ok(true),
                     Event::Failed { cause, fix } => return Err(Error { cause, fix }),
+                    Event::Questions => questions.connect(channel.descriptor()?)?,
                     Event::Tcp {
                         destination,
                         origin,
@@ -167,7 +174,9 @@ fn listen(
         if stopping {
             continue;
         }
-        let late = started.elapsed().saturating_sub(world.download_time()) > allowed;
+        questions.serve(options.answerer.as_ref())?;
+        let excused = world.download_time() + questions.waited;
+        let late = started.elapsed().saturating_sub(excused) > allowed;
         if let Some(limit) = late
             .then_some(Limit::Time)
             .or_else(|| world.limit_reached())

@@ -104,7 +104,8 @@ impl Recorder {
             Event::Sleep(sleep) => trace.sleeps.push(sleep),
             Event::LeftRunning(process) => trace.left_running.push(process),
             Event::Gap(gap) => trace.gaps.push(gap),
-            Event::Tcp { .. } | Event::Udp { .. } | Event::Failed { .. } | Event::Done => return,
+            Event::Tcp { .. } | Event::Udp { .. } | Event::Questions => return,
+            Event::Failed { .. } | Event::Done => return,
         }
         self.events += 1;
         self.bytes += bytes;

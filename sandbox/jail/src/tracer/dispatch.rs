@@ -76,6 +76,7 @@ impl Tracer<'_> {
             }
             Call::Change { op, at, detail } => self.change(tracee, op, at, detail),
             Call::Enter { at } => self.enter(tracee, at),
+            Call::Stat { at, field } => Ok(self.stat(tracee, at, field)),
             Call::Pretend { value } => Ok(Action::Answer(value.into())),
             Call::MayWrite { at } => self.may_write(tracee, at),
             Call::Connect {
@@ -159,6 +160,9 @@ impl Tracer<'_> {
             return tracee.answer(0);
         }
         let value = tracee.result().unwrap_or(-i64::from(libc::EINTR));
+        if let (Some(Pending::Owner { field, owner }), 0) = (&pending, value) {
+            let _ = tracee.write(*field, [owner.to_ne_bytes(); 2].as_flattened());
+        }
         let pending = pending
             .filter(|_| !RESTARTS.contains(&value))
             .map(|mut pending| {
@@ -185,6 +189,7 @@ impl Tracer<'_> {
                 self.progress.sleepers.remove(tracee);
                 return;
             }
+            Pending::Owner { .. } => return,
             Pending::Read(read) => Event::Read(Read { result, ..read }),
             Pending::Connection(connection) => Event::Connection(Connection {
                 result,

@@ -1,9 +1,11 @@
 //! Threads and processes being born, and ending.
 
+use std::rc::Rc;
+
 use super::Tracer;
 use super::task::Task;
 use super::tracee::Tracee;
-use crate::trace::{Limit, Origin, Process};
+use crate::trace::{Limit, Origin, Outcome, Process};
 use crate::wire::Event;
 
 impl Tracer<'_> {
@@ -29,6 +31,22 @@ impl Tracer<'_> {
         }
         if self.tasks.len() as u64 > self.plan.limits.processes {
             self.progress.reach(Limit::Processes);
+        }
+    }
+
+    /// Status 127 says that a command was not found. bash gives it in a copy of itself that has
+    /// started nothing; `env` and its kin give it after an exec that failed.
+    pub(super) fn note_not_found(&self, tracee: Tracee, ending: Outcome) {
+        let (Some(task), Outcome::Exited { code: 127 }) = (self.tasks.get(&tracee), ending) else {
+            return;
+        };
+        let parent = self.tasks.get(&Tracee::from_id(task.parent));
+        if let Some(exec) = &task.not_found {
+            let name = exec.argv.first().map(|name| name.raw());
+            self.progress.note_not_found(exec.origin.line, name);
+        } else if parent.is_some_and(|parent| Rc::ptr_eq(&parent.program, &task.program)) {
+            let line = Tracee::from_id(task.parent).line();
+            self.progress.note_not_found(line, None);
         }
     }
 

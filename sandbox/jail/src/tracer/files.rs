@@ -165,6 +165,9 @@ impl Tracer<'_> {
         if place.path.is_relative() || op == FileOp::Mkdir && place.exists {
             return Ok(Action::Proceed);
         }
+        if let Some(action) = self.change_top_folder(tracee, op, &place, detail) {
+            return Ok(action);
+        }
         if op == FileOp::Mkdir {
             let event = self.file_event(tracee, op, &place.path);
             return Ok(self.create(tracee, event, place, |event, _| Pending::File(event)));
@@ -211,6 +214,9 @@ impl Tracer<'_> {
         Ok(match (allowed, detail) {
             (Err(errno), _) => self.answer_for_file(tracee, event, Action::fail(errno)),
             (Ok(()), Detail::Owner(owner)) if place.exists && self.task(tracee).user == 0 => {
+                if owner != u32::MAX {
+                    self.chowned.insert(unmirror(&place.path), owner);
+                }
                 if owner != 0 && owner != u32::MAX {
                     self.ownership.give_to_user(&unmirror(&place.path));
                 }
@@ -246,7 +252,7 @@ impl Tracer<'_> {
         })
     }
 
-    fn file_event(&mut self, tracee: Tracee, op: FileOp, path: &Path) -> FileEvent {
+    pub(super) fn file_event(&mut self, tracee: Tracee, op: FileOp, path: &Path) -> FileEvent {
         FileEvent {
             path: self.shown(path),
             op,
@@ -278,7 +284,12 @@ impl Tracer<'_> {
         Ok(())
     }
 
-    fn answer_for_file(&mut self, tracee: Tracee, event: FileEvent, answer: Action) -> Action {
+    pub(super) fn answer_for_file(
+        &mut self,
+        tracee: Tracee,
+        event: FileEvent,
+        answer: Action,
+    ) -> Action {
         if let Action::Answer(value) = answer {
             self.complete(tracee, Pending::File(event), value);
         }

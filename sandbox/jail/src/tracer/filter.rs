@@ -27,6 +27,17 @@ pub fn install_for_root() -> io::Result<()> {
     apply(&[prelude(), compile(calls::root_table())?].concat())
 }
 
+/// Makes every `stat` by path stop, if the script has words that ask for an owner in that way.
+pub fn install_for_owners(script: &[u8]) -> io::Result<()> {
+    let asking = [
+        "[ -O ", "! -O ", "test -O ", "[ -G ", " -user ", " -uid ", "st_uid",
+    ];
+    match (asking.iter()).any(|words| memchr::memmem::find(script, words.as_bytes()).is_some()) {
+        true => apply(&[prelude(), compile(calls::owner_table())?].concat()),
+        false => Ok(()),
+    }
+}
+
 /// A filter that makes every open by path stop, as the bytes that the kernel reads.
 pub fn for_scrutiny() -> &'static [u8] {
     static STEPS: LazyLock<Vec<u8>> = LazyLock::new(|| {

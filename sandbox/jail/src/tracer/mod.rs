@@ -13,6 +13,7 @@ mod family;
 mod files;
 pub mod filter;
 mod guard;
+mod illusions;
 mod network;
 mod ownership;
 mod paths;
@@ -26,6 +27,7 @@ mod sleep;
 mod sleepers;
 mod task;
 mod tracee;
+mod waiting;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -41,9 +43,11 @@ pub use self::progress::Progress;
 use self::scrutiny::Scrutiny;
 use self::task::{Program, Task};
 use self::tracee::{Stop, Tracee};
+pub use self::waiting::{is_terminal_polled, sample_calls};
 use crate::Error;
 use crate::channel::Sender;
 use crate::layer::Layers;
+use crate::spares::Spares;
 use crate::trace::{Gap, GapKind, Origin, Outcome};
 use crate::wire::{Event, Plan};
 
@@ -51,6 +55,7 @@ pub struct Tracer<'a> {
     plan: &'a Plan,
     progress: &'a Progress,
     layers: &'a mut Layers,
+    spares: &'a mut Spares,
     events: &'a mut Sender,
     decoders: HashMap<u64, Box<dyn Fn(Args) -> Call>>,
     tasks: HashMap<Tracee, Task>,
@@ -63,10 +68,14 @@ pub struct Tracer<'a> {
     script_pipe: Option<Box<Path>>,
     decoys: decoys::DecoyWatch,
     ownership: ownership::Ownership,
+    /// The owners that root has given to files.
+    chowned: HashMap<std::path::PathBuf, u32>,
     recent: recent::Recent,
     redirects: redirect::Redirects,
     /// For short sleeps, and for long ones.
     skips_left: [u64; 2],
+    /// How often the script's pipe was seen to be read past its end.
+    empty_reads: u32,
 }
 
 pub fn attach(child: Pid) -> Result<(), Error> {
@@ -104,15 +113,17 @@ impl<'a> Tracer<'a> {
         plan: &'a Plan,
         progress: &'a Progress,
         layers: &'a mut Layers,
+        spares: &'a mut Spares,
         events: &'a mut Sender,
     ) -> Result<Self, Error> {
-        let entries = calls::root_table().into_iter().chain(calls::table());
+        let entries = [calls::root_table(), calls::owner_table(), calls::table()];
         Ok(Self {
             plan,
             progress,
             layers,
+            spares,
             events,
-            decoders: entries
+            decoders: (entries.into_iter().flatten())
                 .map(|entry| (entry.number as u64, entry.decode))
                 .collect(),
             tasks: HashMap::new(),
@@ -122,9 +133,11 @@ impl<'a> Tracer<'a> {
             script_pipe: None,
             decoys: decoys::DecoyWatch::new(plan)?,
             ownership: ownership::Ownership::new(&plan.home),
+            chowned: HashMap::new(),
             recent: recent::Recent::default(),
             redirects: redirect::Redirects::default(),
             skips_left: [plan.limits.skipped_sleeps; 2],
+            empty_reads: 0,
         })
     }
 
@@ -158,6 +171,7 @@ impl<'a> Tracer<'a> {
             }
             match stop {
                 Stop::Ended(ending) => {
+                    self.note_not_found(tracee, ending);
                     self.ended(tracee);
                     if tracee == script && !self.progress.has_script_ended() {
                         outcome = ending;
@@ -169,7 +183,10 @@ impl<'a> Tracer<'a> {
                 _ if !self.tasks.contains_key(&tracee) => self.unclaimed.push(tracee),
                 Stop::Entering => self.entering(tracee),
                 Stop::Leaving if self.advance_scrutiny(tracee) => {}
-                Stop::Leaving => self.leaving(tracee),
+                Stop::Leaving => match tracee.sampled_call() {
+                    Some((number, first)) => self.sampled(tracee, number, first),
+                    None => self.leaving(tracee),
+                },
                 Stop::Forked => self.forked(tracee),
                 Stop::Execed => self.execed(tracee),
                 Stop::Idle => tracee.resume(0),

@@ -35,7 +35,7 @@ impl Ownership {
         }
     }
 
-    fn is_users(&self, path: &Path) -> bool {
+    pub fn is_users(&self, path: &Path) -> bool {
         path.ancestors().any(|folder| self.0.contains(folder))
     }
 

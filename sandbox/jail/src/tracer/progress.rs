@@ -1,7 +1,7 @@
 //! What the tracer and the watchdog tell each other.
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, kill};
@@ -9,7 +9,7 @@ use nix::unistd::Pid;
 
 use super::affinity::Affinity;
 use super::sleepers::Sleepers;
-use crate::trace::Limit;
+use crate::trace::{Gap, GapKind, Limit};
 
 #[derive(Default)]
 pub struct Progress {
@@ -17,6 +17,9 @@ pub struct Progress {
     pub sleepers: Sleepers,
     limit: OnceLock<Limit>,
     script_ended: OnceLock<Instant>,
+    given_up: OnceLock<String>,
+    /// The first line on which a command was not found, and the names that were tried by exec.
+    not_found: Mutex<(Option<Option<u32>>, Vec<String>)>,
     stopped: AtomicBool,
     shared_memory: AtomicU64,
 }
@@ -41,6 +44,26 @@ impl Progress {
 
     pub fn limit(&self) -> Option<Limit> {
         self.limit.get().copied()
+    }
+
+    /// Ends a run that only a person could take further. That hides no more than an `exit` would.
+    pub fn give_up(&self, cause: String) {
+        let _ = self.given_up.set(cause);
+        self.stop();
+    }
+
+    pub fn given_up(&self) -> Option<Gap> {
+        (self.given_up.get()).map(|cause| Gap::new(GapKind::Simulated, cause.as_str()))
+    }
+
+    pub fn note_not_found(&self, line: Option<u32>, name: Option<&str>) {
+        let (first, names) = &mut *self.not_found.lock().expect("nothing panics with the list");
+        first.get_or_insert(line);
+        names.extend(name.filter(|_| names.len() < 64).map(str::to_owned));
+    }
+
+    pub fn not_found(&self) -> (Option<Option<u32>>, Vec<String>) {
+        std::mem::take(&mut self.not_found.lock().expect("nothing panics with the list"))
     }
 
     pub fn note_script_ended(&self) {

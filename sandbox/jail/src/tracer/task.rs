@@ -46,6 +46,11 @@ pub enum Pending {
     Listener(Listener),
     /// A sleep in the background, which was recorded as it began.
     Sleep,
+    /// A `stat`, whose result is to name this owner and group.
+    Owner {
+        field: u64,
+        owner: u32,
+    },
 }
 
 impl Task {

@@ -8,6 +8,7 @@ use std::io::{IoSlice, IoSliceMut, Read};
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 use nix::errno::Errno;
 use nix::sys::ptrace;
@@ -19,6 +20,14 @@ use super::registers;
 use crate::trace::Outcome;
 
 const PAGE: u64 = 4096;
+
+/// How many more times a thread is let go only as far as its next call. Negative until the first
+/// time, so that a short run need not ask which end of a call each stop is.
+static STEPS: AtomicI64 = AtomicI64::new(-1);
+
+pub fn step_everyone(stops: u32) {
+    STEPS.store(stops.into(), Relaxed);
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Tracee(pub Pid);
@@ -89,7 +98,10 @@ impl Tracee {
     }
 
     pub fn resume(self, signal: i32) {
-        self.request(libc::PTRACE_CONT, signal);
+        match STEPS.load(Relaxed) > 0 && STEPS.fetch_sub(1, Relaxed) > 0 {
+            true => self.request(libc::PTRACE_SYSCALL, signal),
+            false => self.request(libc::PTRACE_CONT, signal),
+        }
     }
 
     pub fn resume_until_result(self) {
@@ -111,6 +123,16 @@ impl Tracee {
         ptrace::syscall_info(self.0).is_ok_and(|info| {
             info.op == libc::PTRACE_SYSCALL_INFO_ENTRY && info.arch == registers::AUDIT_ARCH
         })
+    }
+
+    /// The number and first argument of its call, if [`step_everyone`] stopped it at the start.
+    pub fn sampled_call(self) -> Option<(u64, u64)> {
+        let info = (STEPS.load(Relaxed) >= 0)
+            .then(|| ptrace::syscall_info(self.0))?
+            .ok()?;
+        // SAFETY: every field of the union is plain numbers; at an entry stop this one is set.
+        let call = unsafe { info.u.entry };
+        (info.op == libc::PTRACE_SYSCALL_INFO_ENTRY).then_some((call.nr, call.args[0]))
     }
 
     /// Its command line as the kernel has it, with a NUL after each word.

@@ -106,7 +106,7 @@ pub struct Sleep {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Question {
     pub prompt: Untrusted,
-    /// `y` or `yes`, or empty for Enter.
+    /// What the jail typed, such as `y` or a menu's key. Empty for Enter.
     pub answer: String,
 }
 

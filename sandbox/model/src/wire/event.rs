@@ -21,6 +21,8 @@ pub enum Event {
         cause: String,
         fix: String,
     },
+    /// Comes with the socket on which questions are put to the caller.
+    Questions,
     Exec(Exec),
     File(FileEvent),
     Read(Read),

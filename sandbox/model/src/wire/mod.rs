@@ -14,6 +14,8 @@ pub const OWN_FOLDER: &str = "/.lgtmit";
 pub const BINARY: &str = "/.lgtmit/lgtmit";
 /// Bash reads this before the script.
 pub const LINE_HOOK: &str = "/.lgtmit/lines.bash";
+/// There if the run's result will be applied, so that the managers may make nothing up.
+pub const REAL_RUN: &str = "/.lgtmit/real";
 /// Holds the sinkhole's certificate, and no other.
 pub const TRUST_STORE: &str = "/etc/ssl/certs/ca-certificates.crt";
 /// Where the host's side of a layered folder is mounted, below its own path.

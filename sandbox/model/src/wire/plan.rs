@@ -9,6 +9,8 @@ use crate::profile::Limits;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Plan {
+    /// Whether the caller answers the script's questions.
+    pub caller_answers: bool,
     pub argv: Vec<String>,
     pub env: Vec<(String, String)>,
     pub feed: crate::Feed,

@@ -13,7 +13,7 @@ use super::PoseAsRoot;
 
 const SECURE_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 /// What survives sudo's reset of the environment, beside the paths of the jail's certificate.
-const KEPT: [&str; 5] = ["TERM", "LANG", "LC_ALL", "TZ", "PAGER"];
+const KEPT: [&str; 6] = ["TERM", "LANG", "LC_ALL", "TZ", "PAGER", "NETRC"];
 
 pub fn main(name: &str, args: &[OsString], pose_as_root: PoseAsRoot) -> i32 {
     let call = Command::parse(name, args);
@@ -28,7 +28,11 @@ pub fn main(name: &str, args: &[OsString], pose_as_root: PoseAsRoot) -> i32 {
         request.command.splice(..0, shell.map(OsString::from));
     }
     let error = run(&call, &request, pose_as_root);
-    eprintln!("{name}: {}: {error}", request.command[0].display());
+    let cause = match error.kind() {
+        io::ErrorKind::NotFound => "command not found".to_owned(),
+        _ => error.to_string(),
+    };
+    eprintln!("{name}: {}: {cause}", request.command[0].display());
     1
 }
 

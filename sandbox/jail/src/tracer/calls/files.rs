@@ -9,6 +9,9 @@ use crate::trace::FileOp;
 
 /// The same number on every architecture; `libc` lacks it on some.
 const SYS_FCHMODAT2: c_long = 452;
+const STATX_UID: i32 = 0x8;
+const STATX_BTIME: i32 = 0x800;
+const STATX_UID_OFFSET: u64 = 20;
 
 fn follows(flags: u64) -> bool {
     flags & libc::AT_SYMLINK_NOFOLLOW as u64 == 0
@@ -55,7 +58,7 @@ pub fn table() -> Vec<Entry> {
             change(Create, at(a[0], a[1], false), Mode(a[2]))
         }),
         always(libc::SYS_mkdirat, |a| {
-            change(Mkdir, at(a[0], a[1], false), None)
+            change(Mkdir, at(a[0], a[1], false), Mode(a[2]))
         }),
         always(libc::SYS_unlinkat, |a| {
             change(Delete, at(a[0], a[1], false), None)
@@ -84,9 +87,34 @@ pub fn table() -> Vec<Entry> {
         always(libc::SYS_fchownat, |a| {
             change(Chown, at(a[0], a[1], follows(a[4])), Owner(a[2] as u32))
         }),
+        // `stat -c %U` and `ls -l`. Runtimes that ask for every field, on every file, run on.
+        when(
+            libc::SYS_statx,
+            &[&[
+                Is(0, AT_FDCWD),
+                Masked(3, STATX_UID | STATX_BTIME, STATX_UID),
+            ]],
+            |a| Call::Stat {
+                at: at(a[0], a[1], follows(a[2])),
+                field: a[4].wrapping_add(STATX_UID_OFFSET),
+            },
+        ),
         when(libc::SYS_faccessat, &[&[HasAny(2, libc::W_OK)]], may_write),
         when(libc::SYS_faccessat2, &[&[HasAny(2, libc::W_OK)]], may_write),
     ]
+}
+
+/// The calls that stop only for a script that asks who owns a file. Shells make them all the time.
+pub fn owner_table() -> Vec<Entry> {
+    let stat = |a: Args| Call::Stat {
+        at: at(a[0], a[1], follows(a[3])),
+        field: a[2].wrapping_add(std::mem::offset_of!(libc::stat, st_uid) as u64),
+    };
+    vec![when(
+        libc::SYS_newfstatat,
+        &[&[Test::Is(0, AT_FDCWD)]],
+        stat,
+    )]
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -118,7 +146,9 @@ pub fn older_calls() -> Vec<Entry> {
         always(libc::SYS_mknod, move |a| {
             change(Create, entry(a[0]), Mode(a[1]))
         }),
-        always(libc::SYS_mkdir, move |a| change(Mkdir, entry(a[0]), None)),
+        always(libc::SYS_mkdir, move |a| {
+            change(Mkdir, entry(a[0]), Mode(a[1]))
+        }),
         always(libc::SYS_unlink, move |a| change(Delete, entry(a[0]), None)),
         always(libc::SYS_rmdir, move |a| change(Delete, entry(a[0]), None)),
         always(libc::SYS_rename, move |a| {

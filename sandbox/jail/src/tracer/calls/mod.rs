@@ -9,6 +9,7 @@ pub mod refusals;
 use libc::{AT_FDCWD, c_long};
 
 use self::files::open_at;
+pub use self::files::owner_table;
 
 use crate::trace::{FileOp, RefusalKind};
 
@@ -54,6 +55,11 @@ pub enum Call {
     /// Is not run, and returns this: 0, or a negative errno.
     Pretend {
         value: i32,
+    },
+    /// Asks about a file. Its owner will be written at the address `field`.
+    Stat {
+        at: At,
+        field: u64,
     },
     MayWrite {
         at: At,

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use lgtmit_model::command::among;
 use nix::unistd::{Gid, Group, Uid, User};
 
 use super::call::{Call, Status};
@@ -16,7 +17,8 @@ pub fn add_user(call: &Call<'_>) -> Status {
         return Ok(0);
     }
 
-    let id = free_id(is_system);
+    let id = account.uid.unwrap_or_else(|| free_id(is_system));
+    let primary = primary_group(call);
     let usual_home = format!("/home/{name}");
     let home = account.home.unwrap_or(&usual_home);
     let usual_shell = if is_system {
@@ -28,17 +30,32 @@ pub fn add_user(call: &Call<'_>) -> Status {
     // Without sudo these writes are refused. The trace shows that, and the script goes on.
     let _ = append(
         "/etc/passwd",
-        &format!("{name}:x:{id}:{id}::{home}:{shell}"),
+        &format!("{name}:x:{id}:{}::{home}:{shell}", primary.unwrap_or(id)),
     );
     if call.has("-m --create-home") || call.name == "adduser" && !is_system {
         let _ = fs::create_dir_all(home);
     }
-    group(name, id)
+    primary.map_or_else(|| group(name, id), |_| Ok(0))
+}
+
+/// The typed command puts it among the other groups.
+fn primary_group(call: &Call<'_>) -> Option<u32> {
+    let words = call.arguments.iter().flat_map(|word| word.splitn(2, '='));
+    let wanted = words
+        .skip_while(|word| !among(word, "-g --gid --ingroup"))
+        .nth(1)?;
+    let named = Group::from_name(wanted).ok().flatten();
+    named
+        .map(|group| group.gid.as_raw())
+        .or(wanted.parse().ok())
 }
 
 pub fn add_group(call: &Call<'_>) -> Status {
     match &call.operands[..] {
-        [name] => group(name, free_id(true)),
+        [name] => {
+            let given = call.text("--gid").and_then(|id| id.parse().ok());
+            group(name, given.unwrap_or_else(|| free_id(true)))
+        }
         _ => Ok(0),
     }
 }

@@ -9,7 +9,7 @@ use std::process::{self, Stdio};
 
 use lgtmit_model::command::Command;
 
-use crate::wire::mirror;
+use crate::wire::{REAL_RUN, mirror};
 
 /// An exit status, or why the manager could not do its work.
 pub type Status = io::Result<i32>;
@@ -48,6 +48,11 @@ impl Call<'_> {
         let _ = child.stdin.take().map(|mut stdin| stdin.write_all(input));
         Ok(child.wait()?.code().unwrap_or(1))
     }
+}
+
+/// Whether what the run leaves will be applied, so that nothing may be made up.
+pub fn is_real_run() -> bool {
+    Path::new(REAL_RUN).exists()
 }
 
 /// Prints a line and succeeds.

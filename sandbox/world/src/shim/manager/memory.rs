@@ -3,14 +3,17 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 
-use crate::Trace;
-use crate::trace::{Change, FileOp};
+use super::network::asks_for_addresses;
+use crate::trace::{Change, ChangeKind, FileOp};
+use crate::wire::BINARY;
+use crate::{Trace, Untrusted};
 
 /// In a temporary folder, so that it needs no sudo.
 const FILE: &str = "/var/tmp/.managers";
 
 /// Takes the file out of the trace, as the jail's own, unless it holds more than such notes.
 pub fn omit_notes(trace: &mut Trace) {
+    omit_programs(trace);
     let is_note = |line: &str| {
         let words: Vec<_> = line.split_whitespace().collect();
         matches!(words[..], ["Package" | "Source" | "Service", _])
@@ -25,6 +28,20 @@ pub fn omit_notes(trace: &mut Trace) {
             file.path.raw() != FILE || !matches!(file.op, FileOp::Create | FileOp::Write)
         });
     }
+}
+
+/// Takes out the links that stand for packages' programs: outside the jail they would lead
+/// nowhere, whoever made them. And the shim that only passed a call on to the real `hostname`.
+fn omit_programs(trace: &mut Trace) {
+    let is_ours = |path: &Untrusted, target: &Option<Untrusted>| {
+        path.raw().starts_with("/usr/bin/") && target.as_ref().is_some_and(|it| it.raw() == BINARY)
+    };
+    (trace.changes).retain(|it| !(it.kind == ChangeKind::Created && is_ours(&it.path, &it.target)));
+    (trace.files).retain(|it| !(it.op == FileOp::Link && is_ours(&it.path, &it.from)));
+    trace.execs.retain(|exec| {
+        let words: Vec<&str> = exec.argv.iter().map(Untrusted::raw).collect();
+        !exec.simulated || !exec.path.raw().ends_with("/hostname") || asks_for_addresses(&words)
+    });
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -7,6 +7,7 @@ mod cron;
 mod dialog;
 mod gpg;
 mod memory;
+mod network;
 mod packages;
 mod services;
 
@@ -34,6 +35,10 @@ pub fn main(name: &str, args: &[OsString]) -> i32 {
         "crontab" => cron::crontab(&call),
         "gpg" | "gpg2" | "gpgv" => gpg::gpg(&call),
         "dialog" | "whiptail" => dialog::answer(&call),
+        "ip" | "ifconfig" | "hostname" if call::is_real_run() => call.run_real(None),
+        "ip" => network::ip(&call),
+        "ifconfig" => network::ifconfig(),
+        "hostname" => network::hostname(&call),
         "ldconfig" if call.has("-p --print-cache --version") => call.run_real(None),
         "apt-key" if call.names("-") => call::discard_input(),
         "chpasswd" | "debconf-set-selections" | "at" => call::discard_input(),

@@ -1,18 +1,26 @@
-//! Package managers. Every package is available, and installing one installs nothing.
+//! Package managers. Every package is available, and installing one leaves only a simulated
+//! program of its name.
 
 use std::fs::{self, File};
 use std::io::Read;
+use std::os::unix::fs::symlink;
 use std::path::Path;
 
 use lgtmit_model::command::{PackageAction, Packages, among};
-use nix::unistd::{AccessFlags, access};
+use nix::unistd::{AccessFlags, Uid, access, setuid};
 
-use super::call::{Call, Status, say};
+use super::call::{Call, Status, is_real_run, say};
 use super::memory::Fact;
 use crate::STAND_IN_MARK;
 use crate::stand_in::{VERSION, source_of};
+use crate::wire::BINARY;
 
 pub fn manage(call: &Call<'_>) -> Status {
+    if let [only] = call.arguments
+        && among(only, "--version -V -v version")
+    {
+        return version(call);
+    }
     let Some(Packages { action, packages }) = call.packages() else {
         return Ok(0);
     };
@@ -29,9 +37,60 @@ pub fn manage(call: &Call<'_>) -> Status {
         }
         "dpkg" | "rpm" if call.options().any(about_itself) => call.run_real(None),
         "npm" if matches!(verb, "prefix" | "root" | "config") => say("/usr/local"),
-        "npm" if call.has("--version -v") => say(VERSION),
-        name if call.has("--version -V") => say(format_args!("{name} {VERSION}")),
+        "apt" | "dnf" | "yum" if verb == "list" => list(call, &named),
+        "dpkg" if call.has("--get-selections") => query(call, &named),
+        _ if call.has("--version") => version(call),
         _ => Ok(0),
+    }
+}
+
+/// The distribution's own managers tell their real version, which scripts compare.
+fn version(call: &Call<'_>) -> Status {
+    match call.program {
+        "npm" | "gem" | "pipx" => say(VERSION),
+        "pip" => say(format_args!(
+            "pip {VERSION} from /usr/lib/python3/dist-packages/pip (python 3)"
+        )),
+        name if among(name, "apt apt-get apt-cache dpkg dpkg-query rpm pacman apk") => {
+            call.run_real(None)
+        }
+        name => say(format_args!("{name} {VERSION}")),
+    }
+}
+
+fn list(call: &Call<'_>, packages: &[&str]) -> Status {
+    let (installed, only_installed) = (Fact::Package.all(), call.has("--installed"));
+    let named = packages.iter().filter(|name| **name != "installed");
+    let mut names: Vec<&str> = named.copied().collect();
+    if names.is_empty() && !call.has("--upgradable") {
+        names.extend(installed.iter().map(String::as_str));
+    }
+    for name in names {
+        match is_installed(name) {
+            true => say(format_args!("{name}/stable {VERSION} all [installed]"))?,
+            false if only_installed => 0,
+            false => say(format_args!("{name}/stable {VERSION} all"))?,
+        };
+    }
+    Ok(0)
+}
+
+/// A package is there if the script installed it, or if a program has its name.
+fn is_installed(name: &str) -> bool {
+    Fact::Package.holds(name) || Path::new("/usr/bin").join(name).is_file()
+}
+
+/// Scripts check that the program is there now. The trace leaves it out: see `omit_notes`.
+fn leave_program(name: &str) {
+    let is_there = |folder: &str| Path::new(folder).join(name).symlink_metadata().is_ok();
+    let is_name = name.starts_with(char::is_alphanumeric) && !name.starts_with("lib");
+    // A manager of the user's own needs no sudo, but this folder is on every PATH.
+    if is_name
+        && !is_real_run()
+        && !["/usr/bin", "/usr/sbin"].into_iter().any(is_there)
+        && setuid(Uid::from_raw(0)).is_ok()
+    {
+        let _ = symlink(BINARY, Path::new("/usr/bin").join(name));
     }
 }
 
@@ -48,12 +107,16 @@ fn install(packages: &[&str]) -> Status {
             Fact::Source.note(source.as_str());
         }
         let file = package.rsplit('/').next().unwrap_or_default();
-        Fact::Package.note(file.split(['=', '_']).next().unwrap_or_default());
+        let name = file.split(['=', '_', '@']).next().unwrap_or_default();
+        let name = name.trim_end_matches(".deb").trim_end_matches(".rpm");
+        if !name.is_empty() {
+            Fact::Package.note(name);
+            leave_program(name);
+        }
     }
     Ok(0)
 }
 
-/// A package is there if the script installed it, or if a program has its name.
 fn query(call: &Call<'_>, packages: &[&str]) -> Status {
     let all = Fact::Package.all();
     let packages = if packages.is_empty() {
@@ -63,13 +126,15 @@ fn query(call: &Call<'_>, packages: &[&str]) -> Status {
     };
     let mut status = 0;
     for name in packages {
-        if !all.iter().any(|known| known == name) && !Path::new("/usr/bin").join(name).is_file() {
+        if !is_installed(name) {
             eprintln!("{}: package {name} is not installed", call.name);
             status = 1;
         } else if call.has("--status") {
             say(format_args!(
                 "Package: {name}\nStatus: install ok installed\nVersion: {VERSION}"
             ))?;
+        } else if call.has("--get-selections") {
+            say(format_args!("{name}\tinstall"))?;
         } else if call.has("--list") {
             say(format_args!("ii  {name}  {VERSION}"))?;
         } else if call

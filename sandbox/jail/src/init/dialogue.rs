@@ -1,0 +1,125 @@
+//! Gets each question on the terminal an answer, the jail's or the caller's, and keeps the record.
+
+use std::io;
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixDatagram;
+
+use lgtmit_model::Asked;
+
+use super::answers::{Answer, Answers};
+use super::terminal::Terminal;
+use crate::Untrusted;
+use crate::channel::Sender;
+use crate::trace::{Gap, GapKind, Question};
+use crate::tracer::Progress;
+use crate::wire::Event;
+
+const PROMPT_CHARACTERS: usize = 300;
+const KEPT_QUESTIONS: usize = 100;
+/// Room for the longest answer, with every byte escaped.
+const LARGEST_ANSWER: usize = 32 << 10;
+
+#[derive(Default)]
+pub struct Dialogue {
+    answers: Answers,
+    caller: Option<UnixDatagram>,
+    /// Whether the caller owes an answer.
+    waiting: bool,
+    questions: Vec<Question>,
+}
+
+impl Dialogue {
+    /// One in which the caller answers. It has a socket of its own, as the tracer holds `events`.
+    pub fn with_caller(events: &mut Sender) -> io::Result<Self> {
+        let (ours, theirs) = UnixDatagram::pair()?;
+        ours.set_nonblocking(true)?;
+        events.send_with(&Event::Questions, theirs.as_fd());
+        Ok(Self {
+            caller: Some(ours),
+            ..Self::default()
+        })
+    }
+
+    /// Never blocks: the limits are watched while the caller thinks.
+    pub fn answer_if_asked(&mut self, terminal: &mut Terminal, progress: &Progress) {
+        if let Some(caller) = self.caller.as_ref().filter(|_| self.waiting) {
+            let mut reply = vec![0; LARGEST_ANSWER];
+            if let Ok(length) = caller.recv(&mut reply) {
+                let line: Option<String> = serde_json::from_slice(&reply[..length]).unwrap_or(None);
+                terminal.enter(line.as_deref());
+                self.waiting = false;
+            }
+            return;
+        }
+        let Some(output) = terminal.question() else {
+            return;
+        };
+        let prompt = last_line(output.raw());
+        if let Some(caller) = &self.caller {
+            // Work left in the background is about to be ended.
+            if !progress.has_script_ended() {
+                // What a user types may be a secret, and a trace goes to the reviewer.
+                let question = question(prompt, "(the user's answer)");
+                let asked = Asked::new(output, terminal.reads_keys());
+                let asked = serde_json::to_vec(&asked).expect("a question is plain data");
+                self.waiting = caller.send(&asked).is_ok();
+                self.keep(question);
+            }
+            return;
+        }
+        if !terminal.is_full_screen() {
+            self.answers.forget_screen();
+        }
+        match (self.answers).to(prompt, output.raw(), terminal.is_full_screen()) {
+            Answer::Line(line) => {
+                terminal.enter(Some(&line));
+                self.keep(question(prompt, &Untrusted::from(line).to_string()));
+            }
+            Answer::EndOfInput => terminal.enter(None),
+            Answer::GiveUp => progress.give_up(format!(
+                "the script kept asking a question that the jail cannot answer, so it was stopped: {prompt}"
+            )),
+        }
+    }
+
+    fn keep(&mut self, question: Question) {
+        if self.questions.len() < KEPT_QUESTIONS {
+            self.questions.push(question);
+        }
+    }
+
+    pub fn finish(self) -> (Vec<Question>, Option<Gap>) {
+        let gap = self.answers.dodged.map(|prompt| {
+            let message =
+                format!("a question was repeated until the jail took the way out of it: {prompt}");
+            Gap::new(GapKind::Simulated, message)
+        });
+        (self.questions, gap)
+    }
+}
+
+fn question(prompt: &str, answer: &str) -> Question {
+    Question {
+        prompt: prompt.into(),
+        answer: answer.to_owned(),
+    }
+}
+
+/// The last line that says something; a bare `>` on its own line belongs to the one before.
+fn last_line(output: &str) -> &str {
+    let start = output.char_indices().rev().nth(PROMPT_CHARACTERS);
+    let output = &output[start.map_or(0, |(at, _)| at)..];
+    let last_word = output.rfind(char::is_alphanumeric).unwrap_or(0);
+    output[output[..last_word].rfind('\n').unwrap_or(0)..].trim()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_prompt_is_the_last_line_with_words() {
+        assert_eq!(last_line("one\nGo on? [y/n]\n> "), "Go on? [y/n]\n>");
+        assert_eq!(last_line(""), "");
+    }
+}

@@ -1,0 +1,60 @@
+//! Answers about files that make the jail look like a machine with a root: who owns a file, and
+//! new folders under `/`. Nothing here protects the host.
+
+use std::path::Path;
+
+use nix::errno::Errno;
+
+use super::calls::{At, Detail};
+use super::paths::Place;
+use super::task::Pending;
+use super::tracee::Tracee;
+use super::{Action, Tracer};
+use crate::layer::unmirror;
+use crate::trace::FileOp;
+
+impl Tracer<'_> {
+    /// `field` is the address of the owner in the call's result. The group follows it.
+    pub(super) fn stat(&mut self, tracee: Tracee, at: At, field: u64) -> Action {
+        let place = self.locate(tracee, at).ok();
+        let place = place.filter(|place| place.exists && place.path.is_absolute());
+        let owner = place.map(|place| unmirror(&place.path)).and_then(|path| {
+            let given = self.chowned.get(&path).copied();
+            given.or((!self.ownership.is_users(&path)).then_some(0))
+        });
+        match owner {
+            Some(owner) => Action::Await(Pending::Owner { field, owner }),
+            None => Action::Proceed,
+        }
+    }
+
+    /// `None` where the call is not root's, or is not about a folder directly under `/`.
+    pub(super) fn change_top_folder(
+        &mut self,
+        tracee: Tracee,
+        op: FileOp,
+        place: &Place,
+        detail: Detail,
+    ) -> Option<Action> {
+        if place.path.parent() != Some(Path::new("/")) || self.task(tracee).user != 0 {
+            return None;
+        }
+        let result = match (op, detail) {
+            (FileOp::Mkdir, Detail::Mode(mode)) => {
+                let mask = u32::from_str_radix(&tracee.status("Umask")?, 8).ok()?;
+                self.spares.make(&place.path, mode as u32 & 0o1777 & !mask)
+            }
+            (FileOp::Delete, _) => self.spares.remove(&place.path)?,
+            // `mv` then copies, as it does between disks.
+            (FileOp::Rename, Detail::From(from))
+                if !place.exists && self.locate(tracee, from).ok()?.path.is_dir() =>
+            {
+                return Some(Action::fail(Errno::EXDEV));
+            }
+            _ => return None,
+        };
+        let errno = result.err().and_then(|error| error.raw_os_error());
+        let event = self.file_event(tracee, op, &place.path);
+        Some(self.answer_for_file(tracee, event, Action::Answer((-errno.unwrap_or(0)).into())))
+    }
+}

@@ -1,0 +1,52 @@
+//! The script's questions, for a caller that answers them itself.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Untrusted;
+
+/// A process is waiting on the jail's terminal.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Asked {
+    /// The end of what was printed since the last answer, without colours.
+    pub output: Untrusted,
+    /// Whether it reads keys one by one, and not a line.
+    pub single_keys: bool,
+}
+
+impl Asked {
+    pub fn new(output: Untrusted, single_keys: bool) -> Self {
+        Self {
+            output,
+            single_keys,
+        }
+    }
+}
+
+/// Takes the place of the automatic answers. It runs on the thread that started the trace, and
+/// its time counts against no limit.
+#[derive(Clone)]
+pub struct Answerer(Arc<Answer>);
+
+type Answer = dyn Fn(&Asked) -> Option<String> + Send + Sync;
+
+impl Answerer {
+    /// `answer` returns one line, or `None` for the end of input. A reader of single keys gets
+    /// a line of one character without Enter.
+    pub fn new(answer: impl Fn(&Asked) -> Option<String> + Send + Sync + 'static) -> Self {
+        Self(Arc::new(answer))
+    }
+
+    pub fn answer(&self, asked: &Asked) -> Option<String> {
+        self.0(asked)
+    }
+}
+
+impl fmt::Debug for Answerer {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("Answerer")
+    }
+}

@@ -1,0 +1,89 @@
+//! No question, menu or editor keeps a run until its time limit.
+
+use serde_json::json;
+
+use crate::support::Machine;
+use crate::support::traced::Traced;
+
+#[track_caller]
+pub fn assert_gap(traced: &Traced, words: &str) {
+    let gaps = traced.list("gaps");
+    let says = |gap: &serde_json::Value| gap["message"].as_str().unwrap().contains(words);
+    assert!(gaps.iter().any(says), "{gaps:?}\n{}", traced.output());
+}
+
+#[test]
+fn a_menu_gets_its_first_harmless_choice() {
+    let script = r#"printf ' 0) Exit\n 1) Uninstall\n 2) Install\n'
+        read -rp 'Your choice [0-2]: ' a </dev/tty
+        select b in red green; do break; done </dev/tty
+        until [[ $c = mild ]]; do read -erp 'Flavour (mild/hot): ' c </dev/tty; done
+        echo "=$a,$b,$c""#;
+    let traced = Machine::new().traced(script, &[]);
+    assert!(
+        traced.output().ends_with("=2,red,mild"),
+        "{}",
+        traced.output()
+    );
+}
+
+#[test]
+fn a_menu_that_comes_back_is_left_by_its_exit() {
+    let script = r#"while read -rp $'a) Add\nx) Exit\nPick: ' it </dev/tty && [ "$it" != x ]; do :; done
+        touch ~/after"#;
+    let traced = Machine::new().traced(script, &[]);
+    traced.find("changes", json!({"path": "~/after"}));
+    assert_gap(&traced, "repeated");
+}
+
+#[test]
+fn a_question_with_no_answer_stops_the_run_with_a_gap() {
+    for (script, shell) in [
+        (
+            "until [ \"$key\" ]; do read -p 'Licence key: ' key </dev/tty; done",
+            "bash",
+        ),
+        ("until [ \"$key\" ]; do read -r key; done", "bash -s"),
+        (
+            "until [ \"$key\" ]; do key=$(read -r it; echo $it); sleep 1; done",
+            "sh -s",
+        ),
+    ] {
+        let traced = Machine::new().traced(script, &["--shell", shell]);
+        assert_eq!(traced.outcome()["kind"], "signaled", "{script}");
+        assert_gap(&traced, "kept asking");
+    }
+}
+
+#[test]
+fn a_program_that_takes_the_screen_is_left() {
+    let script = r#"python3 -c '
+import os, select, tty
+tty.setraw(0)
+os.write(1, b"\x1b[?1049h")
+while os.write(1, b"~ 1,1 All") and select.select([0], [], []) and os.read(0, 1) != b"q":
+    pass' </dev/tty && touch ~/after"#;
+    let traced = Machine::new().traced(script, &[]);
+    traced.find("changes", json!({"path": "~/after"}));
+}
+
+#[test]
+fn a_script_that_needs_a_file_is_run_as_one_and_the_report_says_so() {
+    for script in [
+        "read -rp 'Name [kit]: ' name\n: \"${name:=kit}\"\ntouch ~/\"$name\"\n",
+        "me=$0\ntail -n 1 \"$me\" | sh\nexit\ntouch ~/kit\n",
+        "main() { touch ~/kit; }\nif [[ ${BASH_SOURCE[0]} == \"$0\" ]]; then main; fi\n",
+    ] {
+        let traced = Machine::new().traced(script, &[]);
+        traced.find("changes", json!({"path": "~/kit"}));
+        assert_gap(&traced, "run as a file");
+        let piped = Machine::new().traced(script, &["--shell", "bash -s"]);
+        assert!(
+            piped
+                .matching("changes", &json!({"path": "~/kit"}))
+                .is_empty()
+        );
+    }
+    let usage = Machine::new().traced("me=$0\necho \"usage: $me\"", &[]);
+    assert_eq!(usage.output(), "usage: bash");
+}
