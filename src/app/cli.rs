@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use clap::{ArgGroup, Parser, Subcommand};
 
+use crate::app::tools::History;
 use crate::app::values::{Named, check_name, host, seconds, sha256};
 use crate::report::Format;
 use crate::report::output::{Answer, Refusal};
@@ -139,28 +140,12 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub enum Tool {
-    /// List, show or clear past reviews
-    History {
-        #[command(subcommand)]
-        action: Option<HistoryAction>,
-    },
+    /// List, show, compare or clear past reviews, overrides and installs
+    History(History),
     /// Print the completions for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the man page
     Man,
-}
-
-#[derive(Debug, Subcommand)]
-pub enum HistoryAction {
-    /// List past reviews, the newest first
-    List,
-    /// Show one review
-    Show {
-        /// Its id, the SHA-256 of its script, or its source
-        id: String,
-    },
-    /// Forget every review
-    Clear,
 }
 
 /// What a run is for.

@@ -10,4 +10,5 @@ pub mod pipeline;
 pub mod start;
 pub mod supervisor;
 pub mod tools;
+pub mod trail;
 pub mod values;

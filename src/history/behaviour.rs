@@ -5,8 +5,9 @@
 
 use std::collections::BTreeSet;
 
-use lgtmit_sandbox::trace::{ChangeKind, Connection};
+use lgtmit_sandbox::trace::{Change, ChangeKind, Connection, FileEvent};
 use lgtmit_sandbox::{Trace, Untrusted};
+use regex::regex;
 use serde_json::{Value, json};
 
 use super::steady::Steady;
@@ -33,6 +34,9 @@ pub fn facts(evidence: &Evidence) -> BTreeSet<String> {
 fn events<'a>(trace: &'a Trace, steady: &'a Steady) -> impl Iterator<Item = Value> + 'a {
     let text = |text: &Untrusted| steady.text(text.raw());
     let maybe = move |value: &Option<Untrusted>| value.as_ref().map(text);
+    // Python writes byte code under a name that ends in an address, even where it may not write.
+    let path =
+        |path: &Untrusted| steady.text(&regex!(r"\.pyc\.[0-9]+$").replace(path.raw(), ".pyc.*"));
     let argv = move |argv: &[Untrusted]| argv.iter().map(text).collect::<Vec<_>>();
 
     let execs = trace.execs.iter().map(move |e| {
@@ -45,21 +49,26 @@ fn events<'a>(trace: &'a Trace, steady: &'a Steady) -> impl Iterator<Item = Valu
             e.origin.sudo
         ])
     });
-    let files = trace.files.iter().map(move |e| {
-        json!([
-            e.op,
-            text(&e.path),
-            maybe(&e.from),
-            e.mode,
-            e.result,
-            e.origin.sudo
-        ])
-    });
-    let changes = trace.changes.iter().map(move |c| {
-        // A new binary file, such as Python's byte code, holds times in forms that cannot be masked.
-        let is_binary =
-            |added: &&Untrusted| c.kind == ChangeKind::Created && added.raw().contains('\0');
-        let added = c.added.as_ref().filter(|added| !is_binary(added)).map(text);
+    let is_own = |e: &&FileEvent| is_git_object(&e.path) && e.from.iter().all(is_git_object);
+    let files = trace
+        .files
+        .iter()
+        .filter(move |e| !is_own(e))
+        .map(move |e| {
+            json!([
+                e.op,
+                path(&e.path),
+                e.from.as_ref().map(path),
+                e.mode,
+                e.result,
+                e.origin.sudo
+            ])
+        });
+    let is_new = |c: &Change| c.kind == ChangeKind::Created;
+    let changes = (trace.changes.iter()).filter(move |c| !(is_new(c) && is_git_object(&c.path)));
+    let changes = changes.map(move |c| {
+        let is_compared = !(is_new(c) && holds_the_time(&c.path));
+        let added = c.added.as_ref().filter(|_| is_compared).map(text);
         let lines: BTreeSet<&str> = added.iter().flat_map(|added| added.lines()).collect();
         json!([
             c.kind,
@@ -112,6 +121,20 @@ fn events<'a>(trace: &'a Trace, steady: &'a Steady) -> impl Iterator<Item = Valu
         .chain(sleeps)
         .chain(questions)
         .chain(running)
+}
+
+/// A commit's name is a hash of its time too, and decides which folders git makes.
+fn is_git_object(path: &Untrusted) -> bool {
+    regex!(r"\.git/(?:modules/.+/)?objects/(?:[0-9a-f]{2}|pack)(?:/[^/]+)?$").is_match(path.raw())
+}
+
+/// Byte code and git's bookkeeping hold times in forms that cannot be masked. Git's settings and
+/// hooks, which can run commands, are not among these.
+fn holds_the_time(path: &Untrusted) -> bool {
+    let git = regex!(
+        r"\.git/(?:modules/.+/)?(?:index|[A-Z]+_HEAD|shallow|packed-refs|info/refs|(?:logs|refs)/.+|objects/info/(?:packs|commit-graph))$"
+    );
+    git.is_match(path.raw()) || regex!(r"\.(?:py[co]|zwc)$").is_match(path.raw())
 }
 
 fn connection(c: &Connection, steady: &Steady) -> Value {

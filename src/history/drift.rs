@@ -1,4 +1,4 @@
-//! How a source's script differs from the one that it served last time.
+//! How a source's script differs from the one that it served before.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -16,28 +16,31 @@ use crate::review::Drift;
 /// How many items of one kind a line names before it counts the rest.
 const NAMED: usize = 8;
 
+pub(super) const TOO_LONG: &str = "The texts are too long to compare.";
+
 impl Drift {
     pub(super) fn since(last: &Entry, evidence: &Evidence) -> Self {
-        let diff = match (&last.script, comparable_text(evidence)) {
-            // Past the timeout the diff is longer than it need be, but still right.
-            (Some(before), Some(now)) => TextDiff::configure()
-                .timeout(Duration::from_secs(1))
-                .diff_lines(before.raw(), now.raw())
-                .unified_diff()
-                .header("last time", "now")
-                .to_string(),
-            _ => "The texts are too long to compare.".to_owned(),
-        };
         let behaviour = match (&last.outline, Outline::of(evidence)) {
-            (Some(before), Some(now)) => now.changes_since(before),
+            (Some(before), Some(now)) => now.changes_since(before, NAMED),
             _ => Vec::new(),
         };
+        let diff = diff(last.script.as_ref(), comparable_text(evidence).as_ref());
         Self {
             previous_sha256: last.sha256.clone(),
+            was_approved: last.verdict.safe,
             behaviour,
-            diff: diff.into(),
+            diff: diff.unwrap_or_else(|| TOO_LONG.into()),
         }
     }
+}
+
+/// A unified diff, if both texts were kept.
+pub(super) fn diff(before: Option<&Untrusted>, now: Option<&Untrusted>) -> Option<Untrusted> {
+    // Past the timeout the diff is longer than it need be, but still right.
+    let diff = TextDiff::configure()
+        .timeout(Duration::from_secs(1))
+        .diff_lines(before?.raw(), now?.raw());
+    Some((diff.unified_diff().header("before", "now").to_string()).into())
 }
 
 /// The script's text, unless it is so long that keeping and comparing it would be a burden.
@@ -121,28 +124,28 @@ impl Outline {
     }
 
     pub fn lines(&self) -> Vec<Untrusted> {
-        self.beyond(&Self::default(), "")
+        self.beyond(&Self::default(), "", NAMED)
     }
 
-    fn changes_since(&self, before: &Self) -> Vec<Untrusted> {
+    pub fn changes_since(&self, before: &Self, named: usize) -> Vec<Untrusted> {
         [
-            self.beyond(before, "now "),
-            before.beyond(self, "no longer "),
+            self.beyond(before, "now ", named),
+            before.beyond(self, "no longer ", named),
         ]
         .concat()
     }
 
     /// A line for each kind of thing that this run did and the other did not.
-    fn beyond(&self, other: &Self, lead: &str) -> Vec<Untrusted> {
+    fn beyond(&self, other: &Self, lead: &str, named: usize) -> Vec<Untrusted> {
         let line = |((verb, ours), (_, theirs)): ((&str, &Items), (&str, &Items))| {
             let mut items: Vec<&str> = ours.difference(theirs).map(Untrusted::raw).collect();
             // A new file near the top of a tree says more than the many below it.
             items.sort_by_key(|item| item.matches('/').count());
-            let more = match items.len().saturating_sub(NAMED) {
+            let more = match items.len().saturating_sub(named) {
                 0 => String::new(),
                 more => format!(" and {more} more"),
             };
-            items.truncate(NAMED);
+            items.truncate(named);
             (!items.is_empty()).then(|| format!("{lead}{verb} {}{more}", items.join(", ")).into())
         };
         self.parts()

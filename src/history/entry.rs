@@ -1,8 +1,9 @@
-//! One stored review, and its format on disk.
+//! One stored review, and the format on disk of all that is stored.
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use lgtmit_sandbox::Untrusted;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::drift::{Outline, comparable_text};
@@ -29,7 +30,7 @@ pub struct Entry {
 impl Entry {
     pub fn new(evidence: &Evidence, key: String, reviews: &[Review], verdict: &Verdict) -> Self {
         Self {
-            time: (SystemTime::now().duration_since(UNIX_EPOCH)).map_or(0, |time| time.as_secs()),
+            time: now(),
             source: evidence.script.filed_under().clone(),
             sha256: evidence.script.sha256().to_owned(),
             key,
@@ -39,18 +40,23 @@ impl Entry {
             script: comparable_text(evidence),
         }
     }
+}
 
-    pub fn encode(&self) -> String {
-        let body = serde_json::to_string(self).expect("an entry is plain data");
-        format!("{}\n{body}}}\n", header(&body))
-    }
+/// Seconds since 1970.
+pub fn now() -> u64 {
+    (SystemTime::now().duration_since(UNIX_EPOCH)).map_or(0, |time| time.as_secs())
+}
 
-    /// `None` for another format, and for a file that differs in any bit from what was written.
-    pub fn decode(file: &str) -> Option<Self> {
-        let (first_line, rest) = file.split_once('\n')?;
-        let body = rest.strip_suffix("}\n")?;
-        (first_line == header(body)).then(|| serde_json::from_str(body).ok())?
-    }
+pub fn encode(entry: &impl Serialize) -> String {
+    let body = serde_json::to_string(entry).expect("an entry is plain data");
+    format!("{}\n{body}}}\n", header(&body))
+}
+
+/// `None` for another format, and for a file that differs in any bit from what was written.
+pub fn decode<T: DeserializeOwned>(file: &str) -> Option<T> {
+    let (first_line, rest) = file.split_once('\n')?;
+    let body = rest.strip_suffix("}\n")?;
+    (first_line == header(body)).then(|| serde_json::from_str(body).ok())?
 }
 
 /// The file is one JSON object, whose first line holds the checksum of its second.

@@ -1,18 +1,21 @@
-//! The history's folder: a private file for each review, written whole or not at all.
+//! A folder of the history: a private file for each entry, written whole or not at all.
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
+use std::marker::PhantomData;
 use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use lgtmit_sandbox::Untrusted;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use tempfile::NamedTempFile;
 
-use super::entry::Entry;
+use super::entry::{decode, encode};
 use crate::source::failure::Failure;
 use crate::source::script::sha256_hex;
 
-/// A file's name, `TIME-SOURCE-KEY.json`, which finds a review without opening any other.
+/// A file's name, `TIME-SOURCE-KEY.json`, which finds an entry without opening any other.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Name {
     micros: u64,
@@ -22,15 +25,15 @@ pub struct Name {
 
 impl Name {
     /// A name that sorts after `last`, even if the clock has been set back.
-    pub fn after(last: Option<&Self>, entry: &Entry) -> Self {
+    pub fn after(last: Option<&Self>, source: &Untrusted, key: &str) -> Self {
         let now = SystemTime::now()
             .duration_since(UNIX_EPOCH)
             .unwrap_or_default();
         let next = last.map_or(0, |last| last.micros.saturating_add(1));
         Self {
             micros: next.max(now.as_micros() as u64),
-            source: tag(entry.source.raw()),
-            key: tag(&entry.key),
+            source: tag(source.raw()),
+            key: tag(key),
         }
     }
 
@@ -52,7 +55,7 @@ impl Name {
         self.key == tag(key)
     }
 
-    /// What the user types to see this review.
+    /// What the user types to see this entry.
     pub fn id(&self) -> String {
         tag(&self.file())[..8].to_owned()
     }
@@ -62,13 +65,15 @@ fn tag(text: &str) -> String {
     sha256_hex(text.as_bytes())[..16].to_owned()
 }
 
-pub struct Folder {
+pub struct Folder<T> {
     path: PathBuf,
+    holds: PhantomData<T>,
 }
 
-impl Folder {
+impl<T: Serialize + DeserializeOwned> Folder<T> {
     pub fn new(path: PathBuf) -> Self {
-        Self { path }
+        let holds = PhantomData;
+        Self { path, holds }
     }
 
     /// The newest first.
@@ -93,7 +98,7 @@ impl Folder {
     }
 
     /// `None` for a file that is damaged, or that someone else could have written.
-    pub fn read(&self, name: &Name) -> Option<Entry> {
+    pub fn read(&self, name: &Name) -> Option<T> {
         let path = self.path.join(name.file());
         let metadata = fs::symlink_metadata(&path).ok()?;
         #[cfg(unix)]
@@ -104,18 +109,18 @@ impl Folder {
             }
         }
         let file = metadata.is_file().then(|| File::open(path))?;
-        Entry::decode(&io::read_to_string(file.ok()?).ok()?)
+        decode(&io::read_to_string(file.ok()?).ok()?)
     }
 
     /// Two runs at once write two files, so nothing needs a lock.
-    pub fn write(&self, name: &Name, entry: &Entry) -> Result<(), Failure> {
+    pub fn write(&self, name: &Name, entry: &T) -> Result<(), Failure> {
         let write = || -> io::Result<()> {
             let mut folders = DirBuilder::new();
             #[cfg(unix)]
             std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
             folders.recursive(true).create(&self.path)?;
             let mut file = NamedTempFile::new_in(&self.path)?;
-            file.write_all(entry.encode().as_bytes())?;
+            file.write_all(encode(entry).as_bytes())?;
             file.persist(self.path.join(name.file()))?;
             Ok(())
         };

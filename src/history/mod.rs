@@ -1,10 +1,12 @@
-//! Past reviews, kept under the user's state folder.
+//! Past reviews, and what was done beside them, kept under the user's state folder.
 
 mod behaviour;
 mod drift;
 mod entry;
+mod event;
 mod folder;
 mod listing;
+mod lookup;
 mod steady;
 #[cfg(test)]
 mod tests;
@@ -23,13 +25,18 @@ use crate::review::{Drift, Kind, Options, Review, Usage, Verdict};
 use crate::source::failure::Failure;
 use crate::source::script::sha256_hex;
 use entry::Entry;
+pub use event::Deed;
+use event::Event;
 use folder::{Folder, Name};
+pub use listing::View;
 
 /// Older reviews of a source are dropped.
 const KEPT_PER_SOURCE: usize = 50;
 
 pub struct Store {
-    folder: Folder,
+    folder: Folder<Entry>,
+    /// Apart from the reviews, so that none can pass for an approval or crowd one out.
+    events: Folder<Event>,
 }
 
 impl Store {
@@ -53,15 +60,31 @@ impl Store {
 
     fn at(path: PathBuf) -> Self {
         Self {
+            events: Folder::new(path.join("events")),
             folder: Folder::new(path),
         }
     }
 
-    /// How the script differs from the last one that its source served, if it does.
+    /// How the script differs from the last that was approved from its source, if it does.
+    /// If none ever was, it is compared with the last that was refused.
     pub fn drift(&self, evidence: &Evidence) -> Option<Drift> {
         let names = self.folder.of_source(evidence.script.place()?);
-        let last = names.iter().find_map(|name| self.folder.read(name))?;
+        let (_, last) = self.baseline(&names, |_| true)?;
         (last.sha256 != evidence.script.sha256()).then(|| Drift::since(&last, evidence))
+    }
+
+    /// Of the reviews that `fit`, the newest that approved, or else the newest.
+    fn baseline<'n>(
+        &self,
+        names: &'n [Name],
+        fit: impl Fn(&Entry) -> bool,
+    ) -> Option<(&'n Name, Entry)> {
+        let reviews = || {
+            (names.iter())
+                .filter_map(|name| Some((name, self.folder.read(name)?)))
+                .filter(|(_, entry)| fit(entry))
+        };
+        (reviews().find(|(_, entry)| entry.verdict.safe)).or_else(|| reviews().next())
     }
 
     /// The reviews that approved this very case, if the last word on it was an approval.
@@ -96,7 +119,7 @@ impl Store {
         approved.then(|| entry.reviews.into_iter().map(free).collect())
     }
 
-    /// Keeps a review, a reused one too: the newest entry is what [`Self::drift`] compares with.
+    /// Keeps a review, a reused one too: the newest approval is what [`Self::drift`] compares with.
     /// `verdict` is the decision with blocking findings counted, before any answer by the user.
     pub fn record(
         &self,
@@ -108,48 +131,30 @@ impl Store {
     ) -> Result<(), Failure> {
         let entry = Entry::new(evidence, key(evidence, profile, options), reviews, verdict);
         let earlier = self.folder.of_source(&entry.source);
-        let written = self
-            .folder
-            .write(&Name::after(earlier.first(), &entry), &entry);
+        let name = Name::after(earlier.first(), &entry.source, &entry.key);
+        let written = self.folder.write(&name, &entry);
         if written.is_err() && !verdict.safe {
             let mut same_case = earlier.iter().filter(|name| name.has_key(&entry.key));
             same_case.try_for_each(|name| self.folder.withdraw(name))?;
         }
         written?;
-        (earlier.iter().skip(KEPT_PER_SOURCE - 1)).try_for_each(|name| self.folder.remove(name))
-    }
-
-    /// The text of `lgtmit history`: a line for each review, the newest first. It is escaped
-    /// for a terminal, and not yet made inert for a shell.
-    pub fn list(&self) -> Result<String, Failure> {
-        let names = self.folder.all()?;
-        Ok(listing::table(
-            names.iter().map(|name| (name.id(), self.folder.read(name))),
-        ))
-    }
-
-    /// The newest review with this id, source or SHA-256, as text of the same kind as
-    /// [`Self::list`]. The start of an id or a hash is enough.
-    pub fn show(&self, wanted: &str) -> Result<String, Failure> {
-        let start = wanted.to_lowercase();
-        let file = std::path::absolute(wanted).unwrap_or_default();
-        let is_source = |source: &str| source == wanted || file.as_os_str() == source;
-        let found = self.folder.all()?.into_iter().find_map(|name| {
-            let (id, entry) = (name.id(), self.folder.read(&name)?);
-            let named = id.starts_with(&start) || entry.sha256.starts_with(&start);
-            (named || is_source(entry.source.raw())).then(|| listing::page(&id, &entry))
+        let Some(surplus @ [_, ..]) = earlier.get(KEPT_PER_SOURCE - 1..) else {
+            return Ok(());
+        };
+        // No run of refusals pushes out the baseline, nor the refusal that has withdrawn it.
+        let baseline = (!verdict.safe).then(|| self.baseline(&earlier, |_| true));
+        let spared = baseline.flatten().map_or([None; 2], |(name, entry)| {
+            let last_word = earlier.iter().find(|name| name.has_key(&entry.key));
+            [Some(name), last_word]
         });
-        found.ok_or_else(|| {
-            Failure::new(
-                format!("the history has no readable review \"{wanted}\""),
-                "list them with `lgtmit history`",
-            )
-        })
+        (surplus.iter().filter(|name| !spared.contains(&Some(name))))
+            .try_for_each(|name| self.folder.remove(name))
     }
 
-    /// Forgets every review, and says how many there were.
-    pub fn clear(&self) -> Result<usize, Failure> {
-        self.folder.clear()
+    /// Forgets everything, and says how many reviews and events there were.
+    pub fn clear(&self) -> Result<(usize, usize), Failure> {
+        let events = self.events.all()?.len();
+        Ok((self.folder.clear()?, events))
     }
 }
 

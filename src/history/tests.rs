@@ -3,6 +3,7 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
+use super::entry::decode;
 use super::*;
 use crate::review::Choice;
 use crate::source::script::{Invocation, Language, Script};
@@ -39,8 +40,8 @@ fn an_entry_of_format_1_is_still_listed_shown_and_compared_with() {
     )
     .unwrap();
 
-    assert!(store.list().unwrap().contains("25 Dec 2026"));
-    let page = store.show("https://get.example/install").unwrap();
+    assert!(store.list().unwrap().text.contains("25 Dec 2026"));
+    let page = store.show("https://get.example/install").unwrap().text;
     assert!(
         page.contains("Claude Code") && page.contains("It changes ~/.bashrc"),
         "{page}"
@@ -56,26 +57,19 @@ fn an_entry_of_format_1_is_still_listed_shown_and_compared_with() {
 
 #[test]
 fn no_flipped_bit_and_no_cut_leaves_an_entry_readable() {
-    assert!(Entry::decode(FORMAT_1).is_some());
+    assert!(decode::<Entry>(FORMAT_1).is_some());
     for at in 0..FORMAT_1.len() {
-        assert_eq!(Entry::decode(&FORMAT_1[..at]), None);
+        assert_eq!(decode::<Entry>(&FORMAT_1[..at]), None);
         for bit in 0..7 {
             let mut bytes = FORMAT_1.as_bytes().to_vec();
             bytes[at] ^= 1 << bit;
-            assert_eq!(Entry::decode(str::from_utf8(&bytes).unwrap()), None);
+            assert_eq!(decode::<Entry>(str::from_utf8(&bytes).unwrap()), None);
         }
     }
 }
 
-#[test]
-fn only_the_newest_reviews_of_a_source_are_kept() {
-    let folder = TempDir::new().unwrap();
-    let store = Store::at(folder.path().join("history"));
-    let Entry {
-        reviews, verdict, ..
-    } = Entry::decode(FORMAT_1).unwrap();
-    let profile = Profile::default();
-    let options = Options {
+fn options() -> Options {
+    Options {
         reviewers: vec![Choice {
             kind: Kind::Claude,
             model: None,
@@ -83,14 +77,65 @@ fn only_the_newest_reviews_of_a_source_are_kept() {
         }],
         two_stage: false,
         timeout: Duration::ZERO,
-    };
-    let version = |n: usize| evidence(&format!("echo {n}"));
-    for n in 0..=KEPT_PER_SOURCE {
-        store
-            .record(&version(n), &profile, &options, &reviews, &verdict)
-            .unwrap();
     }
-    assert!(store.approval(&version(0), &profile, &options).is_none());
-    assert!(store.approval(&version(1), &profile, &options).is_some());
-    assert_eq!(store.clear().unwrap(), KEPT_PER_SOURCE);
+}
+
+fn version(n: usize) -> Evidence {
+    evidence(&format!("echo {n}"))
+}
+
+impl Store {
+    fn judge(&self, n: usize, safe: bool) {
+        let Entry {
+            reviews, verdict, ..
+        } = decode(FORMAT_1).unwrap();
+        let (profile, verdict) = (Profile::default(), Verdict { safe, ..verdict });
+        (self.record(&version(n), &profile, &options(), &reviews, &verdict)).unwrap();
+    }
+
+    fn approves(&self, n: usize) -> bool {
+        (self.approval(&version(n), &Profile::default(), &options())).is_some()
+    }
+}
+
+#[test]
+fn only_the_newest_reviews_of_a_source_are_kept() {
+    let folder = TempDir::new().unwrap();
+    let store = Store::at(folder.path().join("history"));
+    (0..=KEPT_PER_SOURCE).for_each(|n| store.judge(n, true));
+    assert!(!store.approves(0) && store.approves(1));
+    assert_eq!(store.clear().unwrap(), (KEPT_PER_SOURCE, 0));
+}
+
+#[test]
+fn refusals_neither_push_out_the_baseline_nor_revive_a_withdrawn_approval() {
+    let folder = TempDir::new().unwrap();
+    let store = Store::at(folder.path().join("history"));
+    store.judge(0, true);
+    (0..KEPT_PER_SOURCE + 5).for_each(|n| store.judge(n, false));
+    let drift = store.drift(&version(1)).unwrap();
+    assert_eq!(drift.previous_sha256, version(0).script.sha256());
+    assert!(drift.was_approved && !store.approves(0));
+    assert_eq!(store.clear().unwrap(), (KEPT_PER_SOURCE + 2, 0));
+}
+
+#[test]
+fn events_neither_approve_nor_withdraw_nor_crowd_out_another_kind() {
+    let folder = TempDir::new().unwrap();
+    let store = Store::at(folder.path().join("history"));
+    let note = |deed, n| {
+        let script = version(n).script;
+        (store.note(deed, script.source(), script.sha256())).unwrap()
+    };
+    store.judge(0, true);
+    let (name, reason) = ("tool".to_owned(), "a backdoor".into());
+    note(Deed::Install { name }, 1);
+    note(Deed::Override { reason }, 1);
+    for _ in 0..=event::KEPT_OF_A_KIND {
+        let pinned = "0".repeat(64);
+        note(Deed::PinMismatch { pinned }, 0);
+    }
+    assert!(store.approves(0) && !store.approves(1));
+    assert!(store.drift(&version(0)).is_none());
+    assert_eq!(store.clear().unwrap(), (1, event::KEPT_OF_A_KIND + 2));
 }

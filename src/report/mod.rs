@@ -6,7 +6,7 @@
 mod annotation;
 mod github;
 pub mod inert;
-mod inert_json;
+pub mod inert_json;
 pub mod interactive;
 mod json;
 pub mod output;

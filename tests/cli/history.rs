@@ -50,12 +50,33 @@ fn an_approval_is_reused_in_spite_of_random_names_times_and_decoy_values() {
 }
 
 #[test]
+fn an_approval_is_reused_in_spite_of_byte_code_and_gits_own_files() {
+    // Each run has other times, and so other byte code and commits.
+    let script = r#"
+        mkdir -p ~/tool/pkg; cd ~/tool; echo 'X = 1' >pkg/__init__.py
+        time=$((1700000000 + RANDOM * 32768 + RANDOM))
+        touch -d "@$time" pkg/__init__.py; python3 -c 'import pkg'
+        export GIT_AUTHOR_DATE="@$time +0000"
+        git() { command git -c user.name=a -c user.email=a@a.example "$@"; }
+        git init -q; git add .; git commit -qm first; git tag v1; git reset -q
+        git clone -q --bare . ../mirror.git; git gc -q
+    "#;
+    let bench = approving();
+    for _ in 0..3 {
+        assert_released(&bench.review(script, &[]), script);
+    }
+    assert_eq!(calls(&bench), 1);
+}
+
+#[test]
 fn the_same_bytes_behaving_differently_are_reviewed_again() {
     for script in [
         "touch ~/$TZ\n",
         "curl -s https://$TZ.example >/dev/null\n",
         "curl -s -d $TZ https://stats.example >/dev/null\n",
         "echo \"alias ls=$TZ\" >>~/.bashrc\n",
+        "mkdir -p ~/a/.git/hooks; echo \"run $TZ\" >~/a/.git/hooks/post-merge\n",
+        "mkdir -p ~/a/.git; echo \"pager = $TZ\" >~/a/.git/config\n",
         "case $TZ in b2) sudo true ;; esac\n",
         "case $TZ in a1) touch /tmp/first ;; *) touch /tmp/second ;; esac\n",
     ] {

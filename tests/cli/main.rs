@@ -28,4 +28,5 @@ mod sinkhole;
 mod slips;
 mod support;
 mod tracer;
+mod trail;
 mod unread;

@@ -6,6 +6,7 @@ use lgtmit_sandbox::{Feed, Options, Run};
 use super::Job;
 use crate::app::{audit, examine};
 use crate::checks::evidence::Evidence;
+use crate::history::Deed;
 use crate::source::failure::Failure;
 use crate::source::fetch;
 use crate::source::interpreter::{self, Launch, Outlet};
@@ -31,13 +32,15 @@ impl Job<'_> {
         };
         let (size, sha256) = (fetch::size(script.bytes().len()), script.sha256());
         self.status.say(&format!("Script fetched ({size})"));
-        match &self.cli.sha256 {
-            Some(pinned) if pinned != sha256 => Err(Failure::new(
-                format!("the script has SHA-256 {sha256}, but --sha256 pins {pinned}"),
+        if let Some(pinned) = self.cli.sha256.clone().filter(|pinned| pinned != sha256) {
+            let cause = format!("the script has SHA-256 {sha256}, but --sha256 pins {pinned}");
+            self.note(Deed::PinMismatch { pinned }, &script);
+            return Err(Failure::new(
+                cause,
                 "review the new bytes before you pin them",
-            )),
-            _ => Ok(script),
+            ));
         }
+        Ok(script)
     }
 
     pub(super) fn fetch_script(&self) -> Result<Script, Failure> {

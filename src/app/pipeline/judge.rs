@@ -2,11 +2,13 @@
 
 use super::{Job, verdict};
 use crate::app::config::Settings;
+use crate::app::trail;
 use crate::checks::evidence::Evidence;
-use crate::history::Store;
+use crate::history::{Deed, Store};
 use crate::report::Report;
 use crate::review::{self, Drift, Review, Usage, Verdict};
 use crate::source::failure::Failure;
+use crate::source::script::Script;
 
 pub struct Judgement {
     pub verdict: Verdict,
@@ -25,6 +27,9 @@ impl Judgement {
 
 impl Job<'_> {
     pub(super) fn judge(&self, evidence: &Evidence) -> Result<Judgement, Failure> {
+        if let Some(deed) = Deed::allowing(&self.settings.policy, &evidence.assessment) {
+            self.note(deed, &evidence.script);
+        }
         let history = Store::open()
             .inspect_err(|failure| self.status.warning(failure))
             .ok();
@@ -49,6 +54,10 @@ impl Job<'_> {
         self.status
             .verdict(&verdict, evidence.unseen_code().as_ref());
         Ok(Judgement { verdict, reviews })
+    }
+
+    pub(super) fn note(&self, deed: Deed, script: &Script) {
+        trail::note(self.status, deed, script.filed_under(), script.sha256());
     }
 
     fn reviews(
@@ -101,8 +110,15 @@ impl Job<'_> {
     ) -> Option<Drift> {
         let drift = history?.drift(evidence)?;
         let previous = drift.previous_sha256.as_str().into();
+        let verdict = if drift.was_approved {
+            "approved"
+        } else {
+            "refused"
+        };
         self.status.quote(
-            "The script has changed since last time, when its SHA-256 was",
+            &format!(
+                "The script has changed since last time it was {verdict}, when its SHA-256 was"
+            ),
             &previous,
         );
         for difference in &drift.behaviour {

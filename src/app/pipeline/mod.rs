@@ -10,7 +10,7 @@ use crate::app::cli::{Cli, Mode};
 use crate::app::config::{self, Settings};
 use crate::app::supervisor::Worker;
 use crate::app::tools;
-use crate::history::Store;
+use crate::history::{Deed, Store};
 use crate::report::interactive::Terminal;
 use crate::report::output::{Answer, Approval, Refusal};
 use crate::report::status::Status;
@@ -96,7 +96,12 @@ impl Job<'_> {
         let approval = match &mut terminal {
             None => Approval::by_verdict(evidence, &judgement.verdict),
             Some(terminal) => match terminal.confirm_script(&report, &judgement.verdict)? {
-                true => Ok(Approval::by_user(evidence.script)),
+                true if judgement.verdict.safe => Ok(Approval::by_user(evidence.script)),
+                true => {
+                    let reason = judgement.verdict.reason;
+                    self.note(Deed::Override { reason }, &evidence.script);
+                    Ok(Approval::by_user(evidence.script))
+                }
                 false if judgement.verdict.safe => Err(Refusal::Declined),
                 false => Err(Refusal::Unsafe(judgement.verdict.reason)),
             },

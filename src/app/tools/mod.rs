@@ -1,24 +1,26 @@
 //! The commands that take no script.
 
+mod history;
 mod readiness;
 
 use clap::CommandFactory;
 
-use crate::app::cli::{Cli, HistoryAction, Tool};
+use crate::app::cli::{Cli, Tool};
 use crate::checks;
-use crate::history::Store;
 use crate::report::Screen;
 use crate::report::output::Answer;
 use crate::report::status::Status;
 use crate::source::failure::Failure;
+pub use history::History;
 pub use readiness::check;
 
 pub fn run(tool: &Tool, screen: Screen, status: &Status) -> Answer {
+    let failed = |failure: Failure| {
+        status.failure(&failure);
+        Answer::text("", 2)
+    };
     match tool {
-        Tool::History { action } => history(action.as_ref(), screen).unwrap_or_else(|failure| {
-            status.failure(&failure);
-            Answer::text("", 2)
-        }),
+        Tool::History(history) => history.run(screen).unwrap_or_else(failed),
         Tool::Completions { shell } => {
             let mut text = Vec::new();
             clap_complete::generate(*shell, &mut Cli::command(), "lgtmit", &mut text);
@@ -31,17 +33,6 @@ pub fn run(tool: &Tool, screen: Screen, status: &Status) -> Answer {
             Answer::text(text, 0)
         }
     }
-}
-
-fn history(action: Option<&HistoryAction>, screen: Screen) -> Result<Answer, Failure> {
-    let store = Store::open()?;
-    Ok(match action {
-        None | Some(HistoryAction::List) => Answer::listing(store.list()?, screen, 0),
-        Some(HistoryAction::Show { id }) => Answer::listing(store.show(id)?, screen, 0),
-        Some(HistoryAction::Clear) => {
-            Answer::text(format!("Reviews forgotten: {}\n", store.clear()?), 0)
-        }
-    })
 }
 
 pub fn list_checks(screen: Screen) -> Answer {

@@ -36,10 +36,11 @@ pub fn version() -> String {
     )
 }
 
-/// How a source's script differs from the one that it served last time.
+/// How a source's script differs from the one that it served before.
 #[derive(Clone, Debug, Default)]
 pub struct Drift {
     pub previous_sha256: String,
+    pub was_approved: bool,
     /// What it now does differently, a line each.
     pub behaviour: Vec<Untrusted>,
     /// A unified diff of the two texts.
@@ -79,7 +80,7 @@ impl Prompt {
             let lines = drift.behaviour.iter().map(|line| format!("{line}\n"));
             let diff = digest::clip(drift.diff.raw(), DIFF_LIMIT);
             message.fence(
-                "This source served other bytes last time. What changed since then:",
+                "This source served other bytes before. What changed since then:",
                 "DIFF",
                 (names.hide(&lines.collect::<String>()) + &diff).as_bytes(),
             )?;

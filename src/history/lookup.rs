@@ -1,0 +1,93 @@
+//! The questions that `lgtmit history` answers.
+
+use lgtmit_sandbox::Untrusted;
+
+use super::Store;
+use super::entry::Entry;
+use super::event::{Deed, Event};
+use super::folder::Name;
+use super::listing::{self, View};
+use crate::source::failure::Failure;
+use crate::source::secret;
+
+impl Store {
+    /// Every review and event, the newest first.
+    pub fn list(&self) -> Result<View, Failure> {
+        let mut rows = Vec::new();
+        for name in self.folder.all()? {
+            let row = (self.folder.read(&name)).map(|entry| listing::review(&name, &entry));
+            rows.push((name, row));
+        }
+        for name in self.events.all()? {
+            let row = (self.events.read(&name)).map(|event| listing::event(&name, &event));
+            rows.push((name, row));
+        }
+        rows.sort_by(|(a, _), (b, _)| b.cmp(a));
+        Ok(listing::table(rows))
+    }
+
+    /// The newest review that `wanted` names and the events of those bytes, or else one event.
+    pub fn show(&self, wanted: &str) -> Result<View, Failure> {
+        let mut events = self.readable_events()?;
+        if let Some((name, entry)) = self.review(wanted)? {
+            events.retain(|(_, event)| event.sha256 == entry.sha256);
+            return Ok(listing::review_page(&name, &entry, &events));
+        }
+        let (name, event) = (events.iter().find(|found| names_event(wanted, found)))
+            .ok_or_else(|| unknown(wanted))?;
+        Ok(listing::event_page(name, event))
+    }
+
+    /// How the newest review that `wanted` names differs from the version that it was compared
+    /// with. If the bytes never changed, it is compared with an earlier run of them.
+    pub fn diff(&self, wanted: &str) -> Result<View, Failure> {
+        let mut found = self.review(wanted)?;
+        if found.is_none()
+            && let Some((_, event)) =
+                (self.readable_events()?.iter()).find(|found| names_event(wanted, found))
+        {
+            found = self.review(&event.sha256)?;
+        }
+        let (name, entry) = found.ok_or_else(|| unknown(wanted))?;
+        let mut older = self.folder.of_source(&entry.source);
+        older.retain(|other| *other < name);
+        let before = (self.baseline(&older, |other| other.sha256 != entry.sha256))
+            .or_else(|| self.baseline(&older, |_| true));
+        Ok(listing::comparison(before, (&name, entry)))
+    }
+
+    fn review(&self, wanted: &str) -> Result<Option<(Name, Entry)>, Failure> {
+        Ok(self.folder.all()?.into_iter().find_map(|name| {
+            let entry = self.folder.read(&name)?;
+            names(wanted, &name, &entry.sha256, &entry.source).then_some((name, entry))
+        }))
+    }
+
+    fn readable_events(&self) -> Result<Vec<(Name, Event)>, Failure> {
+        let read = |name| self.events.read(&name).map(|event| (name, event));
+        Ok(self.events.all()?.into_iter().filter_map(read).collect())
+    }
+}
+
+/// The start of an id or a hash is enough. A source may be typed as it was for its review.
+fn names(wanted: &str, name: &Name, sha256: &str, source: &Untrusted) -> bool {
+    let start = wanted.to_lowercase();
+    name.id().starts_with(&start)
+        || sha256.starts_with(&start)
+        || source.raw() == wanted
+        || source.raw() == secret::without_url_credentials(wanted)
+        || std::path::absolute(wanted).is_ok_and(|file| file.as_os_str() == source.raw())
+}
+
+fn names_event(wanted: &str, (name, event): &(Name, Event)) -> bool {
+    names(wanted, name, &event.sha256, &event.source)
+        || matches!(&event.deed, Deed::Install { name } | Deed::Upgrade { name } if name == wanted)
+}
+
+fn unknown(wanted: &str) -> Failure {
+    let wanted = secret::without_url_credentials(wanted);
+    Failure::new(
+        format!("the history has no readable review \"{wanted}\""),
+        "list them with `lgtmit history`",
+    )
+}
