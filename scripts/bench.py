@@ -26,6 +26,13 @@ GROWTH: dict[str, Callable[[int], str]] = {
     ),
 }
 
+# Commands that `lgtmit hook` lets pass. The second makes the shell reader build all its tables.
+PASSED = {
+    "hook: a plain command": "git status --short",
+    "hook: a long command": "cd ~/src && curl -fsS https://api.example/v1 | jq -r .name >/etc/name"
+    ' && for f in *.[ch]; do sed -i s/a/b/ "$f"; done; cp -r ~/.config/a /tmp | tail -5',
+}
+
 # The calls that lgtmit reports on, which strace is asked for as well.
 STRACE = [
     "strace",
@@ -70,13 +77,15 @@ def seconds(command: list[str], script: Path) -> float:
         return time.perf_counter() - start
 
 
-def medians(runs: list[tuple[list[str], Path]], rounds: int) -> list[float]:
+def medians(
+    runs: list[tuple[list[str], Path]], rounds: int, pause: float = 0.1
+) -> list[float]:
     """Takes turns, so that a busy moment hits all alike. The first round only warms up."""
     times: list[list[float]] = [[] for _ in runs]
     for _ in range(rounds + 1):
         for taken, run in zip(times, runs, strict=True):
             # The kernel goes on clearing away the last jail, which must not slow the next.
-            time.sleep(0.1)
+            time.sleep(pause)
             taken.append(seconds(*run))
     return [statistics.median(taken[1:]) for taken in times]
 
@@ -91,6 +100,17 @@ def save(binary: str, path: Path, text: str) -> Path:
     if outcome != {"kind": "exited", "code": 0}:
         raise SystemExit(f"{text[:60]!r} ended with {outcome}")
     return path
+
+
+def hook(binary: str, event: Path, command: str, rounds: int) -> list[float]:
+    """The times of `sh -c :` and of the hook, which must pass the command."""
+    tool = {"tool_name": "Bash", "tool_input": {"command": command}}
+    event.write_text(json.dumps({"hook_event_name": "PreToolUse", **tool}))
+    ours = [binary, "hook", "claude"]
+    if subprocess.check_output(ours, input=event.read_bytes()):
+        raise SystemExit(f"the hook denied {command!r}")
+    # A millisecond needs many more rounds than a jail does.
+    return medians([(["/bin/sh", "-c", ":"], event), (ours, event)], rounds * 20, 0)
 
 
 def main() -> None:
@@ -128,6 +148,13 @@ def main() -> None:
                 runs = [(traced(options.binary, script), script) for script in scripts]
                 once, tenfold = medians(runs, options.rounds)
                 print(f"{name:22} {once * 1000:8.1f} {tenfold / once:7.2f}x")
+
+        print(f"\n{'against sh -c :':22} {'sh ms':>8} {'lgtmit':>8}")
+        for name, command in PASSED.items():
+            if options.only in name:
+                event = Path(folder, "event")
+                base, ours = hook(options.binary, event, command, options.rounds)
+                print(f"{name:22} {base * 1000:8.2f} {ours / base:7.2f}x")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use clap::{ArgGroup, Parser, Subcommand};
 
+use crate::app::hook::Hook;
 use crate::app::tools::History;
 use crate::app::values::{Named, check_name, host, seconds, sha256};
 use crate::report::Format;
@@ -142,6 +143,8 @@ pub struct Cli {
 pub enum Tool {
     /// List, show, compare or clear past reviews, overrides and installs
     History(History),
+    /// Keep a coding agent from piping a download into a shell
+    Hook(Hook),
     /// Print the completions for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the man page

@@ -6,6 +6,7 @@ pub mod config;
 pub mod examine;
 #[cfg(feature = "fuzz")]
 pub mod fuzz;
+pub mod hook;
 pub mod pipeline;
 pub mod start;
 pub mod supervisor;

@@ -8,7 +8,7 @@ use clap::{CommandFactory, Parser};
 
 use crate::app::cli::Cli;
 use crate::app::supervisor::{self, Worker};
-use crate::app::{examine, pipeline, tools};
+use crate::app::{examine, hook, pipeline, tools};
 use crate::report::Screen;
 use crate::report::output::{Answer, Refusal};
 use crate::report::status::Status;
@@ -30,6 +30,9 @@ pub fn main() -> ExitCode {
 
     let streams = Streams::of_this_process();
     let status = Status::new(streams);
+    if let Some(answer) = hook::shortcut(&args) {
+        return answer.deliver(&status);
+    }
     let answer = match Cli::try_parse_from(&args) {
         Ok(Cli {
             tool: Some(tool), ..

@@ -171,6 +171,10 @@ impl Walker<'_> {
             self.evaluate(&command, &Input::nothing());
         }
         self.flush();
+        if output.download().is_some() && programs::evaluates(&code.text) {
+            let (program, code) = (interpreter.to_owned(), output.clone());
+            self.emit(Action::Interpret { program, code });
+        }
         output
     }
 

@@ -22,7 +22,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use lgtmit_sandbox::outline::Outline;
-pub use programs::shebang;
+pub use programs::{DOWNLOADERS, shebang};
 
 use crate::shell::effects::{Effect, Site, Value};
 

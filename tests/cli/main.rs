@@ -7,6 +7,7 @@ mod downloads;
 mod evaluation;
 mod history;
 mod honest;
+mod hook;
 mod inert;
 mod input;
 mod installers;

@@ -21,6 +21,7 @@ pub fn run(tool: &Tool, screen: Screen, status: &Status) -> Answer {
     };
     match tool {
         Tool::History(history) => history.run(screen).unwrap_or_else(failed),
+        Tool::Hook(hook) => hook.run(status).unwrap_or_else(failed),
         Tool::Completions { shell } => {
             let mut text = Vec::new();
             clap_complete::generate(*shell, &mut Cli::command(), "lgtmit", &mut text);

@@ -251,7 +251,7 @@ pub fn is_shell(program: &str) -> bool {
 
 /// An interpreter whose language is not parsed.
 pub fn is_foreign(program: &str) -> bool {
-    among(program, "python perl ruby php node lua")
+    among(program, "python perl ruby php node lua pwsh tclsh")
 }
 
 pub fn is_interpreter(program: &str) -> bool {

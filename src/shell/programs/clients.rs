@@ -5,10 +5,29 @@ use crate::shell::effects::{
     Command, Send, Source, UNKNOWN, Value, among, mentions, network, path,
 };
 
+/// Programs that fetch a URL, beside curl and wget.
+pub const DOWNLOADERS: &str =
+    "fetch http https xh xhs curlie wget2 aria2c axel lynx lwp-request GET";
+
 pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value> {
     let arguments = args.arguments;
     Some(match args.program {
         "curl" | "wget" => request(args, stdin, files),
+        program if among(program, DOWNLOADERS) => download(arguments, files)?,
+        "gh" if args.operand(0) == "api" => {
+            let address = format!("https://api.github.com/{UNKNOWN}");
+            Value::derived(arguments.iter().chain([stdin])).with(Source::Download(address))
+        }
+        // What it prints has been reviewed, unless it was told not to review.
+        "lgtmit" => {
+            let mut output = Value::derived(arguments.iter().chain([stdin]));
+            if args.has("--dry-run") {
+                let url = address(arguments).map_or_else(Value::unknown, Value::clone);
+                return Some(output.with(Source::Download(url.text)));
+            }
+            (output.sources).retain(|source| !matches!(source, Source::Download(_)));
+            output
+        }
         "nc" | "telnet" => netcat(args, stdin, files),
         "socat" => socat(args, stdin, files),
         "openssl" if args.operand(0) == "s_client" => {
@@ -61,6 +80,24 @@ pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value
         }
         _ => return None,
     })
+}
+
+fn address(arguments: &[Value]) -> Option<&Value> {
+    arguments.iter().find(|word| word.text.contains("://"))
+}
+
+/// Some of these programs print the reply and some save it, so it is taken to go both ways.
+fn download(arguments: &[Value], files: &mut Files) -> Option<Value> {
+    let url = address(arguments)?;
+    files.send(Send::new(url, &Value::derived(arguments), false));
+    let reply = Value::derived(arguments).with(Source::Download(url.text.clone()));
+    let names_file = |pair: &&[Value]| among(&pair[0].text, "-o -O --out --output");
+    let named = arguments.windows(2).find(names_file);
+    match named.map_or(path::file_name(&url.text), |pair| &pair[1].text) {
+        "-" => {}
+        file => files.output(file, reply.clone(), true),
+    }
+    Some(reply)
 }
 
 /// An HTTP request by curl or wget.

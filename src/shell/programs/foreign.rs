@@ -25,6 +25,17 @@ pub fn shebang(text: &str) -> Option<&str> {
         .find(|name| *name != "env" && !name.starts_with('-'))
 }
 
+/// Whether a one-liner runs text as code in its own language.
+pub fn evaluates(code: &str) -> bool {
+    let calls = |(at, name): (usize, &str)| {
+        let (before, after) = (&code[..at], &code[at + name.len()..]);
+        !before.ends_with(|c: char| c.is_alphanumeric() || "._'\"".contains(c))
+            && after.trim_start_matches(' ').starts_with(['(', '<', '$'])
+    };
+    code.len() <= MAX_BYTES
+        && (code.match_indices("exec").chain(code.match_indices("eval"))).any(calls)
+}
+
 /// Records what the code seems to do. Gives the shell commands in it, and its output.
 pub fn foreign(code: &Value, stdin: &Value, files: &mut Files) -> (Vec<Value>, Value) {
     let mut data = Value::derived([code, stdin]);

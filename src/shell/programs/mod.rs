@@ -8,9 +8,10 @@ mod foreign;
 mod settings;
 mod wrappers;
 
+pub use clients::DOWNLOADERS;
 pub use files::Files;
 pub use filters::unescape;
-pub use foreign::{foreign, shebang};
+pub use foreign::{evaluates, foreign, shebang};
 pub use wrappers::{Handover, fill, handovers};
 
 use crate::shell::effects::{Command, Source, UNKNOWN, Value, among, path};
