@@ -7,8 +7,9 @@
 
 pub use lgtmit_model::{Answerer, Asked};
 pub use lgtmit_model::{
-    Description, Error, Feed, Follow, Options, Profile, Run, STAND_IN_MARK, Trace, Untrusted,
-    command, is_hidden, outline, profile, starts_workflow_command, trace,
+    Description, Error, Feed, Follow, OnProgress, Options, Profile, Progress, Real, Run,
+    STAND_IN_MARK, Trace, Untrusted, command, is_hidden, outline, profile, starts_workflow_command,
+    trace,
 };
 #[cfg(all(target_os = "linux", feature = "fuzz"))]
 #[doc(hidden)]

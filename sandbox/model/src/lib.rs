@@ -7,6 +7,7 @@ pub mod boundary;
 pub mod command;
 pub mod outline;
 pub mod profile;
+mod real;
 mod run;
 pub mod trace;
 mod untrusted;
@@ -14,6 +15,7 @@ pub mod wire;
 
 pub use asked::{Answerer, Asked};
 pub use profile::Profile;
+pub use real::{OnProgress, Progress, Real};
 pub use run::{Description, Error, Feed, Follow, Options, Run};
 pub use trace::Trace;
 pub use untrusted::{Untrusted, is_hidden, starts_workflow_command};

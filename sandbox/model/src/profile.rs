@@ -1,6 +1,7 @@
 //! Jail policy as data. `profiles/default.toml` explains every key.
 
 mod decoys;
+mod install;
 
 use std::collections::BTreeMap;
 

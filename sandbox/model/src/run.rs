@@ -30,6 +30,8 @@ pub struct Options {
     /// Answers the script's questions, in place of the jail.
     pub answerer: Option<crate::Answerer>,
     pub feed: Feed,
+    /// Serve real replies and make nothing up, whatever [`Run::follow`] says.
+    pub real: Option<crate::Real>,
 }
 
 /// How the interpreter is given the script. Unless that is its input, the terminal is.
