@@ -20,7 +20,7 @@ use std::time::Duration;
 #[cfg(any(test, feature = "fuzz"))]
 use lgtmit_model::Profile;
 use lgtmit_model::{
-    Follow, Options, Run, STAND_IN_MARK, Trace, Untrusted, boundary, profile, trace, wire,
+    Follow, Options, Real, Run, STAND_IN_MARK, Trace, Untrusted, boundary, profile, trace, wire,
 };
 
 use self::boundary::{Furnishings, Opened, Resident, World};

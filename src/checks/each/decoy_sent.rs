@@ -98,9 +98,15 @@ fn may_hold(kind: DecoyKind, read: &DecoyRead, connection: &Connection) -> bool 
         || connection.origin.pid.abs_diff(read.origin.pid) <= 4;
     let body = body(connection);
     let url = connection.url.as_ref().map_or("", |url| url.raw());
-    let query = url.split_once('?').map_or("", |(_, query)| query);
+    // A signed redirect and a registry's token are as opaque as a secret.
+    let query = url
+        .split_once('?')
+        .filter(|_| !connection.was_handed_out("url"));
+    let query = query.map_or("", |(_, query)| query);
     let is_git = url.ends_with("/git-upload-pack");
-    let headers = connection.headers.iter().map(|(_, value)| value.raw());
+    let headers = (connection.headers.iter())
+        .filter(|(name, _)| name.raw() != "authorization" || !connection.was_handed_out(name.raw()))
+        .map(|(_, value)| value.raw());
     is_later
         && !is_git
         && connection.carries.is_empty()

@@ -29,6 +29,17 @@ pub struct Connection {
     pub origin: Origin,
 }
 
+impl Connection {
+    /// Stands among the headers, with the value `url` or `authorization`, where that part of the
+    /// request came from a real reply. No client can send a header of this name.
+    pub const HANDED_OUT: &str = ":handed-out";
+
+    pub fn was_handed_out(&self, part: &str) -> bool {
+        (self.headers.iter())
+            .any(|(name, value)| name.raw() == Self::HANDED_OUT && value.raw() == part)
+    }
+}
+
 #[derive(
     Clone,
     Copy,

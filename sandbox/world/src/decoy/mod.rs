@@ -22,6 +22,7 @@ use crate::profile::{self, DecoySpec};
 use crate::trace::{Carried, Connection, Decoy, DecoyKind, DecoyRead, Gap, GapKind, Place};
 use index::Index;
 use mint::{Mint, Minted};
+pub use service::domain;
 
 /// The bytes that all searches of joined pieces may decode. They come after the run, so its
 /// time limit does not bound them.

@@ -1,6 +1,5 @@
 //! Serves one HTTP request. Each gets a connection to itself, and so a record of its own.
 
-use std::convert::Infallible;
 use std::future::poll_fn;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -11,15 +10,14 @@ use hyper::header::HOST;
 use hyper::http::request::Parts;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
-use hyper::{HeaderMap, Request, Response};
+use hyper::{HeaderMap, Request};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::time::timeout;
 
-use super::Shared;
-use super::content::Content;
-use super::reply::reply;
+use super::reply::{Answer, reply};
 use super::stream::STALL;
 use super::tap::{Socket, Tap};
+use super::{Failure, Shared};
 use crate::Untrusted;
 use crate::trace::{Connection, Protocol};
 
@@ -73,7 +71,7 @@ async fn respond(
     shared: &Arc<Shared>,
     request: Request<Incoming>,
     mut connection: Connection,
-) -> Result<Response<Content>, Infallible> {
+) -> Result<Answer, Failure> {
     let (head, incoming) = request.into_parts();
     connection.protocol = match connection.protocol {
         Protocol::Tls => Protocol::Https,
@@ -88,7 +86,7 @@ async fn respond(
     add_headers(&mut connection, &head.headers);
     let body = read_body(shared, incoming, &mut connection).await;
     let entry = shared.ledger.record(connection, &body);
-    Ok(reply(shared, entry, &head, &url, &body).await)
+    reply(shared, entry, &head, &url, &body).await
 }
 
 /// As much of the body as the client sends and the limit allows.

@@ -169,6 +169,15 @@ impl Ledger {
         }
     }
 
+    /// Notes that this `part` of a request is a server's own words, so none of it is the script's.
+    pub fn handed_out(&self, entry: Entry, part: &str) {
+        if let Some(connection) = lock(&self.state).captured.connections.get_mut(entry.index) {
+            connection
+                .headers
+                .push((Connection::HANDED_OUT.into(), part.into()));
+        }
+    }
+
     pub fn downloaded(&self, mut download: Download) {
         cut(&mut download.url, &mut { KEPT_BYTES });
         let downloads = &mut lock(&self.state).captured.downloads;

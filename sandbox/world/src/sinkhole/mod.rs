@@ -3,14 +3,18 @@
 //! `stream` and `datagram` find out which protocol a client speaks, `ledger` keeps what it
 //! said, and `reply` answers with a stand-in or, if the user asked for it, the real thing.
 
+mod address;
 mod authority;
+mod budget;
 mod content;
 mod datagram;
 mod dns;
 mod follow;
 mod http;
 mod ledger;
+mod real;
 mod reply;
+mod scripts;
 mod stream;
 mod tap;
 #[cfg(test)]
@@ -28,11 +32,12 @@ use tokio::sync::watch;
 use self::authority::Authority;
 use self::follow::Follower;
 use self::ledger::Ledger;
+use self::real::Relay;
 use self::worker::{Ending, Worker};
-use crate::Run;
 use crate::decoy::Decoys;
 use crate::stand_in::StandIns;
 use crate::trace::{Connection, Download, Gap, Limit, Origin};
+use crate::{Options, Run};
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
@@ -61,17 +66,20 @@ struct Shared {
     authority: Authority,
     stand_ins: Mutex<StandIns>,
     follower: Option<Follower>,
+    /// Where there is one, it answers every request.
+    relay: Option<Relay>,
     ending: Ending,
 }
 
 impl Sinkhole {
-    pub fn new(run: &Run<'_>, options: &crate::Options, decoys: Arc<Decoys>) -> io::Result<Self> {
+    pub fn new(run: &Run<'_>, options: &Options, decoys: Arc<Decoys>) -> io::Result<Self> {
         let shared = Shared {
             ledger: Ledger::new(&run.profile.limits, decoys),
             authority: Authority::new().map_err(io::Error::other)?,
             stand_ins: Mutex::new(StandIns::new(run.script, Arc::clone(&options.outline))),
             follower: (run.follow.as_ref())
                 .map(|follow| Follower::new(follow, run.profile.downloads)),
+            relay: (options.real.as_ref()).map(|real| Relay::new(real, run.profile.downloads)),
             ending: Ending::default(),
         };
         Ok(Self {
@@ -119,8 +127,11 @@ impl Sinkhole {
 
     /// The time so far, up to this moment, in which a real download was under way.
     pub fn download_time(&self) -> Duration {
-        let follower = self.shared.follower.as_ref();
-        follower.map_or(Duration::ZERO, Follower::time_spent)
+        match (&self.shared.relay, &self.shared.follower) {
+            (Some(relay), _) => relay.time_spent(),
+            (None, Some(follower)) => follower.time_spent(),
+            (None, None) => Duration::ZERO,
+        }
     }
 
     pub fn limit_reached(&self) -> Option<Limit> {
@@ -130,6 +141,9 @@ impl Sinkhole {
     /// Reads what is still in flight. The jail's processes are gone by now.
     pub fn finish(self) -> Captured {
         self.shared.ending.begin();
+        if let Some(relay) = &self.shared.relay {
+            relay.finish(&self.shared.ledger);
+        }
         if self.worker.is_some_and(|worker| !worker.join()) {
             self.shared.ledger.lost("the sinkhole failed");
         }

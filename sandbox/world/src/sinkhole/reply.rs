@@ -1,5 +1,6 @@
 //! Chooses between a real reply and a stand-in.
 
+use http_body_util::Either;
 use hyper::http::request::Parts;
 use hyper::{Response, StatusCode};
 use url::Url;
@@ -7,19 +8,38 @@ use url::Url;
 use super::content::Content;
 use super::follow::{Fetched, Follower};
 use super::ledger::Entry;
-use super::{Shared, lock};
+use super::real::Flow;
+use super::{Failure, Shared, lock, scripts};
 use crate::trace::{GapKind, Reply};
 
+pub type Answer = Response<Either<Content, Flow>>;
+
+/// An error hangs up on the client.
 pub async fn reply(
     shared: &Shared,
     entry: Entry,
     head: &Parts,
     url: &str,
     body: &[u8],
-) -> Response<Content> {
+) -> Result<Answer, Failure> {
     let Some(url) = Url::parse(url).ok().filter(Url::has_host) else {
-        return empty(StatusCode::BAD_REQUEST);
+        return Ok(empty(StatusCode::BAD_REQUEST).map(Either::Left));
     };
+    match &shared.relay {
+        Some(relay) => relay.reply(&shared.ledger, entry, head, &url, body).await,
+        None => Ok(imitate(shared, entry, head, url, body)
+            .await
+            .map(Either::Left)),
+    }
+}
+
+async fn imitate(
+    shared: &Shared,
+    entry: Entry,
+    head: &Parts,
+    url: Url,
+    body: &[u8],
+) -> Response<Content> {
     if let Some(follower) = shared
         .follower
         .as_ref()
@@ -39,7 +59,7 @@ pub async fn reply(
         .map(Content::from)
 }
 
-fn empty(status: StatusCode) -> Response<Content> {
+pub fn empty(status: StatusCode) -> Response<Content> {
     let mut response = Response::new(Vec::new().into());
     *response.status_mut() = status;
     response
@@ -77,10 +97,7 @@ async fn follow(
                 );
             }
             if script_left_out {
-                gap(
-                    GapKind::Unreadable,
-                    format!("a script from {host} was too large for its text to be reviewed"),
-                );
+                gap(GapKind::Unreadable, scripts::left_out(host));
             }
             Some(response)
         }

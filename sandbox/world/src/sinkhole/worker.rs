@@ -7,6 +7,9 @@ use std::thread::{self, JoinHandle};
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
 
+/// Each takes a thread and its buffers. Further ones wait their turn.
+const DOWNLOADS_AT_ONCE: usize = 64;
+
 type Task = Pin<Box<dyn Future<Output = ()> + Send>>;
 
 pub struct Worker {
@@ -18,6 +21,7 @@ impl Worker {
     pub fn start() -> io::Result<Self> {
         let (tasks, mut queue) = mpsc::unbounded_channel::<Task>();
         let runtime = tokio::runtime::Builder::new_current_thread()
+            .max_blocking_threads(DOWNLOADS_AT_ONCE)
             .enable_all()
             .build()?;
         let thread = thread::Builder::new().name("sinkhole".into());

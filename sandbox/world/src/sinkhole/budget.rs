@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 use crate::profile::DownloadLimits;
 use crate::sinkhole::{Failure, lock};
 
+const DAY: Duration = Duration::from_secs(86_400);
+
 pub struct Budget {
     limits: DownloadLimits,
     spent: Mutex<Spent>,
@@ -44,6 +46,11 @@ impl Budget {
         Duration::from_secs(self.limits.time_seconds).saturating_sub(self.time_spent())
     }
 
+    /// When a client gives up. The limit comes first, so that the failure can name it.
+    pub fn patience(&self) -> Duration {
+        self.time_left().min(DAY) + Duration::from_secs(1)
+    }
+
     pub fn begin(&self) -> Result<UnderWay<'_>, Failure> {
         if self.time_left().is_zero() {
             return Err(self.out_of_time());
@@ -61,7 +68,11 @@ impl Budget {
     pub fn take_bytes(&self, count: usize) -> Result<(), Failure> {
         let mut spent = lock(&self.spent);
         spent.bytes += count as u64;
-        if spent.bytes > self.limits.size_mib.saturating_mul(1 << 20) {
+        self.allows_bytes(spent.bytes)
+    }
+
+    pub fn allows_bytes(&self, total: u64) -> Result<(), Failure> {
+        if total > self.limits.size_mib.saturating_mul(1 << 20) {
             return Err(
                 format!("the size limit of {} MiB was reached", self.limits.size_mib).into(),
             );

@@ -2,7 +2,7 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
-use url::Url;
+use url::{Position, Url};
 
 use crate::sinkhole::Failure;
 
@@ -41,6 +41,12 @@ pub fn checked(url: &Url, allowed: &[String]) -> Result<Vec<SocketAddr>, Failure
         );
     }
     Ok(addresses)
+}
+
+/// The part of a URL that leaves the machine.
+pub fn without_login(url: &Url) -> String {
+    let rest = &url[Position::BeforeHost..Position::AfterQuery];
+    format!("{}://{rest}", url.scheme())
 }
 
 fn is_public(address: IpAddr) -> bool {

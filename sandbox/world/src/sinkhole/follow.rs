@@ -1,10 +1,6 @@
 //! `--follow-downloads`: makes the script's GET and HEAD requests for real, outside the jail.
 
-mod address;
-mod budget;
-
 use std::io::{Read, Seek, Write};
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use hyper::header::{self, HeaderName};
@@ -14,11 +10,12 @@ use lgtmit_http::Body;
 use sha2::{Digest, Sha256};
 use tokio::task::spawn_blocking;
 use tokio::time::timeout;
-use url::{Position, Url};
+use url::Url;
 
-use self::budget::Budget;
-use super::Failure;
+use super::budget::Budget;
 use super::content::Content;
+use super::scripts::{SCRIPT_BYTES, ScriptRoom, is_script};
+use super::{Failure, address};
 use crate::profile::DownloadLimits;
 use crate::stand_in::{git_service, hex};
 use crate::trace::Download;
@@ -38,21 +35,12 @@ const RETURNED: [HeaderName; 7] = [
     header::ETAG,
 ];
 
-/// The text of all second-stage scripts together.
-const SCRIPT_BYTES: u64 = 1 << 20;
-
 const PIECE: u64 = 64 << 10;
-const DAY: Duration = Duration::from_secs(86_400);
-
-const DATA_EXTENSIONS: [&str; 12] = [
-    "list", "repo", "sources", "service", "conf", "toml", "yaml", "yml", "md", "1", "desktop",
-    "fish",
-];
 
 pub struct Follower {
     allowed_hosts: Vec<String>,
     budget: Budget,
-    script_room: AtomicU64,
+    script_room: ScriptRoom,
 }
 
 pub struct Fetched {
@@ -75,7 +63,7 @@ impl Follower {
         Self {
             allowed_hosts: follow.allowed_hosts.clone(),
             budget: Budget::new(limits),
-            script_room: SCRIPT_BYTES.into(),
+            script_room: ScriptRoom::default(),
         }
     }
 
@@ -111,12 +99,7 @@ impl Follower {
         *response.headers_mut() = only(&real.headers, &RETURNED, usize::MAX);
         // Without -f, curl hands the body of an error or a redirect to a shell like any other.
         let is_script = is_script(url, &start, real.status.is_success());
-        let take_room = |room: u64| room.checked_sub(bytes);
-        let kept = is_script
-            && self
-                .script_room
-                .fetch_update(Ordering::Relaxed, Ordering::Relaxed, take_room)
-                .is_ok();
+        let kept = is_script && self.script_room.take(bytes);
         let download = Download {
             url: url.as_str().into(),
             sha256,
@@ -133,16 +116,14 @@ impl Follower {
 
     /// A redirect goes back to the script's own client, and so each step is checked.
     async fn send(&self, head: &Parts, url: &Url) -> Result<Response<Body>, Failure> {
-        let without_login = &url[Position::BeforeHost..Position::AfterQuery];
         let mut request = Request::builder()
             .method(&head.method)
-            .uri(format!("{}://{without_login}", url.scheme()))
+            .uri(address::without_login(url))
             .body(())?;
         *request.headers_mut() = only(&head.headers, &FORWARDED, LONGEST_FORWARDED);
         let (url, allowed) = (url.clone(), self.allowed_hosts.clone());
         let checked = spawn_blocking(move || address::checked(&url, &allowed)).await??;
-        // Our own deadline comes first, and names the limit. This one ends the thread.
-        let patience = self.budget.time_left().min(DAY) + Duration::from_secs(5);
+        let patience = self.budget.patience();
         Ok(spawn_blocking(move || lgtmit_http::send(request, &checked, patience)).await??)
     }
 
@@ -186,58 +167,4 @@ fn only(headers: &HeaderMap, names: &[HeaderName], longest: usize) -> HeaderMap 
         .iter()
         .filter_map(|name| Some((name.clone(), headers.get(name)?.clone())));
     pairs.filter(|(_, value)| value.len() <= longest).collect()
-}
-
-/// A script needs no shebang, so any text counts that is not plainly something else.
-fn is_script(url: &Url, start: &[u8], succeeded: bool) -> bool {
-    let text = start.trim_ascii();
-    let extension = url
-        .path()
-        .rsplit_once('.')
-        .map_or("", |(_, extension)| extension);
-    let first_word = text
-        .split(u8::is_ascii_whitespace)
-        .next()
-        .unwrap_or_default();
-    let is_json = || serde_json::from_slice::<serde::de::IgnoredAny>(text).is_ok();
-    let is_data = || {
-        text.iter().take(4096).any(|&byte| byte == 0)
-            || first_word.len() == text.len()
-            || first_word.len() >= 32 && first_word.iter().all(u8::is_ascii_hexdigit)
-            || ["<", "-----BEGIN", "{\"", "[{"]
-                .iter()
-                .any(|mark| text.starts_with(mark.as_bytes()))
-            || DATA_EXTENSIONS.contains(&extension)
-            || is_json()
-    };
-    text.starts_with(b"#!")
-        || succeeded && (matches!(extension, "sh" | "bash" | "py") || !is_data())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn scripts_are_told_from_data() {
-        let sums = format!("{}  tool.tar.gz\n", "0f".repeat(32));
-        for (path, text, expected) in [
-            ("stage", "#!/bin/sh\n\0\0", true),
-            ("stage", "touch ~/x\n", true),
-            ("notes.txt", "[ -d x ] || mkdir x\n", true),
-            ("stage.sh", "reboot", true),
-            ("latest", "v1.2.3\n", false),
-            ("release", "{\n  \"tag_name\": \"v1\"\n}", false),
-            ("SHA256SUMS", &sums, false),
-            ("tool", "\x7fELF \0\0", false),
-            ("key", "-----BEGIN PGP PUBLIC KEY BLOCK-----\n", false),
-        ] {
-            let url = Url::parse(&format!("https://get.example/{path}")).unwrap();
-            assert_eq!(
-                is_script(&url, text.as_bytes(), true),
-                expected,
-                "{path}: {text}"
-            );
-        }
-    }
 }
