@@ -8,13 +8,14 @@ use clap::{ArgGroup, Parser, Subcommand};
 
 use crate::app::hook::Hook;
 use crate::app::tools::History;
-use crate::app::values::{Named, check_name, host, seconds, sha256};
+use crate::app::values::{Named, check_name, host, seconds, sha256, url};
 use crate::report::Format;
 use crate::report::output::{Answer, Refusal};
 use crate::source::failure::Failure;
 use crate::source::interpreter::Wishes;
 
 const USAGE: &str = "lgtmit [OPTIONS] -- COMMAND [ARG...] | bash
+       lgtmit [OPTIONS] URL | bash
        lgtmit [OPTIONS] --file PATH";
 
 const EXAMPLES: &str = "Examples:
@@ -42,6 +43,12 @@ pub struct Cli {
     #[command(subcommand)]
     pub tool: Option<Tool>,
 
+    /// The http or https address of the script
+    #[arg(value_name = "URL", value_parser = url, conflicts_with_all = ["command", "file"])]
+    pub url: Option<String>,
+    /// A header for the URL's own server, such as "Authorization: Bearer TOKEN"
+    #[arg(long, value_name = "NAME: VALUE", conflicts_with_all = ["command", "file"])]
+    pub header: Vec<String>,
     /// The command that prints the script. It runs with no shell, in your own environment
     #[arg(last = true, value_name = "COMMAND")]
     pub command: Vec<OsString>,

@@ -15,10 +15,11 @@ use crate::report::status::Status;
 use crate::report::streams::Streams;
 use crate::source::failure::Failure;
 use crate::source::interpreter::{self, Outlet};
-use crate::source::secret;
+use crate::source::{fetch, secret};
 
 const USAGE_ERROR: u8 = 2;
-const MISSING_DASHES: &str = "put -- before a fetch command, or --file before a path";
+const MISSING_DASHES: &str =
+    "put -- before a fetch command, --file before a path, or https:// before a host";
 
 /// Runs `lgtmit` with the arguments of this process.
 pub fn main() -> ExitCode {
@@ -53,7 +54,7 @@ pub fn main() -> ExitCode {
                 cli.mode().failed(failure)
             }),
         },
-        Err(error) if error.use_stderr() => mistyped(&error, streams, &status),
+        Err(error) if error.use_stderr() => mistyped(&first_fault(error, &args), streams, &status),
         Err(help) => manual(help.to_string()),
     };
     answer.deliver(&status)
@@ -62,7 +63,7 @@ pub fn main() -> ExitCode {
 /// What is wrong with a command line that parses.
 fn misuse(cli: &Cli) -> Option<Failure> {
     match (&cli.file[..], &cli.command[..]) {
-        _ if !cli.mode().takes_script() => None,
+        _ if !cli.mode().takes_script() || cli.url.is_some() => None,
         ([], []) => Some(Failure::new(
             "no script was named",
             "write lgtmit -- curl -fsSL URL | sh, or after a pipe, lgtmit --file - | sh",
@@ -81,6 +82,18 @@ fn manual(text: String) -> Answer {
         Some(_) => Answer::listing(text, Screen::default(), 0),
         None => Answer::text(text, 0),
     }
+}
+
+/// In `lgtmit curl -fsSL URL`, clap takes curl for the URL and stumbles only on what follows.
+fn first_fault(error: clap::Error, args: &[OsString]) -> clap::Error {
+    let takes_no_url = Cli::command().mut_arg("url", |url| url.long("url").hide(true));
+    let blames_no_url = |error: &clap::Error| {
+        let word =
+            (error.get(ContextKind::InvalidArg)).or(error.get(ContextKind::InvalidSubcommand));
+        word.is_some_and(|word| !fetch::is_url(&word.to_string()))
+    };
+    let earlier = takes_no_url.try_get_matches_from(args).err();
+    earlier.filter(blames_no_url).unwrap_or(error)
 }
 
 fn mistyped(error: &clap::Error, streams: Streams, status: &Status) -> Answer {

@@ -80,3 +80,10 @@ pub fn host(text: &str) -> Result<String, &'static str> {
         Err("give the host alone, with no scheme, port or path")
     }
 }
+
+pub fn url(word: &str) -> Result<String, &'static str> {
+    match crate::source::fetch::is_url(word) {
+        true => Ok(word.to_owned()),
+        false => Err("it starts with neither https:// nor http://"),
+    }
+}

@@ -31,3 +31,4 @@ mod support;
 mod tracer;
 mod trail;
 mod unread;
+mod url;

@@ -16,7 +16,7 @@ use ureq::unversioned::transport::{Connector, DefaultConnector};
 use ureq::{Agent, AsSendBody, Proxy, ProxyProtocol};
 use url::{Position, Url};
 
-pub use ureq::http::{Request, Response};
+pub use ureq::http::{HeaderMap, HeaderName, HeaderValue, Request, Response};
 pub use ureq::{Body, Error};
 
 use route::{Forwarded, Pinned};

@@ -22,9 +22,13 @@ impl Job<'_> {
 
     pub(super) fn fetch(&self) -> Result<Script, Failure> {
         let deadline = self.settings.fetch_timeout;
-        let script = match self.cli.file.first() {
-            Some(path) => fetch::from_file(path, deadline)?,
-            None => {
+        let script = match (self.cli.file.first(), &self.cli.url) {
+            (Some(path), _) => fetch::from_file(path, deadline)?,
+            (None, Some(url)) => {
+                let redirected = |to: &str| self.status.quote("Redirected to:", &to.into());
+                fetch::from_url(url, &self.cli.header, deadline, &redirected)?
+            }
+            (None, None) => {
                 let command = examine::clear(&self.cli.command, &self.settings)?;
                 let relay = |line: &str| self.status.quote("Fetch:", &line.into());
                 fetch::from_command(&command.argv, command.stdin, deadline, &relay)?

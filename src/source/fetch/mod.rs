@@ -1,5 +1,6 @@
 //! Gets the script's bytes, within a deadline and a size limit.
 
+mod address;
 mod command;
 mod content;
 mod credentials;
@@ -14,6 +15,7 @@ use std::time::Duration;
 
 use crate::source::failure::Failure;
 use crate::source::script::Script;
+pub use address::is_url;
 pub use content::{has_crlf, require_script};
 #[cfg(feature = "fuzz")]
 pub use credentials::Redactor;
@@ -26,6 +28,19 @@ pub fn from_file(path: &Path, deadline: Duration) -> Result<Script, Failure> {
         true => script(read(None, deadline)?, "stdin".to_owned(), None),
         false => script(read(Some(path), deadline)?, shown(path), place(path)),
     }
+}
+
+/// `headers` are lines such as `Name: value`. `redirected` gets each further address, without
+/// its credentials.
+pub fn from_url(
+    url: &str,
+    headers: &[String],
+    deadline: Duration,
+    redirected: &dyn Fn(&str),
+) -> Result<Script, Failure> {
+    let bytes = address::get(url.trim(), headers, deadline, redirected)?;
+    let source = source(&["curl".into(), url.trim().into()]);
+    script(bytes, source.clone(), Some(source))
 }
 
 /// `relay` gets what the command says on stderr.

@@ -77,20 +77,8 @@ impl ModelServer {
 
     /// As [`Self::start`], behind TLS. The text is the certificate, for a client to trust.
     pub fn start_with_tls(acts: &[Act]) -> (Self, String) {
-        let own = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
-        let key = PrivatePkcs8KeyDer::from(own.signing_key.serialize_der());
-        #[allow(deprecated, reason = "ring lacks only post-quantum key exchange")]
-        let provider = rustls::crypto::ring::default_provider();
-        let config = ServerConfig::builder_with_provider(provider.into())
-            .with_safe_default_protocol_versions()
-            .unwrap()
-            .with_no_client_auth()
-            .with_single_cert(vec![own.cert.der().clone()], key.into());
-        let config = Arc::new(config.unwrap());
-        let server = Self::listen("https", acts, move |stream| {
-            StreamOwned::new(ServerConnection::new(Arc::clone(&config)).unwrap(), stream)
-        });
-        (server, own.cert.pem())
+        let (wrap, certificate) = tls();
+        (Self::listen("https", acts, wrap), certificate)
     }
 
     fn listen<S: Read + Write + Send + 'static>(
@@ -115,6 +103,25 @@ impl ModelServer {
     pub fn requests(&self) -> Vec<Request> {
         self.requests.lock().unwrap().clone()
     }
+}
+
+type Secured = StreamOwned<ServerConnection, TcpStream>;
+
+/// What puts a server's stream behind TLS, and the certificate for a client to trust.
+pub fn tls() -> (impl Fn(TcpStream) -> Secured + Send + 'static, String) {
+    let own = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+    let key = PrivatePkcs8KeyDer::from(own.signing_key.serialize_der());
+    #[allow(deprecated, reason = "ring lacks only post-quantum key exchange")]
+    let provider = rustls::crypto::ring::default_provider();
+    let config = ServerConfig::builder_with_provider(provider.into())
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_no_client_auth()
+        .with_single_cert(vec![own.cert.der().clone()], key.into());
+    let config = Arc::new(config.unwrap());
+    let wrap =
+        move |stream| StreamOwned::new(ServerConnection::new(Arc::clone(&config)).unwrap(), stream);
+    (wrap, own.cert.pem())
 }
 
 fn serve(stream: impl Read + Write, acts: &[Act], log: &Mutex<Vec<Request>>) -> Option<()> {

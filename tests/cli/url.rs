@@ -1,0 +1,160 @@
+//! `lgtmit URL`, against servers of the tests' own on loopback.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+use crate::support::model::tls;
+use crate::support::{MARKER_SCRIPT, Machine, assert_says};
+
+struct Server {
+    url: String,
+    heads: Arc<Mutex<Vec<String>>>,
+}
+
+impl Server {
+    fn start() -> Self {
+        Self::listen("http", |stream| stream)
+    }
+
+    fn listen<S: Read + Write>(
+        scheme: &str,
+        wrap: impl Fn(TcpStream) -> S + Send + 'static,
+    ) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("{scheme}://{}", listener.local_addr().unwrap());
+        let heads = Arc::new(Mutex::new(Vec::new()));
+        let seen = heads.clone();
+        thread::spawn(move || {
+            for mut stream in listener.incoming().flatten().map(wrap) {
+                let lines = BufReader::new(&mut stream).lines().map_while(Result::ok);
+                let head = Vec::from_iter(lines.take_while(|line| !line.is_empty())).join("\n");
+                seen.lock().unwrap().push(head.clone());
+                match reply(head.split(' ').nth(1).unwrap_or_default()) {
+                    Some(reply) => drop(stream.write_all(reply.as_bytes())),
+                    None => drop(stream.read(&mut [0])),
+                }
+            }
+        });
+        Self { url, heads }
+    }
+
+    fn heads(&self) -> Vec<String> {
+        self.heads.lock().unwrap().clone()
+    }
+}
+
+fn reply(target: &str) -> Option<String> {
+    let (path, query) = target.split_once('?').unwrap_or((target, ""));
+    let whole = |body: &str| format!("200 OK\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+    let rest = match path.rsplit('/').next().unwrap() {
+        "install" => whole(MARKER_SCRIPT),
+        "to" => format!("302 Found\r\nLocation: {query}\r\n\r\n"),
+        "loop" => "301 Moved\r\nLocation: loop\r\n\r\n".into(),
+        "page" => whole("<!DOCTYPE html><p>Welcome"),
+        "empty" => whole(""),
+        "large" => whole(&"#".repeat(17 << 20)),
+        "cut" => format!("200 OK\r\nContent-Length: 9999\r\n\r\n{MARKER_SCRIPT}"),
+        "silent" => return None,
+        _ => format!("404 Not Found\r\n\r\n{MARKER_SCRIPT}"),
+    };
+    Some(format!("HTTP/1.1 {rest}"))
+}
+
+#[test]
+fn a_url_is_fetched_and_released_and_its_redirects_are_shown() {
+    let (server, machine) = (Server::start(), Machine::approving());
+    let ran = machine.shell(&format!("lgtmit '{}/to?/install' | sh", server.url));
+    assert!(machine.marker().is_some(), "{}", ran.stderr);
+    assert_says(
+        &ran.stderr,
+        &[&format!("Redirected to: {}/install", server.url)],
+    );
+}
+
+#[test]
+fn a_login_and_headers_go_to_their_own_server_and_into_no_output() {
+    let (own, other) = (Server::start(), Server::start());
+    let with_login = own.url.replace("://", "://ada:hunter%402@");
+    let url = format!(
+        "{with_login}/to?{}/to?{}/sesame99/install?signed",
+        own.url, other.url
+    );
+    let flags = [
+        "--trace-only",
+        "--format=json",
+        "--header",
+        "X-Own: sesame99",
+        &url,
+    ];
+    let ran = Machine::new().lgtmit(&flags);
+    assert_eq!(ran.code, Some(0), "{}", ran.stderr);
+    assert_says(&ran.text(), &[&format!("\"{}/to\"", own.url)]);
+    for secret in ["hunter", "sesame99", "signed"] {
+        assert!(
+            !format!("{}{}", ran.text(), ran.stderr).contains(secret),
+            "{}",
+            ran.stderr
+        );
+    }
+    assert_eq!(own.heads().len(), 2);
+    for head in own.heads() {
+        assert_says(&head, &["x-own: sesame99", "Basic YWRhOmh1bnRlckAy"]);
+    }
+    let [head] = &other.heads()[..] else { panic!() };
+    assert!(!head.contains("x-own") && !head.contains("Basic"), "{head}");
+}
+
+#[test]
+fn a_redirect_may_lead_up_to_https_and_never_down() {
+    let (wrap, certificate) = tls();
+    let (plain, secure, machine) = (
+        Server::start(),
+        Server::listen("https", wrap),
+        Machine::new(),
+    );
+    machine.write("work/own.pem", certificate);
+    let fetch = |bundle: &str, from: &Server, to: &Server| {
+        let url = format!("{}/to?{}/install", from.url, to.url);
+        machine.shell(&format!("CURL_CA_BUNDLE={bundle} lgtmit --dry-run '{url}'"))
+    };
+    assert_says(&fetch("own.pem", &secure, &plain).stderr, &["leaves https"]);
+    assert!(plain.heads().is_empty());
+    assert_eq!(fetch("own.pem", &plain, &secure).text(), MARKER_SCRIPT);
+    assert_says(&fetch("", &plain, &secure).stderr, &["certificate"]);
+}
+
+#[test]
+fn a_failed_fetch_runs_nothing_and_names_its_cause() {
+    let (server, machine) = (Server::start(), Machine::approving());
+    for (rest, cause) in [
+        ("absent", "404 Not Found"),
+        ("loop", "more than 20 times"),
+        ("to?file:///none", "leaves http"),
+        ("page", "HTML"),
+        ("empty", "is empty"),
+        ("large", "16 MiB"),
+        ("cut", "cannot fetch"),
+        ("install --header sesame99", "a colon"),
+        ("install --file x", "cannot be used with"),
+        ("install --sha256 $(printf %064d 0)", "pins"),
+        ("silent --fetch-timeout 0.2", "timed out"),
+    ] {
+        let ran = machine.shell(&format!("lgtmit {}/{rest} | sh", server.url));
+        assert_eq!((ran.code, machine.marker()), (Some(1), None), "{rest}");
+        assert_says(&ran.stderr, &[cause]);
+        assert!(!ran.stderr.contains("sesame99"));
+    }
+}
+
+#[test]
+fn the_proxy_is_asked() {
+    let proxy = Server::start();
+    let line = format!(
+        "http_proxy={} lgtmit --dry-run http://get.example/install",
+        proxy.url
+    );
+    assert_eq!(Machine::new().shell(&line).text(), MARKER_SCRIPT);
+    assert!(proxy.heads()[0].starts_with("GET http://get.example/install "));
+}
