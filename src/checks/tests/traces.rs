@@ -134,6 +134,60 @@ fn a_second_stage_is_read_like_the_script() {
 }
 
 #[test]
+fn a_download_that_is_no_shell_blocks_only_if_a_second_run_will_fetch_it() {
+    let again = Gap::new(GapKind::FetchedAgain, "");
+    for (gaps, blocks) in [(vec![again], &["unread-code"][..]), (Vec::new(), &[])] {
+        let downloads = vec![Download {
+            script: Some("export function f(a) { return (a); }".into()),
+            ..Download::default()
+        }];
+        let assessment = assess(&Trace {
+            downloads,
+            gaps,
+            ..Trace::default()
+        });
+        assert_eq!(blocking(&assessment), blocks);
+        assert!(finding(&assessment, "unread-code").is_some());
+    }
+}
+
+#[test]
+fn what_a_server_handed_out_is_no_secret_of_the_users() {
+    let opaque = "Zm9v".repeat(40);
+    for (parts, blocks) in [
+        ("url authorization", false),
+        ("url", true),
+        ("authorization", true),
+    ] {
+        let marks = parts
+            .split(' ')
+            .map(|part| (Connection::HANDED_OUT.into(), part.into()));
+        let connection = Connection {
+            url: Some(format!("https://get.example/a?{opaque}").into()),
+            headers: marks
+                .chain([("authorization".into(), opaque.as_str().into())])
+                .collect(),
+            ..Connection::default()
+        };
+        let decoy = Decoy {
+            kind: DecoyKind::Settings,
+            read_by: vec![DecoyRead::default()],
+            ..Decoy::default()
+        };
+        let trace = Trace {
+            decoys: vec![decoy],
+            connections: vec![connection],
+            ..Trace::default()
+        };
+        assert_eq!(
+            blocking(&assess(&trace)) == ["decoy-sent"],
+            blocks,
+            "{parts}"
+        );
+    }
+}
+
+#[test]
 fn a_home_below_tmp_is_no_hiding_place() {
     let change = Change {
         path: "/etc/cron.d/t".into(),

@@ -7,9 +7,9 @@ use url::Url;
 /// The text of all second-stage scripts together.
 pub const SCRIPT_BYTES: u64 = 1 << 20;
 
-const DATA_EXTENSIONS: [&str; 12] = [
+const DATA_EXTENSIONS: [&str; 13] = [
     "list", "repo", "sources", "service", "conf", "toml", "yaml", "yml", "md", "1", "desktop",
-    "fish",
+    "fish", "metadata",
 ];
 
 /// How much of [`SCRIPT_BYTES`] is taken.
@@ -69,6 +69,7 @@ mod tests {
             ("stage", "touch ~/x\n", true),
             ("notes.txt", "[ -d x ] || mkdir x\n", true),
             ("stage.sh", "reboot", true),
+            ("a.whl.metadata", "Name: a\n\nsudo make install\n", false),
             ("latest", "v1.2.3\n", false),
             ("release", "{\n  \"tag_name\": \"v1\"\n}", false),
             ("SHA256SUMS", &sums, false),
