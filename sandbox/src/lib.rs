@@ -5,11 +5,14 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(target_os = "linux")]
+pub use lgtmit_jail::{Watch, patiently};
+pub use lgtmit_model::wire::{Seed, StandsFor};
 pub use lgtmit_model::{Answerer, Asked};
 pub use lgtmit_model::{
     Description, Error, Feed, Follow, OnProgress, Options, Profile, Progress, Real, Run,
-    STAND_IN_MARK, Trace, Untrusted, command, is_hidden, outline, profile, starts_workflow_command,
-    trace,
+    Ran, STAND_IN_MARK, Shape, Trace,
+    Untrusted, command, is_hidden, outline, placeholder, profile, starts_workflow_command, trace,
 };
 #[cfg(all(target_os = "linux", feature = "fuzz"))]
 #[doc(hidden)]
@@ -31,6 +34,11 @@ pub fn trace(run: &Run<'_>) -> Result<Trace, Error> {
 
 /// As [`trace()`], with further inputs.
 pub fn trace_with(run: &Run<'_>, options: &Options) -> Result<Trace, Error> {
+    Ok(run_with(run, options)?.trace)
+}
+
+/// As [`trace_with`], with further outputs.
+pub fn run_with(run: &Run<'_>, options: &Options) -> Result<Ran, Error> {
     system::trace(run, options)
 }
 
@@ -51,7 +59,7 @@ mod system {
     use lgtmit_model::wire::BINARY;
     use lgtmit_world::{Imitation, is_stand_in, simulate};
 
-    use crate::{Description, Error, Options, Run, Trace};
+    use crate::{Description, Error, Options, Ran, Run};
 
     pub fn enter_if_jailed() {
         // The role follows from where the binary is mounted, so no argument or variable selects it.
@@ -64,7 +72,7 @@ mod system {
         }
     }
 
-    pub fn trace(run: &Run<'_>, options: &Options) -> Result<Trace, Error> {
+    pub fn trace(run: &Run<'_>, options: &Options) -> Result<Ran, Error> {
         let jail = Jail::new(run, options)?;
         let world = Imitation::new(run, options, jail.resident())?;
         jail.trace(world)

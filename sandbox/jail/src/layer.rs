@@ -40,7 +40,10 @@ impl Layers {
             roots: roots.to_vec(),
             filled: HashSet::new(),
         };
-        roots.iter().try_for_each(|root| layers.fill(root))?;
+        for root in roots {
+            fs::create_dir_all(root)?;
+            layers.fill(root)?;
+        }
         Ok(layers)
     }
 

@@ -9,6 +9,7 @@ mod channel;
 pub mod init;
 mod layer;
 mod outside;
+mod patience;
 mod spares;
 mod tracer;
 
@@ -20,6 +21,7 @@ use lgtmit_model::{
 };
 
 pub use outside::Jail;
+pub use patience::{Watch, patiently};
 pub use tracer::filter::install_for_root as pose_as_root;
 
 /// The name in the path that was exec'd, which is the one in the trace. `argv[0]` can be anything.

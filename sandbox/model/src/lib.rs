@@ -9,6 +9,7 @@ pub mod outline;
 pub mod profile;
 mod real;
 mod run;
+mod shape;
 pub mod trace;
 mod untrusted;
 pub mod wire;
@@ -16,7 +17,8 @@ pub mod wire;
 pub use asked::{Answerer, Asked};
 pub use profile::Profile;
 pub use real::{OnProgress, Progress, Real};
-pub use run::{Description, Error, Feed, Follow, Options, Run};
+pub use run::{Description, Error, Feed, Follow, Options, Ran, Run};
+pub use shape::{Shape, placeholder};
 pub use trace::Trace;
 pub use untrusted::{Untrusted, is_hidden, starts_workflow_command};
 

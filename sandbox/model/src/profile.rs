@@ -2,12 +2,14 @@
 
 mod decoys;
 mod install;
+mod machine;
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 pub use decoys::{Alphabet, DecoySpec, Decoys, KeyType, Piece, Template};
+pub use machine::MachinePolicy;
 
 const DEFAULT: &str = include_str!(concat!(env!("PROFILES_FROM_SRC"), "/default.toml"));
 const STRICT: &str = include_str!(concat!(env!("PROFILES_FROM_SRC"), "/strict.toml"));
@@ -93,27 +95,42 @@ pub struct ProfileError(String);
 impl Profile {
     /// The profile of that name that is built into the binary.
     pub fn built_in(name: &str) -> Option<Self> {
+        Some(Self::built_in_whole(name)?.0)
+    }
+
+    /// As [`Self::built_in`], with its `[machine]`.
+    pub fn built_in_whole(name: &str) -> Option<(Self, MachinePolicy)> {
         let text = match name {
             "default" => "",
             "strict" => STRICT,
             _ => return None,
         };
-        Some(Self::parse(text).expect("the built-in profiles are valid"))
+        Some(Self::parse_whole(text).expect("the built-in profiles are valid"))
     }
 
     /// Reads a profile. A key that it leaves out keeps the default's value.
     pub fn parse(text: &str) -> Result<Self, ProfileError> {
+        Ok(Self::parse_whole(text)?.0)
+    }
+
+    /// As [`Self::parse`], with its `[machine]`.
+    pub fn parse_whole(text: &str) -> Result<(Self, MachinePolicy), ProfileError> {
         let invalid = |error: toml::de::Error| ProfileError(error.to_string().trim().to_owned());
         let mut table: toml::Table = DEFAULT.parse().map_err(invalid)?;
-        overlay(
-            &mut table,
-            text.trim_start_matches('\u{feff}')
-                .parse()
-                .map_err(invalid)?,
-        );
+        let mut own: toml::Table =
+            (text.trim_start_matches('\u{feff}').parse()).map_err(invalid)?;
+
+        let [mut section, own_section] = [&mut table, &mut own]
+            .map(|table| toml::Table::from_iter(table.remove_entry("machine")));
+        overlay(&mut section, own_section);
+        let mut machine: MachinePolicy = section["machine"].clone().try_into().map_err(invalid)?;
+        machine.validate().map_err(ProfileError)?;
+        machine.keep_additions(&table, &own);
+
+        overlay(&mut table, own);
         let profile: Self = table.try_into().map_err(invalid)?;
         profile.validate()?;
-        Ok(profile)
+        Ok((profile, machine))
     }
 
     fn validate(&self) -> Result<(), ProfileError> {

@@ -1,8 +1,12 @@
 //! What to run in the jail, and how it can fail.
 
+use std::collections::BTreeMap;
 use std::io;
+use std::path::PathBuf;
 
 use crate::profile::Profile;
+use crate::wire::Seed;
+use crate::{Shape, Trace, Untrusted};
 
 /// One run of one script.
 #[derive(Clone, Debug)]
@@ -32,6 +36,18 @@ pub struct Options {
     pub feed: Feed,
     /// Serve real replies and make nothing up, whatever [`Run::follow`] says.
     pub real: Option<crate::Real>,
+    /// What to show of this machine. With none, the jail is a made-up one.
+    pub shape: Option<Shape>,
+}
+
+/// The outputs of a run, beyond [`Trace`], which cannot grow.
+#[derive(Clone, Debug, Default)]
+pub struct Ran {
+    pub trace: Trace,
+    /// What the jail's throwaway folders held at the start. No key has a link among its parents.
+    pub given: BTreeMap<PathBuf, Seed>,
+    /// The machine's links that were shown, and where each leads, as a trace spells them.
+    pub links: Vec<(Untrusted, Untrusted)>,
 }
 
 /// How the interpreter is given the script. Unless that is its input, the terminal is.

@@ -47,6 +47,15 @@ pub fn furnish(plan: &Plan, layers: &mut Layers) -> io::Result<Baseline> {
         })?;
     }
     umask(Mode::from_bits_truncate(0o022));
+    // A folder is locked only once it is filled, and making a thing drops its set-id bits.
+    for (path, seed) in plan.seeds.iter().rev() {
+        if let Seed::Folder { mode } | Seed::File { mode, .. } = *seed
+            && mode & 0o6700 != 0o700
+            && (mode & 0o6000 != 0 || matches!(seed, Seed::Folder { .. }))
+        {
+            fs::set_permissions(path, Permissions::from_mode(mode))?;
+        }
+    }
 
     // The clock is coarse, so a change in the very next moment needs an older time to differ from.
     let yesterday = SystemTime::now() - Duration::from_secs(24 * 3600);
@@ -71,22 +80,18 @@ fn plant(path: &Path, seed: &Seed, layers: &mut Layers, baseline: &mut Baseline)
                 );
             }
             Ok(_) => {}
-            Err(_) => {
-                // ssh and gpg refuse a key whose folder is open to others.
-                let private = matches!(seed, Seed::File { decoy: true, .. });
-                let mode = if private { 0o700 } else { 0o755 };
-                plant(parent, &Seed::Folder { mode }, layers, baseline)?;
-            }
+            Err(_) => plant(parent, &Seed::Folder { mode: 0o755 }, layers, baseline)?,
         }
     }
     if layers.contains(path) && layer::is_untouched(path) {
         fs::remove_file(path)?;
     }
     match seed {
-        Seed::Folder { mode } => DirBuilder::new()
-            .mode(*mode)
-            .create(path)
-            .or_else(|_| fs::set_permissions(path, Permissions::from_mode(*mode)))?,
+        Seed::Folder { mode } => {
+            let open = mode & 0o1777 | 0o700;
+            (DirBuilder::new().mode(open).create(path))
+                .or_else(|_| fs::set_permissions(path, Permissions::from_mode(open)))?;
+        }
         Seed::File { content, mode, .. } => {
             File::options()
                 .write(true)

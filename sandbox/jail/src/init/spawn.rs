@@ -10,10 +10,11 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use lgtmit_model::Feed;
+use lgtmit_model::{Feed, placeholder};
 use nix::errno::Errno;
 use nix::sys::prctl;
 use nix::sys::signal::{self, SigHandler, Signal};
+use nix::sys::stat::{Mode, umask};
 use nix::unistd::{ForkResult, Pid, fork, getuid, setsid};
 
 use super::confine;
@@ -122,7 +123,8 @@ fn become_script(
         .args(arguments)
         .env_clear()
         .envs(plan.env.iter().cloned());
-    command.current_dir(&plan.home).env("PWD", &plan.home);
+    command.current_dir(&plan.folder).env("PWD", &plan.folder);
+    umask(Mode::from_bits_truncate(plan.umask));
     match plan.feed {
         Feed::Stdin => command.stdin(stdin.try_clone()?),
         _ => command.stdin(terminal.try_clone()?),
@@ -156,6 +158,12 @@ fn become_script(
     Err(command.exec().into())
 }
 
+fn is_program(path: &Path) -> bool {
+    let mut start = [0; 2 + placeholder::PREFIX.len()];
+    let _ = File::open(path).and_then(|mut file| file.read_exact(&mut start));
+    path.is_file() && !start.ends_with(placeholder::PREFIX.as_bytes())
+}
+
 /// An interpreter that lives where the jail cannot see, as under HOME, is looked up by name.
 fn find_interpreter(plan: &Plan) -> Result<PathBuf, Error> {
     let asked = Path::new(plan.argv.first().map_or("", String::as_str));
@@ -172,7 +180,7 @@ fn find_interpreter(plan: &Plan) -> Result<PathBuf, Error> {
     let names = std::iter::once(name).chain(is_python.then_some("python3".as_ref()));
     std::iter::once(asked.to_owned())
         .chain(names.flat_map(|name| folders().map(move |folder| folder.join(name))))
-        .find(|candidate| candidate.is_absolute() && candidate.is_file())
+        .find(|candidate| candidate.is_absolute() && is_program(candidate))
         .ok_or_else(|| {
             Error::new(
                 format!(

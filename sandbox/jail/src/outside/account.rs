@@ -29,10 +29,13 @@ pub struct Account {
     /// 0 where the real run would be root's. It carries no privilege.
     pub id: u32,
     pub home: PathBuf,
+    pub shell: String,
+    pub umask: u32,
 }
 
 impl Account {
-    pub fn current(mounts: &Mounts) -> Self {
+    /// Only an account that `has_shape` has the user's shell and umask.
+    pub fn current(mounts: &Mounts, has_shape: bool) -> Self {
         let root = geteuid().is_root();
         let entry = User::from_uid(geteuid()).ok().flatten();
         let name = match (&entry, std::env::var("USER")) {
@@ -49,12 +52,25 @@ impl Account {
         .flatten()
         .find(|home| can_be_home(home, mounts))
         .map_or_else(|| "/home/user".into(), |home| home.components().collect());
+        let shell = std::env::var("SHELL").ok();
+        let shell = shell.filter(|shell| has_shape && shell.starts_with('/') && is_plain(shell));
         Self {
             name,
             id: if root { 0 } else { USER_ID },
             home,
+            shell: shell.unwrap_or_else(|| "/bin/bash".to_owned()),
+            umask: has_shape.then(umask).flatten().unwrap_or(0o022),
         }
     }
+}
+
+/// The call of that name tells it only by changing it, for every thread.
+fn umask() -> Option<u32> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let digits = status
+        .lines()
+        .find_map(|line| line.strip_prefix("Umask:"))?;
+    u32::from_str_radix(digits.trim(), 8).ok()
 }
 
 /// Whether the text can stand in a field of `/etc/passwd`.

@@ -1,5 +1,7 @@
 //! The script's environment. Nothing of the real one gets in unless it is named.
 
+use lgtmit_model::Shape;
+
 use super::account::Account;
 use crate::boundary::Furnishings;
 use crate::wire::{LINE_HOOK, TRUST_STORE};
@@ -13,8 +15,28 @@ const TRUST_VARIABLES: [&str; 4] = [
     "NODE_EXTRA_CA_CERTS",
 ];
 
+/// The PATH that [`variables`] gives.
+pub fn search_path(run: &Run<'_>, shape: &Shape) -> String {
+    let policy = &run.profile.env;
+    let among = |list: &[(String, String)]| {
+        let found = list.iter().rfind(|(name, _)| name == "PATH");
+        found.map(|(_, value)| value.clone())
+    };
+    let is_passed_on = policy.from_host.iter().any(|name| name == "PATH");
+    among(&run.env)
+        .or_else(|| std::env::var("PATH").ok().filter(|_| is_passed_on))
+        .or_else(|| among(&shape.variables))
+        .or_else(|| policy.set.get("PATH").cloned())
+        .unwrap_or_default()
+}
+
 /// The variables in their three groups. No name is in two.
-pub fn variables(run: &Run<'_>, account: &Account, furnishings: &Furnishings) -> Description {
+pub fn variables(
+    run: &Run<'_>,
+    shape: Option<&Shape>,
+    account: &Account,
+    furnishings: &Furnishings,
+) -> Description {
     let policy = &run.profile.env;
     let home = account.home.to_string_lossy();
     let mut generated: Vec<(String, String)> = policy.set.clone().into_iter().collect();
@@ -51,10 +73,16 @@ pub fn variables(run: &Run<'_>, account: &Account, furnishings: &Furnishings) ->
 
     let added = run.env.clone();
     let has = |list: &[(String, String)], name: &str| list.iter().any(|(other, _)| other == name);
-    let from_host: Vec<_> = (policy.from_host.iter())
+    let mut from_host: Vec<_> = (policy.from_host.iter())
         .filter(|name| !has(&added, name))
         .filter_map(|name| Some((name.clone(), std::env::var(name).ok()?)))
         .collect();
+    for (name, value) in shape.iter().flat_map(|shape| &shape.variables) {
+        let is_free = name == "PATH" || !has(&generated, name);
+        if is_free && !has(&added, name) && !has(&from_host, name) {
+            from_host.push((name.clone(), value.clone()));
+        }
+    }
     generated.retain(|(name, _)| !has(&added, name) && !has(&from_host, name));
     Description {
         command: Vec::new(),

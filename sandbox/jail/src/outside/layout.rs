@@ -1,6 +1,7 @@
 //! The jail's mounts and namespaces, as arguments for bwrap.
 
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::account::Account;
@@ -24,7 +25,8 @@ pub enum Binary {
 }
 
 impl Layout {
-    pub fn new(mounts: &Mounts) -> Self {
+    /// `programs` are layered although a writable folder covers them.
+    pub fn new(mounts: &Mounts, programs: &[String]) -> Self {
         let mut layout = Self {
             read_only: vec![],
             writable: vec![],
@@ -54,6 +56,20 @@ impl Layout {
             }
         }
         writable.retain(|path| layout.host_mount_over(path).is_none() || is_folder(path));
+        // The jail's user may be `nobody`. An empty folder is not worth the time of a mount.
+        let is_open = |path: &Path| {
+            (path.symlink_metadata()).is_ok_and(|entry| entry.is_dir() && entry.mode() & 0o5 == 0o5)
+        };
+        let is_usable = |path: &PathBuf| {
+            let mut above = path.ancestors().filter(|it| it.parent().is_some());
+            above.all(is_open)
+                && fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_some())
+        };
+        for path in paths(programs).into_iter().filter(is_usable) {
+            if !layered.iter().any(|other| path.starts_with(other)) && !writable.contains(&path) {
+                layered.push(path);
+            }
+        }
         layered.retain(|path| layout.host_mount_over(path).is_some() && is_folder(path));
         Self {
             writable,
@@ -71,12 +87,34 @@ impl Layout {
         self.host_mount_over(path).is_none() || self.covers().any(|cover| path.starts_with(cover))
     }
 
+    /// Whether the jail has the host's own entry at `path`, and not something planted.
+    pub fn shows(&self, path: &Path) -> bool {
+        let is_in = |folder: &PathBuf| path.starts_with(folder);
+        self.links.iter().any(|(link, _)| path.starts_with(link))
+            || self.layered.iter().any(is_in)
+            || !self.is_throwaway(path)
+    }
+
+    pub fn is_layer(&self, path: &Path) -> bool {
+        self.layered.iter().any(|layered| layered == path)
+    }
+
+    /// The layered folders that lie in a writable one.
+    pub fn programs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.layered.iter().filter(|path| self.is_hidden(path))
+    }
+
+    fn is_hidden(&self, path: &Path) -> bool {
+        let mut hiding = self.writable.iter().filter(|it| path.starts_with(it));
+        hiding.any(|folder| self.host_mount_over(folder).is_some())
+    }
+
     /// The throwaway folders that cover part of a read-only mount. Each is a file system of its
     /// own; all others are plain folders of the jail's root.
     pub fn covers(&self) -> impl Iterator<Item = &PathBuf> {
         self.writable
             .iter()
-            .chain(&self.layered)
+            .chain(self.layered.iter().filter(|path| !self.is_hidden(path)))
             .filter(|path| self.host_mount_over(path).is_some())
     }
 
@@ -117,6 +155,9 @@ impl Layout {
                     add(&["--tmpfs", &mirrored(hidden)]);
                 }
             }
+        }
+        for path in self.programs() {
+            add(&["--ro-bind", &text(path), &mirrored(path)]);
         }
         for (path, target) in &self.links {
             let target = path.parent().unwrap_or(path).join(target);

@@ -4,23 +4,29 @@ mod account;
 mod environment;
 mod launch;
 mod layout;
+mod links;
+mod plan;
 mod questions;
 mod reconcile;
 mod record;
 mod seeds;
+mod survey;
+mod tree;
 
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
+
+use lgtmit_model::Ran;
 
 use self::account::Account;
 use self::launch::Launcher;
 use self::layout::Layout;
 use self::questions::Questions;
 use self::record::Recorder;
+use self::survey::{Brief, Survey};
 use crate::boundary::{Furnishings, Resident, World};
 use crate::channel::{Received, Receiver};
 use crate::trace::{Gap, GapKind, Limit};
-use crate::wire::{Event, Plan};
+use crate::wire::Event;
 use crate::{Description, Error, Options, Run, Trace};
 
 /// How often the clock and the sinkhole's limits are looked at while the jail is silent.
@@ -35,19 +41,33 @@ pub struct Jail<'a> {
     options: &'a Options,
     account: Account,
     layout: Layout,
+    survey: Survey,
     launcher: Launcher,
 }
 
 impl<'a> Jail<'a> {
     pub fn new(run: &'a Run<'a>, options: &'a Options) -> Result<Self, Error> {
-        let account = Account::current(&run.profile.mounts);
-        let layout = Layout::new(&run.profile.mounts);
+        let shape = options.shape.as_ref();
+        let account = Account::current(&run.profile.mounts, shape.is_some());
+        let programs = shape.map_or(&[][..], |shape| &shape.policy.programs);
+        let layout = Layout::new(&run.profile.mounts, programs);
+        let survey = match shape {
+            None => Survey::default(),
+            Some(shape) => Survey::take(Brief {
+                shape,
+                profile: run.profile,
+                layout: &layout,
+                home: &account.home,
+                search_path: &environment::search_path(run, shape),
+            })?,
+        };
         let launcher = Launcher::new(&layout, &account)?;
         Ok(Self {
             run,
             options,
             account,
             layout,
+            survey,
             launcher,
         })
     }
@@ -59,45 +79,19 @@ impl<'a> Jail<'a> {
         }
     }
 
-    fn plan(&self, furnishings: &Furnishings) -> Plan {
-        let Self {
-            run,
-            account,
-            layout,
-            ..
-        } = self;
-        let variables = environment::variables(run, account, furnishings);
-        let own = ["/", "/dev"].map(PathBuf::from);
-        let more_writable = [account.home.clone(), "/dev/shm".into()];
-        Plan {
-            caller_answers: self.options.answerer.is_some(),
-            argv: run.argv.clone(),
-            env: [variables.generated, variables.from_host, variables.added].concat(),
-            feed: self.options.feed,
-            sudo: run.sudo,
-            home: account.home.clone(),
-            limits: run.profile.limits,
-            writable: [&layout.writable[..], &layout.layered, &more_writable].concat(),
-            layered: layout.layered.clone(),
-            read_only: layout.read_only.clone(),
-            file_systems: layout.covers().cloned().chain(own).collect(),
-            watch: run.profile.system.watch.clone(),
-            seeds: seeds::seeds(run.profile, layout, account, furnishings),
-        }
-    }
-
     pub fn describe(&self, furnishings: &Furnishings) -> Description {
+        let shape = self.options.shape.as_ref();
         Description {
             command: self.launcher.command_line(),
-            ..environment::variables(self.run, &self.account, furnishings)
+            ..environment::variables(self.run, shape, &self.account, furnishings)
         }
     }
 
     /// Runs the script and blocks until the run has ended.
-    pub fn trace(self, mut world: impl World) -> Result<Trace, Error> {
+    pub fn trace(self, mut world: impl World) -> Result<Ran, Error> {
         let run = self.run;
-        let plan = self.plan(&world.furnishings());
-        let (mut jail, channel) = self.launcher.start(&plan, run.script)?;
+        let planned = self.plan(&world.furnishings());
+        let (mut jail, channel) = self.launcher.start(&planned.plan, run.script)?;
 
         let mut recorder = Recorder::new(run.profile.limits);
         if !listen(
@@ -115,11 +109,12 @@ impl<'a> Jail<'a> {
             recorder.record(Event::Gap(Gap::new(GapKind::Unreadable, message)), 0);
         }
         drop(jail);
-        Ok(Trace {
+        recorder.rename_decoys(&planned.decoys);
+        Ok(planned.finish(Trace {
             started_as_root: run.sudo || self.account.id == 0,
-            home: plan.home.to_string_lossy().into_owned(),
+            home: self.account.home.to_string_lossy().into_owned(),
             ..recorder.finish(world)
-        })
+        }))
     }
 }
 

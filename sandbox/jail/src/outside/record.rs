@@ -193,6 +193,15 @@ impl Recorder {
         }
     }
 
+    /// Tells each read of a decoy by the world's name for it.
+    pub fn rename_decoys(&mut self, names: &HashMap<String, String>) {
+        for opened in &mut self.opened {
+            if let Some(name) = names.get(&opened.path) {
+                opened.path.clone_from(name);
+            }
+        }
+    }
+
     pub fn finish(self, world: impl World) -> Trace {
         let mut trace = self.trace;
         let limit = world.finish(&mut trace, &self.opened);

@@ -1,15 +1,20 @@
 //! The files that make the jail look like a machine that someone works on.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+
+use lgtmit_model::{Shape, placeholder};
 
 use super::account::Account;
 use super::layout::Layout;
+use super::links::expand;
+use super::tree::{Rank, Tree};
 use crate::Profile;
 use crate::boundary::Furnishings;
-use crate::wire::{BINARY, LINE_HOOK, Seed, TRUST_STORE, USER_ID};
+use crate::wire::{BINARY, LINE_HOOK, OWN_FOLDER, Seed, StandsFor, TRUST_STORE, USER_ID};
 
 pub const HOST_NAME: &str = "workstation";
+const CRONTABS: &str = "/var/spool/cron/crontabs";
 /// Where other distributions' clients look for the trust store.
 const OTHER_TRUST_STORES: [&str; 4] = [
     "/etc/ssl/cert.pem",
@@ -18,133 +23,141 @@ const OTHER_TRUST_STORES: [&str; 4] = [
     "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
 ];
 
-/// Everything to plant, parents before their children.
-pub fn seeds(
-    profile: &Profile,
-    layout: &Layout,
-    account: &Account,
-    furnishings: &Furnishings,
-) -> Vec<(PathBuf, Seed)> {
-    let mut seeds = Seeds {
-        home: &account.home,
-        entries: BTreeMap::new(),
-    };
-    for folder in &layout.writable {
-        seeds
-            .entries
-            .insert(folder.clone(), Seed::Folder { mode: 0o755 });
-    }
-    for folder in profile
-        .system
-        .folders
-        .iter()
-        .map(String::as_str)
-        .chain(["~"])
-    {
-        seeds.add(folder, Seed::Folder { mode: 0o755 });
-    }
-    for folder in ["/tmp", "/var/tmp", "/run/lock", "/var/spool/cron/crontabs"] {
-        seeds.add(folder, Seed::Folder { mode: 0o1777 });
-    }
-    seeds.add(
-        "/var/run",
-        Seed::Link {
-            target: "/run".into(),
-        },
-    );
-    for path in &profile.mounts.copied {
-        if let Ok(content) = std::fs::read(path) {
-            seeds.file(path, content);
+pub struct Furniture<'a> {
+    pub profile: &'a Profile,
+    pub shape: Option<&'a Shape>,
+    pub layout: &'a Layout,
+    pub account: &'a Account,
+}
+
+impl Furniture<'_> {
+    /// Returns where each decoy went, with the path by which the world knows it.
+    pub fn add_to(&self, tree: &mut Tree<'_>, world: &Furnishings) -> HashMap<PathBuf, String> {
+        self.folders(tree);
+        self.files(tree);
+        self.accounts(tree);
+        let authority = file(world.authority_pem.as_str(), StandsFor::Nothing);
+        let store = tree.add(TRUST_STORE, authority, Rank::Stays);
+        for path in OTHER_TRUST_STORES {
+            if store.is_none() || tree.resolve(path) != store {
+                tree.add(path, link(TRUST_STORE), Rank::Stays);
+            }
         }
-    }
-    seeds.accounts(account);
-    seeds.file(TRUST_STORE, furnishings.authority_pem.as_str());
-    for path in OTHER_TRUST_STORES {
-        seeds.add(
-            path,
-            Seed::Link {
-                target: TRUST_STORE.into(),
-            },
-        );
-    }
-    seeds.file(LINE_HOOK, include_str!("lines.bash"));
-    for (path, content) in &profile.system.files {
-        seeds.file(path, content.as_str());
-        // Root's HOME is lived in too, for what runs through sudo.
-        if let Some(name) = path.strip_prefix("~/") {
-            seeds.file(&format!("/root/{name}"), content.as_str());
-        }
-    }
-    for decoy in &furnishings.decoy_files {
-        seeds.add(
-            &decoy.path,
-            Seed::File {
+        let hook = file(include_str!("lines.bash"), StandsFor::Nothing);
+        tree.add(LINE_HOOK, hook, Rank::Stays);
+        self.simulated_programs(tree);
+
+        let mut decoys = HashMap::new();
+        for decoy in &world.decoy_files {
+            let seed = Seed::File {
                 content: decoy.content.clone(),
                 mode: 0o600,
                 decoy: true,
-            },
-        );
-    }
-    seeds.simulated_programs(profile, layout);
-    seeds
-        .entries
-        .into_iter()
-        .filter(|(path, _)| layout.is_throwaway(path))
-        .collect()
-}
+                stands_for: StandsFor::Nothing,
+            };
+            let place = tree.add(&decoy.path, seed, Rank::Stays);
+            decoys.extend(place.map(|place| (place, decoy.path.clone())));
+        }
 
-struct Seeds<'a> {
-    home: &'a Path,
-    entries: BTreeMap<PathBuf, Seed>,
-}
-
-impl Seeds<'_> {
-    fn add(&mut self, path: &str, seed: Seed) {
-        let path = match Path::new(path).strip_prefix("~") {
-            Ok(rest) => self.home.components().chain(rest.components()).collect(),
-            Err(_) => PathBuf::from(path),
-        };
-        self.entries.insert(path, seed);
-    }
-
-    fn file(&mut self, path: &str, content: impl Into<Vec<u8>>) {
-        self.add(
-            path,
-            Seed::File {
-                content: content.into(),
-                mode: 0o644,
-                decoy: false,
-            },
-        );
+        let home = tree.resolve("~").unwrap_or_default();
+        let watched = self.profile.system.watch.iter();
+        let watched: Vec<PathBuf> = watched
+            .flat_map(|path| [expand(path, &home), expand(path, "/root".as_ref())])
+            .collect();
+        tree.add_parents(|folder| match folder {
+            _ if folder.starts_with(OWN_FOLDER) => 0o755,
+            // ssh and gpg refuse a key whose folder is open to others.
+            _ if watched.iter().any(|path| folder.starts_with(path)) => 0o700,
+            _ if folder.starts_with(&home) => 0o700 | 0o77 & !self.account.umask,
+            _ => 0o755,
+        });
+        for place in decoys.keys().chain([&home]) {
+            tree.open_way_to(place);
+        }
+        decoys
     }
 
-    fn accounts(&mut self, account: &Account) {
-        let Account { name, id, home } = account;
-        let mut passwd = format!("{name}:x:{id}:{id}::{}:/bin/bash\n", home.display());
+    fn rank(&self, path: &str, if_kept: Rank) -> Rank {
+        let mut kept = self.shape.iter().flat_map(|shape| &shape.policy.kept);
+        match kept.any(|kept| Path::new(path).starts_with(kept)) {
+            true => if_kept,
+            false => Rank::Yields,
+        }
+    }
+
+    fn folders(&self, tree: &mut Tree<'_>) {
+        let plain = || Seed::Folder { mode: 0o755 };
+        let needed = self.layout.writable.iter().chain(self.layout.programs());
+        for folder in needed.chain([&self.account.home]) {
+            tree.add(folder, plain(), Rank::Fills);
+        }
+        for folder in &self.profile.system.folders {
+            tree.add(folder, plain(), self.rank(folder, Rank::Fills));
+        }
+        for folder in ["/tmp", "/var/tmp", "/run/lock", CRONTABS] {
+            tree.add(folder, Seed::Folder { mode: 0o1777 }, Rank::Stays);
+        }
+        tree.add("/var/run", link("/run"), Rank::Fills);
+    }
+
+    fn files(&self, tree: &mut Tree<'_>) {
+        for path in &self.profile.mounts.copied {
+            if let Ok(content) = std::fs::read(path) {
+                tree.add(path, file(content, StandsFor::Itself), Rank::Stays);
+            }
+        }
+        for (path, content) in &self.profile.system.files {
+            let (seed, rank) = (
+                file(content.as_str(), StandsFor::Nothing),
+                self.rank(path, Rank::Stays),
+            );
+            // Root's HOME is lived in too, for what runs through sudo.
+            if let Some(name) = path.strip_prefix("~/") {
+                tree.add(Path::new("/root").join(name), seed.clone(), rank);
+            }
+            tree.add(path, seed, rank);
+        }
+        if self.shape.is_some_and(|shape| shape.crontab) {
+            let table = format!("{CRONTABS}/{}", self.account.name);
+            let seed = file(placeholder::line(&table), StandsFor::Content);
+            tree.add(table, seed, Rank::Stays);
+        }
+    }
+
+    fn accounts(&self, tree: &mut Tree<'_>) {
+        let Account {
+            name,
+            id,
+            home,
+            shell,
+            ..
+        } = self.account;
+        let mut passwd = format!("{name}:x:{id}:{id}::{}:{shell}\n", home.display());
         let mut group = format!("{name}:x:{id}:\nsudo:x:27:{name}\nadm:x:4:{name}\nusers:x:100:\n");
         if *id == USER_ID {
             passwd.insert_str(0, "root:x:0:0:root:/root:/bin/bash\n");
             group.insert_str(0, "root:x:0:\n");
         }
-        self.file(
-            "/etc/passwd",
-            passwd + "nobody:x:65534:65534::/nonexistent:/usr/sbin/nologin\n",
-        );
-        self.file("/etc/group", group + "nogroup:x:65534:\n");
-        self.file("/etc/hostname", format!("{HOST_NAME}\n"));
-        self.file(
-            "/etc/hosts",
-            format!("127.0.0.1 localhost\n127.0.1.1 {HOST_NAME}\n"),
-        );
+        let nobody = "nobody:x:65534:65534::/nonexistent:/usr/sbin/nologin\n";
+        let hosts = format!("127.0.0.1 localhost\n127.0.1.1 {HOST_NAME}\n");
+        for (path, content) in [
+            ("/etc/passwd", passwd + nobody),
+            ("/etc/group", group + "nogroup:x:65534:\n"),
+            ("/etc/hostname", format!("{HOST_NAME}\n")),
+            ("/etc/hosts", hosts),
+        ] {
+            tree.add(path, file(content, StandsFor::Nothing), Rank::Stays);
+        }
     }
 
     /// Each is this binary under another name.
-    fn simulated_programs(&mut self, profile: &Profile, layout: &Layout) {
+    fn simulated_programs(&self, tree: &mut Tree<'_>) {
+        let system = &self.profile.system;
         let on_host = |name: &String| {
-            let places = layout.layered.iter().map(|folder| folder.join(name));
+            let places = self.layout.layered.iter().map(|folder| folder.join(name));
             places.filter(|path| path.is_file()).collect::<Vec<_>>()
         };
-        let always = profile.system.always_simulated.iter().flat_map(|name| {
+        let always = system.always_simulated.iter().flat_map(|name| {
             let places = on_host(name);
             if places.is_empty() {
                 vec![Path::new("/usr/bin").join(name)]
@@ -152,19 +165,24 @@ impl Seeds<'_> {
                 places
             }
         });
-        for path in profile
-            .system
-            .simulated
-            .iter()
-            .flat_map(on_host)
-            .chain(always)
-        {
-            self.entries.insert(
-                path,
-                Seed::Link {
-                    target: BINARY.into(),
-                },
-            );
+        for path in system.simulated.iter().flat_map(on_host).chain(always) {
+            tree.seeds.insert(path, link(BINARY));
         }
+        tree.seeds.retain(|path, _| self.layout.is_throwaway(path));
+    }
+}
+
+fn file(content: impl Into<Vec<u8>>, stands_for: StandsFor) -> Seed {
+    Seed::File {
+        content: content.into(),
+        mode: 0o644,
+        decoy: false,
+        stands_for,
+    }
+}
+
+fn link(target: &str) -> Seed {
+    Seed::Link {
+        target: target.into(),
     }
 }

@@ -132,7 +132,7 @@ impl<'a> Tracer<'a> {
             seq: 0,
             script_pipe: None,
             decoys: decoys::DecoyWatch::new(plan)?,
-            ownership: ownership::Ownership::new(&plan.home),
+            ownership: ownership::Ownership::new(plan),
             chowned: HashMap::new(),
             recent: recent::Recent::default(),
             redirects: redirect::Redirects::default(),

@@ -3,20 +3,32 @@
 //! One user owns all of the jail. The tracer plays the difference, so that a script takes the
 //! branches that it would take on the real machine. Nothing here protects the host.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::{Permissions, set_permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use super::tracee::Tracee;
 use super::{Action, Tracer};
-use crate::wire::{BINARY, OWN_FOLDER};
+use crate::wire::{BINARY, OWN_FOLDER, Plan};
 
-/// The folders that need no sudo, with all that is in them.
-pub struct Ownership(HashSet<PathBuf>);
+/// Who owns a path is told by the nearest entry above it. With none, it is root.
+pub struct Ownership {
+    users: HashSet<PathBuf>,
+    /// What the machine has of another user's, for as long as it is not replaced.
+    others: HashMap<PathBuf, Option<Identity>>,
+}
+
+type Identity = (u64, Option<SystemTime>);
+
+fn identity(path: &Path) -> Option<Identity> {
+    let entry = path.symlink_metadata().ok()?;
+    Some((entry.ino(), entry.created().ok()))
+}
 
 impl Ownership {
-    pub fn new(home: &Path) -> Self {
+    pub fn new(plan: &Plan) -> Self {
         let open = [
             "/tmp",
             "/var/tmp",
@@ -25,18 +37,28 @@ impl Ownership {
             "/dev",
             "/proc",
         ]
-        .map(Path::new);
-        Self(open.into_iter().chain([home]).map(Path::to_owned).collect())
+        .map(PathBuf::from);
+        let owned_by = |user: bool| {
+            let owners = plan.owners.iter().filter(move |(_, it)| **it == user);
+            owners.map(|(path, _)| path.clone())
+        };
+        Self {
+            users: (owned_by(true).chain(open).chain([plan.home.clone()])).collect(),
+            others: (owned_by(false).map(|path| (path.clone(), identity(&path)))).collect(),
+        }
     }
 
     pub fn give_to_user(&mut self, path: &Path) {
         if !self.is_users(path) {
-            self.0.insert(path.to_owned());
+            self.users.insert(path.to_owned());
         }
     }
 
     pub fn is_users(&self, path: &Path) -> bool {
-        path.ancestors().any(|folder| self.0.contains(folder))
+        let is_others = |path| (self.others.get(path)).is_some_and(|was| *was == identity(path));
+        let mut above = path.ancestors();
+        (above.find(|path| self.users.contains(*path) || is_others(*path)))
+            .is_some_and(|nearest| self.users.contains(nearest))
     }
 
     /// Whether a user who is not root may write to `path`, or make entries in it.

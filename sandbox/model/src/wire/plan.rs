@@ -1,10 +1,12 @@
 //! The orders for one run. They reach the jail on its standard input, ahead of the script.
 
+use std::collections::BTreeMap;
 use std::io::{self, BufRead, Write};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::raw;
 use crate::profile::Limits;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -15,7 +17,13 @@ pub struct Plan {
     pub env: Vec<(String, String)>,
     pub feed: crate::Feed,
     pub sudo: bool,
+    /// Free of links.
+    #[serde(with = "raw::path")]
     pub home: PathBuf,
+    /// Where the script starts.
+    #[serde(with = "raw::path")]
+    pub folder: PathBuf,
+    pub umask: u32,
     pub limits: Limits,
     /// All that Landlock lets the script write to.
     pub writable: Vec<PathBuf>,
@@ -26,7 +34,11 @@ pub struct Plan {
     pub file_systems: Vec<PathBuf>,
     /// Patterns of the paths whose reading is recorded.
     pub watch: Vec<String>,
-    pub seeds: Vec<(PathBuf, Seed)>,
+    #[serde(with = "raw::by_path")]
+    pub seeds: BTreeMap<PathBuf, Seed>,
+    /// For each path of the machine's, whether the user can change it without sudo.
+    #[serde(with = "raw::by_path")]
+    pub owners: BTreeMap<PathBuf, bool>,
 }
 
 /// Something that is there before the script starts.
@@ -36,15 +48,30 @@ pub enum Seed {
         mode: u32,
     },
     File {
-        #[serde(with = "base64_bytes")]
+        #[serde(with = "raw::bytes")]
         content: Vec<u8>,
         mode: u32,
         /// Whether reading it is reported.
         decoy: bool,
+        stands_for: StandsFor,
     },
     Link {
+        #[serde(with = "raw::path")]
         target: PathBuf,
     },
+}
+
+/// What a seeded file's content is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum StandsFor {
+    /// A placeholder, unique in the run, for the machine's file.
+    Content,
+    /// The same, for the entries of its folder that are not shown.
+    Entries,
+    /// A decoy, or furniture. The machine may have no such file.
+    Nothing,
+    /// The machine's own content: copied, or revealed.
+    Itself,
 }
 
 impl Plan {
@@ -59,20 +86,5 @@ impl Plan {
         let mut line = String::new();
         input.read_line(&mut line)?;
         Ok(serde_json::from_str(&line)?)
-    }
-}
-
-mod base64_bytes {
-    use base64::prelude::{BASE64_STANDARD, Engine};
-    use serde::{Deserialize, Deserializer, Serializer, de};
-
-    pub fn serialize<S: Serializer>(bytes: &[u8], out: S) -> Result<S::Ok, S::Error> {
-        out.serialize_str(&BASE64_STANDARD.encode(bytes))
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<u8>, D::Error> {
-        BASE64_STANDARD
-            .decode(<&str>::deserialize(input)?)
-            .map_err(de::Error::custom)
     }
 }

@@ -1,0 +1,159 @@
+//! Makes the orders for process 1, and says afterwards what the machine's shape meant for the run.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
+use lgtmit_model::Ran;
+
+use super::seeds::Furniture;
+use super::tree::Tree;
+use super::{Jail, environment};
+use crate::boundary::Furnishings;
+use crate::trace::{Gap, GapKind};
+use crate::tracer::shown;
+use crate::wire::{Plan, Seed, StandsFor};
+use crate::{Trace, Untrusted};
+
+pub struct Planned {
+    pub plan: Plan,
+    /// The world's name for each decoy, by the trace's. They differ behind a link.
+    pub decoys: HashMap<String, String>,
+    links: Vec<(Untrusted, Untrusted)>,
+    gaps: Vec<Gap>,
+}
+
+impl Jail<'_> {
+    pub(super) fn plan(&self, furnishings: &Furnishings) -> Planned {
+        let Self {
+            run,
+            account,
+            layout,
+            survey,
+            ..
+        } = self;
+        let shape = self.options.shape.as_ref();
+        let mut tree = Tree::new(layout, survey, &account.home);
+        let furniture = Furniture {
+            profile: run.profile,
+            shape,
+            layout,
+            account,
+        };
+        let decoys = furniture.add_to(&mut tree, furnishings);
+        let home = tree.resolve("~").unwrap_or_else(|| account.home.clone());
+
+        let mut gaps = survey.gaps.clone();
+        let mut folder = account.home.clone();
+        if let Some(asked) = shape.and_then(|shape| shape.folder.as_ref()) {
+            let is_there = |place: &PathBuf| {
+                let seed = tree.seeds.get(place).or(survey.seed(place));
+                place.parent().is_none() || matches!(seed, Some(Seed::Folder { .. }))
+            };
+            match tree.resolve(asked).filter(is_there) {
+                Some(place) => {
+                    tree.open_way_to(&place);
+                    folder = super::links::expand(asked, &account.home);
+                }
+                None => gaps.push(Gap::new(
+                    GapKind::Unreadable,
+                    "the working folder: it cannot be shown, so the script started in HOME",
+                )),
+            }
+        }
+
+        let is_link = |path: &&PathBuf| matches!(survey.seed(path), Some(Seed::Link { .. }));
+        let links = survey
+            .sights
+            .keys()
+            .filter(is_link)
+            .filter_map(|link| Some((shown(link, &home), shown(&tree.resolve(link)?, &home))));
+        let links = links.collect();
+        // Root may write anywhere, which says nothing of the users that it becomes.
+        let sights = survey.sights.iter().filter(|_| account.id != 0);
+        let owners: BTreeMap<PathBuf, bool> = sights
+            .filter(|(path, _)| !is_link(path))
+            .filter_map(|(path, sight)| Some((path.clone(), sight.as_ref().ok()?.is_users)))
+            .collect();
+
+        let mut writable = [&layout.writable[..], &layout.layered].concat();
+        let tops = survey.sights.keys().filter(|path| {
+            path.parent() == Some(Path::new("/"))
+                && matches!(tree.seeds.get(*path), Some(Seed::Folder { .. }))
+        });
+        for more in tops.cloned().chain([home.clone(), "/dev/shm".into()]) {
+            if more.to_str().is_some() && !writable.contains(&more) {
+                writable.push(more);
+            }
+        }
+        let variables = environment::variables(run, shape, account, furnishings);
+        let own = ["/", "/dev"].map(PathBuf::from);
+        Planned {
+            decoys: (decoys.into_iter())
+                .map(|(place, name)| (shown(&place, &home).raw().to_owned(), name))
+                .collect(),
+            links,
+            gaps,
+            plan: Plan {
+                caller_answers: self.options.answerer.is_some(),
+                argv: run.argv.clone(),
+                env: [variables.generated, variables.from_host, variables.added].concat(),
+                feed: self.options.feed,
+                sudo: run.sudo,
+                home,
+                folder,
+                umask: account.umask,
+                limits: run.profile.limits,
+                writable,
+                layered: layout.layered.clone(),
+                read_only: layout.read_only.clone(),
+                file_systems: layout.covers().cloned().chain(own).collect(),
+                watch: run.profile.system.watch.clone(),
+                seeds: tree.seeds,
+                owners,
+            },
+        }
+    }
+}
+
+impl Planned {
+    pub fn finish(self, mut trace: Trace) -> Ran {
+        trace.gaps.extend(self.gaps);
+        trace.gaps.extend(placeholders_run(&self.plan, &trace));
+        Ran {
+            trace,
+            given: self.plan.seeds,
+            links: self.links,
+        }
+    }
+}
+
+/// The kernel cannot run a placeholder, so the shell does, as a script that does nothing.
+fn placeholders_run(plan: &Plan, trace: &Trace) -> Vec<Gap> {
+    let stands_for_content = |seed: &Seed| matches!(seed, Seed::File { stands_for, .. } if *stands_for == StandsFor::Content);
+    let mut untried: Vec<Untrusted> = (plan.seeds.iter())
+        .filter(|(_, seed)| stands_for_content(seed))
+        .map(|(path, _)| shown(path, &plan.home))
+        .collect();
+    let mut gaps = Vec::new();
+    for exec in (trace.execs.iter()).filter(|exec| exec.result.as_str() == "ENOEXEC") {
+        let file = exec.resolved.as_ref().unwrap_or(&exec.path);
+        let Some(at) = untried.iter().position(|path| path == file) else {
+            continue;
+        };
+        untried.swap_remove(at);
+        let mut earlier = trace.files.iter();
+        if !earlier
+            .any(|it| it.path == *file && it.alters_content() && it.origin.seq < exec.origin.seq)
+        {
+            let message = format!(
+                "the work of your {}: a placeholder ran in its place",
+                file.raw()
+            );
+            gaps.push(Gap {
+                line: exec.origin.line,
+                ..Gap::new(GapKind::Simulated, message)
+            });
+        }
+    }
+    gaps
+}
