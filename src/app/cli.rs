@@ -126,6 +126,9 @@ pub struct Cli {
     /// A variable for the script. Secrets enter the jail as dummies
     #[arg(long, value_name = "NAME[=VALUE]", help_heading = "Jail")]
     pub env: Vec<String>,
+    /// Show the script this file or folder as it is. It can change only its copy
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["no_sandbox", "follow_downloads"], help_heading = "Jail")]
+    pub reveal: Vec<PathBuf>,
     /// The policy of the jail: default, strict, or a profile of your own
     #[arg(long, value_name = "NAME|PATH", help_heading = "Jail")]
     pub profile: Option<String>,

@@ -8,6 +8,7 @@ pub mod examine;
 pub mod fuzz;
 pub mod hook;
 pub mod pipeline;
+pub mod shape;
 pub mod start;
 pub mod supervisor;
 pub mod tools;

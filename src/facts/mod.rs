@@ -2,6 +2,7 @@
 //!
 //! [`Facts`] is made once. The checks judge it, and the reports and the digest are views of it.
 
+mod aliases;
 mod files;
 pub mod fold;
 pub mod gaps;
@@ -97,7 +98,7 @@ impl Facts {
             gaps: run.gaps.clone(),
             runs: BTreeMap::new(),
         };
-        facts.gather_effects(reading, trace);
+        facts.gather_effects(invocation, reading, trace);
         // What was run as a file may yet be piped.
         if !matches!(
             invocation.feed,

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use lgtmit_sandbox::Trace;
 
-use super::{Facts, observed, planted};
+use super::{Facts, aliases, observed, planted};
 use crate::shell::effects::{Action, Basis, Site, Value, is_shell, program_name};
 use crate::shell::{self, Code, Job, Problem, Reading};
 use crate::source::script::{Invocation, Language, Script};
@@ -14,8 +14,16 @@ use crate::source::script::{Invocation, Language, Script};
 const PLANTING_ROUNDS: usize = 3;
 
 impl Facts {
-    pub(super) fn gather_effects(&mut self, script: Reading, trace: Option<&Trace>) {
+    pub(super) fn gather_effects(
+        &mut self,
+        invocation: &Invocation,
+        script: Reading,
+        trace: Option<&Trace>,
+    ) {
         self.effects = trace.map(observed::effects).unwrap_or_default();
+        if let (Some(trace), Some(shown)) = (trace, &invocation.shown) {
+            self.effects.extend(aliases::effects(trace, &shown.links));
+        }
         // Where the run shows what a file gained, a write of unknown text adds nothing.
         let shown: HashSet<String> = self
             .writes()

@@ -20,6 +20,7 @@ pub fn evidence(script: &str) -> Evidence {
             argv: vec!["bash".to_owned()],
             sudo: false,
             env: Vec::new(),
+            shown: None,
         },
         Some(Default::default()),
         &Default::default(),

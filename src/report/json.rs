@@ -57,6 +57,16 @@ struct Invocation<'a> {
     sudo: bool,
     /// The names of the variables added with `--env`.
     env: Vec<&'a str>,
+    /// What the jail had of this machine. Null when it had nothing but the system's programs.
+    machine: Option<Shown<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Shown<'a> {
+    /// The paths of `--reveal`, whose content the script could read.
+    revealed: &'a [Untrusted],
+    /// The names of the exported variables that it got, by value or as dummies.
+    variables: &'a [String],
 }
 
 /// A fact, under a key that says how far it goes, so that a floor is never read as the whole.
@@ -118,6 +128,10 @@ pub(super) fn render(report: &Report<'_>) -> String {
             argv: &invocation.argv,
             sudo: invocation.sudo,
             env: invocation.env.iter().map(|(name, _)| &**name).collect(),
+            machine: invocation.shown.as_ref().map(|shown| Shown {
+                revealed: &shown.revealed,
+                variables: &shown.variables,
+            }),
         },
         summary: text::sentence(evidence),
         effects: Seen::new(effects, &facts.gaps),

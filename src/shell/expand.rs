@@ -1,6 +1,7 @@
 //! Works out words and variables, as far as they are literal.
 
 use std::mem::{replace, take};
+use std::slice;
 
 use super::syntax::{Assignment, Edit, Expansion, Part, Word};
 use super::walk::{Input, Walker};
@@ -39,6 +40,7 @@ impl Walker<'_> {
             fields.extend(field);
         }
         self.spend(fields.len() * size_of::<Value>());
+        self.name(words, &fields);
         fields
     }
 
@@ -48,6 +50,7 @@ impl Walker<'_> {
         for part in word {
             value.push(&Value::join(&self.part(part, input).0, " "));
         }
+        self.name(slice::from_ref(word), slice::from_ref(&value));
         value
     }
 
@@ -198,6 +201,7 @@ impl Walker<'_> {
 
     pub fn assign(&mut self, assignment: &Assignment, is_local: bool, input: &Input) {
         let name = &assignment.name;
+        self.keep_values(assignment);
         self.single(&assignment.index, input);
         let mut values = match &assignment.words[..] {
             [word] if !assignment.array => vec![self.single(word, input)],

@@ -7,6 +7,7 @@ mod builtins;
 pub mod effects;
 mod expand;
 mod flow;
+mod names;
 mod outline;
 mod parse;
 mod programs;
@@ -22,6 +23,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use lgtmit_sandbox::outline::Outline;
+pub use names::{Names, Surroundings};
 pub use programs::{DOWNLOADERS, shebang};
 
 use crate::shell::effects::{Effect, Site, Value};
@@ -46,6 +48,8 @@ pub enum Code {
     /// The script itself: its lines are the ones that findings name.
     Script(String),
     Text(String),
+    /// The script, for the paths that it names.
+    ForNames(String, Surroundings),
     /// Text that runs later, and the text files that it will find, by path.
     Planted(String, Arc<HashMap<String, String>>),
     /// A program in another language.

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
+use super::names::Namer;
 use super::outline::Outliner;
 use super::parse::Statements;
 use super::programs::Files;
@@ -34,6 +35,10 @@ pub fn read_all(jobs: Vec<Job>, reading: &Mutex<Reading>, deadline: Instant) {
                 walker.reading().outline = take(&mut walker.outliner.outline).into();
             }
             Code::Text(text) => walker.program(&text, &Input::nothing()),
+            Code::ForNames(text, around) => {
+                walker.start_naming(around);
+                walker.program(&text, &Input::nothing());
+            }
             Code::Planted(text, left) => {
                 walker.files.left = left;
                 walker.program(&text, &Input::nothing());
@@ -104,6 +109,7 @@ pub struct Walker<'a> {
     pub functions: BTreeMap<String, Function>,
     pub running: Vec<String>,
     pub depth: usize,
+    pub namer: Option<Namer>,
     /// Whether the text is the script's own.
     numbers_lines: bool,
     outliner: Outliner,
@@ -133,6 +139,7 @@ impl<'a> Walker<'a> {
             functions: BTreeMap::new(),
             running: Vec::new(),
             depth: 0,
+            namer: None,
             numbers_lines: false,
             outliner: Outliner::default(),
             problems: Vec::new(),

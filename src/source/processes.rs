@@ -21,6 +21,8 @@ pub struct Process {
     /// If so, its command line is still its parent's.
     pub is_bare_fork: bool,
     pub is_exiting: bool,
+    /// In a call that no signal ends, as one into a hung mount is.
+    pub is_stuck: bool,
 }
 
 /// The oldest first.
@@ -59,6 +61,7 @@ impl Process {
             session: number(3)? as u32,
             started: number(19)?,
             is_busy: matches!(fields[0], "R" | "D"),
+            is_stuck: fields[0] == "D",
             is_bare_fork: number(6)? & PF_FORKNOEXEC != 0,
             is_exiting: number(6)? & PF_EXITING != 0,
         })

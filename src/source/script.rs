@@ -74,6 +74,18 @@ pub struct Invocation {
     pub sudo: bool,
     /// Variables added with `--env`.
     pub env: Vec<(String, String)>,
+    /// None until a run has had the machine's shape.
+    pub shown: Option<Shown>,
+}
+
+/// What a run was shown of the machine, as far as its facts and its report need that.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Shown {
+    pub revealed: Vec<Untrusted>,
+    /// The names of the exported variables that the script got, by value or as dummies.
+    pub variables: Vec<String>,
+    /// Each link, and where it leads.
+    pub links: Vec<(Untrusted, Untrusted)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -64,7 +64,7 @@ pub fn token_prefix(word: &str) -> Option<&'static str> {
 
 /// Whether `word` is a secret whatever it is called: a known token, or a long random string.
 /// Hex in one case is taken for a commit or a checksum.
-fn is_token(word: &str) -> bool {
+pub fn is_token(word: &str) -> bool {
     let has = |class: fn(&u8) -> bool| word.bytes().filter(class).count() >= 2;
     let random = word.len() >= 24
         && word
@@ -78,7 +78,7 @@ fn is_token(word: &str) -> bool {
 
 /// A value of the same length and classes of character. It depends on nothing else of the
 /// secret, so it cannot be searched backwards, and it is the same on every run.
-fn dummy(secret: &str) -> String {
+pub fn dummy(secret: &str) -> String {
     if ["0", "1", "true", "false", "yes", "no"].contains(&secret) {
         return secret.to_owned(); // A switch, such as `SKIP_KEY_CHECK=1`.
     }

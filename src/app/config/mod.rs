@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use etcetera::BaseStrategy;
+use lgtmit_sandbox::profile::MachinePolicy;
 use lgtmit_sandbox::{Follow, Profile};
 
 use crate::app::cli::Cli;
@@ -30,6 +31,9 @@ pub struct Settings {
     /// False under `--no-sandbox`, and on systems that have no jail.
     pub jailed: bool,
     pub profile: Profile,
+    pub machine: MachinePolicy,
+    /// Absolute, or starting with `~`. Only a flag sets it.
+    pub reveal: Vec<PathBuf>,
     pub follow: Option<Follow>,
     pub policy: Policy,
     pub review: review::Options,
@@ -50,10 +54,23 @@ impl Settings {
             Some(_) => Some(Path::new("")),
             None => folder.as_deref(),
         };
-        let mut profile = match highest(&layers, |layer| layer.profile.clone()) {
-            Some(name) => profile::load(&name, folder.as_deref(), base)?,
-            None => Profile::default(),
-        };
+        let name = highest(&layers, |layer| layer.profile.clone());
+        let name = name.as_deref().unwrap_or("default");
+        let (mut profile, machine) = profile::load(name, folder.as_deref(), base)?;
+        if !cli.reveal.is_empty() && !machine.shape {
+            return Err(Failure::new(
+                format!("--reveal needs the shape of this machine, which profile {name} turns off"),
+                "leave --reveal out, or use --profile default",
+            ));
+        }
+        let reveal = cli.reveal.iter().map(|path| match path.starts_with("~") {
+            true => Ok(path.clone()),
+            false => std::path::absolute(path),
+        });
+        let reveal = reveal.collect::<Result<_, _>>().map_err(|error| {
+            let cause = format!("the path of --reveal cannot be found: {error}");
+            Failure::new(cause, "give it as an absolute path")
+        })?;
         if let Some(timeout) = highest(&layers, |layer| layer.trace_timeout) {
             profile.limits.time_seconds = timeout.as_secs_f64().ceil() as u64;
         }
@@ -74,6 +91,8 @@ impl Settings {
                 refuse_failed_run: profile.verdict.refuse_failed_run,
             },
             profile,
+            machine,
+            reveal,
             review: review::Options {
                 reviewers,
                 two_stage: highest(&layers, |layer| layer.two_stage).unwrap_or(false),

@@ -4,15 +4,19 @@ use std::fs;
 use std::path::{self, Path};
 
 use lgtmit_sandbox::Profile;
-use lgtmit_sandbox::profile::Env;
+use lgtmit_sandbox::profile::{Env, MachinePolicy};
 
 use crate::source::failure::Failure;
 use crate::source::secret;
 
 /// A bare name is built in, or stands in `profiles/` of the config `folder`. A relative path
 /// starts from `base`.
-pub fn load(name: &str, folder: Option<&Path>, base: Option<&Path>) -> Result<Profile, Failure> {
-    if let Some(profile) = Profile::built_in(name) {
+pub fn load(
+    name: &str,
+    folder: Option<&Path>,
+    base: Option<&Path>,
+) -> Result<(Profile, MachinePolicy), Failure> {
+    if let Some(profile) = Profile::built_in_whole(name) {
         return Ok(profile);
     }
     let path = if Path::new(name).is_absolute() {
@@ -32,7 +36,7 @@ pub fn load(name: &str, folder: Option<&Path>, base: Option<&Path>) -> Result<Pr
     })?;
     fs::read_to_string(&path)
         .map_err(|error| error.to_string())
-        .and_then(|text| Profile::parse(&text).map_err(|error| error.to_string()))
+        .and_then(|text| Profile::parse_whole(&text).map_err(|error| error.to_string()))
         .map_err(|fault| {
             let fault = fault.split_whitespace().collect::<Vec<_>>().join(" ");
             Failure::new(

@@ -4,6 +4,7 @@ use lgtmit_sandbox::trace::{Gap, GapKind};
 use lgtmit_sandbox::{Feed, Options, Run};
 
 use super::Job;
+use crate::app::shape::Showing;
 use crate::app::{audit, examine};
 use crate::checks::evidence::Evidence;
 use crate::history::Deed;
@@ -70,8 +71,11 @@ impl Job<'_> {
     }
 
     pub(super) fn audit(&self, launch: &Launch) -> Result<String, Failure> {
-        let run = self.run(b"", &interpreter::invocation(launch));
-        Ok(audit::render(&lgtmit_sandbox::describe(&run)?, &launch.env))
+        let invocation = interpreter::invocation(launch);
+        let mut options = Options::default();
+        options.shape = Showing::new(b"", &invocation, &self.settings).shape;
+        let jail = lgtmit_sandbox::describe_with(&self.run(b"", &invocation), &options)?;
+        Ok(audit::render(&jail, &launch.env))
     }
 
     pub(super) fn gather(&self, script: Script, launch: &Launch) -> Result<Evidence, Failure> {
@@ -92,8 +96,10 @@ impl Job<'_> {
             let mut options = Options::default();
             options.feed = invocation.feed;
             options.outline = reading.outline.clone();
-            let run = self.run(script.bytes(), &invocation);
-            let mut trace = lgtmit_sandbox::trace_with(&run, &options)?;
+            let showing = Showing::new(script.bytes(), &invocation, &self.settings);
+            options.shape.clone_from(&showing.shape);
+            let ran = lgtmit_sandbox::run_with(&self.run(script.bytes(), &invocation), &options)?;
+            let mut trace = showing.finish(ran, &mut invocation);
             trace.gaps.extend(as_file.map(|why| {
                 let message = format!("it {why}, so it was run as a file; in a pipe it may differ");
                 Gap::new(GapKind::Simulated, message)

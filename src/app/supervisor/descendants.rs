@@ -41,7 +41,8 @@ impl Descendants {
         while has_children() {
             let mut killed = Vec::new();
             for pid in descendants(std::process::id(), &spared) {
-                // The jail takes a while to give its memory back, and nobody need wait for that.
+                // The jail takes a while to give its memory back, and nobody need wait for that,
+                // nor for a process that sticks in a hung mount.
                 let on_its_way_out = is_exiting(pid);
                 match kill(Pid::from_raw(pid as i32), Signal::SIGKILL) {
                     Ok(()) if on_its_way_out => {}
@@ -83,7 +84,7 @@ fn has_children() -> bool {
 
 #[cfg(target_os = "linux")]
 fn is_exiting(pid: u32) -> bool {
-    crate::source::processes::Process::read(pid).is_some_and(|process| process.is_exiting)
+    crate::source::processes::Process::read(pid).is_some_and(|it| it.is_exiting || it.is_stuck)
 }
 
 #[cfg(all(unix, not(target_os = "linux")))]

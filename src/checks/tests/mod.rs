@@ -19,6 +19,7 @@ fn facts_of(text: impl AsRef<[u8]>, trace: Option<&Trace>) -> Facts {
         argv: vec!["bash".into()],
         sudo: false,
         env: Vec::new(),
+        shown: None,
     };
     let reading = crate::facts::read_script(&script, &invocation);
     Facts::gather(&script, &invocation, reading, trace)

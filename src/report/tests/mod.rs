@@ -21,6 +21,7 @@ fn evidence(trace: Trace) -> Evidence {
             argv: vec!["bash".into()],
             sudo: false,
             env: Vec::new(),
+            shown: None,
         },
         Some(trace),
         &Default::default(),

@@ -41,6 +41,10 @@ pub fn write(evidence: &Evidence, audience: Audience, hide: Hide) -> String {
         &(words(&command) + if root { ", as root" } else { "" }),
     );
 
+    if let Some(shown) = (invocation.shown.as_ref()).filter(|it| !it.revealed.is_empty()) {
+        digest.line("The user let it read", &words(&shown.revealed));
+    }
+
     if let Some(trace) = &evidence.trace {
         digest.line("Outcome", &ending(trace.outcome));
         network::describe(trace, &mut digest);

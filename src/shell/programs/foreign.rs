@@ -106,7 +106,7 @@ fn looks_up(code: &str, name: &str) -> bool {
     })
 }
 
-fn literals(code: &str) -> Vec<&str> {
+pub fn literals(code: &str) -> Vec<&str> {
     let mut literals = Vec::new();
     let mut rest = code;
     while let Some(start) = rest.find(['"', '\'']) {

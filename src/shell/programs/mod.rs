@@ -11,7 +11,7 @@ mod wrappers;
 pub use clients::DOWNLOADERS;
 pub use files::Files;
 pub use filters::unescape;
-pub use foreign::{evaluates, foreign, shebang};
+pub use foreign::{evaluates, foreign, literals, shebang};
 pub use wrappers::{Handover, fill, handovers};
 
 use crate::shell::effects::{Command, Source, UNKNOWN, Value, among, path};

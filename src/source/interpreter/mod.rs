@@ -274,6 +274,7 @@ pub fn invocation(launch: &Launch) -> Invocation {
         feed: launch.feed,
         sudo: launch.sudo,
         env,
+        shown: None,
     }
 }
 

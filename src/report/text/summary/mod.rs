@@ -38,6 +38,7 @@ pub fn summary(evidence: &Evidence, screen: Screen) -> String {
         ("Was denied", names(&facts.files.denied)),
         ("Runs as root", activity::root(&facts.privilege, traced)),
         ("Contacts", activity::contacts(&facts.network)),
+        ("Revealed", revealed(evidence)),
         ("Downloads", downloads(evidence)),
         ("Leaves running", activity::running(facts)),
         (
@@ -55,6 +56,12 @@ pub fn summary(evidence: &Evidence, screen: Screen) -> String {
     }
     page.unbroken(format!("Pin: --sha256 {}", evidence.script.sha256()));
     page.finish()
+}
+
+/// What `--reveal` let the script read.
+fn revealed(evidence: &Evidence) -> Vec<Row> {
+    let shown = evidence.invocation.shown.as_ref();
+    shown.map_or_else(Vec::new, |shown| names(&shown.revealed))
 }
 
 /// What `--follow-downloads` served.

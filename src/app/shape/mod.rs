@@ -1,0 +1,130 @@
+//! Decides what the jail is shown of this machine, from what the script brings up.
+
+mod crontab;
+mod variables;
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use lgtmit_sandbox::trace::{Gap, GapKind};
+use lgtmit_sandbox::{Ran, Shape, Trace, Untrusted};
+
+use self::variables::Exported;
+use super::config::Settings;
+use crate::facts::observed::home_as_tilde;
+use crate::shell::effects::{Area, path};
+use crate::shell::{self, Names, Surroundings};
+use crate::source::script::{Invocation, Language, Shown};
+
+/// Each costs a look at the machine, and tells the script something.
+const MOST_PATHS: usize = 8192;
+const MOST_PROGRAMS: usize = 1024;
+
+pub struct Showing {
+    /// For `Options`. None where the profile turns it off.
+    pub shape: Option<Shape>,
+    /// The exported variables that the script gets, by value or as dummies.
+    variables: Vec<String>,
+    gaps: Vec<Gap>,
+}
+
+impl Showing {
+    pub fn new(script: &[u8], invocation: &Invocation, settings: &Settings) -> Self {
+        let mut showing = Self {
+            shape: None,
+            variables: Vec::new(),
+            gaps: Vec::new(),
+        };
+        if settings.machine.shape {
+            showing.shape = Some(showing.choose(&shell::decode(script), invocation, settings));
+        }
+        showing
+    }
+
+    fn choose(&mut self, text: &str, invocation: &Invocation, settings: &Settings) -> Shape {
+        let Exported { variables, gap } = Exported::read_by(text, invocation, &settings.profile);
+        self.variables = variables.iter().map(|(name, _)| name.clone()).collect();
+        self.gaps.extend(gap);
+
+        let folder = working_folder();
+        let words = invocation.argv.iter().skip(1);
+        let around = Surroundings {
+            folder: (folder.as_deref().and_then(Path::to_str)).map_or("~".into(), str::to_owned),
+            variables: [&variables[..], &invocation.env].concat(),
+            arguments: (words.skip_while(|word| word.starts_with('-') && *word != "--"))
+                .filter(|word| *word != "--")
+                .cloned()
+                .collect(),
+        };
+        let names = match invocation.language {
+            Language::Shell => Names::in_shell(text.trim_start_matches('\u{feff}'), &around),
+            _ => Names::in_other_language(text, &around),
+        };
+        if names.paths.len() > MOST_PATHS || names.programs.len() > MOST_PROGRAMS {
+            let message = "what this machine has at some paths: the script names too many";
+            self.gaps.push(Gap::new(GapKind::Unreadable, message));
+        }
+
+        let mut shape = Shape::default();
+        shape.policy = settings.machine.clone();
+        shape.crontab = (text.contains("crontab") || names.programs.contains("crontab"))
+            && !invocation.sudo
+            && crontab::exists();
+        // Every plain word may be a file in the working folder, so those are the first to go.
+        let mut paths = Vec::from_iter(names.paths);
+        paths.sort_by_key(|it| path::folder(it) == around.folder);
+        let user = env::var("USER").unwrap_or_default();
+        for path in paths.into_iter().take(MOST_PATHS) {
+            if let Some(rest) = path.strip_prefix('~').filter(|_| invocation.sudo) {
+                shape.paths.push(format!("/root{rest}").into());
+            }
+            shape.paths.push(path.replace(path::USER, &user).into());
+        }
+        shape.programs = names.programs.into_iter().take(MOST_PROGRAMS).collect();
+        shape.reveal.clone_from(&settings.reveal);
+        shape.is_credential = Some(is_credential);
+        shape.folder = folder;
+        shape.variables = variables;
+        // sudo has a PATH of its own.
+        if settings.machine.users_path && !invocation.sudo {
+            let path = variables::search_path().map(|path| ("PATH".to_owned(), path));
+            shape.variables.extend(path);
+        }
+        shape
+    }
+
+    /// Tells `invocation` what the run was shown, and the trace what it was not.
+    pub fn finish(self, ran: Ran, invocation: &mut Invocation) -> Trace {
+        let mut trace = ran.trace;
+        trace.gaps.extend(self.gaps);
+        let spelled = |path: &PathBuf| {
+            let path = Untrusted::from_path(path.as_os_str().as_encoded_bytes());
+            home_as_tilde(path.raw(), &trace.home).into()
+        };
+        invocation.shown = self.shape.map(|shape| Shown {
+            revealed: shape.reveal.iter().map(spelled).collect(),
+            variables: self.variables,
+            links: ran.links,
+        });
+        trace
+    }
+}
+
+/// As the shell spells it, which may be through a link.
+fn working_folder() -> Option<PathBuf> {
+    let real = env::current_dir().ok()?;
+    let spelled = env::var_os("PWD").map(PathBuf::from).filter(|spelled| {
+        *spelled == real
+            || spelled.is_absolute() && spelled.canonicalize().is_ok_and(|it| it == real)
+    });
+    Some(spelled.unwrap_or(real))
+}
+
+fn is_credential(path: &str) -> bool {
+    use Area::{History, Key, Login, PasswordHashes, Settings};
+    path::file_name(path) == ".env"
+        || matches!(
+            Area::of(path),
+            Some(Key | Login | Settings | History | PasswordHashes)
+        )
+}
