@@ -17,6 +17,8 @@ WORKLOADS = {
     "grep -r /usr/include": "grep -r no-such-text /usr/include || true\n",
 }
 
+HOMES = {"an empty HOME": 0, "a HOME of 100,000": 100_000}
+
 # Each gives a script for a size, and is run at that size and at ten times it.
 GROWTH: dict[str, Callable[[int], str]] = {
     "events": lambda n: f"for ((n = 0; n < {5000 * n}; n++)); do : >file$n; done\n",
@@ -113,9 +115,18 @@ def hook(binary: str, event: Path, command: str, rounds: int) -> list[float]:
     return medians([(["/bin/sh", "-c", ":"], event), (ours, event)], rounds * 20, 0)
 
 
+def crowd(home: Path, files: int) -> None:
+    """Half lie in HOME itself, and half in a folder that every run is shown."""
+    cache = home / ".cache"
+    cache.mkdir(parents=True)
+    for number in range(files):
+        ((home, cache)[number % 2] / f"file{number}").touch()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench")
     parser.add_argument("--binary", required=True)
+    parser.add_argument("--baseline", help="an earlier build, for the HOME rows")
     parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument(
         "--only", default="", help="run the rows whose name holds this word"
@@ -138,6 +149,23 @@ def main() -> None:
                 print(
                     f"{name:22} {base * 1000:8.1f} {ours / base:7.2f}x {theirs / base:7.2f}x"
                 )
+
+        print(f"\n{'empty script in':22} {'plain ms':>8} {'shaped':>8}")
+        for name, files in HOMES.items():
+            if options.only in name:
+                script = save(options.binary, Path(folder, "script"), ":\n")
+                home = Path(folder, f"home{files}")
+                crowd(home, files)
+                there = ["env", "-C", str(home), f"HOME={home}"]
+                binary = os.path.abspath(options.binary)
+                plain = [*traced(binary, script), "--profile", "strict"]
+                if options.baseline:
+                    plain = traced(os.path.abspath(options.baseline), script)
+                commands = [there + plain, there + traced(binary, script)]
+                base, ours = medians(
+                    [(each, script) for each in commands], options.rounds
+                )
+                print(f"{name:22} {base * 1000:8.1f} {ours / base:7.2f}x")
 
         print(f"\n{'ten times the':22} {'once ms':>8} {'lgtmit':>8}")
         for name, make in GROWTH.items():

@@ -24,6 +24,7 @@ mod report;
 mod review;
 mod secrets;
 mod settings;
+mod shape;
 mod signals;
 mod sinkhole;
 mod slips;

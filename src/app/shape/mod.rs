@@ -98,6 +98,10 @@ impl Showing {
         let mut trace = ran.trace;
         trace.gaps.extend(self.gaps);
         let spelled = |path: &PathBuf| {
+            let path = match path.strip_prefix("~") {
+                Ok(rest) => &Path::new(&trace.home).join(rest),
+                Err(_) => path,
+            };
             let path = Untrusted::from_path(path.as_os_str().as_encoded_bytes());
             home_as_tilde(path.raw(), &trace.home).into()
         };

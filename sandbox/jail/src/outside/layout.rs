@@ -84,7 +84,13 @@ impl Layout {
 
     /// Whether what is put at `path` lands in a throwaway folder.
     pub fn is_throwaway(&self, path: &Path) -> bool {
-        self.host_mount_over(path).is_none() || self.covers().any(|cover| path.starts_with(cover))
+        let is_mounted = ["/proc", "/dev", MIRROR]
+            .iter()
+            .any(|it| path.starts_with(it));
+        match self.host_mount_over(path) {
+            Some(_) => self.covers().any(|cover| path.starts_with(cover)),
+            None => !is_mounted || path.parent().is_some_and(|it| it.starts_with("/dev/shm")),
+        }
     }
 
     /// Whether the jail has the host's own entry at `path`, and not something planted.

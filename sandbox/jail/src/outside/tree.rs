@@ -59,7 +59,7 @@ impl<'a> Tree<'a> {
         let path = expand(path, self.home);
         let is_folder = matches!(seed, Seed::Folder { .. });
         let place = match is_folder {
-            true => self.resolve(&path)?,
+            true => self.resolve(&path).filter(|it| it.parent().is_some())?,
             false => self.resolve(path.parent()?)?.join(path.file_name()?),
         };
         let is_file = |path| matches!(self.seeds.get(path), Some(Seed::File { .. }));
