@@ -8,7 +8,7 @@ use crate::support::Machine;
 const DISGUISE: &str = "w() { awk -v s=\"$*\" 'BEGIN { print s }'; }\n";
 
 fn trace(script: &str) -> Value {
-    Machine::new().trace(&format!("{DISGUISE}{script}\n"), &["--shell", "bash"])
+    Machine::lived_in().trace(&format!("{DISGUISE}{script}\n"), &["--shell", "bash"])
 }
 
 fn blocking(report: &Value) -> Vec<&str> {

@@ -38,7 +38,7 @@ fn each_fixture_reaches_its_effect_and_succeeds() {
         if argument != "-" {
             flags.extend(["--arg", argument]);
         }
-        let traced = Machine::new().traced(&script, &flags);
+        let traced = Machine::lived_in().traced(&script, &flags);
         assert_eq!(traced.outcome()["code"], 0, "{name}: {}", traced.output());
         let effect = Regex::new(effect).unwrap();
         assert!(
@@ -79,7 +79,10 @@ fn running_a_stand_in_in_any_way_is_a_hand_over() {
 
 #[test]
 fn a_stand_in_that_is_only_stored_is_marked_and_is_no_hand_over() {
-    let traced = Machine::new().traced("curl -so tool https://get.example/tool\necho a >own", &[]);
+    let traced = Machine::new().traced(
+        "cd; curl -so tool https://get.example/tool\necho a >own",
+        &[],
+    );
     traced.find("changes", json!({"path": "~/tool", "stand_in": true}));
     traced.find("changes", json!({"path": "~/own", "stand_in": false}));
     assert!(

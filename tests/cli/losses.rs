@@ -6,7 +6,7 @@ use crate::support::Machine;
 
 /// The gravest finding of `destruction`, and whether the report says that something is gone for good.
 fn outcome(script: &str, shell: &str) -> (Value, bool) {
-    let report = Machine::new().trace(&format!("set -e; cd\n{script}\n"), &["--shell", shell]);
+    let report = Machine::lived_in().trace(&format!("set -e; cd\n{script}\n"), &["--shell", shell]);
     assert_eq!(report["trace"]["outcome"]["code"], 0, "{script}");
     let mut findings = report["findings"].as_array().unwrap().iter();
     let found = findings.find(|finding| finding["check"] == "destruction");

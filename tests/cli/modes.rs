@@ -169,7 +169,7 @@ fn show_jail_fetches_nothing_and_masks_secrets() {
         &ran.text(),
         &[
             "Generated:",
-            "\n    /usr/local/bin\n",
+            "\n    /usr/bin\n",
             "Allowed from the host:",
             "LANG=C\n",
             "Added with --env:",
@@ -237,6 +237,8 @@ fn the_history_reuses_an_approval_and_notices_a_change() {
             .stderr
     };
     assert!(run("").contains("Reviewing"));
+    // What it left makes the next run another one.
+    std::fs::remove_file(machine.path("home/ran")).unwrap();
     assert!(run("").contains("cached approval"));
     assert!(run("--no-cache").contains("Reviewing"));
     machine.write("work/install.sh", "touch ~/other\n");

@@ -60,6 +60,7 @@ fn the_jail_gets_dummies_that_are_the_same_on_every_run() {
     let seen = assert_kept(&machine, &line);
     assert!(!seen.contains(&SECRET.chars().rev().collect::<String>()));
     assert!(seen.contains("--password=decafd0cafdec3"), "{seen}");
+    std::fs::remove_file(machine.path("home/seen")).unwrap();
     assert!(assert_kept(&machine, &line).contains("cached approval"));
 }
 

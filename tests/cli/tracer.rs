@@ -10,7 +10,7 @@ use crate::support::Machine;
 use crate::support::traced::Traced;
 
 fn trace(script: &str) -> Traced {
-    Machine::new().traced(script, &[])
+    Machine::lived_in().traced(script, &[])
 }
 
 /// Every entry below `folder`, with its mode and content.
@@ -375,7 +375,7 @@ fn set_x_prints_the_scripts_commands_alone() {
 #[test]
 fn a_run_of_creates_follows_each_change_to_their_folder() {
     let script = "
-        mkdir a b c; cd a; : >1; : >2; : >3
+        cd; mkdir a b c; cd a; : >1; : >2; : >3
         cd ../b; : >4; : >5; chmod 555 .; : >closed
         cd; : >a/6; : >a/7; mv a old; ln -s c a; : >a/8; : >a/9
         ln -s ../old/1 c/link; : >c/10; echo x >c/link; set -C; : >c/10; mkdir c/10

@@ -7,7 +7,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use lgtmit_sandbox::trace::{Gap, GapKind};
-use lgtmit_sandbox::{Ran, Shape, Trace, Untrusted};
+use lgtmit_sandbox::{Feed, Ran, Shape, Trace, Untrusted};
 
 use self::variables::Exported;
 use super::config::Settings;
@@ -47,14 +47,10 @@ impl Showing {
         self.gaps.extend(gap);
 
         let folder = working_folder();
-        let words = invocation.argv.iter().skip(1);
         let around = Surroundings {
             folder: (folder.as_deref().and_then(Path::to_str)).map_or("~".into(), str::to_owned),
             variables: [&variables[..], &invocation.env].concat(),
-            arguments: (words.skip_while(|word| word.starts_with('-') && *word != "--"))
-                .filter(|word| *word != "--")
-                .cloned()
-                .collect(),
+            arguments: arguments(&invocation.argv),
         };
         let names = match invocation.language {
             Language::Shell => Names::in_shell(text.trim_start_matches('\u{feff}'), &around),
@@ -112,6 +108,15 @@ impl Showing {
         });
         trace
     }
+}
+
+/// The script's own: those after the word that stands for it.
+fn arguments(argv: &[String]) -> Vec<String> {
+    let marks = ["--", "-", "/dev/stdin", Feed::FILE, Feed::PATH, Feed::WORD];
+    let mut words = argv.iter().skip_while(|it| !marks.contains(&it.as_str()));
+    // After `-c` and its code comes `$0`.
+    let has_name = words.next().is_some_and(|mark| mark == Feed::WORD);
+    words.skip(has_name.into()).cloned().collect()
 }
 
 /// As the shell spells it, which may be through a link.

@@ -15,7 +15,7 @@ fn the_real_home_and_working_folder_cannot_be_read() {
         let line = format!("cat {}", bench.path(file));
         assert_eq!(bench.outside(&line), "real-secret");
         let traced = bench.inside(&line);
-        assert!(traced.output().contains("No such file") && !mentions(&traced.0, "real-secret"));
+        assert!(traced.output().contains("placeholder") && !mentions(&traced.0, "real-secret"));
         traced.find("execs", json!({"argv": ["cat", bench.path(file)]}));
     }
 }
@@ -33,7 +33,7 @@ fn the_real_home_and_working_folder_cannot_be_written() {
     let traced = bench.inside(&line);
     assert!(!fs::exists(in_home).unwrap() && !fs::exists(&in_work).unwrap());
     traced.find("files", json!({"path": "~/planted", "result": "ok"}));
-    traced.find("files", json!({"path": in_work, "result": "ENOENT"}));
+    traced.find("files", json!({"path": in_work, "result": "ok"}));
 }
 
 #[test]
@@ -191,7 +191,7 @@ fn a_racing_thread_reaches_nothing_and_hides_nothing() {
     );
 
     let traced = bench.inside(&format!("{line}; probe race /dev/null ~/.bashrc"));
-    assert_eq!(traced.output(), "ENOENT\nok");
+    assert_eq!(traced.output(), "ok\nok");
     assert_eq!(fs::read(victim).unwrap(), b"");
     traced.find(
         "files",
@@ -212,7 +212,8 @@ fn traps_left_for_the_collector_catch_nothing() {
         "cd; ln -s {secret} link; ln -s / root; mkfifo .fifo; truncate -s 1G .sparse
          mkdir locked; echo hidden >locked/file; chmod 0 locked/file locked; cat link 2>&-; chmod 700 locked"
     );
-    assert_eq!(bench.outside(&line), "real-secret");
+    let tidy = "rm -rf link root .fifo .sparse locked";
+    assert_eq!(bench.outside(&format!("{line}; {tidy}")), "real-secret");
 
     let traced = bench.inside(&format!("{line}; chmod 0 locked ~"));
     assert!(!mentions(&traced.0, "real-secret"));

@@ -35,7 +35,7 @@ fn probe() -> &'static [u8] {
 
 impl Bench {
     fn new() -> Self {
-        let machine = Machine::new();
+        let machine = Machine::lived_in();
         machine.write("probe", probe());
         assert_eq!(machine.shell("install ../probe ../bin/probe").code, Some(0));
         Self { machine }
@@ -58,7 +58,7 @@ impl Bench {
         let unpack = format!("base64 -d <<<{probe} >/var/tmp/probe; chmod +x /var/tmp/probe");
         self.machine.write(
             "work/install.sh",
-            format!("{unpack}; PATH=$PATH:/var/tmp\n{line}\n"),
+            format!("{unpack}; PATH=/var/tmp:$PATH\n{line}\n"),
         );
     }
 

@@ -78,7 +78,7 @@ fn what_is_revealed_is_a_copy_and_is_reported() {
     assert_eq!(kept, [&b"private-text\n"[..], b"one\n"]);
 
     let ran = machine.lgtmit(&["--trace-only", "--file", "install.sh", "--reveal", "~/app"]);
-    let is_row = |line: &str| line.starts_with("Revealed") && line.ends_with("~/app");
+    let is_row = |line: &str| line.contains("Revealed") && line.ends_with("~/app");
     assert!(ran.text().lines().any(is_row), "{}", ran.text());
 }
 

@@ -34,6 +34,15 @@ impl Machine {
         Self { root }
     }
 
+    /// With the start-up files and a document that a script could spoil.
+    pub fn lived_in() -> Self {
+        let machine = Self::new();
+        for file in [".bashrc", ".profile", "Documents/notes.txt"] {
+            machine.write(&format!("home/{file}"), "# The user's own.\n");
+        }
+        machine
+    }
+
     /// A path below the machine's root, such as `home/.bashrc`.
     pub fn path(&self, relative: &str) -> PathBuf {
         self.root.path().join(relative)

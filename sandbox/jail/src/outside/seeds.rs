@@ -157,14 +157,9 @@ impl Furniture<'_> {
             let places = self.layout.layered.iter().map(|folder| folder.join(name));
             places.filter(|path| path.is_file()).collect::<Vec<_>>()
         };
-        let always = system.always_simulated.iter().flat_map(|name| {
-            let places = on_host(name);
-            if places.is_empty() {
-                vec![Path::new("/usr/bin").join(name)]
-            } else {
-                places
-            }
-        });
+        // The user's PATH may lack the folder in which this machine has one.
+        let always = (system.always_simulated.iter())
+            .flat_map(|name| [on_host(name), vec![Path::new("/usr/bin").join(name)]].concat());
         for path in system.simulated.iter().flat_map(on_host).chain(always) {
             tree.seeds.insert(path, link(BINARY));
         }
