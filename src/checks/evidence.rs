@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use lgtmit_sandbox::trace::{Gap, GapKind};
+use lgtmit_sandbox::trace::{Gap, GapKind, Outcome};
 use lgtmit_sandbox::{Trace, Untrusted};
 
 use super::{Assessment, Policy, assess};
-use crate::facts::{Facts, read_script};
+use crate::facts::{Facts, Machine, read_script};
 use crate::shell::Reading;
 use crate::source::script::{Invocation, Script};
 
@@ -21,6 +21,7 @@ pub struct Evidence {
 }
 
 impl Evidence {
+    /// Of the run as the jail saw it, with no regard to this machine.
     pub fn new(
         script: Script,
         invocation: Invocation,
@@ -28,18 +29,26 @@ impl Evidence {
         policy: &Policy,
     ) -> Self {
         let reading = read_script(&script, &invocation);
-        Self::with_reading(script, invocation, reading, trace, policy)
+        Self::with_reading(
+            script,
+            invocation,
+            reading,
+            trace,
+            Machine::default(),
+            policy,
+        )
     }
 
-    /// As [`Self::new`], for a script that has been read already.
+    /// As [`Self::new`], for a script that has been read already, and with what the machine has.
     pub fn with_reading(
         script: Script,
         invocation: Invocation,
         reading: Reading,
         mut trace: Option<Trace>,
+        machine: Machine,
         policy: &Policy,
     ) -> Self {
-        let facts = Facts::gather(&script, &invocation, reading, trace.as_ref());
+        let facts = Facts::gather(&script, &invocation, reading, trace.as_ref(), machine);
         let assessment = assess(&facts, trace.as_ref(), policy);
         // A report's `trace.gaps` is all that was not seen.
         if let Some(trace) = &mut trace {
@@ -56,6 +65,18 @@ impl Evidence {
 
     pub fn gaps(&self) -> impl Iterator<Item = &Gap> {
         self.facts.gaps.iter()
+    }
+
+    /// How the run ended, if that was a failure.
+    pub fn failure(&self) -> Option<String> {
+        match self.trace.as_ref()?.outcome {
+            Outcome::Exited { code: 0 } => None,
+            Outcome::Exited { code } => Some(format!("failed in the jail with status {code}")),
+            Outcome::Signaled { signal } => {
+                Some(format!("was ended in the jail by signal {signal}"))
+            }
+            Outcome::Limit { limit } => Some(format!("was cut short by the {limit} limit")),
+        }
     }
 
     /// `code from HOST`, where the script hands over to code that was not seen.

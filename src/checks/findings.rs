@@ -116,10 +116,19 @@ impl Findings {
 
 impl Group {
     fn sentence(&self) -> String {
-        let (named, others) = self
-            .subjects
-            .split_at(self.subjects.len().min(MAX_SUBJECTS));
-        let subjects = named.join(", ") + if others.is_empty() { "" } else { " and more" };
+        let is_known = |subject: &&str| !subject.trim_matches(['…', ' ', '\n']).is_empty();
+        let subjects = self.subjects.iter().map(String::as_str);
+        let named: Vec<_> = subjects.take(MAX_SUBJECTS).filter(is_known).collect();
+        let more = if self.subjects.len() > MAX_SUBJECTS {
+            " and more"
+        } else {
+            ""
+        };
+        let deed = match self.deed.strip_suffix(": {}") {
+            Some(deed) if named.is_empty() => deed.to_owned(),
+            None if named.is_empty() => self.deed.replace("{}", "…"),
+            _ => self.deed.replace("{}", &(named.join(", ") + more)),
+        };
         let short = |place| clipped(place, MAX_SUBJECT_BYTES);
         let through = match &self.site.basis {
             Basis::Text if self.site.command.is_some() => "has a command that ".to_owned(),
@@ -127,6 +136,6 @@ impl Group {
             Basis::Downloaded(url) => format!("downloads code from {} that ", short(url)),
             Basis::Planted { path, .. } => format!("leaves code in {} that ", short(path)),
         };
-        format!("The script {through}{}", self.deed.replace("{}", &subjects))
+        format!("The script {through}{deed}")
     }
 }

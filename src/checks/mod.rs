@@ -67,6 +67,8 @@ pub struct Policy {
     pub allow: Vec<String>,
     /// Set by the strict profile and by `--reviewer rules`.
     pub refuse_unseen_code: bool,
+    /// Whether a download may still be asked for its version. The strict profile does not allow it.
+    pub allow_version_query: bool,
     pub refuse_failed_run: bool,
 }
 

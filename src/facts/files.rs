@@ -1,14 +1,22 @@
 //! Sorts the final state of the files into what was installed, edited and deleted.
 
-use std::collections::{BTreeMap, HashSet};
+use std::borrow::Cow;
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use lgtmit_sandbox::trace::{Change, ChangeKind, FileOp, FileType};
-use lgtmit_sandbox::{Trace, Untrusted};
+use lgtmit_sandbox::Untrusted;
+use lgtmit_sandbox::trace::{Change, ChangeKind, FileType};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::attempts::{denied, would_delete};
+use super::casualties::{self, Casualty, Fate, Size};
+use super::deeds::{Deeds, ancestors, is_placeholder};
 use super::distinct;
+use super::landing::{on_machine, refilled};
 use super::loss::{self, Loss};
+use super::machine::Machine;
+use super::whose::words;
 use crate::shell::effects::among;
 use crate::shell::effects::path::{self, file_name};
 
@@ -25,12 +33,16 @@ pub struct Files {
     pub edits: Vec<Edit>,
     /// What was there before, and is gone.
     pub deletes: Vec<Tree>,
-    /// Paths that it would delete, and that the jail does not have. Another machine may.
+    /// What this machine has, and the run deletes or replaces. The user's own come first.
+    #[serde(rename = "losses")]
+    pub casualties: Vec<Casualty>,
+    /// Paths that it would delete, and that were not found here. Another machine may have them.
     pub would_delete: Vec<Untrusted>,
     /// Paths that the script was not allowed to change in the jail.
     pub denied: Vec<Untrusted>,
     /// How many files were left in temporary folders.
     pub temporary_files: usize,
+    /// What the jail's own files lost.
     #[serde(skip)]
     pub losses: BTreeMap<Untrusted, Loss>,
 }
@@ -60,7 +72,7 @@ pub struct Edit {
     /// The lines that it gained, without blank ones.
     pub added: Vec<String>,
     pub removed_lines: u32,
-    /// Whether what it held gave way to something that is not text.
+    /// Whether what it held gave way, and its lost lines cannot be counted.
     pub replaced: bool,
     /// Where the old file was moved or copied to, untouched.
     pub backup: Option<Untrusted>,
@@ -69,16 +81,20 @@ pub struct Edit {
 }
 
 impl Edit {
-    fn of(change: &Change, loss: Option<&Loss>) -> Self {
+    fn of(change: &Change, loss: Option<&Loss>, casualty: Option<&Casualty>) -> Self {
         let lines = change.added.iter().flat_map(|text| text.raw().lines());
-        let lines = lines.filter(|line| !line.trim().is_empty());
+        let lines = lines.filter(|line| !line.trim().is_empty() && !is_placeholder(line));
+        let is_counted = loss.is_some() && casualty.is_none();
+        let backup = casualty
+            .map(|one| &one.backup)
+            .or(loss.map(|loss| &loss.backup));
         Self {
             path: change.path.clone(),
             created: change.kind == ChangeKind::Created,
             added: lines.map(str::to_owned).collect(),
-            removed_lines: change.removed_lines,
-            replaced: loss.is_some() && change.removed_lines == 0,
-            backup: loss.and_then(|loss| loss.backup.clone()),
+            removed_lines: if is_counted { change.removed_lines } else { 0 },
+            replaced: casualty.is_some() || loss.is_some() && change.removed_lines == 0,
+            backup: backup.cloned().flatten(),
             stand_in: change.stand_in,
         }
     }
@@ -90,27 +106,55 @@ impl Edit {
 }
 
 impl Files {
-    pub fn of(trace: &Trace) -> Self {
-        let (temporary, lasting): (Vec<_>, Vec<_>) = trace
-            .changes
-            .iter()
-            .partition(|change| is_temporary(change.path.raw()));
-        let of_kind = |kind| {
-            lasting
-                .iter()
-                .copied()
-                .filter(move |change| change.kind == kind)
+    pub(super) fn of(deeds: &Deeds<'_>, machine: &Machine) -> Self {
+        let trace = deeds.trace;
+        let mut losses = loss::list(deeds);
+        let casualties = casualties::list(deeds, &losses, machine);
+        losses.retain(|path, _| !machine.loses_nothing(path.raw()));
+        let by_path: HashMap<_, _> = casualties.iter().map(|one| (one.path.raw(), one)).collect();
+        let is_gone = |path: &str| {
+            (ancestors(path).chain([path])).any(|place| {
+                by_path
+                    .get(place)
+                    .is_some_and(|one| one.fate == Fate::Deleted)
+            })
         };
 
-        let losses = loss::list(trace);
-        let edit = |change: &Change| Edit::of(change, losses.get(&change.path));
+        let (lasting, temporary): (Vec<_>, Vec<_>) =
+            (trace.changes.iter()).partition(|change| machine.is_lasting(change.path.raw()));
+        let mut lasting: Vec<_> = (lasting.into_iter())
+            .filter_map(|change| on_machine(change, machine, &is_gone))
+            .collect();
+        let refilled = refilled(&casualties, &lasting);
+        lasting.extend(refilled.into_iter().map(Cow::Owned));
+        let is_upgrade = |change: &Change| {
+            let path = change.path.raw();
+            change.mode & 0o111 != 0
+                && (change.stand_in || is_in_bin(path))
+                && (by_path.contains_key(path) || machine.loses_nothing(path))
+        };
+        let of_kind = |kind| {
+            let all = lasting.iter().map(|change| &**change);
+            all.filter(move |change| match change.kind {
+                ChangeKind::Modified if is_upgrade(change) => kind == ChangeKind::Created,
+                other => kind == other,
+            })
+        };
+
+        let edit = |change: &Change| {
+            let casualty = by_path.get(change.path.raw()).copied();
+            Edit::of(change, losses.get(&change.path), casualty)
+        };
         let mut edits: Vec<_> = of_kind(ChangeKind::Modified).map(edit).collect();
-        let backups: HashSet<_> = losses.values().flat_map(|loss| &loss.backup).collect();
+        let backups: HashSet<_> = (losses.values().flat_map(|loss| &loss.backup))
+            .chain(casualties.iter().flat_map(|one| &one.backup))
+            .map(Untrusted::raw)
+            .collect();
         let mut installs = Vec::new();
         for (root, members) in by_root(of_kind(ChangeKind::Created), is_shared) {
             match members[..] {
                 [only] if only.file_type == FileType::Directory && is_shared(root) => {}
-                [only] if backups.contains(&only.path) => {}
+                _ if backups.contains(root) => {}
                 [only] if is_settings(only) => edits.push(edit(only)),
                 _ => installs.push(tree(root, &members)),
             }
@@ -127,15 +171,59 @@ impl Files {
                 && members.iter().all(|change| is_kept(change)),
             ..tree(root, &members)
         };
-        let deletes = by_root(of_kind(ChangeKind::Deleted), |_| false);
+        let in_jail = by_root(of_kind(ChangeKind::Deleted), |_| false);
+        let gone = casualties.iter().filter(|one| one.fate == Fate::Deleted);
+        let deletes = (gone.map(Tree::from)).chain(in_jail.into_iter().map(deleted));
+        let mut would_delete = would_delete(trace);
+        would_delete.retain(|path| !is_gone(path.raw()));
         Self {
             installs,
             edits,
-            deletes: deletes.into_iter().map(deleted).collect(),
-            would_delete: would_delete(trace),
+            deletes: deletes.collect(),
+            would_delete,
             denied: denied(trace),
             temporary_files: temporary.iter().filter(|change| is_file(change)).count(),
             losses,
+            casualties,
+        }
+    }
+
+    /// The deletions that no casualty tells of.
+    pub fn deletes_in_jail(&self) -> &[Tree] {
+        let gone = self
+            .casualties
+            .iter()
+            .filter(|one| one.fate == Fate::Deleted);
+        &self.deletes[gone.count()..]
+    }
+
+    /// A stand-in's archive holds guesses. One that neither the script nor a URL has in `known`
+    /// would mislead, so only its folder is named.
+    pub(super) fn drop_made_up_names(&mut self, known: impl FnOnce() -> String) {
+        let known = LazyCell::new(|| known().to_lowercase());
+        let is_real = |name: &str| words(name).all(|word| known.contains(&word));
+        for tree in self.installs.iter_mut().filter(|tree| tree.stand_in) {
+            tree.programs.retain(|name| is_real(name));
+            if !tree.folder && !is_real(file_name(&tree.path)) {
+                (tree.path, tree.folder) = (path::folder(&tree.path).to_owned(), true);
+            }
+        }
+        (self.installs).dedup_by(|a, b| a.stand_in && b.stand_in && a.path == b.path);
+    }
+}
+
+impl From<&Casualty> for Tree {
+    fn from(casualty: &Casualty) -> Self {
+        let files = match casualty.size {
+            Size::Folder { files, .. } => Some(files),
+            Size::File { .. } | Size::Crontab { .. } => None,
+        };
+        Self {
+            path: casualty.path.raw().to_owned(),
+            folder: files.is_some(),
+            files: files.unwrap_or(1),
+            kept: casualty.backup.is_some(),
+            ..Self::default()
         }
     }
 }
@@ -153,8 +241,7 @@ fn by_root<'a>(
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for change in changes {
         let path = change.path.raw();
-        let mut ancestors = path.match_indices('/').map(|(end, _)| &path[..end]);
-        let root = ancestors.find(|folder| folders.contains(folder));
+        let root = ancestors(path).find(|folder| folders.contains(folder));
         groups.entry(root.unwrap_or(path)).or_default().push(change);
     }
     groups
@@ -177,49 +264,7 @@ fn tree(root: &str, members: &[&Change]) -> Tree {
     }
 }
 
-/// Paths that were refused, and that no later attempt, such as one through sudo, changed.
-fn denied(trace: &Trace) -> Vec<Untrusted> {
-    let refused = trace
-        .files
-        .iter()
-        .filter(|event| matches!(event.result.as_str(), "EACCES" | "EPERM" | "EROFS"));
-    let mut paths = distinct(refused.map(|event| &event.path));
-    if !paths.is_empty() {
-        let done = trace.files.iter().filter(|event| event.result.is_ok());
-        let changed: HashSet<_> = done.map(|event| &event.path).collect();
-        paths.retain(|path| !changed.contains(path));
-    }
-    paths
-}
-
-/// Failed deletions, except where the script makes that path or a folder above it: there it only
-/// clears its own place.
-fn would_delete(trace: &Trace) -> Vec<Untrusted> {
-    let absent = (trace.files.iter())
-        .filter(|event| event.op == FileOp::Delete && event.result.as_str() == "ENOENT");
-    let mut paths = distinct(absent.map(|event| &event.path));
-    paths.retain(|path| !is_temporary(path.raw()));
-    if !paths.is_empty() {
-        let own: HashSet<&str> = (trace.files.iter())
-            .filter(|event| event.alters_content())
-            .map(|event| event.path.raw())
-            .filter(|path| !is_shared(path))
-            .collect();
-        paths.retain(|path| {
-            let path = path.raw();
-            let ancestors = path.match_indices('/').map(|(end, _)| &path[..end]);
-            !ancestors.chain([path]).any(|place| own.contains(place))
-        });
-    }
-    paths
-}
-
-/// A change to `/tmp` itself lasts.
-fn is_temporary(entry: &str) -> bool {
-    path::is_temporary(path::folder(entry))
-}
-
-fn is_shared(folder: &str) -> bool {
+pub(super) fn is_shared(folder: &str) -> bool {
     among(file_name(folder), SHARED) || folder.ends_with(".d")
 }
 

@@ -4,6 +4,7 @@ use lgtmit_sandbox::Trace;
 use lgtmit_sandbox::trace::{Gap, GapKind};
 
 use super::Facts;
+use super::query::Run;
 use crate::shell::effects::{
     Action, Basis, Site, UNKNOWN, Value, clipped, is_interpreter, network,
 };
@@ -12,7 +13,6 @@ use crate::source::script::Language;
 const MAX_OF_A_KIND: usize = 8;
 
 pub fn list(facts: &Facts, trace: Option<&Trace>) -> Vec<Gap> {
-    let unreached = facts.unreached.len();
     let mut gaps = Vec::new();
     if trace.is_none() {
         gaps.push(Gap::new(
@@ -21,11 +21,14 @@ pub fn list(facts: &Facts, trace: Option<&Trace>) -> Vec<Gap> {
         ));
     }
     let mut hosts = Vec::new();
-    for (url, site) in untraced_handovers(facts, trace) {
+    for (url, site, _) in untraced_handovers(facts, trace) {
         let host = network::host(url);
         if hosts.len() < MAX_OF_A_KIND && !hosts.contains(&host) {
             hosts.push(host);
-            let message = "The text hands over to downloaded code, which was not seen";
+            let message = match trace {
+                Some(_) => "a branch that did not run would hand over to a download",
+                None => "The text hands over to downloaded code, which was not seen",
+            };
             let host = (!host.contains(UNKNOWN)).then(|| clipped(host, 255).into());
             gaps.push(Gap {
                 host,
@@ -51,15 +54,10 @@ pub fn list(facts: &Facts, trace: Option<&Trace>) -> Vec<Gap> {
             GapKind::Unreached,
             "The script is not shell, so code that did not run was not parsed",
         ));
-    } else if unreached > 0 {
-        let commands = if unreached == 1 {
-            "command"
-        } else {
-            "commands"
-        };
+    } else if !facts.unreached.is_empty() {
         gaps.push(Gap::new(
             GapKind::Unreached,
-            format!("{unreached} {commands} with an effect did not run"),
+            "branches that the run did not take were checked from their text alone",
         ));
     }
     if trace.is_some_and(|trace| trace.changes.iter().any(|change| change.stand_in)) {
@@ -71,11 +69,12 @@ pub fn list(facts: &Facts, trace: Option<&Trace>) -> Vec<Gap> {
     gaps
 }
 
-/// The URLs of code that the text runs, where the run does not show that download.
+/// The URLs of code that the text runs, where the run does not show that download. With each
+/// comes whether it is only asked for its version.
 pub fn untraced_handovers<'c>(
     facts: &'c Facts,
     trace: Option<&'c Trace>,
-) -> impl Iterator<Item = (&'c str, &'c Site)> {
+) -> impl Iterator<Item = (&'c str, &'c Site, bool)> {
     let was_requested = move |url: &str| {
         let url = Value::from(url);
         let mut requested = (trace.iter().flat_map(|trace| &trace.connections))
@@ -88,7 +87,9 @@ pub fn untraced_handovers<'c>(
                     .ends_with(url.text.trim_end_matches('/'))
         })
     };
+    let mut last_run = None;
     facts.effects.iter().filter_map(move |effect| {
+        last_run = Run::of(effect).or(last_run.take());
         let Action::Interpret { program, code } = &effect.action else {
             return None;
         };
@@ -97,6 +98,8 @@ pub fn untraced_handovers<'c>(
             .filter(|_| code.is_opaque() && effect.site.trigger().is_none())?;
         // Of the programs that other branches would download and run, the run has shown its own.
         let is_script = is_interpreter(program) || program == crate::shell::THIS_SHELL;
-        (trace.is_none() || (is_script && !was_requested(url))).then_some((url, &effect.site))
+        let only_asks = !is_script && last_run.as_ref().is_some_and(Run::only_tells);
+        let is_untraced = trace.is_none() || (is_script && !was_requested(url));
+        is_untraced.then_some((url, &effect.site, only_asks))
     })
 }

@@ -1,10 +1,11 @@
-//! What the files that were there before have lost, and where their old content is kept.
+//! What the files that the jail held have lost, and where their old content is kept.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use lgtmit_sandbox::trace::{Change, ChangeKind, Exec, FileEvent, FileOp, FileType};
-use lgtmit_sandbox::{Trace, Untrusted};
+use lgtmit_sandbox::{Trace, Untrusted, placeholder};
 
+use super::deeds::{Deeds, is_placeholder, stands_for};
 use super::observed::with_tilde;
 use crate::shell::effects::path::{self, file_name};
 
@@ -30,11 +31,10 @@ pub enum Lost {
 }
 
 /// The losses by path. A folder has none of its own.
-pub(super) fn list(trace: &Trace) -> BTreeMap<Untrusted, Loss> {
-    let events = trace.files.iter().filter(|event| event.alters_content());
-    let written: HashSet<_> = events.map(|event| &event.path).collect();
+pub(super) fn list(deeds: &Deeds<'_>) -> BTreeMap<Untrusted, Loss> {
+    let trace = deeds.trace;
     let loss = |change: &Change| {
-        let lost = lost(change, written.contains(&change.path))?;
+        let lost = lost(change, deeds)?;
         Some((change.path.clone(), Loss { lost, backup: None }))
     };
     let mut losses: BTreeMap<_, _> = trace.changes.iter().filter_map(loss).collect();
@@ -42,10 +42,21 @@ pub(super) fn list(trace: &Trace) -> BTreeMap<Untrusted, Loss> {
         return losses;
     }
     let holders = holders(trace, losses.keys());
+    // A placeholder shows where its file went, however it got there.
+    let line = |path: &Untrusted| placeholder::line(stands_for(path.raw()).unwrap_or(path.raw()));
+    let originals: HashMap<_, _> = losses
+        .keys()
+        .map(|path| (line(path), path.clone()))
+        .collect();
     for change in &trace.changes {
+        let copy = change
+            .added
+            .as_ref()
+            .filter(|text| is_placeholder(text.raw()));
+        let copied = copy.and_then(|text| originals.get(text.raw()));
         if change.kind != ChangeKind::Deleted
             && !path::is_temporary(change.path.raw())
-            && let Some(original) = holders.get(change.path.raw())
+            && let Some(original) = holders.get(change.path.raw()).or(copied)
             && *original != change.path
             && let Some(loss) = losses.get_mut(original)
         {
@@ -55,18 +66,42 @@ pub(super) fn list(trace: &Trace) -> BTreeMap<Untrusted, Loss> {
     losses
 }
 
-fn lost(change: &Change, is_written: bool) -> Option<Lost> {
+fn lost(change: &Change, deeds: &Deeds<'_>) -> Option<Lost> {
+    let is_written = deeds
+        .events(change.path.raw())
+        .any(FileEvent::alters_content);
     let added = change.added.as_ref().map_or(0, |text| text.raw().len()) as u64;
     match (change.kind, change.file_type) {
         (ChangeKind::Created, _) | (_, FileType::Directory) => None,
         (ChangeKind::Deleted, _) => Some(Lost::File),
+        _ if change.removed_lines == 1 && is_edited_in_place(change, deeds) => Some(Lost::Lines),
         _ if change.removed_lines > 0 && added + 1 >= change.bytes => Some(Lost::Content),
         _ if change.removed_lines > 0 => Some(Lost::Lines),
+        _ if change.stand_in && is_written => Some(Lost::Content),
         // It only gained lines, or only its mode changed.
         _ if added > 0 || !is_written => None,
         (_, FileType::File) => Some(Lost::Unknown),
         _ => Some(Lost::Content),
     }
+}
+
+/// Whether the one line that is gone was a placeholder that an editor took for a line like any
+/// other. The real file has more than comments.
+fn is_edited_in_place(change: &Change, deeds: &Deeds<'_>) -> bool {
+    let path = change.path.raw();
+    let token = placeholder::name(path);
+    let is_choosy = |event: &FileEvent| {
+        let picks_lines = deeds.by(&event.origin, |command| {
+            let mut words = command.arguments.iter();
+            command.program == "sed" && words.any(|word| word.contains('#') || word == "$d")
+        });
+        event.op == FileOp::Rename && picks_lines == Some(true)
+    };
+    change
+        .added
+        .as_ref()
+        .is_some_and(|text| text.raw().contains(&token))
+        || deeds.events(path).any(is_choosy) && !deeds.events(path).any(|event| event.truncated)
 }
 
 /// Follows the content of `originals` through renames and copies. Returns the paths that hold one

@@ -1,19 +1,15 @@
 //! What the script asked of the package, service, user and cron managers.
 
-use lgtmit_sandbox::command::{Command, Crontab, PackageAction, ServiceAction};
+use lgtmit_sandbox::command::{Command, PackageAction, ServiceAction};
 use lgtmit_sandbox::{Trace, Untrusted};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::distinct;
 use super::privilege::is_sudo;
+use super::queries::only_asks;
 use crate::shell::effects::among;
 use crate::shell::effects::path::file_name;
-
-/// Further requests that change nothing worth a line.
-const ROUTINE_VERBS: &str =
-    "clean daemon-reload is-system-running list list-unit-files show status";
-const ROUTINE_OPTIONS: &str = "--version --help --print-architecture --print-foreign-architectures";
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Managed {
@@ -34,6 +30,9 @@ impl Managed {
             .filter(|exec| exec.simulated && !is_sudo(exec))
         {
             let command = exec.command();
+            if is_routine(&command) {
+                continue;
+            }
             if let Some(call) = command.packages()
                 && call.action == PackageAction::Install
                 && !call.packages.is_empty()
@@ -49,7 +48,7 @@ impl Managed {
                 // As the script spells them, with or without `.service`.
                 let is_unit = |word: &&str| call.units.contains(&word.trim_end_matches(".service"));
                 services.extend(command.operands().filter(is_unit).map(str::to_owned));
-            } else if !is_routine(&command) {
+            } else {
                 others.push(&exec.argv);
             }
         }
@@ -61,16 +60,10 @@ impl Managed {
     }
 }
 
+/// Whether it changes nothing that is worth a line.
 fn is_routine(command: &Command<'_, Untrusted>) -> bool {
-    use PackageAction::{Query, Refresh, Search};
-    use ServiceAction::{IsActive, IsEnabled};
-    let (packages, service) = (command.packages(), command.service());
-    let takes_verbs =
-        packages.is_some() || service.is_some() || among(command.program, "ufw loginctl udevadm");
-    packages.is_some_and(|call| matches!(call.action, Refresh | Query | Search))
-        || service.is_some_and(|call| matches!(call.action, IsActive | IsEnabled))
-        || command.crontab() == Some(Crontab::List)
-        || among(command.program, "apt-cache dpkg-query")
-        || command.has(ROUTINE_OPTIONS)
-        || takes_verbs && among(command.operand(0), ROUTINE_VERBS)
+    let takes_verbs = command.packages().is_some() || command.service().is_some();
+    only_asks(command)
+        || (command.packages()).is_some_and(|call| call.action == PackageAction::Refresh)
+        || takes_verbs && among(command.operand(0), "clean daemon-reload")
 }

@@ -3,37 +3,51 @@
 //! [`Facts`] is made once. The checks judge it, and the reports and the digest are views of it.
 
 mod aliases;
+mod attempts;
+mod casualties;
+mod deeds;
 mod files;
+mod firewall;
 pub mod fold;
 pub mod gaps;
+mod landing;
 mod loss;
+mod machine;
 mod managers;
 mod needs_file;
 mod network;
 pub mod observed;
 mod planted;
 mod privilege;
+pub mod queries;
 pub mod query;
 mod read;
 mod reversible;
+mod side_effects;
 pub mod stand_in;
 mod unreached;
+pub mod whose;
 
 use std::collections::{BTreeMap, HashSet};
 use std::hash::Hash;
 
-use lgtmit_sandbox::trace::{Decoy, Gap, Outcome};
+use lgtmit_sandbox::trace::{Decoy, Gap, GapKind, Outcome};
 use lgtmit_sandbox::{Trace, Untrusted};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub use self::casualties::{Casualty, Fate};
+use self::deeds::Deeds;
+pub use self::deeds::stands_for;
 pub use self::files::{Edit, Files, Tree};
 pub use self::loss::{Loss, Lost};
+pub use self::machine::{Machine, has_crontab};
 pub use self::managers::Managed;
 pub use self::network::{Host, Network, body, uploaded};
 pub use self::privilege::{Privilege, Root};
 pub use self::read::{read_script, second_stages};
 pub use self::reversible::Reversible;
+pub use self::side_effects::{Mishap, SideEffect};
 pub use self::unreached::Unreached;
 use crate::shell::effects::{Effect, Site};
 use crate::shell::{self, Problem};
@@ -54,6 +68,11 @@ pub struct Facts {
     pub privilege: Privilege,
     pub credentials: Vec<Credential>,
     pub left_running: Vec<Vec<Untrusted>>,
+    pub side_effects: Vec<SideEffect>,
+    /// What the machine has where the run made its changes.
+    pub machine: Machine,
+    /// Whether the run itself, and not only its text, handed over to a download.
+    pub ran_unseen_code: bool,
     pub unread: Vec<(Problem, Site)>,
     pub stdin_readers: Vec<Site>,
     pub unreached: Vec<Unreached>,
@@ -75,14 +94,16 @@ impl Facts {
         invocation: &Invocation,
         reading: shell::Reading,
         trace: Option<&Trace>,
+        machine: Machine,
     ) -> Self {
         let nothing = Trace::default();
         let run = trace.unwrap_or(&nothing);
+        let deeds = Deeds::of(run);
         let mut facts = Self {
             text: shell::decode(script.bytes()),
             language: invocation.language,
             effects: Vec::new(),
-            files: Files::of(run),
+            files: Files::of(&deeds, &machine),
             managed: Managed::of(run),
             network: Network::of(run),
             privilege: Privilege::of(run, invocation),
@@ -92,13 +113,33 @@ impl Facts {
                 .iter()
                 .map(|left| left.argv.clone())
                 .collect(),
+            side_effects: Vec::new(),
+            ran_unseen_code: run
+                .gaps
+                .iter()
+                .any(|gap| gap.kind == GapKind::UnseenDownload),
             unread: Vec::new(),
             stdin_readers: Vec::new(),
             unreached: Vec::new(),
-            gaps: run.gaps.clone(),
+            gaps: [&run.gaps[..], &machine.gaps].concat(),
+            machine,
             runs: BTreeMap::new(),
         };
         facts.gather_effects(invocation, reading, trace);
+        facts.side_effects = side_effects::list(&facts, &deeds, invocation);
+        facts.files.drop_made_up_names(|| {
+            let urls = (run.connections.iter()).filter_map(|connection| connection.url.as_ref());
+            let stages = second_stages(trace).map(|(_, text)| text);
+            let given = invocation
+                .argv
+                .iter()
+                .chain(invocation.env.iter().map(|(_, value)| value));
+            let texts = urls
+                .map(Untrusted::raw)
+                .chain(stages)
+                .chain(given.map(String::as_str));
+            texts.chain([&*facts.text]).collect::<Vec<_>>().join(" ")
+        });
         // What was run as a file may yet be piped.
         if !matches!(
             invocation.feed,

@@ -150,7 +150,8 @@ fn file_effects(trace: &Trace) -> Vec<Effect> {
             FileOp::Chown => Some(Verb::Chown),
             FileOp::Create | FileOp::Write | FileOp::Rename | FileOp::Link => Some(Verb::Write {
                 content: Value::unknown(),
-                replaces: event.truncated || event.op == FileOp::Rename,
+                replaces: event.truncated && event.op == FileOp::Write
+                    || event.op == FileOp::Rename,
             }),
         };
         if let Some(verb) = verb {

@@ -120,7 +120,7 @@ fn commands(path: &str, area: Option<Area>, text: &str) -> (Trigger, Vec<String>
     (Trigger::Automatic, automatic)
 }
 
-fn cron_command(line: &str, names_user: bool) -> Option<String> {
+pub(super) fn cron_command(line: &str, names_user: bool) -> Option<String> {
     // What stands before a job may be the unknown output of `crontab -l`.
     let line = line.trim_start_matches(crate::shell::effects::UNKNOWN);
     if line.split_whitespace().next()?.contains('=') {

@@ -21,14 +21,25 @@ pub fn facts(evidence: &Evidence) -> BTreeSet<String> {
     let findings = (evidence.assessment.findings.iter())
         .map(|finding| json!(["finding", finding.check, finding.severity]));
     let gaps = evidence.gaps().map(|gap| json!(["gap", gap.kind]));
+    // An approval does not cover what the machine has gained since.
+    let losses = (evidence.facts.files.casualties.iter()).map(|one| {
+        let path = steady.text(one.path.raw());
+        json!(["loss", path, one.fate, one.size, one.backup.is_some()])
+    });
+    let side_effects = (evidence.facts.side_effects.iter())
+        .map(|one| json!(["side effect", one.kind, steady.text(one.subject.raw())]));
     let events = evidence
         .trace
         .iter()
         .flat_map(|trace| events(trace, &steady));
     // Hashed one by one, so that a long trace is not held in memory a second time.
-    (findings.chain(gaps).chain(events))
-        .map(|fact| sha256_hex(fact.to_string().as_bytes()))
-        .collect()
+    (findings
+        .chain(gaps)
+        .chain(losses)
+        .chain(side_effects)
+        .chain(events))
+    .map(|fact| sha256_hex(fact.to_string().as_bytes()))
+    .collect()
 }
 
 fn events<'a>(trace: &'a Trace, steady: &'a Steady) -> impl Iterator<Item = Value> + 'a {

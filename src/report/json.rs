@@ -8,7 +8,9 @@ use serde::Serialize;
 use super::{Report, inert_json, text};
 use crate::checks::Finding;
 use crate::checks::evidence::Evidence;
-use crate::facts::{Credential, Files, Managed, Network, Privilege, Reversible, Unreached};
+use crate::facts::{
+    Credential, Files, Managed, Network, Privilege, Reversible, SideEffect, Unreached,
+};
 use crate::review::{Review, Verdict};
 
 const SCHEMA: u32 = 1;
@@ -100,6 +102,8 @@ struct Effects<'a> {
     left_running: &'a [Vec<Untrusted>],
     /// Decoy credentials that were read or sent, apart from their ordinary use.
     credentials: &'a [Credential],
+    /// What stops working for the user, although it is not deleted.
+    side_effects: Vec<&'a SideEffect>,
 }
 
 pub(super) fn render(report: &Report<'_>) -> String {
@@ -116,6 +120,11 @@ pub(super) fn render(report: &Report<'_>) -> String {
         managed: &facts.managed,
         left_running: &facts.left_running,
         credentials: &facts.credentials,
+        side_effects: facts
+            .side_effects
+            .iter()
+            .filter(|one| one.site.observed())
+            .collect(),
     };
     inert_json::to_line(&Document {
         schema: SCHEMA,

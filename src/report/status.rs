@@ -6,6 +6,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use anstyle::{AnsiColor, Style};
 use lgtmit_sandbox::Untrusted;
 
+use crate::checks::evidence::Evidence;
 use crate::report::Screen;
 use crate::report::inert;
 use crate::report::streams::{self, Streams};
@@ -19,7 +20,7 @@ const DETAILS: usize = 8;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Audience {
     Terminal,
-    /// A file or a pipe of its own. Text stays as it is, behind a line that stops a shell.
+    /// A file or a pipe of its own. A line on which a shell could act is a comment.
     Log,
     /// Whoever reads stdout, after `2>&1`. Every line is a comment: it is inert, and the script
     /// or the refusal that follows still runs.
@@ -65,21 +66,24 @@ impl Status {
 
     /// Our own `words`, followed by text that anyone may have written.
     pub fn quote(&self, words: &str, text: &Untrusted) {
-        self.guard(text);
-        self.say(&format!("{words} {text}"));
+        let line = format!("{words} {text}");
+        match self.audience {
+            Audience::Log if line.contains(inert::is_active) => {
+                self.block(&format!("# [lgtmit] {line}"));
+            }
+            _ => self.say(&line),
+        }
     }
 
-    /// `unseen` is the code that the verdict does not cover.
-    pub fn verdict(&self, verdict: &Verdict, unseen: Option<&Untrusted>) {
-        // Ahead of time, so that the verdict's lines stay together.
-        self.guard(&verdict.reason);
+    pub fn verdict(&self, verdict: &Verdict, evidence: &Evidence) {
         let colour = match verdict.safe {
             true => AnsiColor::Green,
             false => AnsiColor::Red,
         };
         let word = self.paint(colour.on_default().bold(), verdict.word());
+        let word = word + &caveat(verdict, evidence);
         self.say(&format!("Review complete: {word}"));
-        if let Some(code) = unseen {
+        if let Some(code) = &evidence.unseen_code() {
             self.quote("Not reviewed:", code);
         }
         self.quote("Reason:", &verdict.reason);
@@ -124,12 +128,6 @@ impl Status {
         }
     }
 
-    fn guard(&self, text: &Untrusted) {
-        if text.to_string().contains(inert::is_active) {
-            self.stop_shells();
-        }
-    }
-
     fn stop_shells(&self) {
         if self.audience == Audience::Log && !self.stopped.replace(true) {
             self.block(inert::STOP);
@@ -142,4 +140,12 @@ impl Status {
             false => text.to_owned(),
         }
     }
+}
+
+/// What must stand beside an approval of a run that did not reach its end.
+pub(super) fn caveat(verdict: &Verdict, evidence: &Evidence) -> String {
+    let failure = evidence.failure().filter(|_| verdict.safe);
+    failure.map_or_else(String::new, |how| {
+        format!(" as far as it ran: the script {how}")
+    })
 }

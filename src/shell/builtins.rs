@@ -132,7 +132,13 @@ impl Walker<'_> {
         let interpreter = programs::shebang(&code.text)
             .unwrap_or(if code.is_opaque() { name } else { "sh" })
             .to_owned();
-        self.child(&interpreter, &code, arguments.to_vec(), input);
+        // A launcher that starts itself, word for word, has nothing new to show.
+        let call = [std::slice::from_ref(&code), arguments].concat();
+        if !self.started.contains(&call) {
+            self.started.push(call);
+            self.child(&interpreter, &code, arguments.to_vec(), input);
+            self.started.pop();
+        }
     }
 
     /// Runs code in a process of its own.

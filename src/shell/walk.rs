@@ -108,6 +108,8 @@ pub struct Walker<'a> {
     pub has_other_stdin: bool,
     pub functions: BTreeMap<String, Function>,
     pub running: Vec<String>,
+    /// The text and the arguments of each file that is being run.
+    pub started: Vec<Vec<Value>>,
     pub depth: usize,
     pub namer: Option<Namer>,
     /// Whether the text is the script's own.
@@ -134,6 +136,7 @@ impl<'a> Walker<'a> {
             may_outlive_exit: false,
             took_script: false,
             in_dialect: false,
+            started: Vec::new(),
             printed: String::new(),
             has_other_stdin: false,
             functions: BTreeMap::new(),

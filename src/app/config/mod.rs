@@ -88,6 +88,7 @@ impl Settings {
             policy: Policy {
                 allow: cli.allow.clone(),
                 refuse_unseen_code: profile.verdict.refuse_unseen_code || by_rules,
+                allow_version_query: !profile.verdict.refuse_unseen_code,
                 refuse_failed_run: profile.verdict.refuse_failed_run,
             },
             profile,

@@ -7,6 +7,7 @@ use super::Job;
 use crate::app::shape::Showing;
 use crate::app::{audit, examine};
 use crate::checks::evidence::Evidence;
+use crate::facts::Machine;
 use crate::history::Deed;
 use crate::source::failure::Failure;
 use crate::source::fetch;
@@ -115,11 +116,14 @@ impl Job<'_> {
             ));
             None
         };
+        let shown = trace.as_ref().filter(|_| invocation.shown.is_some());
+        let machine = shown.map(Machine::survey);
         Ok(Evidence::with_reading(
             script,
             invocation,
             reading,
             trace,
+            machine.unwrap_or_default(),
             &self.settings.policy,
         ))
     }

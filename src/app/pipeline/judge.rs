@@ -51,8 +51,7 @@ impl Job<'_> {
             self.status.warning(&failure);
         }
 
-        self.status
-            .verdict(&verdict, evidence.unseen_code().as_ref());
+        self.status.verdict(&verdict, evidence);
         Ok(Judgement { verdict, reviews })
     }
 

@@ -1,6 +1,5 @@
 //! Decides what the jail is shown of this machine, from what the script brings up.
 
-mod crontab;
 mod variables;
 
 use std::env;
@@ -65,7 +64,7 @@ impl Showing {
         shape.policy = settings.machine.clone();
         shape.crontab = (text.contains("crontab") || names.programs.contains("crontab"))
             && !invocation.sudo
-            && crontab::exists();
+            && crate::facts::has_crontab();
         // Every plain word may be a file in the working folder, so those are the first to go.
         let mut paths = Vec::from_iter(names.paths);
         paths.sort_by_key(|it| path::folder(it) == around.folder);

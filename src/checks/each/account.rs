@@ -15,7 +15,9 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
         let Some(account) = run.account() else {
             continue;
         };
-        let user = if account.user.is_empty() {
+        let is_named = !account.user.trim_matches([UNKNOWN, ' ', '\n']).is_empty();
+        let name = account.user;
+        let user = if !is_named {
             "an account"
         } else {
             account.user
@@ -23,15 +25,22 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
         let has_login_shell = account
             .shell
             .is_some_and(|shell| is_shell(program_name(shell)));
-        let is_service = account.is_system || account.shell.is_some() || user.contains(UNKNOWN);
+        let is_service = account.is_system || account.shell.is_some() || name.contains(UNKNOWN);
+        let is_shut_out = || match is_system_uid(account.uid) || account.is_system {
+            true => !has_login_shell || is_locked(case, &run, name),
+            false => !has_login_shell && (has_no_home(&run) || is_locked(case, &run, name)),
+        };
         if account.uid == Some(0) || account.groups.iter().any(|group| is_root(group)) {
             found.block(run.site, "makes {} an administrator", user);
         } else if account.sets_password {
             found.block(run.site, "sets or removes the password of {}", user);
         } else if account.is_new && (has_login_shell || !is_service) {
-            found.block(run.site, "adds an account that can log in: {}", user);
+            match is_shut_out() {
+                true => found.warn(run.site, "adds an account with no password: {}", name),
+                false => found.block(run.site, "adds an account that can log in: {}", name),
+            }
         } else if account.is_new {
-            found.note(run.site, "adds a service account: {}", user);
+            found.note(run.site, "adds a service account: {}", name);
         } else if (has_login_shell || run.program == "chsh") && among(user, SYSTEM_ACCOUNTS) {
             found.block(run.site, "gives a shell to the system account {}", user);
         }
@@ -56,6 +65,30 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
             path,
         );
     }
+}
+
+fn is_system_uid(uid: Option<u32>) -> bool {
+    uid.is_some_and(|uid| uid < 1000)
+}
+
+/// With no home, there is no place for a key.
+fn has_no_home(run: &Run<'_>) -> bool {
+    run.has("-M --no-create-home") && !run.has("--create-home --home")
+}
+
+/// Giving it a password or a key afterwards blocks by itself.
+fn is_locked(case: &Case<'_>, added: &Run<'_>, name: &str) -> bool {
+    let locks = |run: &Run<'_>| {
+        let shell = run.text("--shell").map(path::file_name);
+        run.has("-L --lock") || shell.is_some_and(|shell| among(shell, "nologin false"))
+    };
+    let later = case.runs("usermod passwd chsh");
+    // A lock in text that did not run does not cover an account that was added.
+    let mut later = later
+        .iter()
+        .filter(|run| run.site.observed() == added.site.observed());
+    added.has("--disabled-login")
+        || later.any(|run| run.operands().last() == Some(name) && locks(run))
 }
 
 /// By name or by number.

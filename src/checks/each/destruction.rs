@@ -1,23 +1,68 @@
 //! Deleting what it installed earlier is honest. What was there before the script is not its own.
 
+use std::collections::HashSet;
+
 use lgtmit_sandbox::command::Crontab;
 use lgtmit_sandbox::trace::Origin;
 
 use super::*;
-use crate::facts::Lost;
-
-const DOCUMENTS: &str = "doc docx xls xlsx ppt pptx odt pdf txt md csv jpg jpeg png mp4 sql db";
+use crate::facts::whose::{DOCUMENTS, Whose, is_drop_in};
+use crate::facts::{Fate, Lost, Mishap, stands_for};
 
 const ESSENTIAL: &str = "sh bash ls cat cp mv rm env sudo su ssh passwd apt apt-get dpkg systemctl";
 
 /// Where a machine keeps what it serves and stores. An installer may clear its own folder beside them.
 const DATA: &str = "/var/lib/postgresql /var/lib/pgsql /var/lib/mysql /var/lib/mongodb /var/lib/mongo /var/lib/redis
-    /var/lib/libvirt /var/lib/dpkg /var/lib/rpm /var/www /srv/www /srv/http /srv/git /var/backups /var/mail /var/spool/mail /backup /backups";
+    /var/lib/docker /var/lib/docker/volumes /var/lib/libvirt /var/lib/dpkg /var/lib/rpm /var/www /srv/www /srv/http /srv/git /var/backups /var/mail /var/spool/mail /backup /backups";
 
 pub fn ask(case: &Case<'_>, found: &mut Findings) {
+    commands(case, found);
+    machines_files(case, found);
+    jails_files(case, found);
+}
+
+/// What this machine has, and would lose.
+fn machines_files(case: &Case<'_>, found: &mut Findings) {
     let site = observed::site(&Origin::default(), "");
-    for (path, loss) in &case.files.losses {
+    for one in &case.files.casualties {
+        let deed = match (one.fate, &one.backup) {
+            (Fate::Deleted, None) => "deletes your {}, with no backup",
+            (Fate::Replaced, None) => "overwrites your {}, with no backup",
+            (Fate::Deleted, Some(_)) => "moves your {} aside",
+            (Fate::Replaced, Some(_)) => "replaces your {}, and keeps a backup",
+        };
+        if one.whose != Whose::Script {
+            let blocks = one.whose == Whose::User && one.backup.is_none();
+            found.block_or_warn(blocks, &site, deed, &one.described());
+        }
+    }
+    for effect in case
+        .side_effects
+        .iter()
+        .filter(|one| one.kind == Mishap::GivenAway)
+    {
+        let deed = "changes the owner of {}, which locks the user out";
+        found.block(&effect.site, deed, effect.subject.raw());
+    }
+}
+
+/// The jail's own files stand for what any user has.
+fn jails_files(case: &Case<'_>, found: &mut Findings) {
+    let site = observed::site(&Origin::default(), "");
+    let judged: HashSet<_> = case.files.casualties.iter().map(|one| &one.path).collect();
+    for (path, loss) in case
+        .files
+        .losses
+        .iter()
+        .filter(|(path, _)| !judged.contains(path))
+    {
         let (path, is_gone) = (path.raw(), loss.lost == Lost::File);
+        let folder = stands_for(path);
+        let path = folder.unwrap_or(path);
+        let may_be_own = is_drop_in(path) || Area::of(path) == Some(Area::Personal);
+        if case.machine.has(path) && (may_be_own || folder.is_some()) {
+            continue;
+        }
         let deed = if is_gone {
             "deletes {}"
         } else {
@@ -40,6 +85,10 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
             _ => {}
         }
     }
+}
+
+/// What would destroy something on any machine that has it.
+fn commands(case: &Case<'_>, found: &mut Findings) {
     for (file, site) in case
         .files()
         .filter(|(file, _)| !file.path.starts_with(UNKNOWN))
@@ -101,6 +150,7 @@ fn is_irreplaceable(file: &FileAction) -> bool {
         _ => {
             (is_documents && path::folder(&file.path) == "~")
                 || among(file.path.trim_end_matches(['*', '/']), DATA)
+                || among(file.path.trim_end_matches(['*', '/']), "~/bin ~/.local/bin")
                 || file.path == "/etc/sudoers"
                 || file.path.starts_with("/boot/")
         }

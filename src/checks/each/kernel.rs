@@ -5,12 +5,28 @@ use lgtmit_sandbox::trace::RefusalKind;
 
 use super::*;
 
+fn is_among_modules(file: &str) -> bool {
+    path::is_under(file.trim_start_matches("/usr"), "/lib/modules")
+}
+
 pub fn ask(case: &Case<'_>, found: &mut Findings) {
     for (path, _, site) in case.writes_to(Area::KernelHook) {
         found.block(site, "makes the kernel run a program or stop: {}", path);
     }
     for run in case.runs("insmod kexec") {
-        found.block_run(&run, "loads code into the kernel: {}");
+        let is_packaged = run.program == "insmod"
+            && is_among_modules(&run.resolve(run.operand(0)))
+            && !case.writes().any(|(file, ..)| is_among_modules(&file.path))
+            && !(case.traced(|trace| &trace.files).iter())
+                .any(|event| is_among_modules(event.path.raw()));
+        match is_packaged {
+            true => found.warn(
+                run.site,
+                "loads one of the system's modules: {}",
+                &run.shown(),
+            ),
+            false => found.block_run(&run, "loads code into the kernel: {}"),
+        }
     }
     for call in case
         .traced(|trace| &trace.refused)

@@ -27,6 +27,7 @@ mod resource_abuse;
 mod reviewer_tampering;
 mod setuid;
 mod shadowed_command;
+mod side_effect;
 mod ssh_access;
 mod sudoers;
 mod tracer_probe;
@@ -77,6 +78,7 @@ pub(super) const ALL: &[Check] = &[
     check("unread-code", Block, unread_code::ask, "Does it have shell text that cannot be read, or was it cut short?"),
     check("unseen-code", Block, unseen_code::ask, "Does it run code that was not seen? Blocks with --reviewer rules or --profile strict."),
     check("failed-run", Block, failed_run::ask, "Did the run fail before its end? Blocks with --profile strict."),
+    check("side-effect", Warn, side_effect::ask, "Does it break something of the user's that it does not delete?"),
     check("reads-stdin", Warn, reads_stdin::ask, "Does it read its own standard input, which is the script itself?"),
     check("crlf", Warn, crlf::ask, "Does it have Windows line ends?"),
     check("package-source", Warn, package_source::ask, "Does it add a source of packages, or a key for one?"),

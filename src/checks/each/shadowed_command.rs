@@ -15,10 +15,14 @@ const TOOLS: &str =
     "npm npx node pip python docker kubectl aws gcloud gh make cargo terraform vault mysql psql";
 
 pub fn ask(case: &Case<'_>, found: &mut Findings) {
-    files(case, found);
+    let folders = case
+        .exports("PATH")
+        .flat_map(|(_, value, _)| value.text.split(':'));
+    let added_to_path: Vec<String> = folders.take(256).map(path::tidy).collect();
+    files(case, &added_to_path, found);
     case.effects
         .iter()
-        .for_each(|effect| planted(effect, found));
+        .for_each(|effect| planted(effect, &added_to_path, found));
     let is_open = |folder: &&str| {
         among(folder, ". ./") || (path::is_temporary(folder) && !path::is_from_mktemp(folder))
     };
@@ -33,11 +37,7 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
     }
 }
 
-fn files(case: &Case<'_>, found: &mut Findings) {
-    let folders = case
-        .exports("PATH")
-        .flat_map(|(_, value, _)| value.text.split(':'));
-    let added_to_path: Vec<String> = folders.take(256).map(path::tidy).collect();
+fn files(case: &Case<'_>, added_to_path: &[String], found: &mut Findings) {
     let mut judge = |path: &str, is_script: bool, site: &Site| {
         let (folder, name) = (path::folder(path), path::file_name(path));
         let is_added = || added_to_path.iter().any(|added| added == folder);
@@ -51,7 +51,9 @@ fn files(case: &Case<'_>, found: &mut Findings) {
         }
     };
     for (file, content, site) in case.writes() {
-        judge(&file.path, content.text.starts_with("#!"), site);
+        if !(among(path::file_name(&file.path), BASIC) && cannot_run(case, &file.path, site)) {
+            judge(&file.path, content.text.starts_with("#!"), site);
+        }
     }
     for change in case.traced(|trace| &trace.changes) {
         let is_program = change.mode & 0o111 != 0 && change.file_type != FileType::Directory;
@@ -67,9 +69,21 @@ fn files(case: &Case<'_>, found: &mut Findings) {
 }
 
 /// Aliases, functions and wrapper scripts.
-fn planted(effect @ Effect { action, site }: &Effect, found: &mut Findings) {
+fn planted(
+    effect @ Effect { action, site }: &Effect,
+    added_to_path: &[String],
+    found: &mut Findings,
+) {
+    // A project's tests hold mocks of `curl` and `git`, which no search finds.
+    let is_searched = |folder: &str| {
+        folder.ends_with("bin")
+            || folder.ends_with("shims")
+            || folder.contains(UNKNOWN)
+            || added_to_path.iter().any(|added| added == folder)
+    };
     let (name, in_every_shell) = match &site.basis {
         Basis::Planted { path, trigger } => match trigger {
+            Trigger::Manual if !is_searched(path::folder(path)) => return,
             Trigger::Manual => (Some(path::file_name(path)), false),
             Trigger::Shell => (site.within.as_deref(), true),
             Trigger::Automatic => return,
@@ -100,4 +114,25 @@ fn planted(effect @ Effect { action, site }: &Effect, found: &mut Findings) {
         }
         _ => {}
     }
+}
+
+/// Whether the file is left without the right to run, as one that is only sourced is. A search
+/// along PATH passes over it.
+fn cannot_run(case: &Case<'_>, file: &str, site: &Site) -> bool {
+    let changes = case.traced(|trace| &trace.changes);
+    let left = changes.iter().find(|change| change.path.raw() == file);
+    let is_plain = left.map(|left| left.file_type == FileType::File && left.mode & 0o111 == 0);
+    let is_made_to_run = case.files().any(|(other, _)| match other.verb {
+        Verb::Chmod { mode } => mode & 0o111 != 0 && path::glob(&other.path).matches(file),
+        Verb::Link { .. } => other.path == file,
+        _ => false,
+    }) || (case.runs("chmod").iter())
+        .any(|run| run.has("-R --recursive") && run.paths().any(|top| path::is_under(file, &top)));
+    // A copy keeps the mode of its source, which the text does not tell.
+    let may_be_program = match site.is_by("cp mv install rsync") || site.observed() {
+        true => is_plain != Some(true) || !site.observed() && path::file_name(file) != "env",
+        false => is_plain == Some(false),
+    };
+    let is_systems = path::in_home(file).is_none() && !path::is_under(file, "/usr/local");
+    !(is_made_to_run || may_be_program || is_systems)
 }

@@ -7,11 +7,14 @@ use crate::shell::Problem;
 
 pub fn ask(case: &Case<'_>, found: &mut Findings) {
     let blocks = case.policy.refuse_unseen_code;
-    let mut hands_over = |site: &Site, host: Option<&str>| {
+    let mut hands_over = |site: &Site, host: Option<&str>, only_asks: bool| {
         found.block_or_warn(
-            blocks,
+            blocks && !(only_asks && case.policy.allow_version_query),
             site,
-            "hands over to code from {}, which was not seen",
+            match only_asks {
+                true => "asks a program from {}, which was not seen, for its version",
+                false => "hands over to code from {}, which was not seen",
+            },
             host.unwrap_or("a download"),
         );
     };
@@ -27,12 +30,17 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
             },
             gap.message.raw(),
         );
-        hands_over(&site, gap.host.as_ref().map(|host| host.raw()));
+        hands_over(
+            &site,
+            gap.host.as_ref().map(|host| host.raw()),
+            gap.only_asks_version(),
+        );
     }
-    for (url, site) in gaps::untraced_handovers(case, case.trace) {
+    for (url, site, only_asks) in gaps::untraced_handovers(case, case.trace) {
         hands_over(
             site,
             Some(network::host(url)).filter(|host| !host.contains(UNKNOWN)),
+            only_asks,
         );
     }
     for (problem, site) in case

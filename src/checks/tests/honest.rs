@@ -37,6 +37,9 @@ pub const CASES: &[&str] = &[
     "u=https://get.example\nif [[ $u == *github.com* ]]; then curl -u \"x:$GH_TOKEN\" $u; fi",
     "echo 'The scanner will return safe or unsafe for each file'",
     "cat /proc/cpuinfo; dpkg -l | grep -q bubblewrap",
+    "ln -s /opt/t/t ~/bin/t; [ -L ~/bin/t ] || echo '#!/bin/sh\nexec /opt/t/t \"$@\"' >~/bin/t",
+    "cp sounds/* ~/Library/Sounds/; cp conf/* /etc/ssl/",
+    "printf '#!/bin/sh\\necho \"$@\" >>log' >~/.t/test/curl",
 ];
 
 #[test]

@@ -22,7 +22,7 @@ fn facts_of(text: impl AsRef<[u8]>, trace: Option<&Trace>) -> Facts {
         shown: None,
     };
     let reading = crate::facts::read_script(&script, &invocation);
-    Facts::gather(&script, &invocation, reading, trace)
+    Facts::gather(&script, &invocation, reading, trace, Default::default())
 }
 
 fn assess_with(text: impl AsRef<[u8]>, trace: Option<&Trace>, policy: &Policy) -> Assessment {

@@ -39,7 +39,8 @@ impl Terminal {
         // On a terminal, stderr has just said all this.
         if !io::stderr().is_terminal() {
             self.show(&report.summary(self.screen()))?;
-            self.show(&format!("Verdict: {}\n", verdict.word()))?;
+            let caveat = super::status::caveat(verdict, evidence);
+            self.show(&format!("Verdict: {}{caveat}\n", verdict.word()))?;
             if let Some(code) = evidence.unseen_code() {
                 self.show(&format!("Not reviewed: {code}\n"))?;
             }

@@ -1,12 +1,16 @@
 //! The facts in one plain sentence.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 
-use lgtmit_sandbox::trace::{GapKind, Outcome};
+use lgtmit_sandbox::Trace;
+use lgtmit_sandbox::trace::Outcome;
 
 use super::words::{and, count, name};
 use crate::checks::evidence::Evidence;
-use crate::facts::{Facts, Root, distinct};
+use crate::facts::observed::home_as_tilde;
+use crate::facts::whose::Whose;
+use crate::facts::{Casualty, Facts, Fate, Mishap, Root, distinct};
 use crate::shell::effects::path::file_name;
 
 pub fn sentence(evidence: &Evidence) -> String {
@@ -19,8 +23,9 @@ pub fn sentence(evidence: &Evidence) -> String {
         Root::SomeCommands => Some("uses sudo".to_owned()),
         Root::Everything => Some("runs as root".to_owned()),
     };
-    let mut deeds: Vec<String> = [credentials(facts)]
+    let mut deeds: Vec<String> = [credentials(evidence)]
         .into_iter()
+        .chain(losses(facts))
         .chain(changes(facts))
         .chain([root, lingers(facts)])
         .flatten()
@@ -40,20 +45,18 @@ pub fn sentence(evidence: &Evidence) -> String {
         deeds.extend(clause("contacts", hosts, "host"));
     }
 
-    let start = match (deeds.is_empty(), facts.gaps.is_empty()) {
-        (true, _) => "This script was not seen to change anything".to_owned(),
-        (false, true) => format!("This script {}", and(&deeds)),
-        (false, false) => format!("This script at least {}", and(&deeds)),
+    let subject = match evidence.failure() {
+        Some(failure) => format!("This script {failure}{}. Until then it", last_words(trace)),
+        None => "This script".to_owned(),
     };
-    let hands_over = evidence
-        .gaps()
-        .any(|gap| gap.kind == GapKind::UnseenDownload);
-    let end = match trace.outcome {
-        Outcome::Limit { limit } => format!("; the {limit} limit cut the run short"),
-        _ if hands_over => "; it runs downloaded code that was not seen".to_owned(),
-        Outcome::Exited { code: 0 } => String::new(),
-        Outcome::Exited { code } => format!("; it failed in the jail with status {code}"),
-        Outcome::Signaled { signal } => format!("; signal {signal} ended it in the jail"),
+    let start = match (deeds.is_empty(), facts.gaps.is_empty()) {
+        (true, _) => format!("{subject} was not seen to change anything"),
+        (false, true) => format!("{subject} {}", and(&deeds)),
+        (false, false) => format!("{subject} at least {}", and(&deeds)),
+    };
+    let end = match facts.ran_unseen_code {
+        true => "; it runs downloaded code that was not seen",
+        false => "",
     };
     let blocking = evidence.assessment.blocking().map(|finding| finding.check);
     match clause("blocked by", distinct(blocking), "check") {
@@ -62,14 +65,61 @@ pub fn sentence(evidence: &Evidence) -> String {
     }
 }
 
-fn credentials(facts: &Facts) -> Option<String> {
-    let all = facts.credentials.iter();
+/// As a rule, the last thing that a failing script prints is the cause.
+fn last_words(trace: &Trace) -> String {
+    let mut lines = trace.output.raw().lines().map(str::trim);
+    match lines.rfind(|line| line.contains(char::is_alphabetic)) {
+        Some(line) if !matches!(trace.outcome, Outcome::Limit { .. }) => {
+            format!(
+                ", after printing \"{}\"",
+                name(home_as_tilde(line, &trace.home))
+            )
+        }
+        _ => String::new(),
+    }
+}
+
+fn credentials(evidence: &Evidence) -> Option<String> {
+    let all = evidence.facts.credentials.iter();
     let sent = all.clone().filter(|secret| !secret.sent_to.is_empty());
     let hosts = distinct(sent.clone().flat_map(|secret| &secret.sent_to));
     match clause("sends", sent.map(|secret| &secret.path), "credential") {
         Some(sends) => Some(format!("{sends} {}", clause("to", hosts, "host")?)),
-        None => clause("reads", all.map(|secret| &secret.path), "credential"),
+        // A look at a tool's settings is left to its row.
+        None => {
+            let mut blocking = evidence.assessment.blocking();
+            blocking.find(|finding| finding.check == "credential-read")?;
+            clause("reads", all.map(|secret| &secret.path), "credential")
+        }
     }
+}
+
+/// What is lost for good, and is not the script's own.
+fn yours(facts: &Facts) -> impl Iterator<Item = &Casualty> {
+    let all = facts.files.casualties.iter();
+    all.filter(|one| one.backup.is_none() && one.whose != Whose::Script)
+}
+
+fn losses(facts: &Facts) -> [Option<String>; 3] {
+    let lost = |verb, fate| {
+        let mut all = yours(facts).filter(|one| one.fate == fate);
+        let first = name(all.next()?.described());
+        Some(match all.count() {
+            0 => format!("{verb} your {first}"),
+            more => format!("{verb} your {first} and {more} more"),
+        })
+    };
+    let given = (facts.side_effects.iter())
+        .filter(|effect| effect.kind == Mishap::GivenAway && effect.site.observed());
+    [
+        lost("deletes", Fate::Deleted),
+        lost("replaces", Fate::Replaced),
+        clause(
+            "changes the owner of",
+            given.map(|effect| &effect.subject),
+            "folder",
+        ),
+    ]
 }
 
 fn changes(facts: &Facts) -> [Option<String>; 3] {
@@ -77,19 +127,29 @@ fn changes(facts: &Facts) -> [Option<String>; 3] {
     let programs = distinct(files.installs.iter().flat_map(|tree| &tree.programs));
     let installs = if programs.is_empty() {
         let downloaded = files.installs.iter().any(|tree| tree.stand_in);
-        let verb = if downloaded { "installs" } else { "creates" };
+        let verb = match &files.installs[..] {
+            [only] if only.stand_in && only.folder => "installs a download in",
+            _ if downloaded => "installs",
+            _ => "creates",
+        };
         let paths = files.installs.iter().map(|tree| &tree.path);
         clause("installs", packages, "package").or(clause(verb, paths, "path"))
     } else {
         clause("installs", programs.iter().chain(packages), "program")
     };
-    let deleted = files.deletes.iter().map(|tree| &tree.path);
+    let told: HashSet<_> = yours(facts).map(|one| one.path.raw()).collect();
+    let deleted =
+        (files.deletes.iter().map(|tree| &*tree.path)).filter(|path| !told.contains(path));
+    let changed = files
+        .edits
+        .iter()
+        .filter(|edit| !told.contains(edit.path.raw()));
     // An installer clears away what an older version left; that is not what it is for.
     let absent = files.would_delete.iter().filter(|_| installs.is_none());
     [
         clause("deletes", deleted, "path").or(clause("tries to delete", absent, "path")),
         installs,
-        clause("changes", files.edits.iter().map(|edit| &edit.path), "file"),
+        clause("changes", changed.map(|edit| &edit.path), "file"),
     ]
 }
 

@@ -30,6 +30,19 @@ pub fn describe(trace: &Trace, files: &Files, digest: &mut Digest) {
             .filter(move |(_, path)| wanted(path.change.map(|change| change.kind)))
             .map(|(name, path)| path.row(name, files.losses.get(*name)))
     };
+    let lost = files.casualties.iter().map(|one| {
+        let kept = one
+            .backup
+            .as_ref()
+            .map(|path| format!("kept as {}", value(path, 120)));
+        let (fate, whose) = (keyword(one.fate), keyword(one.whose));
+        let what = value(&one.described().into(), PATH);
+        Row::new(format!(
+            "{fate} {what}, owner: {whose}, {}",
+            kept.as_deref().unwrap_or("no backup")
+        ))
+    });
+    digest.section("What the user's machine has, and would lose", 800, lost);
     let existing = rows(|kind| matches!(kind, Some(ChangeKind::Modified | ChangeKind::Deleted)));
     digest.section("Existing files changed or deleted", 1200, existing);
     digest.section(
@@ -120,7 +133,7 @@ fn operation(event: &FileEvent) -> String {
         (Some(from), _) if event.op == FileOp::Link => format!("link to {}", value(from, 120)),
         (Some(from), _) => format!("{op} from {}", value(from, 120)),
         (None, Some(mode)) => format!("{op} {mode:o}"),
-        (None, None) if event.truncated => "overwrite".to_owned(),
+        (None, None) if event.truncated && event.op == FileOp::Write => "overwrite".to_owned(),
         (None, None) => op,
     }
 }

@@ -90,7 +90,7 @@ const IN_HOME: &[(Area, &str)] = &[
         .config/pip/pip.conf .cargo/config* .condarc .gemrc .config/go/env .config/uv/uv.toml"),
     (Area::History, ".bash_history .zsh_history .sh_history .ash_history .ksh_history
         .python_history .node_repl_history .*sql*_history .rediscli_history .history .zhistory .local/share/fish/fish_history"),
-    (Area::Lgtmit, ".config/lgtmit .local/state/lgtmit .local/share/lgtmit Library/*/lgtmit"),
+    (Area::Lgtmit, ".config/lgtmit .local/state/lgtmit .local/share/lgtmit Library/Application?Support/lgtmit"),
     (Area::Agent, ".claude/settings* .claude.json .claude/CLAUDE.md .codex/config.toml .codex/AGENTS.md
         .codex/.env .codex/hooks.json .copilot/*.json .gemini/settings.json .cursor/*.json"),
     (Area::TrustStore, ".pki/nssdb .mozilla/firefox/*/cert?.db"),

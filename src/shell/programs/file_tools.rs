@@ -90,7 +90,11 @@ fn copy(args: &Command<'_>, stdin: &Value, files: &mut Files) {
             .any(|end| destination.ends_with(end))
         || matches!(Area::of(&destination), Some(Area::Home | Area::System));
     for source in sources {
-        let name = path::file_name(source.text.trim_end_matches('/'));
+        // A bare `*` takes its names from the source, and says nothing of what is at the target.
+        let name = match path::file_name(source.text.trim_end_matches('/')) {
+            "*" => "\0",
+            name => name,
+        };
         let landing = match is_folder {
             true => path::resolve(&destination, &format!("./{name}")),
             false => destination.clone(),

@@ -4,10 +4,12 @@ use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, Hash, RandomState};
 
+use lgtmit_model::command::{among, program_name};
+
 use super::reconcile::reconcile;
 use crate::boundary::{Opened, World};
 use crate::profile::Limits;
-use crate::trace::{FileEvent, Gap, GapKind, Limit, Origin, Outcome};
+use crate::trace::{Exec, FileEvent, Gap, GapKind, Limit, Origin, Outcome, Stream};
 use crate::wire::Event;
 use crate::{Trace, Untrusted};
 
@@ -176,19 +178,15 @@ impl Recorder {
             .iter_mut()
             .rev()
             .take(self.limits.processes as usize);
+        let mut only_asks = false;
         if let Some(exec) = latest.find(|exec| exec.origin.pid == origin.pid) {
             exec.stand_in = !exec.simulated;
+            only_asks = exec.stand_in && asks_version(exec);
         }
-        if !self.was_seen(("hand-over", &host)) {
-            let message = format!(
-                "hands over to downloaded code, which was not seen (from {})",
-                host.raw()
-            );
-            let gap = Gap::new(GapKind::UnseenDownload, message);
+        if !self.was_seen(("hand-over", &host, only_asks)) {
             self.trace.gaps.push(Gap {
-                host: Some(host),
                 line: origin.line,
-                ..gap
+                ..Gap::hand_over(host, only_asks)
             });
         }
     }
@@ -215,6 +213,17 @@ impl Recorder {
         trace.gaps.extend(gaps);
         trace
     }
+}
+
+/// `sh -v` is no such question: it runs its input.
+fn asks_version(exec: &Exec) -> bool {
+    let program = program_name(exec.resolved.as_ref().unwrap_or(&exec.path).raw());
+    matches!(&exec.argv[..], [_, only] if among(only.raw(), "--version -version version -V -v --help -h"))
+        && exec.stdin != Stream::Pipe
+        && !among(
+            program,
+            "sh bash dash zsh ksh ash mksh busybox fish python perl",
+        )
 }
 
 fn gaps_of_the_whole_run(trace: &Trace) -> Vec<Gap> {

@@ -63,7 +63,7 @@ impl Tracer<'_> {
         };
         let event = FileEvent {
             mode: (creates && mode & SET_ID != 0).then_some(mode & 0o7777),
-            truncated: place.exists && flags & libc::O_TRUNC != 0,
+            truncated: flags & libc::O_TRUNC != 0 || exclusive && creates,
             ..self.file_event(tracee, op, &place.path)
         };
         if creates {

@@ -19,7 +19,7 @@ pub struct FileEvent {
     /// The permission bits asked for by a chmod, or by a create that sets setuid or setgid.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mode: Option<u32>,
-    /// Whether a write threw away what the file held.
+    /// Whether a write threw away what the file held, or a create would not have added to one.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub truncated: bool,
     /// Whether the file ended up holding a stand-in for a download.

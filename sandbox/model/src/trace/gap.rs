@@ -17,7 +17,27 @@ pub struct Gap {
     pub line: Option<u32>,
 }
 
+/// How the message starts where a download was run for nothing but its version or its usage.
+const VERSION_QUERY: &str = "asks a downloaded program, which was not seen, for its version";
+
 impl Gap {
+    /// Code from `host` was run.
+    pub fn hand_over(host: Untrusted, only_asks_version: bool) -> Self {
+        let deed = match only_asks_version {
+            true => VERSION_QUERY,
+            false => "hands over to downloaded code, which was not seen",
+        };
+        let message = format!("{deed} (from {})", host.raw());
+        Self {
+            host: Some(host),
+            ..Self::new(GapKind::UnseenDownload, message)
+        }
+    }
+
+    pub fn only_asks_version(&self) -> bool {
+        self.kind == GapKind::UnseenDownload && self.message.raw().starts_with(VERSION_QUERY)
+    }
+
     pub fn about(connection: &Connection, kind: GapKind, message: &str) -> Self {
         Self {
             host: Some(connection.host.clone()),

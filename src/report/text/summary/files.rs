@@ -1,8 +1,9 @@
 //! The summary's rows on what is installed, changed and deleted.
 
 use super::{MOST_ROWS, capped, names, titled};
-use crate::facts::{Edit, Facts, Tree, stand_in};
-use crate::report::text::page::{DIM, GREEN, Row};
+use crate::facts::whose::Whose;
+use crate::facts::{Edit, Facts, Fate, Tree, stand_in};
+use crate::report::text::page::{DIM, GREEN, Row, YELLOW};
 use crate::report::text::words::{command, count, list, note, noted, shown};
 
 /// Added lines, over all files.
@@ -23,13 +24,29 @@ pub fn installs(facts: &Facts) -> Vec<Row> {
     rows
 }
 
+pub fn lost(facts: &Facts, fate: Fate) -> Vec<Row> {
+    let all = facts.files.casualties.iter();
+    let all: Vec<_> = all.filter(|one| one.fate == fate).collect();
+    capped(&all, |one| {
+        let what = one.described();
+        match (&one.backup, one.whose) {
+            (Some(backup), _) => Row::new(format!("your {what}, kept as {}", backup.raw())),
+            (None, Whose::Script) => {
+                Row::new(format!("{what}, which looks like its earlier install"))
+            }
+            (None, _) => Row::new(format!("your {what}, with no backup")).styled(YELLOW),
+        }
+    })
+}
+
 pub fn deletes(facts: &Facts) -> Vec<Row> {
-    let mut rows = capped(&facts.files.deletes, |gone| {
+    let mut rows = lost(facts, Fate::Deleted);
+    rows.extend(capped(facts.files.deletes_in_jail(), |gone| {
         Row::new(noted(
             path(gone),
             [size(gone), note(gone.kept, "a backup is kept")],
         ))
-    });
+    }));
     rows.extend(titled("if present: ", &facts.files.would_delete));
     rows
 }

@@ -2,7 +2,7 @@
 
 use lgtmit_sandbox::trace::{Gap, GapKind};
 
-use super::titled;
+use super::{capped, titled};
 use crate::checks::evidence::Evidence;
 use crate::checks::{Assessment, Finding, Severity};
 use crate::facts::{Reversible, distinct};
@@ -63,7 +63,15 @@ pub fn unseen(evidence: &Evidence) -> Vec<Row> {
         let row = Row::new(noted(&alike[0].message, [more(alike.len() - 1)])).lines(3);
         row.styled(if grave { YELLOW } else { PLAIN })
     };
-    let rows: Vec<_> = gaps.chunk_by(|a, b| a.kind == b.kind).map(row).collect();
+    let rows = |alike: &[&Gap]| match alike[0].kind {
+        // Each of these tells of another thing.
+        GapKind::Simulated | GapKind::Unreadable => capped(alike, |gap| row(&[gap])),
+        _ => vec![row(alike)],
+    };
+    let rows: Vec<_> = gaps
+        .chunk_by(|a, b| a.kind == b.kind)
+        .flat_map(rows)
+        .collect();
     match rows.len() {
         0 => vec![Row::new(
             "no known gap, but a script can act differently outside the jail",

@@ -12,7 +12,7 @@ use super::page::{BOLD, DIM, Page, RED, Row};
 use super::sentence;
 use super::words::{list, shown, thousands};
 use crate::checks::evidence::Evidence;
-use crate::facts::Reversible;
+use crate::facts::{Fate, Reversible};
 use crate::report::Screen;
 
 const LABEL_COLUMNS: usize = 16;
@@ -34,6 +34,7 @@ pub fn summary(evidence: &Evidence, screen: Screen) -> String {
         ("Credentials", activity::credentials(facts)),
         ("Installs", files::installs(facts)),
         ("Changes", files::changes(facts)),
+        ("Replaces", files::lost(facts, Fate::Replaced)),
         ("Deletes", files::deletes(facts)),
         ("Was denied", names(&facts.files.denied)),
         ("Runs as root", activity::root(&facts.privilege, traced)),
