@@ -1,6 +1,7 @@
 //! Gets each question on the terminal an answer, the jail's or the caller's, and keeps the record.
 
 use std::io;
+use std::mem::take;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixDatagram;
 
@@ -25,6 +26,10 @@ pub struct Dialogue {
     caller: Option<UnixDatagram>,
     /// Whether the caller owes an answer.
     waiting: bool,
+    /// The words of the last question.
+    wording: String,
+    /// Whether its answer was a key with no Enter.
+    was_bare: bool,
     questions: Vec<Question>,
 }
 
@@ -46,7 +51,7 @@ impl Dialogue {
             let mut reply = vec![0; LARGEST_ANSWER];
             if let Ok(length) = caller.recv(&mut reply) {
                 let line: Option<String> = serde_json::from_slice(&reply[..length]).unwrap_or(None);
-                terminal.enter(line.as_deref());
+                self.was_bare = terminal.enter(line.as_deref());
                 self.waiting = false;
             }
             return;
@@ -54,7 +59,14 @@ impl Dialogue {
         let Some(output) = terminal.question() else {
             return;
         };
+        // A line editor shows the key, alone or with its question again, and goes on waiting.
+        let is_echo = wording(output.raw()).len() < 4 || output.raw().contains(&self.wording);
+        if take(&mut self.was_bare) && is_echo && terminal.is_raw() && !terminal.is_full_screen() {
+            terminal.enter(Some(""));
+            return;
+        }
         let prompt = last_line(output.raw());
+        self.wording = wording(prompt).to_owned();
         if let Some(caller) = &self.caller {
             // Work left in the background is about to be ended.
             if !progress.has_script_ended() {
@@ -72,10 +84,10 @@ impl Dialogue {
         }
         match (self.answers).to(prompt, output.raw(), terminal.is_full_screen()) {
             Answer::Line(line) => {
-                terminal.enter(Some(&line));
+                self.was_bare = terminal.enter(Some(&line));
                 self.keep(question(prompt, &Untrusted::from(line).to_string()));
             }
-            Answer::EndOfInput => terminal.enter(None),
+            Answer::EndOfInput => self.was_bare = terminal.enter(None),
             Answer::GiveUp => progress.give_up(format!(
                 "the script kept asking a question that the jail cannot answer, so it was stopped: {prompt}"
             )),
@@ -103,6 +115,12 @@ fn question(prompt: &str, answer: &str) -> Question {
         prompt: prompt.into(),
         answer: answer.to_owned(),
     }
+}
+
+/// The longest stretch of words, which stays the same when a prompt is drawn again.
+fn wording(text: &str) -> &str {
+    let stretches = text.split(|c: char| !c.is_alphabetic() && c != ' ');
+    (stretches.map(str::trim).max_by_key(|it| it.len())).unwrap_or_default()
 }
 
 /// The last line that says something; a bare `>` on its own line belongs to the one before.

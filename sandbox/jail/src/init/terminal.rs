@@ -11,7 +11,7 @@ use nix::errno::Errno;
 use nix::fcntl::OFlag;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::pty::{PtyMaster, Winsize, posix_openpt, ptsname_r, unlockpt};
-use nix::sys::termios::{self, LocalFlags, OutputFlags, SetArg};
+use nix::sys::termios::{self, InputFlags, LocalFlags, OutputFlags, SetArg};
 
 use super::missing::Missing;
 use crate::Untrusted;
@@ -157,14 +157,24 @@ impl Terminal {
         self.is_full_screen
     }
 
-    /// Types a line, or ends the input.
-    pub fn enter(&mut self, line: Option<&str>) {
+    /// Whether the reader handles every key itself, as a line editor does, and so may want Enter
+    /// after a single one. `read -n` leaves the terminal to translate Enter.
+    pub fn is_raw(&self) -> bool {
+        termios::tcgetattr(&self.device).is_ok_and(|it| !it.input_flags.contains(InputFlags::ICRNL))
+    }
+
+    /// Types a line, or ends the input. Returns whether Enter was left out.
+    pub fn enter(&mut self, line: Option<&str>) -> bool {
+        // After a single key, Enter would be left over for the next question.
+        let is_key = |keys: &str| match keys.chars().count() {
+            0 => false,
+            count => self.reads_keys() && (count == 1 || keys.contains(char::is_control)),
+        };
+        let is_bare = line.is_some_and(is_key);
         let keys = match line {
             None => END_OF_INPUT.to_owned(),
-            // After a single key, Enter would be left over for the next question.
-            Some(keys) if self.reads_keys() && !keys.is_empty() && !self.edits_a_line(keys) => {
-                keys.to_owned()
-            }
+            Some(keys) if is_bare => keys.to_owned(),
+            Some(line) if self.reads_keys() => format!("{line}\r"),
             Some(line) => format!("{line}\n"),
         };
         let _ = self.master.write_all(keys.as_bytes());
@@ -172,15 +182,7 @@ impl Terminal {
         let echoes = line.is_some() && self.mode().contains(LocalFlags::ECHO);
         let echo = if echoes { keys.len() as u64 } else { 0 };
         (self.answered_at, self.last_print) = (self.printed + echo, Instant::now());
-    }
-
-    /// A line editor, as in `read -e`, reads keys too, but waits for Enter. readline announces
-    /// itself by asking for pasted text to be marked.
-    fn edits_a_line(&mut self, keys: &str) -> bool {
-        let tail = self.tail.make_contiguous();
-        let paste = memchr::memmem::rfind(tail, b"\x1b[?2004");
-        !self.is_full_screen
-            && (keys.chars().count() > 1 || paste.is_some_and(|at| tail.get(at + 7) == Some(&b'h')))
+        is_bare
     }
 
     /// The end of the output, and what all of it said of missing commands.
