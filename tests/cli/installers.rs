@@ -93,6 +93,18 @@ fn a_stand_in_that_is_only_stored_is_marked_and_is_no_hand_over() {
 }
 
 #[test]
+fn an_archive_that_is_listed_and_renamed_holds_one_program_under_another_name() {
+    let script = "set -eo pipefail
+        sha256() { command \"sha256$(echo sum)\" \"$@\"; }
+        curl -sO https://get.example/kiln-linux.tgz -O https://get.example/kiln-linux.tgz.sha256
+        sha256 -c kiln-linux.tgz.sha256
+        tar xf kiln-linux.tgz
+        mv \"$(tar tf kiln-linux.tgz)\" kiln";
+    let traced = Machine::new().traced(script, &[]);
+    assert_eq!(traced.outcome()["code"], 0, "{}", traced.output());
+}
+
+#[test]
 fn a_pinned_checksum_still_fails() {
     let pin = "0".repeat(64);
     let script = format!(

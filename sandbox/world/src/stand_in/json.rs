@@ -100,6 +100,7 @@ fn add_sought_keys(index: &mut Value, text: &Text, url: &str, digest: &str) {
             () if is_about(&["sha", "checksum", "digest"]) => digest,
             () if is_about(&["url", "link", "tarball"]) => url,
             () if is_about(&["tag"]) => TAG,
+            () if name.ends_with("ver") => super::release::version(text),
             () if is_about(&["version", "latest", "stable", "name"]) => VERSION,
             () => continue,
         };

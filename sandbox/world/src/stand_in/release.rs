@@ -14,7 +14,10 @@ const MOST_PATTERNS: usize = 32;
 
 /// A bare version has its `v` only for a script that looks for one.
 pub fn version(text: &Text) -> &'static str {
-    if text.mentions("^v") || text.mentions("#v}") {
+    if ["^v", "#v}", "\"v.", "\"v["]
+        .iter()
+        .any(|it| text.mentions(it))
+    {
         TAG
     } else {
         VERSION

@@ -5,6 +5,8 @@ mod commands;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use lgtmit_model::outline::Step;
+
 pub use self::commands::Tool;
 use self::commands::{Need, needs, unpacking};
 use super::archive::{Format, folders};
@@ -43,6 +45,8 @@ pub struct Layout {
     members: Vec<Member>,
     /// Where the program goes if the script names none.
     fallback: String,
+    /// What the script makes itself below the folders that it unpacks into.
+    made: HashSet<String>,
 }
 
 #[derive(PartialEq)]
@@ -61,6 +65,7 @@ impl Layout {
             tool,
             members: Vec::new(),
             fallback: String::new(),
+            made: HashSet::new(),
         };
         let mut roots = Roots::new();
         let mut least_stripped = None::<usize>;
@@ -96,7 +101,6 @@ impl Layout {
             layout.fallback += "bin/";
         }
 
-        let mut made = HashSet::new();
         for command in &text.outline.steps {
             for (word, need) in needs(text, command) {
                 for (root, rest) in locate(text, &roots, &word, command.folder.as_deref()) {
@@ -108,8 +112,9 @@ impl Layout {
                         need
                     };
                     if need == Need::Made {
-                        made.extend((made.len() < MOST_MADE).then_some(path));
-                    } else if !made.contains(&path) {
+                        let has_room = layout.made.len() < MOST_MADE;
+                        layout.made.extend(has_room.then_some(path));
+                    } else if !layout.made.contains(&path) {
                         layout.add(path, need, SHARED.contains(&root));
                     }
                 }
@@ -135,6 +140,12 @@ impl Layout {
         let mut programs = vec![project.clone()];
         let companions = COMPANIONS.iter().map(|ending| format!("{project}{ending}"));
         programs.extend(companions.filter(|name| text.mentions(&format!("{name} "))));
+
+        // A script that lists the archive, and renames what it finds, has not found that name.
+        let lists = |step: &Step| matches!(&step.words[..], [tar, how, ..] if tar == "tar" && how.trim_start_matches('-').starts_with('t'));
+        if self.made.contains(&project) && text.outline.steps.iter().any(lists) {
+            programs[0] = target.stem();
+        }
 
         let known = |name: &str| target.value_of(name, &text.variables);
         let mut files = BTreeSet::new();
