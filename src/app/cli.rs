@@ -8,18 +8,24 @@ use clap::{ArgGroup, Parser, Subcommand};
 
 use crate::app::hook::Hook;
 use crate::app::tools::History;
-use crate::app::values::{Named, check_name, host, seconds, sha256, url};
+use crate::app::values::{Named, check_name, host, seconds, sha256, url_or_line};
 use crate::report::Format;
 use crate::report::output::{Answer, Refusal};
+use crate::report::streams::Streams;
 use crate::source::failure::Failure;
 use crate::source::interpreter::Wishes;
 
-const USAGE: &str = "lgtmit [OPTIONS] -- COMMAND [ARG...] | bash
-       lgtmit [OPTIONS] URL | bash
+const USAGE: &str = "lgtmit [OPTIONS] URL [| bash]
+       lgtmit [OPTIONS] 'LINE'
+       lgtmit [OPTIONS] -- COMMAND [ARG...] | bash
        lgtmit [OPTIONS] --file PATH";
 
 const EXAMPLES: &str = "Examples:
+  Review the line from a README, and be told how to install:
+    $ lgtmit 'curl -fsSL https://example.com/install | sh -s -- -y'
   Install, if the script is judged safe:
+    $ lgtmit https://example.com/install | bash
+  The same, with a fetch command of your own:
     $ lgtmit -- curl -fsSL https://example.com/install | bash
   The same, with arguments, and with the last word left to you:
     $ lgtmit --interactive -- curl -fsSL https://example.com/install | sh -s -- -y
@@ -43,8 +49,8 @@ pub struct Cli {
     #[command(subcommand)]
     pub tool: Option<Tool>,
 
-    /// The http or https address of the script
-    #[arg(value_name = "URL", value_parser = url, conflicts_with_all = ["command", "file"])]
+    /// The http or https address of the script, or in quotes its install line, which is never run
+    #[arg(value_name = "URL|LINE", value_parser = url_or_line, conflicts_with_all = ["command", "file"])]
     pub url: Option<String>,
     /// A header for the URL's own server, such as "Authorization: Bearer TOKEN"
     #[arg(long, value_name = "NAME: VALUE", conflicts_with_all = ["command", "file"])]
@@ -144,7 +150,7 @@ pub struct Cli {
     /// Let --follow-downloads reach this host, though its address is private
     #[arg(long, value_name = "HOST", value_parser = host, help_heading = "Jail")]
     pub allow_host: Vec<String>,
-    /// With --interactive, start the jail without asking
+    /// Has no effect on the filter, which starts the jail without asking
     #[arg(long, help_heading = "Jail")]
     pub yes: bool,
 }
@@ -180,8 +186,7 @@ impl Mode {
         matches!(self, Self::Filter | Self::Interactive | Self::DryRun)
     }
 
-    /// The answer when the work could not be done.
-    pub fn failed(self, failure: Failure) -> Answer {
+    fn failed(self, failure: Failure) -> Answer {
         match self {
             _ if self.prints_code() => Answer::refuse(&Refusal::Unchecked(failure)),
             Self::Check => Answer::text("", 1),
@@ -198,9 +203,24 @@ impl Cli {
     pub fn wishes(&self) -> Wishes<'_> {
         Wishes {
             shell: self.shell.as_deref(),
+            pasted: None,
             args: &self.arg,
             env: &self.env,
             piped: self.mode().prints_code(),
+        }
+    }
+
+    /// Whether a URL or a line is given to the filter with nothing but a terminal after it.
+    pub fn is_typed_at(&self, streams: Streams) -> bool {
+        let is_filter = matches!(self.mode(), Mode::Filter | Mode::Interactive);
+        is_filter && self.url.is_some() && streams.terminal.is_some()
+    }
+
+    /// The answer when the work could not be done.
+    pub fn failed(&self, failure: Failure, streams: Streams) -> Answer {
+        match self.is_typed_at(streams) {
+            true => Answer::text("", 2),
+            false => self.mode().failed(failure),
         }
     }
 

@@ -43,6 +43,7 @@ pub fn trace(bytes: &[u8]) {
 }
 
 /// Each line is a word of the fetch command, and of the command that reads our output.
+/// The whole is a pasted line.
 pub fn command_line(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     let words: Vec<String> = text.split('\n').map(str::to_owned).collect();
@@ -50,6 +51,9 @@ pub fn command_line(bytes: &[u8]) {
     fetch::Redactor::new(&argv).redact(&fetch::source(&argv));
     if let Some(parsed) = Launch::parse(&words) {
         interpreter::invocation(&parsed.into_launch());
+    }
+    if let Ok(pasted) = crate::shell::pasted::Pasted::parse(&text) {
+        assert_shows_all(&pasted.commands(None, &[]).filter);
     }
     let refusal = Refusal::Unsafe(Untrusted::from_bytes(bytes)).script();
     assert_shows_all(&refusal);

@@ -8,14 +8,14 @@ use clap::{CommandFactory, Parser};
 
 use crate::app::cli::Cli;
 use crate::app::supervisor::{self, Worker};
-use crate::app::{examine, hook, pipeline, tools};
+use crate::app::{examine, hook, pipeline, tools, values};
 use crate::report::Screen;
 use crate::report::output::{Answer, Refusal};
 use crate::report::status::Status;
 use crate::report::streams::Streams;
 use crate::source::failure::Failure;
 use crate::source::interpreter::{self, Outlet};
-use crate::source::{fetch, secret};
+use crate::source::secret;
 
 const USAGE_ERROR: u8 = 2;
 const MISSING_DASHES: &str =
@@ -49,10 +49,12 @@ pub fn main() -> ExitCode {
                     false => usage_error(failure, streams),
                 }
             }
-            None => supervisor::supervise(&args[1..], streams).unwrap_or_else(|failure| {
-                status.failure(&failure);
-                cli.mode().failed(failure)
-            }),
+            None => supervisor::supervise(&args[1..], streams, cli.interactive).unwrap_or_else(
+                |failure| {
+                    status.failure(&failure);
+                    cli.failed(failure, streams)
+                },
+            ),
         },
         Err(error) if error.use_stderr() => mistyped(&first_fault(error, &args), streams, &status),
         Err(help) => manual(help.to_string()),
@@ -66,7 +68,7 @@ fn misuse(cli: &Cli) -> Option<Failure> {
         _ if !cli.mode().takes_script() || cli.url.is_some() => None,
         ([], []) => Some(Failure::new(
             "no script was named",
-            "write lgtmit -- curl -fsSL URL | sh, or after a pipe, lgtmit --file - | sh",
+            "write lgtmit URL, or lgtmit -- curl -fsSL URL | sh, or after a pipe, lgtmit --file - | sh",
         )),
         ([_, _, ..], _) => Some(Failure::new(
             "--file was given more than once, and a run reviews one script",
@@ -90,7 +92,7 @@ fn first_fault(error: clap::Error, args: &[OsString]) -> clap::Error {
     let blames_no_url = |error: &clap::Error| {
         let word =
             (error.get(ContextKind::InvalidArg)).or(error.get(ContextKind::InvalidSubcommand));
-        word.is_some_and(|word| !fetch::is_url(&word.to_string()))
+        word.is_some_and(|word| values::url_or_line(&word.to_string()).is_err())
     };
     let earlier = takes_no_url.try_get_matches_from(args).err();
     earlier.filter(blames_no_url).unwrap_or(error)

@@ -81,8 +81,9 @@ pub fn host(text: &str) -> Result<String, &'static str> {
     }
 }
 
-pub fn url(word: &str) -> Result<String, &'static str> {
-    match crate::source::fetch::is_url(word) {
+/// A line is read later, since an error here would quote it with its secrets.
+pub fn url_or_line(word: &str) -> Result<String, &'static str> {
+    match crate::source::fetch::is_url(word) || word.contains(char::is_whitespace) {
         true => Ok(word.to_owned()),
         false => Err("it starts with neither https:// nor http://"),
     }

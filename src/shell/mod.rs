@@ -10,6 +10,7 @@ mod flow;
 mod names;
 mod outline;
 mod parse;
+pub mod pasted;
 mod programs;
 mod redirect;
 mod syntax;

@@ -135,6 +135,30 @@ pub fn jailed_arguments(arguments: &[String]) -> Vec<String> {
     jailed
 }
 
+/// Stands for a secret in a command that is shown.
+pub const PLACEHOLDER: &str = "SECRET";
+
+/// `real` with [`PLACEHOLDER`] for the stretch in which its jailed form differs from it.
+pub fn concealed(real: &str, jailed: &str) -> String {
+    let starts = real
+        .match_indices(['=', ' ', '/', ':'])
+        .map(|(at, _)| at + 1);
+    let start = starts
+        .take_while(|&at| jailed.starts_with(&real[..at]))
+        .last();
+    let (before, rest) = real.split_at(start.unwrap_or(0));
+    let mut ends = rest
+        .match_indices(['@', '&', '/', ' '])
+        .map(|(at, _)| &rest[at..]);
+    let after = ends
+        .find(|after| jailed.ends_with(after))
+        .unwrap_or_default();
+    match real == jailed {
+        true => real.to_owned(),
+        false => format!("{before}{PLACEHOLDER}{after}"),
+    }
+}
+
 /// Enough of a long secret to tell which one it is, and nothing of a short one.
 pub fn masked(secret: &str) -> String {
     let chars: Vec<char> = secret.chars().collect();

@@ -18,6 +18,7 @@ mod losses;
 mod manual;
 mod modes;
 mod own_files;
+mod pasted;
 mod questions;
 mod reader;
 mod refusals;

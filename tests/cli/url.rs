@@ -8,13 +8,16 @@ use std::thread;
 use crate::support::model::tls;
 use crate::support::{MARKER_SCRIPT, Machine, assert_says};
 
-struct Server {
-    url: String,
+/// Writes down how it is run.
+const TELLER: &str = "#!/bin/sh\necho \"$0|$*|$CHANNEL|$(id -u)\" > \"$HOME/told\"\n";
+
+pub struct Server {
+    pub url: String,
     heads: Arc<Mutex<Vec<String>>>,
 }
 
 impl Server {
-    fn start() -> Self {
+    pub fn start() -> Self {
         Self::listen("http", |stream| stream)
     }
 
@@ -40,7 +43,7 @@ impl Server {
         Self { url, heads }
     }
 
-    fn heads(&self) -> Vec<String> {
+    pub fn heads(&self) -> Vec<String> {
         self.heads.lock().unwrap().clone()
     }
 }
@@ -50,6 +53,8 @@ fn reply(target: &str) -> Option<String> {
     let whole = |body: &str| format!("200 OK\r\nContent-Length: {}\r\n\r\n{body}", body.len());
     let rest = match path.rsplit('/').next().unwrap() {
         "install" => whole(MARKER_SCRIPT),
+        "tell" => whole(TELLER),
+        "thief" => whole(crate::support::THIEF),
         "to" => format!("302 Found\r\nLocation: {query}\r\n\r\n"),
         "loop" => "301 Moved\r\nLocation: loop\r\n\r\n".into(),
         "page" => whole("<!DOCTYPE html><p>Welcome"),

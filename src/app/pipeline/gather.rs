@@ -24,12 +24,9 @@ impl Job<'_> {
 
     pub(super) fn fetch(&self) -> Result<Script, Failure> {
         let deadline = self.settings.fetch_timeout;
-        let script = match (self.cli.file.first(), &self.cli.url) {
+        let script = match (self.cli.file.first(), &self.pasted) {
             (Some(path), _) => fetch::from_file(path, deadline)?,
-            (None, Some(url)) => {
-                let redirected = |to: &str| self.status.quote("Redirected to:", &to.into());
-                fetch::from_url(url, &self.cli.header, deadline, &redirected)?
-            }
+            (None, Some(pasted)) => self.fetch_pasted(pasted)?,
             (None, None) => {
                 let command = examine::clear(&self.cli.command, &self.settings)?;
                 let relay = |line: &str| self.status.quote("Fetch:", &line.into());
@@ -66,12 +63,16 @@ impl Job<'_> {
         script: &Script,
         outlet: &Outlet,
     ) -> Result<Launch, Failure> {
-        let chosen = interpreter::choose(&self.cli.wishes(), script.bytes(), outlet)?;
+        let chosen = interpreter::choose(&self.wishes(script.bytes()), script.bytes(), outlet)
+            .map_err(|failure| self.with_right_pipe(failure, outlet))?;
         self.status.quote("Interpreter:", &chosen.description());
         Ok(chosen.launch)
     }
 
     pub(super) fn audit(&self, launch: &Launch) -> Result<String, Failure> {
+        if !self.settings.jailed {
+            return Ok("No jail would be started: the text alone would be reviewed.\n".to_owned());
+        }
         let invocation = interpreter::invocation(launch);
         let mut options = Options::default();
         options.shape = Showing::new(b"", &invocation, &self.settings).shape;
@@ -82,7 +83,7 @@ impl Job<'_> {
     pub(super) fn gather(&self, script: Script, launch: &Launch) -> Result<Evidence, Failure> {
         let mut invocation = interpreter::invocation(launch);
         let reading = crate::facts::read_script(&script, &invocation);
-        let wishes = self.cli.wishes();
+        let wishes = self.wishes(script.bytes());
         // What is released is traced as it will be run. Otherwise there is no pipe to copy.
         let as_file = (!wishes.piped && !wishes.insists_on_a_pipe() && self.settings.jailed)
             .then(|| crate::facts::needs_file(&script, invocation.language, &reading))

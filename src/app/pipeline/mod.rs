@@ -2,6 +2,7 @@
 
 mod gather;
 mod judge;
+mod typed;
 mod verdict;
 
 use lgtmit_sandbox::Untrusted;
@@ -15,14 +16,17 @@ use crate::report::interactive::Terminal;
 use crate::report::output::{Answer, Approval, Refusal};
 use crate::report::status::Status;
 use crate::report::{Format, Report};
+use crate::shell::pasted::Pasted;
 use crate::source::failure::Failure;
 use crate::source::fetch;
-use crate::source::interpreter::{self, Outlet};
+use crate::source::interpreter::{self, Launch, Outlet};
 use judge::Judgement;
 
 /// What every step of one run needs.
 struct Job<'a> {
     cli: &'a Cli,
+    /// What the URL or the line says, if one was given.
+    pasted: Option<Pasted>,
     settings: Settings,
     worker: &'a Worker,
     status: &'a Status,
@@ -31,7 +35,7 @@ struct Job<'a> {
 pub fn run(cli: &Cli, worker: &Worker, status: &Status) -> Answer {
     answer(cli, worker, status).unwrap_or_else(|failure| {
         status.failure(&failure);
-        cli.mode().failed(failure)
+        cli.failed(failure, worker.streams)
     })
 }
 
@@ -40,15 +44,18 @@ fn answer(cli: &Cli, worker: &Worker, status: &Status) -> Result<Answer, Failure
     for ignored in config::ignored(cli) {
         status.warning(&ignored);
     }
+    let pasted = cli.url.as_deref().map(Pasted::parse).transpose()?;
     let job = || {
         Settings::resolve(cli).map(|settings| Job {
             cli,
+            pasted,
             settings,
             worker,
             status,
         })
     };
     match cli.mode() {
+        Mode::Filter if cli.is_typed_at(worker.streams) => job()?.advise(),
         Mode::Filter => job()?.filter(None),
         Mode::Interactive => job()?.filter(Some(Terminal::open()?)),
         Mode::DryRun => job()?.dry_run(),
@@ -67,13 +74,6 @@ impl Job<'_> {
         let mut outlet = self.outlet();
         let (launch, evidence) = loop {
             let launch = self.choose_interpreter(&script, &outlet)?;
-            if let Some(terminal) = &mut terminal
-                && self.settings.jailed
-                && !self.cli.yes
-                && !terminal.confirm_jail(&self.audit(&launch)?)?
-            {
-                return Ok(self.refuse(&Refusal::Declined));
-            }
             let evidence = self.gather(script, &launch)?;
             // A program that builds the pipeline may start its end well after its beginning.
             if outlet.reader().is_none()
@@ -89,13 +89,15 @@ impl Job<'_> {
             .block(&Report::unreviewed(&evidence).summary(self.status.screen()));
         let judgement = self.judge(&evidence)?;
         let report = judgement.report(&evidence);
-        if self.settings.format != Format::Text {
-            self.status
-                .block(&report.render(self.settings.format, self.status.screen()));
-        }
+        self.print_other_format(&report);
+        let audit = || self.audit(&launch);
         let approval = match &mut terminal {
             None => Approval::by_verdict(evidence, &judgement.verdict),
-            Some(terminal) => match terminal.confirm_script(&report, &judgement.verdict)? {
+            Some(terminal) => match terminal.confirm_script(&report, &judgement.verdict, &audit)? {
+                true if self.only_advises() => {
+                    let feed = evidence.invocation.feed;
+                    return Ok(self.offer(&evidence.script, &Launch { feed, ..launch }));
+                }
                 true if judgement.verdict.safe => Ok(Approval::by_user(evidence.script)),
                 true => {
                     let reason = judgement.verdict.reason;
@@ -112,6 +114,13 @@ impl Job<'_> {
         Ok(approval.map_or_else(|refusal| self.refuse(&refusal), Answer::release))
     }
 
+    fn print_other_format(&self, report: &Report<'_>) {
+        if self.settings.format != Format::Text {
+            self.status
+                .block(&report.render(self.settings.format, self.status.screen()));
+        }
+    }
+
     fn outlet(&self) -> Outlet {
         match self.worker.streams.is_pipe {
             true => interpreter::outlet(self.worker.supervisor),
@@ -123,7 +132,10 @@ impl Job<'_> {
         if matches!(refusal, Refusal::Declined) {
             self.status.say("Refused, as you asked");
         }
-        Answer::refuse(refusal)
+        match self.only_advises() {
+            true => Answer::text("", 1),
+            false => Answer::refuse(refusal),
+        }
     }
 
     fn dry_run(&self) -> Result<Answer, Failure> {
@@ -185,11 +197,8 @@ impl Job<'_> {
     }
 
     fn show_jail(&self) -> Result<Answer, Failure> {
-        let launch = interpreter::choose(&self.cli.wishes(), b"", &Outlet::Other)?.launch;
-        let audit = match self.settings.jailed {
-            true => self.audit(&launch)?,
-            false => "No jail would be started: the text alone would be reviewed.\n".to_owned(),
-        };
+        let launch = interpreter::choose(&self.wishes(b""), b"", &Outlet::Other)?.launch;
+        let audit = self.audit(&launch)?;
         Ok(Answer::listing(audit, self.worker.streams.stdout(), 0))
     }
 }

@@ -5,6 +5,8 @@
 //! to print the refusal.
 
 mod descendants;
+#[cfg(unix)]
+mod modes;
 mod worker;
 
 use std::ffi::OsString;
@@ -34,7 +36,12 @@ const ENDING: &[(i32, &str)] = &[
 ];
 
 /// Has a worker act on `args`. However that ends, no child and no temporary file is left.
-pub fn supervise(args: &[OsString], streams: Streams) -> Result<Answer, Failure> {
+#[cfg_attr(not(unix), allow(unused_variables))]
+pub fn supervise(
+    args: &[OsString],
+    streams: Streams,
+    is_interactive: bool,
+) -> Result<Answer, Failure> {
     let cannot_start = |error: io::Error| {
         Failure::new(
             format!("cannot start a worker process: {error}"),
@@ -48,6 +55,11 @@ pub fn supervise(args: &[OsString], streams: Streams) -> Result<Answer, Failure>
     let interruption = || ENDING.get(caught.load(Ordering::SeqCst));
     // Most runs need no temporary file, so the lack of a folder is for its user to report.
     let scratch = scratch().ok();
+    // Behind a pipe there may be a pager of the user's, whose modes are its own business.
+    #[cfg(unix)]
+    let modes = (is_interactive || !streams.is_pipe)
+        .then(modes::Modes::save)
+        .flatten();
     let descendants = Descendants::adopt();
     let worker = Worker::new(streams, scratch.as_ref().map(TempDir::path));
     let mut child = Command::new(std::env::current_exe().map_err(cannot_start)?)
@@ -65,6 +77,8 @@ pub fn supervise(args: &[OsString], streams: Streams) -> Result<Answer, Failure>
     let _ = child.kill();
     let ended = exit.and_then(|exit| Ok((exit, watch.stdout(is_interrupted)?)));
     if let Some((_, name)) = interruption() {
+        #[cfg(unix)]
+        modes.iter().for_each(modes::Modes::restore);
         let cause = format!("interrupted by {name}");
         return Err(Failure::new(cause, "run the command again"));
     }

@@ -2,6 +2,7 @@
 
 mod challenge;
 mod listing;
+mod pager;
 mod terminal;
 
 use std::io::{self, IsTerminal};
@@ -12,28 +13,15 @@ use crate::source::failure::Failure;
 use challenge::Challenge;
 pub use terminal::Terminal;
 
-const READ: &str = "[s] read the script  [t] read the trace";
+const READ: &str = "[s] the script  [t] the trace";
 
 impl Terminal {
-    pub fn confirm_jail(&mut self, audit: &str) -> Result<bool, Failure> {
-        self.show(audit)?;
-        loop {
-            let Some(answer) = self.ask("\nStart the jail? [Y/n] ")? else {
-                return Ok(false);
-            };
-            match answer.to_lowercase().as_str() {
-                "" | "y" | "yes" => return Ok(true),
-                "n" | "no" | "q" => return Ok(false),
-                _ => {}
-            }
-        }
-    }
-
     /// Whether to release the script. Enter follows the verdict, and the end of input refuses.
     pub fn confirm_script(
         &mut self,
         report: &Report<'_>,
         verdict: &Verdict,
+        audit: &dyn Fn() -> Result<String, Failure>,
     ) -> Result<bool, Failure> {
         let evidence = report.evidence;
         // On a terminal, stderr has just said all this.
@@ -49,8 +37,12 @@ impl Terminal {
 
         let challenge = (!verdict.safe).then(|| Challenge::new(evidence, verdict));
         let menu = match challenge {
-            None => format!("\n[y] run  [n] refuse  {READ}\nRun the script? [Y/n/s/t] "),
-            Some(_) => format!("\n[y] run anyway  [n] refuse  {READ}\nRun the script? [y/N/s/t] "),
+            None => {
+                format!("\n[y] run  [n] refuse  {READ}  [j] the jail\nRun the script? [Y/n/s/t/j] ")
+            }
+            Some(_) => format!(
+                "\n[y] run anyway  [n] refuse  {READ}  [j] the jail\nRun the script? [y/N/s/t/j] "
+            ),
         };
         while let Some(answer) = self.ask(&menu)? {
             match (answer.to_lowercase().as_str(), &challenge) {
@@ -59,6 +51,7 @@ impl Terminal {
                 ("y" | "yes" | "run", Some(challenge)) => return self.examine(challenge),
                 ("s", _) => self.page(listing::lines(evidence))?,
                 ("t", _) => self.page(report.timeline(self.screen()).lines().map(str::to_owned))?,
+                ("j", _) => self.page(audit()?.lines().map(str::to_owned))?,
                 // Whoever knows the answer has read the report.
                 (_, Some(challenge)) if challenge.is_met_by(&answer) => return Ok(true),
                 _ => {}

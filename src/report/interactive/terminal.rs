@@ -6,6 +6,7 @@ use std::io::{self, BufRead, BufReader, Write};
 use terminal_size::terminal_size_of;
 use unicode_width::UnicodeWidthStr;
 
+use super::pager::Pager;
 use crate::report::Screen;
 use crate::report::streams;
 use crate::source::failure::Failure;
@@ -58,9 +59,13 @@ impl Terminal {
         Ok(Some(String::from_utf8_lossy(&line).trim().to_owned()))
     }
 
-    /// Shows a screenful at a time. `$PAGER` is not used: `less` can run commands of its own on
-    /// what it reads.
+    /// `lines` must be escaped already.
     pub(super) fn page(&mut self, lines: impl Iterator<Item = String>) -> Result<(), Failure> {
+        match Pager::start(&self.output) {
+            Some(Ok(pager)) => return pager.show(lines).map_err(unusable),
+            Some(Err(error)) => self.show(&format!("$PAGER cannot be started: {error}\n"))?,
+            None => {}
+        }
         let columns = self.screen().columns.unwrap_or(usize::MAX);
         let size = terminal_size_of(&self.output);
         let rows = size

@@ -7,6 +7,7 @@
 mod commands;
 mod compounds;
 mod expansions;
+pub mod line;
 mod redirects;
 mod words;
 

@@ -18,6 +18,8 @@ pub struct Launch {
     /// The script's arguments.
     pub args: Vec<String>,
     pub feed: Feed,
+    /// The word after a shell's `-c CODE`, which becomes `$0`.
+    pub name: Option<String>,
 }
 
 /// What a command line turns out to be.
@@ -55,6 +57,15 @@ pub fn language(program: &str) -> Option<Language> {
     }
 }
 
+/// The option with which an interpreter takes its code as an argument.
+pub fn code_option(program: &str) -> &'static str {
+    match lgtmit_sandbox::command::program_name(program) {
+        "perl" | "ruby" | "node" => "-e",
+        "php" => "-r",
+        _ => "-c",
+    }
+}
+
 /// Whether `program` is an interpreter, or leads to one.
 #[cfg(target_os = "linux")]
 pub fn is_known(program: &str) -> bool {
@@ -71,6 +82,7 @@ impl Launch {
             options: Vec::new(),
             args: Vec::new(),
             feed: Feed::Stdin,
+            name: None,
         }
     }
 
@@ -139,7 +151,10 @@ impl Launch {
         let separator: &[&str] = match (language(&self.program), file_name(&self.program)) {
             _ if self.feed == Feed::File => &[Feed::FILE],
             _ if self.feed == Feed::Descriptor => &[Feed::PATH],
-            (_, name) if self.feed == Feed::Argument => &["-c", Feed::WORD, name],
+            (Some(Language::Shell), name) if self.feed == Feed::Argument => {
+                &["-c", Feed::WORD, self.name.as_deref().unwrap_or(name)]
+            }
+            _ if self.feed == Feed::Argument => &[code_option(&self.program), Feed::WORD],
             (Some(Language::Python), _) => &["-"],
             _ if self.args.is_empty() => &[],
             (Some(Language::Shell), _) => &["-s", "--"],

@@ -21,7 +21,9 @@ use crate::source::failure::Failure;
 use crate::source::file_name;
 use crate::source::script::{Invocation, Language};
 use crate::source::{programs_named, secret};
-pub use launch::{Launch, Parsed, file_and_arguments, is_variable_name, language, read};
+pub use launch::{
+    Launch, Parsed, code_option, file_and_arguments, is_variable_name, language, read,
+};
 pub use reader::find as outlet;
 
 /// Linux takes no longer argument.
@@ -81,6 +83,8 @@ impl Chosen {
 /// What the user has said by hand.
 pub struct Wishes<'a> {
     pub shell: Option<&'a str>,
+    /// The interpreter of a pasted line.
+    pub pasted: Option<Launch>,
     pub args: &'a [String],
     pub env: &'a [String],
     /// Whether the script goes to stdout, for something to run.
@@ -88,17 +92,20 @@ pub struct Wishes<'a> {
 }
 
 impl Wishes<'_> {
-    /// Whether `--shell` spells out that the script is the input, as in `bash -s`.
+    /// Whether a pasted line or `--shell` spells out how the script is given, as in `bash -s`.
     pub fn insists_on_a_pipe(&self) -> bool {
         let mut words = self.shell.unwrap_or_default().split(' ');
-        words.any(|word| word == "-s" || word == "-")
+        self.pasted.is_some() || words.any(|word| word == "-s" || word == "-")
     }
 }
 
 pub fn choose(wishes: &Wishes, script: &[u8], outlet: &Outlet) -> Result<Chosen, Failure> {
     let reader = outlet.reader();
     let named = wishes.shell.map(named).transpose()?;
-    let (mut launch, why) = match (reader, named) {
+    if let Some(pasted) = &wishes.pasted {
+        require_as_pasted(pasted, named.as_ref(), reader)?;
+    }
+    let (mut launch, why) = match (reader, wishes.pasted.clone().or(named)) {
         (Some(reader), named) => {
             let mut asked = named.unwrap_or_else(|| Launch {
                 args: Vec::new(),
@@ -117,6 +124,7 @@ pub fn choose(wishes: &Wishes, script: &[u8], outlet: &Outlet) -> Result<Chosen,
             );
             (launch, "which reads the pipe")
         }
+        (None, Some(pasted)) if wishes.pasted.is_some() => (pasted, "as the line says"),
         (None, Some(named)) => (named, "as --shell says"),
         (None, None) if *outlet == Outlet::Hidden => {
             return Err(Failure::new(
@@ -130,9 +138,10 @@ pub fn choose(wishes: &Wishes, script: &[u8], outlet: &Outlet) -> Result<Chosen,
         launch.args.extend_from_slice(wishes.args);
     }
     // What the shell will do with the text cannot be seen, but it is seldom made an input.
-    if *outlet == Outlet::Captured {
+    if *outlet == Outlet::Captured || launch.feed == Feed::Argument {
         let is_shell = language(&launch.program) == Some(Language::Shell);
-        launch.feed = match is_shell && script.len() < LONGEST_ARGUMENT {
+        let takes_it = is_shell || launch.feed == Feed::Argument;
+        launch.feed = match takes_it && script.len() < LONGEST_ARGUMENT {
             true => Feed::Argument,
             false => Feed::Descriptor,
         };
@@ -146,6 +155,30 @@ pub fn choose(wishes: &Wishes, script: &[u8], outlet: &Outlet) -> Result<Chosen,
         why,
         overruled,
     })
+}
+
+/// The reader decides what really runs, so the line's variables must reach it.
+fn require_as_pasted(
+    pasted: &Launch,
+    named: Option<&Launch>,
+    reader: Option<&Launch>,
+) -> Result<(), Failure> {
+    if named.is_some_and(|named| !agree(named, pasted)) {
+        let cause = format!("--shell differs from the line's {}", shown(pasted));
+        return Err(Failure::new(cause, "drop --shell, or edit the line"));
+    }
+    let lacks = |reader: &Launch, pair: &(String, String)| {
+        let own = reader.env.iter().rfind(|(name, _)| *name == pair.0);
+        let inherited = env::var(&pair.0).ok().filter(|_| !reader.sudo);
+        own.map(|it| it.1.clone()).or(inherited).as_ref() != Some(&pair.1)
+    };
+    match reader.and_then(|reader| pasted.env.iter().find(|pair| lacks(reader, pair))) {
+        Some((name, _)) => Err(Failure::new(
+            format!("the line sets {name}, and the pipe's reader is not seen to get that value"),
+            "set it at the end of the pipe too",
+        )),
+        None => Ok(()),
+    }
 }
 
 fn named(shell: &str) -> Result<Launch, Failure> {
@@ -179,7 +212,7 @@ fn by_default(script: &[u8], piped: bool) -> Result<(Launch, &'static str), Fail
 
 /// Only the program's name is taken. Options there are the script's own choice, and with `-n`
 /// or `-t` it could have less traced than a pipe would run.
-fn shebang(script: &[u8]) -> Option<String> {
+pub fn shebang(script: &[u8]) -> Option<String> {
     let script = script.strip_prefix("\u{feff}".as_bytes()).unwrap_or(script);
     let line = script
         .strip_prefix(b"#!")?
@@ -261,6 +294,7 @@ pub fn invocation(launch: &Launch) -> Invocation {
         options: secret::jailed_arguments(&launch.options),
         args: secret::jailed_arguments(&launch.args),
         feed: launch.feed,
+        name: launch.name.as_ref().map(|it| secret::jailed_value("", it)),
         ..Launch::of("")
     };
     let mut env: Vec<(String, String)> = Vec::new();

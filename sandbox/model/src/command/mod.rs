@@ -71,6 +71,8 @@ pub struct Command<'a, W> {
     pub arguments: &'a [W],
     /// Each with all of its names, joined by `|`.
     options: Vec<(String, Option<W>)>,
+    /// The name that each of them was given by.
+    spellings: Vec<String>,
     pub operands: Vec<W>,
 }
 
@@ -80,7 +82,7 @@ impl<'a, W: Word> Command<'a, W> {
     pub fn parse(path: &'a str, arguments: &'a [W]) -> Self {
         let program = program_name(path);
         let syntax = Syntax::of(program);
-        let (mut options, mut operands) = (Vec::new(), Vec::new());
+        let (mut options, mut spellings, mut operands) = (Vec::new(), Vec::new(), Vec::new());
         let mut rest = arguments.iter();
         'words: while let Some(word) = rest.next() {
             let text = word.text();
@@ -122,6 +124,7 @@ impl<'a, W: Word> Command<'a, W> {
                     (None, _) => None,
                 };
                 options.push((names.to_owned(), value));
+                spellings.push(name);
                 if takes == Takes::Last {
                     break 'words;
                 } else if attached.is_some() {
@@ -134,6 +137,7 @@ impl<'a, W: Word> Command<'a, W> {
             program,
             arguments,
             options,
+            spellings,
             operands,
         }
     }
@@ -142,6 +146,12 @@ impl<'a, W: Word> Command<'a, W> {
     pub fn options(&self) -> impl Iterator<Item = (&str, Option<&W>)> {
         let options = self.options.iter();
         options.map(|(names, value)| (names.split('|').next().unwrap_or(names), value.as_ref()))
+    }
+
+    /// Every option under the name that it was given by, for where the table joins too many.
+    pub fn as_spelled(&self) -> impl Iterator<Item = (&str, Option<&W>)> {
+        let values = self.options.iter().map(|(_, value)| value.as_ref());
+        self.spellings.iter().map(String::as_str).zip(values)
     }
 
     fn given<'s>(&'s self, wanted: &str) -> impl Iterator<Item = Option<&'s W>> {

@@ -85,10 +85,12 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("curl", "-d|--data|--data-binary|--data-raw|--data-ascii|--data-urlencode|--json|-F|--form|--form-string= -T|--upload-file= -o|--output= -O|--remote-name
         --output-dir= --url= -H|--header|--proxy-header= -I|--head -u|--user|--oauth2-bearer|-U|--proxy-user= -A|--user-agent|-e|--referer|-b|--cookie|--url-query= -w|--write-out= -k|--insecure
         -X|--request= -c|--cookie-jar= -m|--max-time= --connect-timeout= --retry= --retry-delay= --retry-max-time= --proto= --proto-redir= --ciphers= -x|--proxy|--preproxy=
-        -E|--cert= --doh-url= --connect-to=
+        -E|--cert= --doh-url= --connect-to= --proto-default= --limit-rate=
         --cacert= -K|--config= -C|--continue-at= -D|--dump-header= -r|--range= -y|--speed-time= -Y|--speed-limit= -z|--time-cond= --resolve= --max-redirs= --unix-socket="),
     ("wget", "--post-data|--body-data= --post-file|--body-file= -O|--output-document= -P|--directory-prefix= --header= --user|--password|--http-user|--http-password=
-        -U|--user-agent|--referer= -o|--output-file= -t|--tries= -T|--timeout= --method= -e|--execute= --no-check-certificate"),
+        -U|--user-agent|--referer= -o|--output-file= -t|--tries= -T|--timeout= --method= -e|--execute= --no-check-certificate
+        --connect-timeout= --waitretry= --secure-protocol= --progress= --max-redirect="),
+    ("fetch", "-o|--output= -T|--timeout= --user-agent= --referer="),
     ("nc", "-e|--exec|-c|--sh-exec|--lua-exec= -l|--listen -U|--unixsock -p|--source-port= -s|--source= -w|--wait= -q= -i= -x="),
     ("ssh", "-i= -o= -p= -l= -F= -L= -R= -D= -J= -b= -c= -e= -m= -E= -S= -W="),
     ("autossh", "-M= -i= -o= -p= -l= -F= -L= -R= -D= -J="),
