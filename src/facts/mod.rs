@@ -20,6 +20,7 @@ pub mod observed;
 mod planted;
 mod privilege;
 pub mod queries;
+pub mod provenance;
 pub mod query;
 mod read;
 mod reversible;
@@ -73,6 +74,8 @@ pub struct Facts {
     pub machine: Machine,
     /// Whether the run itself, and not only its text, handed over to a download.
     pub ran_unseen_code: bool,
+    /// Where each download comes from. Empty without a trace.
+    pub downloads: Vec<provenance::Provenance>,
     pub unread: Vec<(Problem, Site)>,
     pub stdin_readers: Vec<Site>,
     pub unreached: Vec<Unreached>,
@@ -118,6 +121,7 @@ impl Facts {
                 .gaps
                 .iter()
                 .any(|gap| gap.kind == GapKind::UnseenDownload),
+            downloads: Vec::new(),
             unread: Vec::new(),
             stdin_readers: Vec::new(),
             unreached: Vec::new(),
@@ -147,6 +151,7 @@ impl Facts {
         ) {
             facts.stdin_readers.clear();
         }
+        facts.downloads = provenance::list(&facts, run, script.source().raw());
         facts.unreached = unreached::list(&facts, trace);
         facts.gaps.extend(gaps::list(&facts, trace));
         facts.unreached.truncate(unreached::MAX_LISTED);

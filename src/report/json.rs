@@ -11,6 +11,7 @@ use crate::checks::evidence::Evidence;
 use crate::facts::{
     Credential, Files, Managed, Network, Privilege, Reversible, SideEffect, Unreached,
 };
+use crate::facts::provenance::Provenance;
 use crate::review::{Review, Verdict};
 
 const SCHEMA: u32 = 1;
@@ -27,6 +28,8 @@ pub(super) struct Document<'a> {
     summary: String,
     effects: Seen<Effects<'a>>,
     network: Seen<&'a Network>,
+    /// Where each download comes from, and whether the script checks it.
+    downloads: Seen<&'a [Provenance]>,
     privilege: Seen<&'a Privilege>,
     reversible: Reversible,
     /// Null when nothing was traced.
@@ -145,6 +148,7 @@ pub(super) fn render(report: &Report<'_>) -> String {
         summary: text::sentence(evidence),
         effects: Seen::new(effects, &facts.gaps),
         network: Seen::new(&facts.network, &facts.gaps),
+        downloads: Seen::new(&facts.downloads[..], &facts.gaps),
         privilege: Seen::new(&facts.privilege, &facts.gaps),
         reversible: Reversible::of(facts),
         trace: evidence.trace.as_ref(),

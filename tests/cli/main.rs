@@ -19,6 +19,7 @@ mod manual;
 mod modes;
 mod own_files;
 mod pasted;
+mod provenance;
 mod questions;
 mod reader;
 mod refusals;

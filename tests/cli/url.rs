@@ -54,6 +54,10 @@ fn reply(target: &str) -> Option<String> {
     let rest = match path.rsplit('/').next().unwrap() {
         "install" => whole(MARKER_SCRIPT),
         "tell" => whole(TELLER),
+        "fetcher" => whole(
+            "for n in 1 2 3 4 5 6; do curl -so ~/$n https://github.com/ada/tool$n/raw/a; done\n\
+             curl -so ~/a http://mirror.example/a\n",
+        ),
         "thief" => whole(crate::support::THIEF),
         "to" => format!("302 Found\r\nLocation: {query}\r\n\r\n"),
         "loop" => "301 Moved\r\nLocation: loop\r\n\r\n".into(),

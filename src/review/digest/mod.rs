@@ -48,6 +48,7 @@ pub fn write(evidence: &Evidence, audience: Audience, hide: Hide) -> String {
     if let Some(trace) = &evidence.trace {
         digest.line("Outcome", &ending(trace.outcome));
         network::describe(trace, &mut digest);
+        network::places(&evidence.facts.downloads, &mut digest);
         files::describe(trace, &evidence.facts.files, &mut digest);
         processes::describe(trace, &mut digest);
         if audience == Audience::Reader {

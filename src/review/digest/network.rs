@@ -7,6 +7,7 @@ use lgtmit_sandbox::trace::{Connection, Decoy, Reply};
 
 use super::row::Row;
 use super::{Digest, event, keyword, value};
+use crate::facts::provenance::{self, Provenance};
 
 /// Headers that every client sends, and that say nothing.
 #[rustfmt::skip]
@@ -48,6 +49,19 @@ pub fn describe(trace: &Trace, digest: &mut Digest) {
         ))
     });
     digest.section("Real downloads", 1500, downloads);
+}
+
+pub fn places(downloads: &[Provenance], digest: &mut Digest) {
+    let places = provenance::places(downloads);
+    let rows = places.iter().map(|place| {
+        let name = value(&place.name.as_str().into(), 160);
+        Row::new(match place.remarks().join(", ") {
+            remarks if remarks.is_empty() => name,
+            remarks => format!("{name} ({remarks})"),
+        })
+    });
+    let title = "Where downloads come from (a check was seen to run, not to be heeded)";
+    digest.section(title, 800, rows);
 }
 
 fn decoy(decoy: &Decoy) -> Row {

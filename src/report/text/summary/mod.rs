@@ -1,6 +1,7 @@
 //! One screen for someone who did not write the script.
 
 mod activity;
+mod downloads;
 mod files;
 mod judgement;
 
@@ -40,7 +41,7 @@ pub fn summary(evidence: &Evidence, screen: Screen) -> String {
         ("Runs as root", activity::root(&facts.privilege, traced)),
         ("Contacts", activity::contacts(&facts.network)),
         ("Revealed", revealed(evidence)),
-        ("Downloads", downloads(evidence)),
+        ("Downloads", downloads::all(evidence)),
         ("Leaves running", activity::running(facts)),
         (
             "Irreversible",
@@ -63,19 +64,6 @@ pub fn summary(evidence: &Evidence, screen: Screen) -> String {
 fn revealed(evidence: &Evidence) -> Vec<Row> {
     let shown = evidence.invocation.shown.as_ref();
     shown.map_or_else(Vec::new, |shown| names(&shown.revealed))
-}
-
-/// What `--follow-downloads` served.
-fn downloads(evidence: &Evidence) -> Vec<Row> {
-    let all = evidence.trace.as_ref().map(|trace| &trace.downloads[..]);
-    capped(all.unwrap_or_default(), |download| {
-        Row::new(format!(
-            "{} SHA-256 {}",
-            download.url.raw(),
-            download.sha256
-        ))
-        .lines(5)
-    })
 }
 
 /// A row for each of the first few items, and a count of the rest.
