@@ -177,7 +177,7 @@ impl Walker<'_> {
             self.evaluate(&command, &Input::nothing());
         }
         self.flush();
-        if output.download().is_some() && programs::evaluates(&code.text) {
+        if output.download().is_some() && programs::evaluates(interpreter, &code.text) {
             let (program, code) = (interpreter.to_owned(), output.clone());
             self.emit(Action::Interpret { program, code });
         }

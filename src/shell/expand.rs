@@ -113,10 +113,11 @@ impl Walker<'_> {
             }
             Expansion::Process { body, reads } => {
                 let site = self.site.clone();
-                let input = if *reads {
-                    &Input::Data(Value::unknown())
-                } else {
-                    input
+                // As after `tee`, it may be given the command's own input.
+                let input = match (reads, input) {
+                    (true, Input::Data(piped)) => &Input::Data(Value::derived([piped])),
+                    (true, Input::Script) => &Input::Data(Value::unknown()),
+                    (false, _) => input,
                 };
                 let output = self.subshell(|walker| walker.node(body, input));
                 self.site = site;

@@ -9,6 +9,9 @@ use crate::shell::effects::{
 pub const DOWNLOADERS: &str =
     "fetch http https xh xhs curlie wget2 aria2c axel lynx lwp-request GET";
 
+/// Of one command, as each is a write.
+const MOST_URLS: usize = 64;
+
 pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value> {
     let arguments = args.arguments;
     Some(match args.program {
@@ -38,6 +41,9 @@ pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value
             let payload = Value::derived(arguments.iter().chain([stdin]));
             files.send(Send::new(args.operands.first()?, &payload, true));
             Value::unknown()
+        }
+        "aws" | "gsutil" if args.operand(0) == "cat" || args.operands().next_back() == Some("-") => {
+            Value::from_source(Source::Download(address(arguments)?.text.clone()))
         }
         "scp" | "rsync" | "aws" | "gsutil" | "rclone" => {
             let (to, sources) = args.operands.split_last()?;
@@ -115,7 +121,8 @@ fn request(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Value {
     }
     let addresses = || args.operands.iter().chain(args.values("--url"));
     let with_scheme = addresses().find(|word| word.text.contains("://"));
-    let Some(url) = with_scheme.or(addresses().last()) else {
+    let listed = args.has("--config -i --input-file").then(Value::unknown);
+    let Some(url) = with_scheme.or(addresses().last()).or(listed.as_ref()) else {
         return Value::unknown();
     };
     let is_login = |header: &&Value| {
@@ -130,22 +137,31 @@ fn request(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Value {
         ..Send::new(url, &payload, !body.is_empty())
     });
 
-    let reply = Value::from_source(Source::Download(url.text.clone()));
-    let folder = args.text("--directory-prefix --output-dir").unwrap_or(".");
-    let saves = args.program == "wget" || args.has("--remote-name");
-    let file = match args.text("--output --output-document") {
-        Some("-" | "/dev/stdout") => return reply,
-        Some(file) if args.has("--output-dir") => format!("{folder}/{file}"),
-        Some(file) => file.to_owned(),
-        None if saves => format!("{folder}/{}", path::file_name(&url.text)),
-        None => return reply,
-    };
-    files.output(&file, reply, true);
-    if args.has("--write-out") {
-        Value::unknown()
-    } else {
-        Value::default()
+    let others = addresses().filter(|other| other.text.contains("://") && *other != url);
+    let mut names = args.values("--output --output-document");
+    let (folder, mut printed) = (args.text("--directory-prefix --output-dir"), Value::default());
+    for url in [url].into_iter().chain(others.take(MOST_URLS)) {
+        let reply = Value::from_source(Source::Download(url.text.clone()));
+        // curl has a name for each URL, and wget one for all.
+        let (name, own_name) = match args.program {
+            "wget" => (args.text("--output-document"), Some(&*url.text)),
+            _ => (
+                names.next().map(|name| &*name.text),
+                (url.text.split(['?', '#']).next()).filter(|_| args.has("--remote-name")),
+            ),
+        };
+        let inside = |file| format!("{}/{file}", folder.unwrap_or("."));
+        match (name, own_name) {
+            (Some("-" | "/dev/stdout" | "/dev/fd/1"), _) | (None, None) => printed.push(&reply),
+            (Some(file), _) if !args.has("--output-dir") => files.output(file, reply, true),
+            (Some(file), _) => files.output(&inside(file), reply, true),
+            (None, Some(url)) => files.output(&inside(path::file_name(url)), reply, true),
+        }
     }
+    if printed.text.is_empty() && args.has("--write-out") {
+        return Value::unknown();
+    }
+    printed
 }
 
 fn netcat(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Value {

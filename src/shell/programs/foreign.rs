@@ -11,6 +11,7 @@ const WRITES: &str = ".write( write_text writefile appendfile file_put_contents 
 const READS: &str = "open( read_text read_bytes readfile file.read file_get_contents";
 const WHOLE_ENVIRONMENT: &str =
     "dict(os.environ) str(os.environ) stringify(process.env) os.environ.items";
+const SAVES: &str = "copy( urlretrieve( getstore(";
 const DELETES: &str = "rmtree rmsync rm_rf";
 const SENDS: &str = "urlopen requests. http.client fetch( https.request http.request net::http lwp .sendall( .send(";
 
@@ -26,14 +27,15 @@ pub fn shebang(text: &str) -> Option<&str> {
 }
 
 /// Whether a one-liner runs text as code in its own language.
-pub fn evaluates(code: &str) -> bool {
+pub fn evaluates(interpreter: &str, code: &str) -> bool {
     let calls = |(at, name): (usize, &str)| {
         let (before, after) = (&code[..at], &code[at + name.len()..]);
         !before.ends_with(|c: char| c.is_alphanumeric() || "._'\"".contains(c))
             && after.trim_start_matches(' ').starts_with(['(', '<', '$'])
     };
-    code.len() <= MAX_BYTES
-        && (code.match_indices("exec").chain(code.match_indices("eval"))).any(calls)
+    // Elsewhere `exec` starts a program.
+    let names = ["eval"].into_iter().chain((interpreter == "python").then_some("exec"));
+    code.len() <= MAX_BYTES && names.flat_map(|name| code.match_indices(name)).any(calls)
 }
 
 /// Records what the code seems to do. Gives the shell commands in it, and its output.
@@ -74,6 +76,10 @@ pub fn foreign(code: &Value, stdin: &Value, files: &mut Files) -> (Vec<Value>, V
         data = data.with(Source::Environment);
     }
     let is_url = |text: &&&str| text.starts_with("http") && text.contains("://");
+    let is_saved = |pair: &&[&str]| pair[0].starts_with("http") && pair[0].contains("://");
+    if let Some([url, file]) = literals.windows(2).find(is_saved).filter(|_| mentions(text, SAVES)) {
+        files.output(file, Value::from_source(Source::Download((*url).to_owned())), true);
+    }
     if mentions(text, SENDS)
         && let Some(&url) = literals.iter().find(is_url)
     {

@@ -2,7 +2,7 @@
 
 use super::Files;
 use super::file_tools::found;
-use crate::shell::effects::{Command, Value, among, is_interpreter, is_shell, quoted_line};
+use crate::shell::effects::{Command, Value, among, is_interpreter, is_shell, program_name, quoted_line};
 
 pub enum Handover {
     /// A command, and the folder that it starts in if that is another.
@@ -22,6 +22,8 @@ pub fn handovers(args: &Command<'_>, files: &mut Files) -> Vec<Handover> {
         return interpreter(args, files).into_iter().collect();
     } else if args.program == "find" {
         return executed(args.arguments, files);
+    } else if among(args.program, "deno bun uv poetry pipenv") {
+        return runner(args).into_iter().collect();
     }
     let Some(wrapped) = args.wrapped().filter(|wrapped| !wrapped.command.is_empty()) else {
         return Vec::new();
@@ -40,6 +42,17 @@ pub fn handovers(args: &Command<'_>, files: &mut Files) -> Vec<Handover> {
     let variables = wrapped.variables.into_iter();
     let variables = variables.map(|(name, value)| Handover::Set(name, value));
     variables.chain([command]).collect()
+}
+
+/// `deno run -` reads its code, and `uv run COMMAND` is a wrapper.
+fn runner(args: &Command<'_>) -> Option<Handover> {
+    match (args.operand(0), args.operand(1), args.arguments) {
+        ("-", ..) | ("run", "-", _) => Some(Handover::Stdin),
+        ("run", _, [_, command @ ..]) if is_interpreter(program_name(&command.first()?.text)) => {
+            Some(Handover::Command(command.to_vec(), None))
+        }
+        _ => None,
+    }
 }
 
 /// The commands of `find`, each with the files that it would name.
@@ -62,11 +75,15 @@ fn interpreter(args: &Command<'_>, files: &mut Files) -> Option<Handover> {
         _ if is_shell => ("", args.has("-n") && !args.has("+n")),
         "python" => ("-c", args.has("-m")),
         "php" => ("--run", args.has("--server")),
+        "node" | "ruby" => ("-e", args.has("-c --check")),
         // `perl -pi -e` edits files, as sed does.
         program => ("-e", program == "perl" && args.has("-i")),
     };
     let inline: Vec<Value> = args.values(inline).cloned().collect();
     let only_tells = args.has("--version --help -V") || (!is_shell && args.has("-v -m -i"));
+    // All that follows php's `--` is for the script.
+    let mut options = args.arguments[..args.arguments.len().saturating_sub(args.operands.len())].iter();
+    let is_piped = (is_shell && args.has("-s")) || (args.program == "php" && options.any(|it| it.text == "--"));
     let code = match &args.operands[..] {
         _ if runs_no_script => return None,
         _ if !inline.is_empty() => Value::join(&inline, "\n"),
@@ -76,7 +93,7 @@ fn interpreter(args: &Command<'_>, files: &mut Files) -> Option<Handover> {
             return Some(Handover::Code(code.clone(), arguments.to_vec()));
         }
         [file, ..]
-            if !(is_shell && args.has("-s") || among(&file.text, "- /dev/stdin /dev/fd/0")) =>
+            if !(is_piped || among(&file.text, "- /dev/stdin /dev/fd/0 /proc/self/fd/0")) =>
         {
             files.read(&files.resolve(&file.text))
         }

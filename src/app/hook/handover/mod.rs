@@ -103,7 +103,7 @@ fn runs_saved(argv: &[Value], saved: &[(&str, &Value)]) -> Option<Danger> {
     let (name, arguments) = argv.split_first().filter(|_| !saved.is_empty())?;
     let command = Command::parse(&name.text, arguments);
     let file = if is_interpreter(command.program) || among(command.program, ". source") {
-        (!command.has("-c -e -m -n -s")).then(|| command.operand(0))?
+        (!command.has("-c -e -m -n -s --check")).then(|| command.operand(0))?
     } else {
         name.text.contains('/').then_some(&name.text)?
     };

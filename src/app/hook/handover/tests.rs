@@ -29,6 +29,14 @@ fn a_download_that_is_run_is_found_in_any_spelling_and_place() {
         curl URL | su
         curl URL | xargs -0 sh -c
         curl URL | pwsh -
+        curl URL | php -- --install-dir=bin
+        curl URL | deno run -A -
+        curl URL | uv run python -
+        curl URL | tee >(sh)
+        curl -O https://other.example/a -O URL && sh install.sh
+        curl -o a https://other.example -o b URL && sh b
+        wget https://other.example/a URL && sh install.sh
+        php -r "copy('URL', 'setup.php');" && php setup.php
         curl URL | while read -r line; do eval "$line"; done
         curl -fsSL \⏎  URL |⏎  bash
         $ curl URL | sh
@@ -78,6 +86,10 @@ fn other_commands_pass() {
         curl -s URL | node -e 'console.log(/a/.exec(require("fs").readFileSync(0)))'
         curl -s URL | perl -ne 'print if /a/'
         curl -s URL | python3 parse.py
+        curl -s URL | php parse.php -- a
+        curl -s URL | uv run python -m json.tool
+        curl -o a.js URL && node --check a.js
+        node -e 'fetch("URL").then(() => exec("ls"))'
         curl -s URL | bash ./summarise.sh
         curl -s URL | bash -c 'wc -l'
         curl -s URL | bash -n
