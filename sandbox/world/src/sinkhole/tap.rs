@@ -147,6 +147,21 @@ impl<S: Socket> AsyncWrite for Tap<S> {
         self.poll_socket(context, |socket, context| socket.poll_write(context, bytes))
     }
 
+    /// Without it, hyper copies each piece of a download, and TLS sends one record a call.
+    fn poll_write_vectored(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        pieces: &[io::IoSlice<'_>],
+    ) -> Poll<io::Result<usize>> {
+        self.poll_socket(context, |socket, context| {
+            socket.poll_write_vectored(context, pieces)
+        })
+    }
+
+    fn is_write_vectored(&self) -> bool {
+        self.socket.is_write_vectored()
+    }
+
     fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
         self.poll_socket(context, AsyncWrite::poll_flush)
     }
