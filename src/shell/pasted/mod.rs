@@ -44,7 +44,7 @@ impl Pasted {
         Self::parse_with(text, &|name| std::env::var(name).ok())
     }
 
-    fn parse_with(text: &str, environment: &dyn Fn(&str) -> Option<String>) -> Read<Self> {
+    pub fn parse_with(text: &str, environment: &dyn Fn(&str) -> Option<String>) -> Read<Self> {
         let line = clean::line(text)?;
         if fetch::is_url(&line) && !line.contains([' ', '\t', '\n']) {
             return Ok(Self {
