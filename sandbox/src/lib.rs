@@ -10,9 +10,9 @@ pub use lgtmit_jail::{Watch, patiently};
 pub use lgtmit_model::wire::{Seed, StandsFor};
 pub use lgtmit_model::{Answerer, Asked};
 pub use lgtmit_model::{
-    Description, Error, Feed, Follow, OnProgress, Options, Profile, Progress, Real, Run,
-    Ran, STAND_IN_MARK, Shape, Trace,
-    Untrusted, command, is_hidden, outline, placeholder, profile, starts_workflow_command, trace,
+    Description, Error, Feed, Follow, OnProgress, Options, Profile, Progress, Ran, Real, Run,
+    STAND_IN_MARK, Shape, Trace, Untrusted, command, is_hidden, outline, placeholder, profile,
+    starts_workflow_command, trace,
 };
 #[cfg(all(target_os = "linux", feature = "fuzz"))]
 #[doc(hidden)]

@@ -8,10 +8,10 @@ use serde::Serialize;
 use super::{Report, inert_json, text};
 use crate::checks::Finding;
 use crate::checks::evidence::Evidence;
+use crate::facts::provenance::Provenance;
 use crate::facts::{
     Credential, Files, Managed, Network, Privilege, Reversible, SideEffect, Unreached,
 };
-use crate::facts::provenance::Provenance;
 use crate::review::{Review, Verdict};
 
 const SCHEMA: u32 = 1;

@@ -42,7 +42,9 @@ pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value
             files.send(Send::new(args.operands.first()?, &payload, true));
             Value::unknown()
         }
-        "aws" | "gsutil" if args.operand(0) == "cat" || args.operands().next_back() == Some("-") => {
+        "aws" | "gsutil"
+            if args.operand(0) == "cat" || args.operands().next_back() == Some("-") =>
+        {
             Value::from_source(Source::Download(address(arguments)?.text.clone()))
         }
         "scp" | "rsync" | "aws" | "gsutil" | "rclone" => {
@@ -139,7 +141,10 @@ fn request(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Value {
 
     let others = addresses().filter(|other| other.text.contains("://") && *other != url);
     let mut names = args.values("--output --output-document");
-    let (folder, mut printed) = (args.text("--directory-prefix --output-dir"), Value::default());
+    let (folder, mut printed) = (
+        args.text("--directory-prefix --output-dir"),
+        Value::default(),
+    );
     for url in [url].into_iter().chain(others.take(MOST_URLS)) {
         let reply = Value::from_source(Source::Download(url.text.clone()));
         // curl has a name for each URL, and wget one for all.

@@ -34,7 +34,9 @@ pub fn evaluates(interpreter: &str, code: &str) -> bool {
             && after.trim_start_matches(' ').starts_with(['(', '<', '$'])
     };
     // Elsewhere `exec` starts a program.
-    let names = ["eval"].into_iter().chain((interpreter == "python").then_some("exec"));
+    let names = ["eval"]
+        .into_iter()
+        .chain((interpreter == "python").then_some("exec"));
     code.len() <= MAX_BYTES && names.flat_map(|name| code.match_indices(name)).any(calls)
 }
 
@@ -77,8 +79,16 @@ pub fn foreign(code: &Value, stdin: &Value, files: &mut Files) -> (Vec<Value>, V
     }
     let is_url = |text: &&&str| text.starts_with("http") && text.contains("://");
     let is_saved = |pair: &&[&str]| pair[0].starts_with("http") && pair[0].contains("://");
-    if let Some([url, file]) = literals.windows(2).find(is_saved).filter(|_| mentions(text, SAVES)) {
-        files.output(file, Value::from_source(Source::Download((*url).to_owned())), true);
+    if let Some([url, file]) = literals
+        .windows(2)
+        .find(is_saved)
+        .filter(|_| mentions(text, SAVES))
+    {
+        files.output(
+            file,
+            Value::from_source(Source::Download((*url).to_owned())),
+            true,
+        );
     }
     if mentions(text, SENDS)
         && let Some(&url) = literals.iter().find(is_url)

@@ -2,7 +2,9 @@
 
 use super::Files;
 use super::file_tools::found;
-use crate::shell::effects::{Command, Value, among, is_interpreter, is_shell, program_name, quoted_line};
+use crate::shell::effects::{
+    Command, Value, among, is_interpreter, is_shell, program_name, quoted_line,
+};
 
 pub enum Handover {
     /// A command, and the folder that it starts in if that is another.
@@ -82,8 +84,10 @@ fn interpreter(args: &Command<'_>, files: &mut Files) -> Option<Handover> {
     let inline: Vec<Value> = args.values(inline).cloned().collect();
     let only_tells = args.has("--version --help -V") || (!is_shell && args.has("-v -m -i"));
     // All that follows php's `--` is for the script.
-    let mut options = args.arguments[..args.arguments.len().saturating_sub(args.operands.len())].iter();
-    let is_piped = (is_shell && args.has("-s")) || (args.program == "php" && options.any(|it| it.text == "--"));
+    let mut options =
+        args.arguments[..args.arguments.len().saturating_sub(args.operands.len())].iter();
+    let is_piped = (is_shell && args.has("-s"))
+        || (args.program == "php" && options.any(|it| it.text == "--"));
     let code = match &args.operands[..] {
         _ if runs_no_script => return None,
         _ if !inline.is_empty() => Value::join(&inline, "\n"),

@@ -31,7 +31,7 @@ use crate::layer::Layers;
 use crate::spares::Spares;
 use crate::trace::Outcome;
 use crate::tracer::{Progress, Tracer};
-use crate::wire::{Event, Plan, Seed};
+use crate::wire::{Event, Plan, Seed, StandsFor};
 
 pub fn main(is_stand_in: IsStandIn) -> ! {
     let Ok(channel) = io::stdout()
@@ -63,8 +63,9 @@ fn run(channel: UnixStream, events: &mut Sender, is_stand_in: IsStandIn) -> Resu
             content: script.clone(),
             mode: 0o755,
             decoy: false,
+            stands_for: StandsFor::Nothing,
         };
-        plan.seeds.push((Feed::FILE.into(), file));
+        plan.seeds.insert(Feed::FILE.into(), file);
     }
 
     let mut layers = Layers::new(&plan.layered)?;
