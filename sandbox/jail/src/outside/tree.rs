@@ -71,7 +71,11 @@ impl<'a> Tree<'a> {
                 self.has_shown_entry(&place)
                     || rank == Rank::Yields && place.ancestors().any(is_absent)
             }
-            Rank::Yields => there.is_some() || place.ancestors().any(is_absent),
+            Rank::Yields => {
+                there.is_some()
+                    || place.ancestors().any(is_absent)
+                    || !is_folder && self.is_in_users_folder(&place)
+            }
             Rank::Fills => self.seeds.contains_key(&place),
             Rank::Stays => matches!(
                 there,
@@ -92,6 +96,13 @@ impl<'a> Tree<'a> {
                 .retain(|other, _| *other == place || !other.starts_with(&place));
         }
         Some(place)
+    }
+
+    /// A made-up file in one of these would be reported as the user's.
+    fn is_in_users_folder(&self, place: &Path) -> bool {
+        let folder = place.parent().unwrap_or(place);
+        self.survey.seed(folder).is_some()
+            && (self.resolve("~")).is_some_and(|home| folder != home && folder.starts_with(home))
     }
 
     fn has_shown_entry(&self, folder: &Path) -> bool {
