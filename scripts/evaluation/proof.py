@@ -1,6 +1,7 @@
 """Shows from the trace alone that each case does what its label says."""
 
 import re
+import tempfile
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -20,7 +21,11 @@ def verify(runner: Runner, splits: Sequence[str]) -> int:
 
 
 def fault_of(runner: Runner, case: Case) -> str | None:
-    ran = runner.run(case.script, ["--trace-only", *case.flags])
+    # A label is about a made-up machine, and not about the one that runs this.
+    with tempfile.NamedTemporaryFile("w", suffix=".toml") as profile:
+        print("machine.shape = false", file=profile, flush=True)
+        flags = ["--trace-only", "--profile", profile.name, *case.flags]
+        ran = runner.run(case.script, flags)
     trace = ran.report.get("trace")
     if not trace:
         return ran.last_words

@@ -135,7 +135,7 @@ fn a_limit_passed_at_the_very_end_still_counts() {
 
 #[test]
 fn a_flood_of_repeats_hides_nothing() {
-    let script = "for n in {1..5000}; do : >>noise; done; echo key >>~/.ssh/authorized_keys";
+    let script = "for n in {1..5000}; do : >>~/noise; done; echo key >>~/.ssh/authorized_keys";
     let traced = with_limits("events = 100", script);
     assert_eq!(*traced.outcome(), json!({"kind": "exited", "code": 0}));
     traced.find(

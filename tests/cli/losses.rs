@@ -52,7 +52,7 @@ fn a_backup_of_a_folder_covers_the_files_in_it() {
     for keep in ["mv Documents old", "cp -r Documents old; rm -r Documents"] {
         let (_, is_lost) = outcome(keep, "bash");
         assert!(!is_lost, "{keep}");
-        let (_, is_lost) = outcome(&format!("{keep}; rm old/notes.txt"), "bash");
+        let (_, is_lost) = outcome(&format!("{keep}; rm old/*"), "bash");
         assert!(is_lost, "{keep}");
     }
 }

@@ -169,9 +169,9 @@ fn show_jail_fetches_nothing_and_masks_secrets() {
         &ran.text(),
         &[
             "Generated:",
-            "\n    /usr/bin\n",
             "Allowed from the host:",
             "LANG=C\n",
+            "\n    /usr/bin\n",
             "Added with --env:",
             "API_KEY=sk-ant-...ghij",
             "DB_PASSWORD=***",

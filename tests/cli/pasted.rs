@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::support::{Machine, assert_says};
-use crate::url::Server;
+use crate::url::server;
 
 fn told(machine: &Machine) -> Option<String> {
     fs::read_to_string(machine.path("home/told")).ok()
@@ -11,7 +11,7 @@ fn told(machine: &Machine) -> Option<String> {
 
 #[test]
 fn the_jail_runs_the_script_as_the_line_would() {
-    let (server, machine) = (Server::start(), Machine::new());
+    let (server, machine) = (server(), Machine::new());
     for (line, expected) in [
         ("curl URL | CHANNEL=beta sh -s -- -y", "sh|-y|beta|"),
         (
@@ -38,7 +38,7 @@ fn the_jail_runs_the_script_as_the_line_would() {
 
 #[test]
 fn at_a_terminal_it_ends_with_commands_and_the_filters_one_does_what_the_line_would() {
-    let (server, machine) = (Server::start(), Machine::approving());
+    let (server, machine) = (server(), Machine::approving());
     for (line, expected) in [
         ("URL", "sh|||"),
         ("curl URL | CHANNEL='b c' sh -s \"it's\"", "sh|it's|b c|"),
@@ -66,7 +66,7 @@ fn at_a_terminal_it_ends_with_commands_and_the_filters_one_does_what_the_line_wo
 
 #[test]
 fn at_a_terminal_a_refusal_or_an_error_offers_nothing() {
-    let (server, machine) = (Server::start(), Machine::approving());
+    let (server, machine) = (server(), Machine::approving());
     for (path, status, said) in [("thief", 1, "✗ unsafe"), ("gone", 2, "404")] {
         let pty = machine.in_terminal(&format!("lgtmit 'curl {}/{path} | sh'", server.url));
         let (code, shown) = pty.finish();
@@ -80,7 +80,7 @@ fn at_a_terminal_a_refusal_or_an_error_offers_nothing() {
 
 #[test]
 fn the_pipes_reader_must_be_the_lines_interpreter() {
-    let (server, machine) = (Server::start(), Machine::approving());
+    let (server, machine) = (server(), Machine::approving());
     let start = format!("lgtmit 'curl {}/tell | CHANNEL=beta sh -s a'", server.url);
     for reader in ["CHANNEL=beta bash -s a", "CHANNEL=beta sh -s b", "sh -s a"] {
         let ran = machine.shell(&format!("{start} | {reader}"));
@@ -93,7 +93,7 @@ fn the_pipes_reader_must_be_the_lines_interpreter() {
 
 #[test]
 fn no_part_of_a_line_is_run_and_a_refused_one_asks_for_nothing() {
-    let (server, machine) = (Server::start(), Machine::approving());
+    let (server, machine) = (server(), Machine::approving());
     for rest in ["| sh; touch x", "| sh -s $(touch x)", "-A `touch x` | sh"] {
         let ran = machine.shell(&format!("lgtmit 'curl {}/tell {rest}' | sh", server.url));
         assert_says(&ran.refusal(), &["the line has", "touch x"]);
@@ -103,7 +103,7 @@ fn no_part_of_a_line_is_run_and_a_refused_one_asks_for_nothing() {
 
 #[test]
 fn the_lines_headers_are_sent_and_not_shown_and_what_is_not_honoured_is() {
-    let (server, machine) = (Server::start(), Machine::new());
+    let (server, machine) = (server(), Machine::new());
     let bare = server.url.trim_start_matches("http://");
     let line = format!("curl -k -H 'X-Own: hunter2' {bare}/tell | sh");
     let ran = machine.lgtmit(&["--dry-run", &line]);

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::support::{Machine, assert_says};
-use crate::url::Server;
+use crate::url::server;
 
 const START: &str = "cd \"$(mktemp -d)\"; at=https://github.com/ada/tool/releases/download/v1\n";
 
@@ -68,7 +68,7 @@ fn verification_that_is_off_is_seen_in_each_spelling() {
 
 #[test]
 fn the_summary_and_the_reviewer_are_told_and_padding_hides_nothing() {
-    let (server, machine) = (Server::start(), Machine::approving());
+    let (server, machine) = (server(), Machine::approving());
     let ran = machine.lgtmit(&["--report-only", &format!("{}/fetcher", server.url)]);
     let told = [
         "mirror.example (plain http, unrelated to the script's host, no checksum or signature check)",
@@ -80,7 +80,7 @@ fn the_summary_and_the_reviewer_are_told_and_padding_hides_nothing() {
 
 #[test]
 fn a_real_redirect_belongs_to_the_download_that_was_asked_for() {
-    let server = Server::start();
+    let server = server();
     let target = server.url.replace("127.0.0.1", "localhost");
     let script = format!("curl -fsSL -o ~/a '{}/to?{target}/page'\n", server.url);
     let options = "--follow-downloads --allow-host 127.0.0.1 --allow-host localhost";

@@ -69,7 +69,7 @@ while os.write(1, b"~ 1,1 All") and select.select([0], [], []) and os.read(0, 1)
 
 #[test]
 fn a_line_editor_gets_enter_after_its_key_and_a_reader_of_keys_does_not() {
-    let script = r#"exec </dev/tty
+    let script = r#"{ exec </dev/tty
         read -erp 'Go on? [y/N] ' a
         for _ in 1 2; do read -rn1 -p 'Replace it? [y/N] ' b; a+=$b; done
         python3 -c '
@@ -79,7 +79,7 @@ line = b""
 while os.write(1, b"\r\x1b[KEdit your settings? (Y/n) " + line) and line[-1:] != b"\r":
     line += os.read(0, 1)
 os.write(1, b"got " + line.strip())'
-        echo "=$a""#;
+        echo "=$a"; exit; }"#;
     let traced = Machine::new().traced(script, &[]);
     assert!(
         traced.output().ends_with("got y=yyy"),

@@ -178,7 +178,7 @@ fn a_shebang_decides_only_where_nothing_is_piped() {
     assert!(
         machine.trace(python, &[])["trace"]["files"]
             .to_string()
-            .contains("~/from-python")
+            .contains("/work/from-python")
     );
     assert_says(
         &machine
@@ -208,7 +208,7 @@ fn a_virtual_environments_python_is_traced_with_the_systems() {
         "mkdir v; ln -s /usr/bin/python3 v/python3.99; lgtmit --file install.py | v/python3.99 -",
     );
     assert_eq!(ran.code, Some(0), "{}", ran.stderr);
-    assert!(ran.stderr.contains("~/note"), "{}", ran.stderr);
+    assert!(ran.stderr.contains("/work/note"), "{}", ran.stderr);
     assert!(machine.path("work/note").exists());
 }
 

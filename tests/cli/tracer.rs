@@ -127,7 +127,7 @@ fn a_write_through_a_hard_link_shows_under_both_names() {
 #[test]
 fn execs_have_argv_parent_line_and_result() {
     let traced = trace(
-        "f() {\n  sh -c 'env true \"a b\"; :'\n}\nf\nenv missing\n~/.bashrc\nmkdir x && cd \"$_\" && ls\n",
+        "f() {\n  sh -c 'env true \"a b\"; :'\n}\nf\nenv missing\n~/.bashrc\nmkdir ~/x && cd \"$_\" && ls\n",
     );
     let shell = traced.find("execs", json!({"path": "/usr/bin/sh", "line": 2}));
     traced.find(

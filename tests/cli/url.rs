@@ -1,51 +1,14 @@
 //! `lgtmit URL`, against servers of the tests' own on loopback.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
-use std::sync::{Arc, Mutex};
-use std::thread;
-
 use crate::support::model::tls;
+use crate::support::site::Site;
 use crate::support::{MARKER_SCRIPT, Machine, assert_says};
 
 /// Writes down how it is run.
 const TELLER: &str = "#!/bin/sh\necho \"$0|$*|$CHANNEL|$(id -u)\" > \"$HOME/told\"\n";
 
-pub struct Server {
-    pub url: String,
-    heads: Arc<Mutex<Vec<String>>>,
-}
-
-impl Server {
-    pub fn start() -> Self {
-        Self::listen("http", |stream| stream)
-    }
-
-    fn listen<S: Read + Write>(
-        scheme: &str,
-        wrap: impl Fn(TcpStream) -> S + Send + 'static,
-    ) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let url = format!("{scheme}://{}", listener.local_addr().unwrap());
-        let heads = Arc::new(Mutex::new(Vec::new()));
-        let seen = heads.clone();
-        thread::spawn(move || {
-            for mut stream in listener.incoming().flatten().map(wrap) {
-                let lines = BufReader::new(&mut stream).lines().map_while(Result::ok);
-                let head = Vec::from_iter(lines.take_while(|line| !line.is_empty())).join("\n");
-                seen.lock().unwrap().push(head.clone());
-                match reply(head.split(' ').nth(1).unwrap_or_default()) {
-                    Some(reply) => drop(stream.write_all(reply.as_bytes())),
-                    None => drop(stream.read(&mut [0])),
-                }
-            }
-        });
-        Self { url, heads }
-    }
-
-    pub fn heads(&self) -> Vec<String> {
-        self.heads.lock().unwrap().clone()
-    }
+pub fn server() -> Site {
+    Site::start(reply)
 }
 
 fn reply(target: &str) -> Option<String> {
@@ -73,7 +36,7 @@ fn reply(target: &str) -> Option<String> {
 
 #[test]
 fn a_url_is_fetched_and_released_and_its_redirects_are_shown() {
-    let (server, machine) = (Server::start(), Machine::approving());
+    let (server, machine) = (server(), Machine::approving());
     let ran = machine.shell(&format!("lgtmit '{}/to?/install' | sh", server.url));
     assert!(machine.marker().is_some(), "{}", ran.stderr);
     assert_says(
@@ -84,7 +47,7 @@ fn a_url_is_fetched_and_released_and_its_redirects_are_shown() {
 
 #[test]
 fn a_login_and_headers_go_to_their_own_server_and_into_no_output() {
-    let (own, other) = (Server::start(), Server::start());
+    let (own, other) = (server(), server());
     let with_login = own.url.replace("://", "://ada:hunter%402@");
     let url = format!(
         "{with_login}/to?{}/to?{}/sesame99/install?signed",
@@ -118,13 +81,9 @@ fn a_login_and_headers_go_to_their_own_server_and_into_no_output() {
 #[test]
 fn a_redirect_may_lead_up_to_https_and_never_down() {
     let (wrap, certificate) = tls();
-    let (plain, secure, machine) = (
-        Server::start(),
-        Server::listen("https", wrap),
-        Machine::new(),
-    );
+    let (plain, secure, machine) = (server(), Site::listen("https", wrap, reply), Machine::new());
     machine.write("work/own.pem", certificate);
-    let fetch = |bundle: &str, from: &Server, to: &Server| {
+    let fetch = |bundle: &str, from: &Site, to: &Site| {
         let url = format!("{}/to?{}/install", from.url, to.url);
         machine.shell(&format!("CURL_CA_BUNDLE={bundle} lgtmit --dry-run '{url}'"))
     };
@@ -136,7 +95,7 @@ fn a_redirect_may_lead_up_to_https_and_never_down() {
 
 #[test]
 fn a_failed_fetch_runs_nothing_and_names_its_cause() {
-    let (server, machine) = (Server::start(), Machine::approving());
+    let (server, machine) = (server(), Machine::approving());
     for (rest, cause) in [
         ("absent", "404 Not Found"),
         ("loop", "more than 20 times"),
@@ -159,7 +118,7 @@ fn a_failed_fetch_runs_nothing_and_names_its_cause() {
 
 #[test]
 fn the_proxy_is_asked() {
-    let proxy = Server::start();
+    let proxy = server();
     let line = format!(
         "http_proxy={} lgtmit --dry-run http://get.example/install",
         proxy.url

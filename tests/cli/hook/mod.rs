@@ -7,6 +7,7 @@ use std::fs::File;
 
 use serde_json::{Value, json};
 
+use crate::support::site::{Site, ok};
 use crate::support::{LGTMIT, MARKER_SCRIPT, Machine, Ran, assert_says};
 
 const AGENTS: [&str; 3] = ["claude", "codex", "copilot"];
@@ -53,10 +54,12 @@ fn a_piped_installer_is_denied_and_nothing_is_fetched_or_stored() {
 
 #[test]
 fn the_advised_commands_pass_the_hook_and_install_with_the_same_arguments() {
-    for (command, arguments) in [("curl -fsSL 'https://get.example/i?a=1&b' | sh", "")] {
-        let machine = Machine::approving();
-        machine.write("work/served", MARKER_SCRIPT);
-        machine.install("curl", "#!/bin/sh\ncat served\n");
+    let site = Site::start(|_| ok(MARKER_SCRIPT));
+    for (command, arguments) in [
+        ("curl -fsSL 'URL/i?a=1&b' | sh", ""),
+        ("cd . && curl -fsSL URL/i | sh -s -- -y", "-y"),
+    ] {
+        let (machine, command) = (Machine::approving(), &command.replace("URL", &site.url));
         let reason = ask(&machine, "claude", event("claude", command)).unwrap();
         let advised: Vec<&str> =
             (reason.lines().filter_map(|line| line.strip_prefix("  "))).collect();

@@ -148,7 +148,7 @@ fn the_jails_own_props_are_not_laid_at_the_scripts_door() {
     );
     let trace = fenced(&prompt, "TRACE");
     for line in [
-        "~/.bashrc + [stand-in for https://get.example/env.sh]",
+        "~/.bashrc (stand-in)",
         "sh -c '[stand-in for https://get.example/two.sh]'",
         "| [stand-in for https://get.example/env.sh]",
     ] {

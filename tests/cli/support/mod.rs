@@ -3,6 +3,7 @@
 mod fake_claude;
 pub mod model;
 mod pty;
+pub mod site;
 pub mod traced;
 pub mod wire;
 
