@@ -10,9 +10,10 @@ use std::io;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
+use nix::errno::Errno;
 use nix::unistd::symlinkat;
 
-use crate::wire::{MIRROR, mirror};
+use crate::wire::{MIRROR, Plan, mirror};
 
 /// A larger file is not copied; the attempt to change it fails and is recorded all the same.
 const LARGEST_COPY: u64 = 64 << 20;
@@ -35,14 +36,36 @@ pub fn is_untouched(path: &Path) -> bool {
 }
 
 impl Layers {
-    pub fn new(roots: &[PathBuf]) -> io::Result<Self> {
+    pub fn new(plan: &Plan) -> io::Result<Self> {
         let mut layers = Self {
-            roots: roots.to_vec(),
+            roots: plan.layered.clone(),
             filled: HashSet::new(),
         };
-        for root in roots {
+        for root in &plan.layered {
             fs::create_dir_all(root)?;
             layers.fill(root)?;
+        }
+        for own in plan
+            .own
+            .keys()
+            .filter(|own| plan.layered.iter().any(|it| own.starts_with(it)))
+        {
+            let mut way: Vec<&Path> = own.ancestors().skip(1).collect();
+            way.retain(|folder| layers.contains(folder) && !layers.filled.contains(*folder));
+            // Furniture starts empty. Any other folder is still a link, or was made to hold `own`.
+            for folder in way
+                .into_iter()
+                .rev()
+                .take_while(|it| !plan.seeds.contains_key(*it))
+            {
+                match is_untouched(folder) {
+                    true => layers.copy_up(folder)?,
+                    false => layers.fill(folder)?,
+                }
+            }
+            if is_untouched(own) {
+                fs::remove_file(own)?;
+            }
         }
         Ok(layers)
     }
@@ -66,7 +89,10 @@ impl Layers {
             .open(folder)?;
         for entry in fs::read_dir(mirror(folder))? {
             let entry = entry?;
-            symlinkat(&entry.path(), &here, entry.file_name().as_os_str())?;
+            match symlinkat(&entry.path(), &here, entry.file_name().as_os_str()) {
+                Ok(()) | Err(Errno::EEXIST) => {}
+                Err(errno) => return Err(errno.into()),
+            }
         }
         self.filled.insert(folder.to_owned());
         Ok(())

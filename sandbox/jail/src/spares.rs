@@ -19,12 +19,13 @@ fn is_empty(folder: &Path) -> bool {
 }
 
 impl Spares {
+    pub fn names() -> impl Iterator<Item = PathBuf> {
+        (0..COUNT).map(|number| format!("/.spare{number}").into())
+    }
+
     pub fn new() -> io::Result<Self> {
-        let make = |number| {
-            let path = PathBuf::from(format!("/.spare{number}"));
-            fs::create_dir(&path).map(|()| (path, None))
-        };
-        (0..COUNT).map(make).collect::<io::Result<_>>().map(Self)
+        let make = |path| fs::create_dir(&path).map(|()| (path, None));
+        Self::names().map(make).collect::<io::Result<_>>().map(Self)
     }
 
     /// Where they are now.

@@ -43,6 +43,8 @@ pub struct Furnishings {
     /// Each read of one is reported as [`Opened`].
     pub decoy_files: Vec<DecoyFile>,
     pub decoy_variables: Vec<(String, String)>,
+    /// Pieces of the decoys that no other text has.
+    pub secrets: Vec<Vec<u8>>,
     /// The one certificate in the jail's trust store.
     pub authority_pem: String,
 }

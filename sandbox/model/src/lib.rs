@@ -5,6 +5,7 @@
 mod asked;
 pub mod boundary;
 pub mod command;
+mod kept;
 pub mod outline;
 pub mod profile;
 mod real;
@@ -15,6 +16,7 @@ mod untrusted;
 pub mod wire;
 
 pub use asked::{Answerer, Asked};
+pub use kept::{Chown, Keep, Kept};
 pub use profile::Profile;
 pub use real::{OnProgress, Progress, Real};
 pub use run::{Description, Error, Feed, Follow, Options, Ran, Run};

@@ -38,6 +38,8 @@ pub struct Options {
     pub real: Option<crate::Real>,
     /// What to show of this machine. With none, the jail is a made-up one.
     pub shape: Option<Shape>,
+    /// Leave the files on disk. The trace then has no `changes`.
+    pub keep: Option<crate::Keep>,
 }
 
 /// The outputs of a run, beyond [`Trace`], which cannot grow.
@@ -48,6 +50,8 @@ pub struct Ran {
     pub given: BTreeMap<PathBuf, Seed>,
     /// The machine's links that were shown, and where each leads, as a trace spells them.
     pub links: Vec<(Untrusted, Untrusted)>,
+    /// Empty without [`Options::keep`].
+    pub kept: crate::Kept,
 }
 
 /// How the interpreter is given the script. Unless that is its input, the terminal is.

@@ -55,6 +55,7 @@ impl World for Imitation {
         Furnishings {
             decoy_files: self.decoys.files(),
             decoy_variables: self.decoys.variables(),
+            secrets: self.decoys.secrets(),
             authority_pem: self.sinkhole.authority_pem(),
         }
     }

@@ -68,7 +68,7 @@ fn run(channel: UnixStream, events: &mut Sender, is_stand_in: IsStandIn) -> Resu
         plan.seeds.insert(Feed::FILE.into(), file);
     }
 
-    let mut layers = Layers::new(&plan.layered)?;
+    let mut layers = Layers::new(&plan)?;
     let baseline = furnish::furnish(&plan, &mut layers)?;
     let mut spares = Spares::new()?;
     let terminal = Terminal::open()?;
@@ -122,6 +122,8 @@ fn run(channel: UnixStream, events: &mut Sender, is_stand_in: IsStandIn) -> Resu
         questions,
     });
     events.flush();
-    collect::collect(&plan, &baseline, &layers, &spares, events, is_stand_in);
+    if !plan.keeps {
+        collect::collect(&plan, &baseline, &layers, &spares, events, is_stand_in);
+    }
     Ok(())
 }

@@ -24,12 +24,12 @@ pub struct Launcher {
     /// `None` where it is not installed.
     program: Option<PathBuf>,
     arguments: Vec<String>,
-    host_user: Option<u32>,
+    pub host_user: Option<u32>,
     copies_binary: bool,
 }
 
 impl Launcher {
-    pub fn new(layout: &Layout, account: &Account) -> Result<Self, Error> {
+    pub fn new(layout: &Layout, account: &Account, tree: Option<&Path>) -> Result<Self, Error> {
         let host_user = weaker_host_user()?;
         let binary = std::env::current_exe()
             .ok()
@@ -38,7 +38,7 @@ impl Launcher {
             .map_or(Binary::Copied(BINARY_DESCRIPTOR), Binary::Bound);
         Ok(Self {
             program: find_bwrap(),
-            arguments: layout.arguments(account, &binary),
+            arguments: layout.arguments(account, &binary, tree),
             host_user,
             copies_binary: matches!(binary, Binary::Copied(_)),
         })

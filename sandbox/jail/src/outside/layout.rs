@@ -5,6 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::account::Account;
+use super::keeping::in_tree;
 use crate::profile::Mounts;
 use crate::wire::{BINARY, MIRROR};
 
@@ -78,6 +79,11 @@ impl Layout {
         }
     }
 
+    /// The read-only mounts, and the links that stand for others.
+    pub fn of_the_host(&self) -> impl Iterator<Item = &PathBuf> {
+        (self.read_only.iter()).chain(self.links.iter().map(|(link, _)| link))
+    }
+
     fn host_mount_over(&self, path: &Path) -> Option<&PathBuf> {
         self.read_only.iter().find(|mount| path.starts_with(mount))
     }
@@ -125,8 +131,13 @@ impl Layout {
     }
 
     /// Every word is fixed, a number or an absolute path, so none can pass for an option. The
-    /// script's arguments and variables never come near bwrap.
-    pub fn arguments(&self, account: &Account, binary: &Binary) -> Vec<String> {
+    /// script's arguments and variables never come near bwrap. `tree` takes the place of memory.
+    pub fn arguments(
+        &self,
+        account: &Account,
+        binary: &Binary,
+        tree: Option<&Path>,
+    ) -> Vec<String> {
         let mut words: Vec<String> = Vec::new();
         let mut add = |more: &[&str]| words.extend(more.iter().map(|&word| word.to_owned()));
         let text = |path: &Path| path.to_string_lossy().into_owned();
@@ -148,6 +159,9 @@ impl Layout {
             "--as-pid-1",
             "--clearenv",
         ]);
+        if let Some(tree) = tree {
+            add(&["--bind", &text(tree), "/"]);
+        }
         for path in &self.read_only {
             add(&["--ro-bind", &text(path), &text(path)]);
             // The whole mount is mirrored, as programs find their files relative to themselves.
@@ -170,7 +184,10 @@ impl Layout {
             add(&["--symlink", &text(&target), &text(path)]);
         }
         for cover in self.covers() {
-            add(&["--tmpfs", &text(cover)]);
+            match tree {
+                Some(tree) => add(&["--bind", &text(&in_tree(tree, cover)), &text(cover)]),
+                None => add(&["--tmpfs", &text(cover)]),
+            }
         }
         add(&["--proc", "/proc", "--dev", "/dev"]);
         // These list the user's kernel keys and the boot options, whatever the namespace.

@@ -2,6 +2,7 @@
 
 mod account;
 mod environment;
+mod keeping;
 mod launch;
 mod layout;
 mod links;
@@ -18,6 +19,7 @@ use std::time::{Duration, Instant};
 use lgtmit_model::Ran;
 
 use self::account::Account;
+use self::keeping::Keeping;
 use self::launch::Launcher;
 use self::layout::Layout;
 use self::questions::Questions;
@@ -58,10 +60,11 @@ impl<'a> Jail<'a> {
                 profile: run.profile,
                 layout: &layout,
                 home: &account.home,
+                own: options.keep.as_ref().map(|keep| &keep.own),
                 search_path: &environment::search_path(run, shape),
             })?,
         };
-        let launcher = Launcher::new(&layout, &account)?;
+        let launcher = Launcher::new(&layout, &account, options.keep.as_ref().map(|it| &*it.tree))?;
         Ok(Self {
             run,
             options,
@@ -90,16 +93,21 @@ impl<'a> Jail<'a> {
     /// Runs the script and blocks until the run has ended.
     pub fn trace(self, mut world: impl World) -> Result<Ran, Error> {
         let run = self.run;
-        let planned = self.plan(&world.furnishings());
+        let mut planned = self.plan(&world.furnishings());
+        let host_user = self.launcher.host_user;
+        let keeping = (self.options.keep.as_ref())
+            .map(|keep| Keeping::prepare(&keep.tree, &self.layout, host_user, &planned.plan))
+            .transpose()?;
         let (mut jail, channel) = self.launcher.start(&planned.plan, run.script)?;
 
-        let mut recorder = Recorder::new(run.profile.limits);
+        let mut recorder = Recorder::new(run.profile.limits, keeping.is_some());
         if !listen(
             Receiver::new(channel, TICK)?,
             run,
             self.options,
             &mut world,
             &mut recorder,
+            keeping,
         )? {
             let error = jail.diagnose();
             if !recorder.has_started() || recorder.limit().is_none() {
@@ -109,6 +117,7 @@ impl<'a> Jail<'a> {
             recorder.record(Event::Gap(Gap::new(GapKind::Unreadable, message)), 0);
         }
         drop(jail);
+        planned.kept.chowns = std::mem::take(&mut recorder.chowns);
         recorder.rename_decoys(&planned.decoys);
         Ok(planned.finish(Trace {
             started_as_root: run.sudo || self.account.id == 0,
@@ -125,6 +134,7 @@ fn listen(
     options: &Options,
     world: &mut impl World,
     recorder: &mut Recorder,
+    mut keeping: Option<Keeping<'_>>,
 ) -> Result<bool, Error> {
     let allowed = Duration::from_secs(run.profile.limits.time_seconds);
     let started = Instant::now();
@@ -175,6 +185,7 @@ fn listen(
         if let Some(limit) = late
             .then_some(Limit::Time)
             .or_else(|| world.limit_reached())
+            .or_else(|| keeping.as_mut()?.limit_reached())
         {
             recorder.reach(limit);
         }

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use lgtmit_model::Ran;
+use lgtmit_model::{Kept, Ran};
 
 use super::seeds::Furniture;
 use super::tree::Tree;
-use super::{Jail, environment};
+use super::{Jail, environment, keeping};
 use crate::boundary::Furnishings;
 use crate::trace::{Gap, GapKind};
 use crate::tracer::shown;
@@ -18,6 +18,7 @@ pub struct Planned {
     pub plan: Plan,
     /// The world's name for each decoy, by the trace's. They differ behind a link.
     pub decoys: HashMap<String, String>,
+    pub kept: Kept,
     links: Vec<(Untrusted, Untrusted)>,
     gaps: Vec<Gap>,
 }
@@ -38,8 +39,18 @@ impl Jail<'_> {
             shape,
             layout,
             account,
+            is_real: self.options.real.is_some(),
         };
         let decoys = furniture.add_to(&mut tree, furnishings);
+        let keep = self.options.keep.as_ref();
+        if let Some(keep) = keep.filter(|keep| !keep.own.is_empty()) {
+            let is_free = |path: &Path| {
+                keeping::in_tree(&keep.tree, path)
+                    .symlink_metadata()
+                    .is_err()
+            };
+            (tree.seeds).retain(|path, seed| matches!(seed, Seed::Folder { .. }) || is_free(path));
+        }
         let home = tree.resolve("~").unwrap_or_else(|| account.home.clone());
 
         let mut gaps = survey.gaps.clone();
@@ -86,11 +97,18 @@ impl Jail<'_> {
             }
         }
         let variables = environment::variables(run, shape, account, furnishings);
-        let own = ["/", "/dev"].map(PathBuf::from);
+        let in_memory = layout
+            .covers()
+            .cloned()
+            .chain(["/".into()])
+            .filter(|_| keep.is_none());
         Planned {
             decoys: (decoys.into_iter())
                 .map(|(place, name)| (shown(&place, &home).raw().to_owned(), name))
                 .collect(),
+            kept: keep.map_or_else(Kept::default, |_| {
+                keeping::account_of(&account.name, layout, furnishings)
+            }),
             links,
             gaps,
             plan: Plan {
@@ -106,10 +124,16 @@ impl Jail<'_> {
                 writable,
                 layered: layout.layered.clone(),
                 read_only: layout.read_only.clone(),
-                file_systems: layout.covers().cloned().chain(own).collect(),
+                file_systems: in_memory.chain(["/dev".into()]).collect(),
                 watch: run.profile.system.watch.clone(),
                 seeds: tree.seeds,
                 owners,
+                keeps: keep.is_some(),
+                own: keep
+                    .iter()
+                    .flat_map(|it| &it.own)
+                    .map(|it| (it.clone(), ()))
+                    .collect(),
             },
         }
     }
@@ -123,6 +147,7 @@ impl Planned {
             trace,
             given: self.plan.seeds,
             links: self.links,
+            kept: self.kept,
         }
     }
 }

@@ -4,6 +4,7 @@ use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, Hash, RandomState};
 
+use lgtmit_model::Chown;
 use lgtmit_model::command::{among, program_name};
 
 use super::reconcile::reconcile;
@@ -15,6 +16,8 @@ use crate::{Trace, Untrusted};
 
 /// What the events may weigh together, however few they are. Long arguments reach this first.
 const EVENT_BYTES: usize = 24 << 20;
+/// The same, where the files are kept, and may be those of a whole toolchain.
+const KEPT_EVENT_BYTES: usize = 512 << 20;
 /// What is still taken in between that limit and the end of the run.
 const LATE_BYTES: usize = 4 << 20;
 /// What one argument costs in memory beyond its text.
@@ -23,10 +26,12 @@ const ARGUMENT_BYTES: usize = 48;
 pub struct Recorder {
     trace: Trace,
     opened: Vec<Opened>,
+    pub chowns: Vec<Chown>,
     limits: Limits,
     limit: Option<Limit>,
     events: u64,
     bytes: usize,
+    most_bytes: usize,
     /// Keyed at random, so that a script cannot make two events look like repeats.
     hasher: RandomState,
     seen: HashSet<u64>,
@@ -34,10 +39,12 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn new(limits: Limits) -> Self {
+    pub fn new(limits: Limits, keeps: bool) -> Self {
         Self {
             trace: Trace::default(),
             opened: Vec::new(),
+            chowns: Vec::new(),
+            most_bytes: if keeps { KEPT_EVENT_BYTES } else { EVENT_BYTES },
             limits,
             limit: None,
             events: 0,
@@ -65,7 +72,7 @@ impl Recorder {
     pub fn record(&mut self, event: Event, mut bytes: usize) {
         // Stopping takes a moment. By now the run is blocked, and its outcome says why.
         let is_last = matches!(event, Event::Ended { .. } | Event::Change(_));
-        if self.bytes > EVENT_BYTES + LATE_BYTES && !is_last || self.is_repeat(&event) {
+        if self.bytes > self.most_bytes + LATE_BYTES && !is_last || self.is_repeat(&event) {
             return;
         }
         let trace = &mut self.trace;
@@ -85,6 +92,7 @@ impl Recorder {
                 trace.execs.push(exec);
             }
             Event::File(file) => trace.files.push(file),
+            Event::Chown(chown) => self.chowns.push(chown),
             Event::Read(read) => trace.reads.push(read),
             Event::DecoyRead {
                 path,
@@ -111,7 +119,7 @@ impl Recorder {
         }
         self.events += 1;
         self.bytes += bytes;
-        if self.events > self.limits.events || self.bytes > EVENT_BYTES {
+        if self.events > self.limits.events || self.bytes > self.most_bytes {
             self.reach(Limit::Events);
         }
     }

@@ -11,10 +11,11 @@ use super::links::expand;
 use super::tree::{Rank, Tree};
 use crate::Profile;
 use crate::boundary::Furnishings;
-use crate::wire::{BINARY, LINE_HOOK, OWN_FOLDER, Seed, StandsFor, TRUST_STORE, USER_ID};
+use crate::wire::{
+    BINARY, CRON_TABLES, LINE_HOOK, OWN_FOLDER, REAL_RUN, Seed, StandsFor, TRUST_STORE, USER_ID,
+};
 
 pub const HOST_NAME: &str = "workstation";
-const CRONTABS: &str = "/var/spool/cron/crontabs";
 /// Where other distributions' clients look for the trust store.
 const OTHER_TRUST_STORES: [&str; 4] = [
     "/etc/ssl/cert.pem",
@@ -28,6 +29,8 @@ pub struct Furniture<'a> {
     pub shape: Option<&'a Shape>,
     pub layout: &'a Layout,
     pub account: &'a Account,
+    /// Whether what the run leaves will be applied.
+    pub is_real: bool,
 }
 
 impl Furniture<'_> {
@@ -45,6 +48,9 @@ impl Furniture<'_> {
         }
         let hook = file(include_str!("lines.bash"), StandsFor::Nothing);
         tree.add(LINE_HOOK, hook, Rank::Stays);
+        if self.is_real {
+            tree.add(REAL_RUN, file("", StandsFor::Nothing), Rank::Stays);
+        }
         self.simulated_programs(tree);
 
         let mut decoys = HashMap::new();
@@ -94,7 +100,7 @@ impl Furniture<'_> {
         for folder in &self.profile.system.folders {
             tree.add(folder, plain(), self.rank(folder, Rank::Fills));
         }
-        for folder in ["/tmp", "/var/tmp", "/run/lock", CRONTABS] {
+        for folder in ["/tmp", "/var/tmp", "/run/lock", CRON_TABLES] {
             tree.add(folder, Seed::Folder { mode: 0o1777 }, Rank::Stays);
         }
         tree.add("/var/run", link("/run"), Rank::Fills);
@@ -118,7 +124,7 @@ impl Furniture<'_> {
             tree.add(path, seed, rank);
         }
         if self.shape.is_some_and(|shape| shape.crontab) {
-            let table = format!("{CRONTABS}/{}", self.account.name);
+            let table = format!("{CRON_TABLES}/{}", self.account.name);
             let seed = file(placeholder::line(&table), StandsFor::Content);
             tree.add(table, seed, Rank::Stays);
         }

@@ -3,6 +3,7 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use lgtmit_model::Chown;
 use nix::errno::Errno;
 use nix::unistd::{AccessFlags, access};
 
@@ -213,7 +214,19 @@ impl Tracer<'_> {
         }
         Ok(match (allowed, detail) {
             (Err(errno), _) => self.answer_for_file(tracee, event, Action::fail(errno)),
-            (Ok(()), Detail::Owner(owner)) if place.exists && self.task(tracee).user == 0 => {
+            (Ok(()), Detail::Owner(owner, group))
+                if place.exists && self.task(tracee).user == 0 =>
+            {
+                if self.plan.keeps {
+                    let [user, group] = [owner, group].map(|id| (id != u32::MAX).then_some(id));
+                    let (path, seq) = (event.path.clone(), event.origin.seq);
+                    self.events.send(&Event::Chown(Chown {
+                        path,
+                        seq,
+                        user,
+                        group,
+                    }));
+                }
                 if owner != u32::MAX {
                     self.chowned.insert(unmirror(&place.path), owner);
                 }

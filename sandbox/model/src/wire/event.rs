@@ -25,6 +25,8 @@ pub enum Event {
     Questions,
     Exec(Exec),
     File(FileEvent),
+    /// Only where the files are kept.
+    Chown(crate::Chown),
     Read(Read),
     DecoyRead {
         path: String,

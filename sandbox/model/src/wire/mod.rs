@@ -17,6 +17,10 @@ pub const BINARY: &str = "/.lgtmit/lgtmit";
 pub const LINE_HOOK: &str = "/.lgtmit/lines.bash";
 /// There if the run's result will be applied, so that the managers may make nothing up.
 pub const REAL_RUN: &str = "/.lgtmit/real";
+/// In a real run, each package file that is installed gets a copy here, under its own name.
+pub const PACKAGES: &str = "/var/tmp/.packages";
+/// Where the simulated `crontab` keeps its tables.
+pub const CRON_TABLES: &str = "/var/spool/cron/crontabs";
 /// Holds the sinkhole's certificate, and no other.
 pub const TRUST_STORE: &str = "/etc/ssl/certs/ca-certificates.crt";
 /// Where the host's side of a layered folder is mounted, below its own path.

@@ -39,6 +39,11 @@ pub struct Plan {
     /// For each path of the machine's, whether the user can change it without sudo.
     #[serde(with = "raw::by_path")]
     pub owners: BTreeMap<PathBuf, bool>,
+    /// Whether the files are on disk, where they are counted and read from outside.
+    pub keeps: bool,
+    /// Paths that get no link to the host's entry.
+    #[serde(with = "raw::by_path")]
+    pub own: BTreeMap<PathBuf, ()>,
 }
 
 /// Something that is there before the script starts.

@@ -109,6 +109,17 @@ impl Decoys {
         self.planted.iter().filter_map(variable).collect()
     }
 
+    /// Each secret as it stands in its file. A key's own bytes do not, so its last full line does.
+    pub fn secrets(&self) -> Vec<Vec<u8>> {
+        let of = |Minted { text, secrets }: &Minted| {
+            let is_key = text.starts_with("-----BEGIN");
+            let line = text.lines().rev().nth(3).filter(|_| is_key);
+            let all = secrets.iter().cloned().chain(line.map(Into::into));
+            Vec::from_iter(all.filter(|secret| secret.len() >= 12))
+        };
+        self.planted.iter().flat_map(|it| of(&it.minted)).collect()
+    }
+
     /// Finds decoys in a connection's host, URL and headers, and in its whole `body`.
     pub fn inspect(&self, connection: &Connection, body: &[u8]) -> Vec<Carried> {
         let find = |place, bytes: &[u8]| {

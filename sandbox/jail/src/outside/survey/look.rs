@@ -80,10 +80,17 @@ impl<'a> Surveyor<'a> {
         matches!(self.found.sights.get(place), Some(Ok(sight)) if !sight.is_readable)
     }
 
+    fn is_own(&self, place: &Path) -> bool {
+        self.brief.own.is_some_and(|own| own.contains(place))
+    }
+
     fn look(&self, place: &Path) -> Result<Sight, Miss> {
         let is_among = |paths: &[PathBuf]| paths.iter().any(|it| it.as_os_str() == place);
         if JAILS_OWN.iter().any(|own| place.starts_with(own)) || is_among(&self.decoys) {
             return Err(Miss::Reserved);
+        }
+        if self.is_own(place) {
+            return Err(Miss::Absent);
         }
         if !self.watch.may_touch(place) {
             return Err(Miss::Hung);
@@ -131,7 +138,9 @@ impl<'a> Surveyor<'a> {
     /// Puts a placeholder in each folder that has entries which are not shown, or may have.
     pub fn stand_in_for_entries(&mut self) {
         let has_more = |folder: &Path| {
-            let is_shown = |entry: fs::DirEntry| self.found.seed(&entry.path()).is_some();
+            let is_shown = |entry: fs::DirEntry| {
+                self.found.seed(&entry.path()).is_some() || self.is_own(&entry.path())
+            };
             !self.watch.may_touch(folder)
                 || !fs::read_dir(folder).is_ok_and(|mut all| all.all(|it| it.is_ok_and(is_shown)))
         };

@@ -6,7 +6,7 @@
 mod look;
 mod reveal;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use lgtmit_model::Shape;
@@ -69,6 +69,8 @@ pub struct Brief<'a> {
     pub profile: &'a Profile,
     pub layout: &'a Layout,
     pub home: &'a Path,
+    /// What counts as absent.
+    pub own: Option<&'a BTreeSet<PathBuf>>,
     /// The script's PATH.
     pub search_path: &'a str,
 }

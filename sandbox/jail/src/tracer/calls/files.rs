@@ -82,10 +82,14 @@ pub fn table() -> Vec<Entry> {
             change(Chmod, at(a[0], a[1], follows(a[3])), Mode(a[2]))
         }),
         always(libc::SYS_fchown, |a| {
-            change(Chown, at(a[0], 0, true), Owner(a[1] as u32))
+            change(Chown, at(a[0], 0, true), Owner(a[1] as u32, a[2] as u32))
         }),
         always(libc::SYS_fchownat, |a| {
-            change(Chown, at(a[0], a[1], follows(a[4])), Owner(a[2] as u32))
+            change(
+                Chown,
+                at(a[0], a[1], follows(a[4])),
+                Owner(a[2] as u32, a[3] as u32),
+            )
         }),
         // `stat -c %U` and `ls -l`. Runtimes that ask for every field, on every file, run on.
         when(
@@ -164,10 +168,10 @@ pub fn older_calls() -> Vec<Entry> {
             change(Chmod, file(a[0]), Mode(a[1]))
         }),
         always(libc::SYS_chown, move |a| {
-            change(Chown, file(a[0]), Owner(a[1] as u32))
+            change(Chown, file(a[0]), Owner(a[1] as u32, a[2] as u32))
         }),
         always(libc::SYS_lchown, move |a| {
-            change(Chown, entry(a[0]), Owner(a[1] as u32))
+            change(Chown, entry(a[0]), Owner(a[1] as u32, a[2] as u32))
         }),
         when(libc::SYS_access, &[&[HasAny(1, libc::W_OK)]], move |a| {
             Call::MayWrite { at: file(a[0]) }

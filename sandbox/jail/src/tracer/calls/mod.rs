@@ -133,7 +133,8 @@ pub enum Detail {
     /// The address of a symbolic link's text.
     Target(u64),
     Mode(u64),
-    Owner(u32),
+    /// The user and the group. All ones leave one as it is.
+    Owner(u32, u32),
 }
 
 #[derive(Clone, Copy)]

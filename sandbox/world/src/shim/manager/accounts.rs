@@ -5,7 +5,7 @@ use std::fs;
 use lgtmit_model::command::among;
 use nix::unistd::{Gid, Group, Uid, User};
 
-use super::call::{Call, Status};
+use super::call::{Call, Status, is_real_run};
 use super::memory::append;
 
 pub fn add_user(call: &Call<'_>) -> Status {
@@ -33,7 +33,11 @@ pub fn add_user(call: &Call<'_>) -> Status {
         &format!("{name}:x:{id}:{}::{home}:{shell}", primary.unwrap_or(id)),
     );
     if call.has("-m --create-home") || call.name == "adduser" && !is_system {
+        let is_new = !std::path::Path::new(home).exists();
         let _ = fs::create_dir_all(home);
+        if is_new && is_real_run() {
+            let _ = std::os::unix::fs::chown(home, Some(id), primary.or(Some(id)));
+        }
     }
     primary.map_or_else(|| group(name, id), |_| Ok(0))
 }

@@ -8,15 +8,14 @@ use lgtmit_model::command::Crontab;
 use nix::unistd::{User, getuid};
 
 use super::call::{Call, Status};
-
-const SPOOL: &str = "/var/spool/cron/crontabs";
+use crate::wire::CRON_TABLES;
 
 pub fn crontab(call: &Call<'_>) -> Status {
     let caller = User::from_uid(getuid())?
         .map(|user| user.name)
         .unwrap_or_default();
     let user = call.text("-u").unwrap_or(&caller);
-    let table = Path::new(SPOOL).join(user.replace('/', "_"));
+    let table = Path::new(CRON_TABLES).join(user.replace('/', "_"));
     match call.crontab() {
         Some(Crontab::List | Crontab::Remove) if !table.exists() => {
             eprintln!("no crontab for {user}");

@@ -13,7 +13,7 @@ use super::call::{Call, Status, is_real_run, say};
 use super::memory::Fact;
 use crate::STAND_IN_MARK;
 use crate::stand_in::{VERSION, source_of};
-use crate::wire::BINARY;
+use crate::wire::{BINARY, PACKAGES};
 
 pub fn manage(call: &Call<'_>) -> Status {
     if let [only] = call.arguments
@@ -99,6 +99,11 @@ fn install(packages: &[&str]) -> Status {
         let mut start = Vec::new();
         if Path::new(package).is_file() {
             File::open(package)?.take(4096).read_to_end(&mut start)?;
+            // The script may clear it away before its end.
+            if let Some(name) = Path::new(package).file_name().filter(|_| is_real_run()) {
+                fs::create_dir_all(PACKAGES)?;
+                fs::copy(package, Path::new(PACKAGES).join(name))?;
+            }
         }
         // A package's own scripts run as it is installed, so this is a hand-over.
         let source = source_of(&start).or_else(|| package.parse().ok());

@@ -1,0 +1,154 @@
+//! The tree on disk of a run whose files are kept: its folders, its limits, and what in it is
+//! the jail's own.
+
+use std::fs;
+use std::io;
+use std::os::unix::fs::{MetadataExt, lchown};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use lgtmit_model::Kept;
+use nix::sys::statvfs::statvfs;
+
+use super::TICK;
+use super::layout::Layout;
+use crate::boundary::Furnishings;
+use crate::spares::Spares;
+use crate::trace::Limit;
+use crate::wire::{CRON_TABLES, MIRROR, OWN_FOLDER, Plan};
+
+/// What must stay free on the disk, unless less than twice this was.
+const FLOOR: u64 = 256 << 20;
+
+/// What a piece of the furniture takes, which does not count.
+const BLOCK: u64 = 4096;
+
+/// Bytes, and inodes.
+type Amount = [u64; 2];
+
+pub struct Keeping<'a> {
+    tree: &'a Path,
+    allowed: Amount,
+    floor: u64,
+    /// What the tree held when it was last counted, and what was then free on its disk.
+    counted: (Amount, Amount),
+    polled: Instant,
+}
+
+/// Where the tree holds a path of the jail's.
+pub fn in_tree(tree: &Path, path: &Path) -> PathBuf {
+    tree.components().chain(path.components().skip(1)).collect()
+}
+
+impl<'a> Keeping<'a> {
+    /// `host_user` is the jail's user, if that is not this one.
+    pub fn prepare(
+        tree: &'a Path,
+        layout: &Layout,
+        host_user: Option<u32>,
+        plan: &Plan,
+    ) -> io::Result<Self> {
+        let (limits, furniture) = (plan.limits, plan.seeds.len() as u64);
+        for cover in layout.covers() {
+            fs::create_dir_all(in_tree(tree, cover))?;
+        }
+        if let Some(private) = tree.parent().filter(|_| host_user.is_some()) {
+            // The top comes last: until then, nobody else can reach in.
+            walk(private, |path, _| lchown(path, host_user, host_user))?;
+            lchown(private, host_user, host_user)?;
+        }
+        let free = free(tree)?;
+        Ok(Self {
+            tree,
+            allowed: [
+                limits
+                    .disk_mib
+                    .saturating_mul(1 << 20)
+                    .saturating_add(furniture * BLOCK),
+                limits.inodes.saturating_add(furniture),
+            ],
+            floor: FLOOR.min(free[0] / 2),
+            counted: ([0, 0], free),
+            polled: Instant::now(),
+        })
+    }
+
+    /// Others use the disk too, so its free space only says when the tree is worth counting.
+    pub fn limit_reached(&mut self) -> Option<Limit> {
+        (self.polled.elapsed() >= TICK).then_some(())?;
+        self.polled = Instant::now();
+        let Some(free) = free(self.tree).ok().filter(|it| it[0] >= self.floor) else {
+            return Some(Limit::Disk);
+        };
+        let over = |used: Amount| (0..2).find(|&at| used[at] >= self.allowed[at].max(1));
+        let (held, was_free) = self.counted;
+        over([0, 1].map(|at| held[at] + was_free[at].saturating_sub(free[at])))?;
+        let mut held = [0, 0];
+        let counted = walk(self.tree, |path, status| {
+            if !(status.is_symlink() && path.read_link().is_ok_and(|it| it.starts_with(MIRROR))) {
+                held = [held[0] + status.blocks() * 512, held[1] + 1];
+            }
+            Ok(())
+        });
+        self.counted = (held, free);
+        // What cannot be measured is not known to be within its limit.
+        let reached = over(held).or(counted.is_err().then_some(0));
+        reached.map(|at| [Limit::Disk, Limit::Inodes][at])
+    }
+}
+
+fn free(tree: &Path) -> io::Result<Amount> {
+    let disk = statvfs(tree)?;
+    Ok([
+        disk.blocks_available() * disk.fragment_size(),
+        disk.files_available(),
+    ])
+}
+
+/// Visits all below `top`, which may be changing.
+fn walk(
+    top: &Path,
+    mut visit: impl FnMut(&Path, &fs::Metadata) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut folders = vec![top.to_owned()];
+    while let Some(folder) = folders.pop() {
+        let entries = match fs::read_dir(folder) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+            entries => entries?,
+        };
+        for (path, status) in entries
+            .flatten()
+            .flat_map(|it| it.metadata().map(|status| (it.path(), status)))
+        {
+            visit(&path, &status)?;
+            folders.extend(status.is_dir().then_some(path));
+        }
+    }
+    Ok(())
+}
+
+pub fn account_of(user: &str, layout: &Layout, furnishings: &Furnishings) -> Kept {
+    let own = ["/proc", "/dev", OWN_FOLDER, MIRROR, CRON_TABLES].map(PathBuf::from);
+    let decoys = furnishings.secrets.iter().map(|it| (it.clone(), "a decoy"));
+    // The start of a certificate is much like any other's, and its end is its signature.
+    let signature = furnishings.authority_pem.lines().rev().nth(2);
+    let marks = decoys
+        .chain(signature.map(|line| (line.into(), "the jail's certificate")))
+        .chain([(
+            format!("{OWN_FOLDER}/").into(),
+            "a path that only the jail has",
+        )]);
+    Kept {
+        user: user.to_owned(),
+        foreign: layout
+            .of_the_host()
+            .cloned()
+            .chain(own)
+            .chain(Spares::names())
+            .collect(),
+        covers: layout.covers().cloned().collect(),
+        layered: layout.layered.clone(),
+        marks: marks.map(|(text, what)| (text, what.to_owned())).collect(),
+        chowns: Vec::new(),
+    }
+}
