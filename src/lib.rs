@@ -15,6 +15,9 @@ mod checks;
 
 mod review;
 
+#[cfg(target_os = "linux")]
+mod install;
+
 mod history;
 
 mod report;

@@ -7,6 +7,8 @@ pub mod examine;
 #[cfg(feature = "fuzz")]
 pub mod fuzz;
 pub mod hook;
+#[cfg_attr(not(target_os = "linux"), path = "elsewhere.rs")]
+pub mod manage;
 pub mod pipeline;
 pub mod shape;
 pub mod start;

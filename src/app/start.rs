@@ -3,12 +3,12 @@
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+use clap::CommandFactory;
 use clap::error::{ContextKind, ErrorKind};
-use clap::{CommandFactory, Parser};
 
-use crate::app::cli::Cli;
+use crate::app::cli::{Cli, Tool};
 use crate::app::supervisor::{self, Worker};
-use crate::app::{examine, hook, pipeline, tools, values};
+use crate::app::{examine, hook, manage, pipeline, tools, values};
 use crate::report::Screen;
 use crate::report::output::{Answer, Refusal};
 use crate::report::status::Status;
@@ -25,8 +25,11 @@ const MISSING_DASHES: &str =
 pub fn main() -> ExitCode {
     let mut args: Vec<OsString> = std::env::args_os().collect();
     if let Some(worker) = Worker::claim(&mut args) {
-        return worker
-            .serve(|worker, status| pipeline::run(&Cli::parse_from(args), worker, status));
+        let cli = Cli::read(&args).unwrap_or_else(|error| error.exit());
+        return worker.serve(|worker, status| pipeline::run(&cli, worker, status));
+    }
+    if let Some(code) = manage::as_root(&args) {
+        return code;
     }
 
     let streams = Streams::of_this_process();
@@ -34,10 +37,10 @@ pub fn main() -> ExitCode {
     if let Some(answer) = hook::shortcut(&args) {
         return answer.deliver(&status);
     }
-    let answer = match Cli::try_parse_from(&args) {
+    let answer = match Cli::read(&args) {
         Ok(Cli {
             tool: Some(tool), ..
-        }) => tools::run(&tool, streams.stdout(), &status),
+        }) if !matches!(tool, Tool::Change(_)) => tools::run(&tool, streams.stdout(), &status),
         Ok(cli) => match misuse(&cli) {
             Some(failure) => {
                 status.verbatim(&Cli::command().render_usage().to_string());
@@ -49,12 +52,7 @@ pub fn main() -> ExitCode {
                     false => usage_error(failure, streams),
                 }
             }
-            None => supervisor::supervise(&args[1..], streams, cli.interactive).unwrap_or_else(
-                |failure| {
-                    status.failure(&failure);
-                    cli.failed(failure, streams)
-                },
-            ),
+            None => supervised(&cli, &args[1..], streams, &status),
         },
         Err(error) if error.use_stderr() => mistyped(&first_fault(error, &args), streams, &status),
         Err(help) => manual(help.to_string()),
@@ -62,10 +60,32 @@ pub fn main() -> ExitCode {
     answer.deliver(&status)
 }
 
+fn supervised(cli: &Cli, args: &[OsString], streams: Streams, status: &Status) -> Answer {
+    let mut settled = None;
+    let mut settle = || settled = cli.change().and_then(|_| manage::recover(status));
+    let answer = supervisor::supervise(args, streams, cli.interactive, &mut settle);
+    answer.unwrap_or_else(|failure| match settled {
+        Some(0) => Answer::text("", 0),
+        _ => {
+            status.failure(&failure);
+            settled.map_or_else(
+                || cli.failed(failure, streams),
+                |code| Answer::text("", code),
+            )
+        }
+    })
+}
+
 /// What is wrong with a command line that parses.
 fn misuse(cli: &Cli) -> Option<Failure> {
     match (&cli.file[..], &cli.command[..]) {
-        _ if !cli.mode().takes_script() || cli.url.is_some() => None,
+        _ if cli.url.is_some() => None,
+        _ if !cli.needs_script() && cli.change().is_none() => None,
+        ([], []) if !cli.needs_script() => None,
+        ([], []) if cli.change().is_some() => Some(Failure::new(
+            "no script was named",
+            "write lgtmit install URL, or lgtmit install --file PATH",
+        )),
         ([], []) => Some(Failure::new(
             "no script was named",
             "write lgtmit URL, or lgtmit -- curl -fsSL URL | sh, or after a pipe, lgtmit --file - | sh",

@@ -6,6 +6,7 @@ use lgtmit_sandbox::trace::{Gap, GapKind, Outcome};
 use lgtmit_sandbox::{Trace, Untrusted};
 
 use super::{Assessment, Policy, assess};
+use crate::facts::planned::Planned;
 use crate::facts::{Facts, Machine, read_script};
 use crate::shell::Reading;
 use crate::source::script::{Invocation, Script};
@@ -35,6 +36,7 @@ impl Evidence {
             reading,
             trace,
             Machine::default(),
+            None,
             policy,
         )
     }
@@ -46,9 +48,10 @@ impl Evidence {
         reading: Reading,
         mut trace: Option<Trace>,
         machine: Machine,
+        plan: Option<Planned>,
         policy: &Policy,
     ) -> Self {
-        let facts = Facts::gather(&script, &invocation, reading, trace.as_ref(), machine);
+        let facts = Facts::gather(&script, &invocation, reading, trace.as_ref(), machine, plan);
         let assessment = assess(&facts, trace.as_ref(), policy);
         // A report's `trace.gaps` is all that was not seen.
         if let Some(trace) = &mut trace {

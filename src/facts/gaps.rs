@@ -49,7 +49,7 @@ pub fn list(facts: &Facts, trace: Option<&Trace>) -> Vec<Gap> {
             ..Gap::new(GapKind::Unparsed, message)
         });
     }
-    if facts.language != Language::Shell {
+    if facts.language != Language::Shell && facts.plan.is_none() {
         gaps.push(Gap::new(
             GapKind::Unreached,
             "The script is not shell, so code that did not run was not parsed",
@@ -99,7 +99,8 @@ pub fn untraced_handovers<'c>(
         // Of the programs that other branches would download and run, the run has shown its own.
         let is_script = is_interpreter(program) || program == crate::shell::THIS_SHELL;
         let only_asks = !is_script && last_run.as_ref().is_some_and(Run::only_tells);
-        let is_untraced = trace.is_none() || (is_script && !was_requested(url));
+        let is_untraced =
+            trace.is_none() || (is_script && facts.plan.is_none() && !was_requested(url));
         is_untraced.then_some((url, &effect.site, only_asks))
     })
 }

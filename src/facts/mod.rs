@@ -17,6 +17,7 @@ mod managers;
 mod needs_file;
 mod network;
 pub mod observed;
+pub mod planned;
 mod planted;
 mod privilege;
 pub mod provenance;
@@ -81,6 +82,8 @@ pub struct Facts {
     pub unreached: Vec<Unreached>,
     /// All that was not seen, in the run and in the text.
     pub gaps: Vec<Gap>,
+    /// Under `install`: all that will change. There is then no second run.
+    pub plan: Option<planned::Planned>,
     /// The indices of the effects that run each program.
     runs: BTreeMap<String, Vec<usize>>,
 }
@@ -98,6 +101,7 @@ impl Facts {
         reading: shell::Reading,
         trace: Option<&Trace>,
         machine: Machine,
+        plan: Option<planned::Planned>,
     ) -> Self {
         let nothing = Trace::default();
         let run = trace.unwrap_or(&nothing);
@@ -127,6 +131,7 @@ impl Facts {
             unreached: Vec::new(),
             gaps: [&run.gaps[..], &machine.gaps].concat(),
             machine,
+            plan,
             runs: BTreeMap::new(),
         };
         facts.gather_effects(invocation, reading, trace);
@@ -152,7 +157,9 @@ impl Facts {
             facts.stdin_readers.clear();
         }
         facts.downloads = provenance::list(&facts, run, script.source().raw());
-        facts.unreached = unreached::list(&facts, trace);
+        if facts.plan.is_none() {
+            facts.unreached = unreached::list(&facts, trace);
+        }
         facts.gaps.extend(gaps::list(&facts, trace));
         facts.unreached.truncate(unreached::MAX_LISTED);
         facts

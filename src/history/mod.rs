@@ -29,6 +29,8 @@ pub use event::Deed;
 use event::Event;
 use folder::{Folder, Name};
 pub use listing::View;
+#[cfg(target_os = "linux")]
+pub use listing::date;
 
 /// Older reviews of a source are dropped.
 const KEPT_PER_SOURCE: usize = 50;
@@ -39,23 +41,28 @@ pub struct Store {
     events: Folder<Event>,
 }
 
+/// Where lgtmit keeps its history and its receipts.
+pub fn state_folder() -> Result<PathBuf, Failure> {
+    let base = etcetera::choose_base_strategy().map_err(|error| {
+        Failure::new(
+            format!("there is no folder for the history: {error}"),
+            "set HOME",
+        )
+    })?;
+    let state = base.state_dir().unwrap_or_else(|| base.data_dir());
+    if state.is_relative() {
+        return Err(Failure::new(
+            "the history would be kept in the working folder",
+            "set HOME to an absolute path",
+        ));
+    }
+    Ok(state.join("lgtmit"))
+}
+
 impl Store {
     /// Creates nothing until there is a review to keep.
     pub fn open() -> Result<Self, Failure> {
-        let base = etcetera::choose_base_strategy().map_err(|error| {
-            Failure::new(
-                format!("there is no folder for the history: {error}"),
-                "set HOME",
-            )
-        })?;
-        let state = base.state_dir().unwrap_or_else(|| base.data_dir());
-        if state.is_relative() {
-            return Err(Failure::new(
-                "the history would be kept in the working folder",
-                "set HOME to an absolute path",
-            ));
-        }
-        Ok(Self::at(state.join("lgtmit").join("history")))
+        Ok(Self::at(state_folder()?.join("history")))
     }
 
     fn at(path: PathBuf) -> Self {
@@ -174,5 +181,7 @@ fn key(evidence: &Evidence, profile: &Profile, options: &Options) -> String {
         profile,
         options.identity(),
     ]);
-    sha256_hex(case.to_string().as_bytes())
+    // An approval of a plan is of those very bytes.
+    let plan = evidence.facts.plan.as_ref().map_or("", |plan| &plan.sha256);
+    sha256_hex((case.to_string() + plan).as_bytes())
 }

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::{Report, inert_json, text};
 use crate::checks::Finding;
 use crate::checks::evidence::Evidence;
+use crate::facts::planned::AnyStep;
 use crate::facts::provenance::Provenance;
 use crate::facts::{
     Credential, Files, Managed, Network, Privilege, Reversible, SideEffect, Unreached,
@@ -43,6 +44,25 @@ pub(super) struct Document<'a> {
     verdict: Option<&'a Verdict>,
     /// What each reviewer answered.
     reviews: &'a [Review],
+    /// Null but for `install`, `upgrade` and `apply`, and where their run gives no plan.
+    plan: Option<Plan<'a>>,
+}
+
+/// All that an install changes.
+#[derive(Serialize, JsonSchema)]
+struct Plan<'a> {
+    /// For a saved plan, that of its file.
+    sha256: &'a str,
+    /// The name of the receipt.
+    name: &'a str,
+    /// Whether the steps are now on the machine.
+    applied: bool,
+    /// In the order of applying. What a new folder holds follows that folder.
+    steps: Vec<AnyStep<'a>>,
+    /// What the script did and the plan leaves out, a sentence each.
+    omitted: &'a [Untrusted],
+    /// For an upgrade, what this version does that the installed one did not. Else null.
+    news: Option<&'a [Untrusted]>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -157,5 +177,13 @@ pub(super) fn render(report: &Report<'_>) -> String {
         gaps: &facts.gaps,
         verdict: report.verdict,
         reviews: report.reviews,
+        plan: facts.plan.as_ref().map(|plan| Plan {
+            sha256: &plan.sha256,
+            name: &plan.name,
+            applied: plan.applied,
+            steps: plan.all_steps(),
+            omitted: &plan.omitted,
+            news: plan.news.as_deref(),
+        }),
     })
 }

@@ -7,9 +7,13 @@ mod annotation;
 mod github;
 pub mod inert;
 pub mod inert_json;
+#[cfg(target_os = "linux")]
+pub mod installs;
 pub mod interactive;
 mod json;
 pub mod output;
+#[cfg(target_os = "linux")]
+pub mod progress;
 mod sarif;
 pub mod status;
 pub mod streams;
@@ -57,6 +61,15 @@ impl<'a> Report<'a> {
     /// The one-screen summary with the findings, and without the verdict.
     pub fn summary(&self, screen: Screen) -> String {
         text::summary(self.evidence, screen)
+    }
+
+    /// Every step of the plan, with every line that it adds.
+    #[cfg(target_os = "linux")]
+    pub fn steps(&self, screen: Screen) -> String {
+        let plan = self.evidence.facts.plan.as_ref();
+        plan.map_or_else(String::new, |plan| {
+            text::listing(self.evidence, plan, screen)
+        })
     }
 
     /// The trace event by event, and the detail that the summary leaves out.

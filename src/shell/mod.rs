@@ -96,7 +96,7 @@ impl Problem {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Reading {
     pub effects: Vec<Effect>,
     /// For each job, the first place that each problem kept from being read.

@@ -10,6 +10,7 @@ mod honest;
 mod hook;
 mod inert;
 mod input;
+mod install;
 mod installers;
 mod interactive;
 mod layers;

@@ -40,6 +40,21 @@ fn report(machine: &Machine, script: &str, mode: &[&str], format: &str) -> Strin
 
 fn assert_every_report_is_valid(format: &str, schema: &str) {
     let machine = Machine::new();
+    let runs = [
+        (HONEST, REVIEW),
+        (HOSTILE, REVIEW),
+        (BUSY, TRACE),
+        (BUSY, REVIEW_TEXT),
+    ];
+    let reports = runs.map(|(script, mode)| report(&machine, script, mode, format));
+    assert_follow(&machine, &reports, schema);
+}
+
+pub fn assert_valid(machine: &Machine, report: String) {
+    assert_follow(machine, &[report], REPORT_SCHEMA);
+}
+
+fn assert_follow(machine: &Machine, reports: &[String], schema: &str) {
     let mut validator = machine.command("python3");
     validator.args([
         "-m",
@@ -47,14 +62,7 @@ fn assert_every_report_is_valid(format: &str, schema: &str) {
         "--error-format",
         "{error.json_path}: {error.message}\n",
     ]);
-    let runs = [
-        (HONEST, REVIEW),
-        (HOSTILE, REVIEW),
-        (BUSY, TRACE),
-        (BUSY, REVIEW_TEXT),
-    ];
-    for (number, (script, mode)) in runs.into_iter().enumerate() {
-        let report = report(&machine, script, mode, format);
+    for (number, report) in reports.iter().enumerate() {
         validator
             .arg("--instance")
             .arg(machine.write(&format!("tmp/{number}.json"), report));

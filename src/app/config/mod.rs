@@ -71,6 +71,9 @@ impl Settings {
             let cause = format!("the path of --reveal cannot be found: {error}");
             Failure::new(cause, "give it as an absolute path")
         })?;
+        if cli.change().is_some() {
+            profile = profile.for_install();
+        }
         if let Some(timeout) = highest(&layers, |layer| layer.trace_timeout) {
             profile.limits.time_seconds = timeout.as_secs_f64().ceil() as u64;
         }
@@ -106,12 +109,13 @@ impl Settings {
 
 /// What the user has set that has no effect.
 pub fn ignored(cli: &Cli) -> impl Iterator<Item = Failure> {
-    let idle = (!cli.allow_host.is_empty() && !cli.follow_downloads).then(|| {
-        Failure::new(
-            "--allow-host does nothing by itself",
-            "add --follow-downloads",
-        )
-    });
+    let idle = (!cli.allow_host.is_empty() && !cli.follow_downloads && cli.change().is_none())
+        .then(|| {
+            Failure::new(
+                "--allow-host does nothing by itself",
+                "add --follow-downloads",
+            )
+        });
     let unset = (cli.env.iter())
         .filter(|name| is_variable_name(name) && std::env::var_os(name).is_none())
         .map(|name| {
@@ -128,7 +132,7 @@ fn highest<T>(layers: &[Layer], setting: impl Fn(&Layer) -> Option<T>) -> Option
 }
 
 /// The user's config folder. A relative HOME would put it in the working folder, so gives none.
-fn folder() -> Option<PathBuf> {
+pub fn folder() -> Option<PathBuf> {
     let folder = etcetera::choose_base_strategy().ok()?.config_dir();
     folder.is_absolute().then(|| folder.join("lgtmit"))
 }

@@ -9,6 +9,7 @@ use crate::app::{audit, examine};
 use crate::checks::evidence::Evidence;
 use crate::facts::Machine;
 use crate::history::Deed;
+use crate::shell::Reading;
 use crate::source::failure::Failure;
 use crate::source::fetch;
 use crate::source::interpreter::{self, Launch, Outlet};
@@ -80,19 +81,37 @@ impl Job<'_> {
         Ok(audit::render(&jail, &launch.env))
     }
 
-    pub(super) fn gather(&self, script: Script, launch: &Launch) -> Result<Evidence, Failure> {
-        let mut invocation = interpreter::invocation(launch);
-        let reading = crate::facts::read_script(&script, &invocation);
+    /// Reads the script, and decides how it is fed. The gap says so if that is as a file.
+    pub(super) fn prepare(
+        &self,
+        script: &Script,
+        launch: &Launch,
+    ) -> (Invocation, Reading, Option<Gap>) {
+        let invocation = interpreter::invocation(launch);
+        let reading = crate::facts::read_script(script, &invocation);
         let wishes = self.wishes(script.bytes());
         // What is released is traced as it will be run. Otherwise there is no pipe to copy.
-        let as_file = (!wishes.piped && !wishes.insists_on_a_pipe() && self.settings.jailed)
-            .then(|| crate::facts::needs_file(&script, invocation.language, &reading))
-            .flatten();
-        if as_file.is_some() {
-            let mut launch = launch.clone();
-            launch.feed = Feed::File;
-            invocation = interpreter::invocation(&launch);
-        }
+        let may_be_file = !wishes.piped && !wishes.insists_on_a_pipe() && self.settings.jailed;
+        let Some(why) = may_be_file
+            .then(|| crate::facts::needs_file(script, invocation.language, &reading))
+            .flatten()
+        else {
+            return (invocation, reading, None);
+        };
+        let launch = Launch {
+            feed: Feed::File,
+            ..launch.clone()
+        };
+        let message = format!("it {why}, so it was run as a file; in a pipe it may differ");
+        (
+            interpreter::invocation(&launch),
+            reading,
+            Some(Gap::new(GapKind::Simulated, message)),
+        )
+    }
+
+    pub(super) fn gather(&self, script: Script, launch: &Launch) -> Result<Evidence, Failure> {
+        let (mut invocation, reading, as_file) = self.prepare(&script, launch);
         let trace = if self.settings.jailed {
             self.status.say("Tracing in the sandbox...");
             let mut options = Options::default();
@@ -102,10 +121,7 @@ impl Job<'_> {
             options.shape.clone_from(&showing.shape);
             let ran = lgtmit_sandbox::run_with(&self.run(script.bytes(), &invocation), &options)?;
             let mut trace = showing.finish(ran, &mut invocation);
-            trace.gaps.extend(as_file.map(|why| {
-                let message = format!("it {why}, so it was run as a file; in a pipe it may differ");
-                Gap::new(GapKind::Simulated, message)
-            }));
+            trace.gaps.extend(as_file);
             Some(trace)
         } else {
             let cause = match lgtmit_sandbox::SUPPORTED {
@@ -125,11 +141,12 @@ impl Job<'_> {
             reading,
             trace,
             machine.unwrap_or_default(),
+            None,
             &self.settings.policy,
         ))
     }
 
-    fn run<'a>(&'a self, script: &'a [u8], invocation: &Invocation) -> Run<'a> {
+    pub(super) fn run<'a>(&'a self, script: &'a [u8], invocation: &Invocation) -> Run<'a> {
         Run {
             script,
             argv: invocation.argv.clone(),

@@ -107,7 +107,11 @@ impl Job<'_> {
         evidence: &Evidence,
         history: Option<&Store>,
     ) -> Option<Drift> {
-        let drift = history?.drift(evidence)?;
+        let mut drift = history?.drift(evidence)?;
+        // The trace of an upgrade lacks what stays the same, and its plan has its own news.
+        if (evidence.facts.plan.as_ref()).is_some_and(|plan| plan.news.is_some()) {
+            drift.behaviour.clear();
+        }
         let previous = drift.previous_sha256.as_str().into();
         let verdict = if drift.was_approved {
             "approved"

@@ -1,11 +1,14 @@
 //! The one way through: fetch, trace, check, review, answer.
 
 mod gather;
+#[cfg(target_os = "linux")]
+mod install;
 mod judge;
 mod typed;
 mod verdict;
 
 use lgtmit_sandbox::Untrusted;
+use lgtmit_sandbox::trace::{Gap, GapKind};
 
 use crate::app::cli::{Cli, Mode};
 use crate::app::config::{self, Settings};
@@ -44,16 +47,7 @@ fn answer(cli: &Cli, worker: &Worker, status: &Status) -> Result<Answer, Failure
     for ignored in config::ignored(cli) {
         status.warning(&ignored);
     }
-    let pasted = cli.url.as_deref().map(Pasted::parse).transpose()?;
-    let job = || {
-        Settings::resolve(cli).map(|settings| Job {
-            cli,
-            pasted,
-            settings,
-            worker,
-            status,
-        })
-    };
+    let job = || Job::new(cli, worker, status);
     match cli.mode() {
         Mode::Filter if cli.is_typed_at(worker.streams) => job()?.advise(),
         Mode::Filter => job()?.filter(None),
@@ -64,6 +58,22 @@ fn answer(cli: &Cli, worker: &Worker, status: &Status) -> Result<Answer, Failure
         Mode::Check => Ok(tools::check(cli, screen)),
         Mode::ShowJail => job()?.show_jail(),
         Mode::ListChecks => Ok(tools::list_checks(screen)),
+        #[cfg(target_os = "linux")]
+        Mode::Change => install::run(cli, worker, status),
+        #[cfg(not(target_os = "linux"))]
+        Mode::Change => Err(crate::app::manage::needs_linux()),
+    }
+}
+
+impl<'a> Job<'a> {
+    fn new(cli: &'a Cli, worker: &'a Worker, status: &'a Status) -> Result<Self, Failure> {
+        Ok(Self {
+            cli,
+            pasted: cli.url.as_deref().map(Pasted::parse).transpose()?,
+            settings: Settings::resolve(cli)?,
+            worker,
+            status,
+        })
     }
 }
 
@@ -90,6 +100,11 @@ impl Job<'_> {
         let judgement = self.judge(&evidence)?;
         let report = judgement.report(&evidence);
         self.print_other_format(&report);
+        let has_stand_ins =
+            |gap: &Gap| matches!(gap.kind, GapKind::StandIn | GapKind::UnseenDownload);
+        if judgement.verdict.safe && self.settings.jailed && evidence.gaps().any(has_stand_ins) {
+            self.status.say("Its downloads were not seen. `lgtmit install` reviews them, and applies only what it saw");
+        }
         let audit = || self.audit(&launch);
         let approval = match &mut terminal {
             None => Approval::by_verdict(evidence, &judgement.verdict),

@@ -36,11 +36,13 @@ const ENDING: &[(i32, &str)] = &[
 ];
 
 /// Has a worker act on `args`. However that ends, no child and no temporary file is left.
+/// If it is cut short, `settle` is called once it is gone, and while what it started still runs.
 #[cfg_attr(not(unix), allow(unused_variables))]
 pub fn supervise(
     args: &[OsString],
     streams: Streams,
     is_interactive: bool,
+    settle: &mut dyn FnMut(),
 ) -> Result<Answer, Failure> {
     let cannot_start = |error: io::Error| {
         Failure::new(
@@ -72,9 +74,11 @@ pub fn supervise(
     let (mut unpiped, is_interrupted) = (|_: &[u8]| {}, || interruption().is_some());
     let mut watch = Watch::new(&mut child, u64::MAX, &mut unpiped);
     let exit = watch.exit(&mut child, is_interrupted);
+    if !exit.as_ref().is_ok_and(|exit| exit.success()) {
+        let _ = child.kill().and_then(|()| child.wait());
+        settle();
+    }
     descendants.end();
-    #[cfg(not(unix))]
-    let _ = child.kill();
     let ended = exit.and_then(|exit| Ok((exit, watch.stdout(is_interrupted)?)));
     if let Some((_, name)) = interruption() {
         #[cfg(unix)]

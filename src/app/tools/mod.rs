@@ -6,6 +6,7 @@ mod readiness;
 use clap::CommandFactory;
 
 use crate::app::cli::{Cli, Tool};
+use crate::app::manage;
 use crate::checks;
 use crate::report::Screen;
 use crate::report::output::Answer;
@@ -20,6 +21,8 @@ pub fn run(tool: &Tool, screen: Screen, status: &Status) -> Answer {
         Answer::text("", 2)
     };
     match tool {
+        Tool::Change(_) => unreachable!("a change is a worker's"),
+        Tool::Question(question) => manage::answer(question, screen, status).unwrap_or_else(failed),
         Tool::History(history) => history.run(screen).unwrap_or_else(failed),
         Tool::Hook(hook) => hook.run(status).unwrap_or_else(failed),
         Tool::Completions { shell } => {

@@ -3,6 +3,7 @@
 use lgtmit_sandbox::trace::{GapKind, Origin};
 
 use super::*;
+use crate::facts::planned::Starter;
 use crate::shell::Problem;
 
 pub fn ask(case: &Case<'_>, found: &mut Findings) {
@@ -42,6 +43,19 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
             Some(network::host(url)).filter(|host| !host.contains(UNKNOWN)),
             only_asks,
         );
+    }
+    if let Some(plan) = &case.plan {
+        let files = plan.started_by(Starter::System).map(|step| step.sentence());
+        let tasks = plan.tasks.iter().filter(|task| task.starts_code);
+        for step in files.chain(tasks.map(|task| task.summary.raw().to_owned())) {
+            let site = observed::site(&Origin::default(), &step);
+            found.block_or_warn(
+                blocks,
+                &site,
+                "has a step that starts code outside the jail: {}",
+                &step,
+            );
+        }
     }
     for (problem, site) in case
         .unread

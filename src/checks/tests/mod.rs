@@ -22,7 +22,14 @@ fn facts_of(text: impl AsRef<[u8]>, trace: Option<&Trace>) -> Facts {
         shown: None,
     };
     let reading = crate::facts::read_script(&script, &invocation);
-    Facts::gather(&script, &invocation, reading, trace, Default::default())
+    Facts::gather(
+        &script,
+        &invocation,
+        reading,
+        trace,
+        Default::default(),
+        None,
+    )
 }
 
 fn assess_with(text: impl AsRef<[u8]>, trace: Option<&Trace>, policy: &Policy) -> Assessment {

@@ -9,6 +9,7 @@ mod survey;
 
 use std::collections::BTreeMap;
 
+use lgtmit_sandbox::CRON_TABLES;
 use lgtmit_sandbox::trace::Gap;
 use serde::{Deserialize, Serialize};
 
@@ -61,13 +62,17 @@ pub struct Contents {
     pub has_documents: bool,
 }
 
-/// Where the jail's `crontab` keeps its tables.
-const CRON_TABLES: &str = "/var/spool/cron/crontabs";
-
 impl Machine {
     /// `None` where that is not known.
     pub fn entry(&self, path: &str) -> Option<Entry> {
         self.entries.get(path).copied()
+    }
+
+    /// Takes the paths for which `is_own` holds to be absent.
+    #[cfg(target_os = "linux")]
+    pub fn forget(&mut self, is_own: impl Fn(&str) -> bool) {
+        let own = self.entries.iter_mut().filter(|(path, _)| is_own(path));
+        own.for_each(|(_, entry)| *entry = Entry::Absent);
     }
 
     pub fn has(&self, path: &str) -> bool {

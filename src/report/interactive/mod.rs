@@ -3,6 +3,8 @@
 mod challenge;
 mod listing;
 mod pager;
+#[cfg(target_os = "linux")]
+mod plan;
 mod terminal;
 
 use std::io::{self, IsTerminal};
@@ -11,6 +13,8 @@ use crate::report::Report;
 use crate::review::Verdict;
 use crate::source::failure::Failure;
 use challenge::Challenge;
+#[cfg(target_os = "linux")]
+pub use plan::Consent;
 pub use terminal::Terminal;
 
 const READ: &str = "[s] the script  [t] the trace";

@@ -10,3 +10,5 @@ mod words;
 pub use sentence::sentence;
 pub use summary::summary;
 pub use timeline::timeline;
+#[cfg(target_os = "linux")]
+pub use {page::shorten, summary::plan::listing, words::count};

@@ -14,6 +14,9 @@ use crate::facts::{Casualty, Facts, Fate, Mishap, Root, distinct};
 use crate::shell::effects::path::file_name;
 
 pub fn sentence(evidence: &Evidence) -> String {
+    if let Some(plan) = &evidence.facts.plan {
+        return super::summary::plan::headline(plan);
+    }
     let Some(trace) = &evidence.trace else {
         return "Nothing was traced, so what this script does was not seen.".to_owned();
     };

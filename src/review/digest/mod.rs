@@ -2,6 +2,7 @@
 
 mod files;
 mod network;
+mod plan;
 mod processes;
 mod row;
 
@@ -45,6 +46,9 @@ pub fn write(evidence: &Evidence, audience: Audience, hide: Hide) -> String {
         digest.line("The user let it read", &words(&shown.revealed));
     }
 
+    if let Some(plan) = &evidence.facts.plan {
+        plan::describe(plan, audience, &mut digest);
+    }
     if let Some(trace) = &evidence.trace {
         digest.line("Outcome", &ending(trace.outcome));
         network::describe(trace, &mut digest);

@@ -17,7 +17,7 @@ use crate::source::failure::Failure;
 use crate::source::script::Script;
 pub use address::is_url;
 pub use content::{has_crlf, require_script};
-#[cfg(feature = "fuzz")]
+#[cfg(any(feature = "fuzz", target_os = "linux"))]
 pub use credentials::Redactor;
 pub use credentials::{source, words};
 

@@ -115,7 +115,7 @@ fn edited(edit: &Edit) -> String {
     noted(&edit.path, notes)
 }
 
-fn added(lines: &[String], most: usize) -> Vec<Row> {
+pub fn added(lines: &[String], most: usize) -> Vec<Row> {
     let text = lines.join("\n");
     let text = stand_in::abridged(&text);
     let lines: Vec<&str> = text.lines().collect();

@@ -4,6 +4,7 @@ mod activity;
 mod downloads;
 mod files;
 mod judgement;
+pub mod plan;
 
 use std::fmt::Display;
 
@@ -23,14 +24,11 @@ const MOST_ROWS: usize = 4;
 const MOST_NAMES: usize = 8;
 
 pub fn summary(evidence: &Evidence, screen: Screen) -> String {
-    let mut page = Page::new(screen, evidence);
+    if let Some(plan) = &evidence.facts.plan {
+        return plan::summary(evidence, plan, screen);
+    }
     let facts = &evidence.facts;
     let traced = evidence.trace.is_some();
-    let blocked = evidence.assessment.blocking().next().is_some();
-    let headline = Row::new(sentence(evidence)).lines(5);
-    page.row(headline.styled(if blocked { RED } else { BOLD }));
-    page.blank();
-
     let sections = [
         ("Credentials", activity::credentials(facts)),
         ("Installs", files::installs(facts)),
@@ -50,6 +48,19 @@ pub fn summary(evidence: &Evidence, screen: Screen) -> String {
         ("Findings", judgement::findings(&evidence.assessment)),
         ("Not seen", judgement::unseen(evidence)),
     ];
+    page(evidence, screen, sections)
+}
+
+fn page(
+    evidence: &Evidence,
+    screen: Screen,
+    sections: impl IntoIterator<Item = (&'static str, Vec<Row>)>,
+) -> String {
+    let mut page = Page::new(screen, evidence);
+    let blocked = evidence.assessment.blocking().next().is_some();
+    let headline = Row::new(sentence(evidence)).lines(5);
+    page.row(headline.styled(if blocked { RED } else { BOLD }));
+    page.blank();
     for (label, rows) in sections {
         for (number, row) in rows.into_iter().enumerate() {
             let label = if number == 0 { label } else { "" };

@@ -1,0 +1,117 @@
+//! Says why a run gives no plan, and the way on.
+
+use std::path::{Path, PathBuf};
+
+use lgtmit_sandbox::trace::{Gap, GapKind, Outcome};
+
+use super::run::RUNS;
+use crate::app::manage;
+use crate::checks::evidence::Evidence;
+use crate::facts::ending;
+use crate::install::derive::Obstacle;
+use crate::source::failure::Failure;
+
+const FILTER: &str = "let the filter review it for a real run: lgtmit URL | sh";
+
+pub enum NoPlan {
+    /// The script failed, or reached a limit.
+    Failed,
+    Obstacle(Obstacle),
+}
+
+impl From<std::io::Error> for NoPlan {
+    fn from(error: std::io::Error) -> Self {
+        Self::Obstacle(error.into())
+    }
+}
+
+pub fn gap() -> Gap {
+    let message = "there is no plan, so the files' final state is not listed";
+    Gap::new(GapKind::Unreadable, message)
+}
+
+/// Also returns whether that is a refusal, and not a failure.
+pub fn explain(no_plan: &NoPlan, evidence: &Evidence) -> (Failure, bool) {
+    let speller = manage::speller();
+    let spell = |path: &Path| speller.spell(path).raw().to_owned();
+    let obstacle = match no_plan {
+        NoPlan::Failed => return (failed_run(evidence), false),
+        NoPlan::Obstacle(obstacle) => obstacle,
+    };
+    let (cause, fix) = match obstacle {
+        Obstacle::Failed(error) => {
+            let cause = format!("no plan could be made: {error}");
+            return (Failure::new(cause, "mend that, and try again"), false);
+        }
+        Obstacle::Unsound(error) => (
+            format!("its plan is refused: {error}"),
+            "no option lifts this".to_owned(),
+        ),
+        Obstacle::Unseen(paths) => (
+            format!(
+                "it still wrote paths that you have and the jail lacked, after up to {RUNS} runs, such as {}",
+                spell(paths.first().map_or(Path::new(""), PathBuf::as_path))
+            ),
+            "show it their folder as it is, with --reveal PATH".to_owned(),
+        ),
+        Obstacle::EditedPlaceholder(path) => (
+            format!(
+                "it edits or copies what {} holds, which the jail does not show",
+                spell(path)
+            ),
+            format!(
+                "if the script may read that, add --reveal {}",
+                shlex::try_quote(&path.to_string_lossy()).unwrap_or_default()
+            ),
+        ),
+        Obstacle::Holds(path, what) => (
+            format!("{} would hold {what}", spell(path)),
+            format!("nothing of the jail's is ever applied. To go on, {FILTER}"),
+        ),
+        Obstacle::NoStep(argv) => (
+            format!(
+                "no step of a plan can do what it asks: {}",
+                Vec::from_iter(argv.iter().map(|word| word.raw())).join(" ")
+            ),
+            format!("half a plan is never applied. To go on, {FILTER}"),
+        ),
+    };
+    (Failure::new(cause, fix), true)
+}
+
+fn failed_run(evidence: &Evidence) -> Failure {
+    let outcome = evidence
+        .trace
+        .as_ref()
+        .map(|it| it.outcome)
+        .unwrap_or_default();
+    let cause = format!("the script {}, so there is no plan", ending(outcome));
+    let failed = evidence
+        .gaps()
+        .filter(|it| it.kind == GapKind::DownloadFailed);
+    let packages = &evidence.facts.managed.packages;
+    match (outcome, failed.last()) {
+        (Outcome::Limit { .. }, _) => Failure::new(
+            cause,
+            "if it needs more, raise that limit in a profile, or the time with --trace-timeout",
+        ),
+        (_, Some(gap)) => Failure::new(
+            format!("{cause}: {}", gap.message.raw()),
+            match (evidence.invocation.shown.as_ref()).is_some_and(|it| !it.revealed.is_empty()) {
+                true => "if its requests may depend on what you reveal, add --let-revealed-leave",
+                false => "check the network. A host with a private address needs --allow-host HOST",
+            },
+        ),
+        _ if !packages.is_empty() => Failure::new(
+            format!(
+                "{cause}. The likely cause: it asked for packages, which the jail does not install: {}",
+                packages.join(" ")
+            ),
+            "install those that you trust and lack, and try again",
+        ),
+        _ => Failure::new(
+            cause,
+            "its last lines, above, may say why. Nothing was changed",
+        ),
+    }
+}

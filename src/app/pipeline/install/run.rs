@@ -1,0 +1,243 @@
+//! Runs the script in the jail, with its real downloads, until that gives a plan.
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use lgtmit_sandbox::trace::Outcome;
+use lgtmit_sandbox::{Answerer, Asked, Keep, Options, Progress, Real, Trace, Untrusted};
+
+use super::obstacle::NoPlan;
+use super::{Job, Wish, dummies};
+use crate::app::manage;
+use crate::app::shape::Showing;
+use crate::install::Workspace;
+use crate::install::derive::{Left, Obstacle, Proposal, derive};
+use crate::report::interactive::Terminal;
+use crate::report::progress::Meter;
+use crate::source::failure::Failure;
+use crate::source::interpreter::Launch;
+use crate::source::script::{Invocation, Script};
+use crate::source::{fetch, secret};
+
+/// How often a script may meet a path that the jail lacked.
+pub const RUNS: usize = 3;
+
+pub struct Runner<'a> {
+    pub job: &'a Job<'a>,
+    pub script: &'a Script,
+    launch: &'a Launch,
+    invocation: Invocation,
+    workspace: &'a Workspace,
+    wish: &'a Wish<'a>,
+    real: Real,
+    meter: Arc<Meter>,
+    /// `None` where the jail answers.
+    questions: Option<Arc<Mutex<Questions>>>,
+}
+
+pub struct Ran {
+    pub trace: Trace,
+    pub invocation: Invocation,
+    pub made: Result<(Proposal, Left), NoPlan>,
+}
+
+/// A run that is repeated gets the same answers to the same questions.
+struct Questions {
+    terminal: Terminal,
+    answered: Vec<(Untrusted, Option<String>)>,
+    to_repeat: VecDeque<(Untrusted, Option<String>)>,
+}
+
+impl Questions {
+    fn answer(&mut self, asked: &Asked) -> Option<String> {
+        let last_line = asked
+            .output
+            .raw()
+            .trim_end()
+            .lines()
+            .last()
+            .unwrap_or_default()
+            .into();
+        let answer = match self.to_repeat.pop_front_if(|it| it.0 == last_line) {
+            Some((_, answer)) => answer,
+            None => self.terminal.pass_on(asked),
+        };
+        self.answered.push((last_line, answer.clone()));
+        answer
+    }
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(
+        job: &'a Job<'a>,
+        script: &'a Script,
+        launch: &'a Launch,
+        invocation: Invocation,
+        workspace: &'a Workspace,
+        wish: &'a Wish,
+    ) -> Result<Self, Failure> {
+        let folder = workspace.fresh("downloads").map_err(manage::failed)?;
+        let mut real = Real::new(folder, job.cli.allow_host.clone());
+        let meter = Arc::new(Meter::new(job.status.screen()));
+        let shown = meter.clone();
+        real.progress = Some(Arc::new(move |it: Progress<'_>| {
+            shown.show(|| {
+                let total = it
+                    .total
+                    .map(|it| format!(" of {}", fetch::size(it as usize)));
+                let (done, url) = (
+                    fetch::size(it.bytes as usize),
+                    secret::without_url_credentials(it.url.raw()),
+                );
+                format!(
+                    "Downloading: {done}{} from {url}",
+                    total.unwrap_or_default()
+                )
+            });
+        }));
+        let terminal = (!job.cli.yes).then(Terminal::open).and_then(Result::ok);
+        let questions = terminal.map(|terminal| Questions {
+            terminal,
+            answered: Vec::new(),
+            to_repeat: VecDeque::new(),
+        });
+        job.status.say(
+            "Running it in the jail, with its real downloads. A URL can carry out what the jail \
+             shows: variables, your answers, and which paths exist",
+        );
+        Ok(Self {
+            job,
+            script,
+            launch,
+            invocation,
+            workspace,
+            wish,
+            real,
+            meter,
+            questions: questions.map(|it| Arc::new(it.into())),
+        })
+    }
+
+    /// With `holds_earlier`, the jail has the install that is upgraded. Else it lacks that.
+    pub fn run_for_plan(&self, holds_earlier: bool) -> Result<Ran, Failure> {
+        let (mut real, mut unseen, status) = (self.real.clone(), Vec::new(), self.job.status);
+        let reveals = !self.job.settings.reveal.is_empty();
+        if reveals && !self.wish.planning.let_revealed_leave {
+            self.once(holds_earlier, &real, &unseen, false)?;
+            status.say(
+                "Running it again with what you reveal, and only the downloads of that first run",
+            );
+            real.replay_only = true;
+        }
+        let mut runs = 0;
+        loop {
+            let ran = self.once(holds_earlier, &real, &unseen, reveals)?;
+            runs += 1;
+            match &ran.made {
+                Err(NoPlan::Obstacle(Obstacle::Unseen(paths)))
+                    if runs < RUNS && self.job.settings.machine.shape =>
+                {
+                    status.quote(
+                        "Running it again, as it wrote what you have and the jail lacked:",
+                        &manage::speller().spell(&paths[0]),
+                    );
+                    unseen.extend_from_slice(paths);
+                }
+                _ => return Ok(ran),
+            }
+        }
+    }
+
+    fn once(
+        &self,
+        holds_earlier: bool,
+        real: &Real,
+        unseen: &[PathBuf],
+        reveals: bool,
+    ) -> Result<Ran, Failure> {
+        let (settings, earlier) = (&self.job.settings, &self.wish.earlier);
+        let tree = self
+            .workspace
+            .tree(if holds_earlier { "over" } else { "run" })
+            .map_err(manage::failed)?;
+        if holds_earlier {
+            earlier.seed(&tree).map_err(manage::failed)?;
+        }
+        let mut invocation = self.invocation.clone();
+        let mut showing = Showing::new(self.script.bytes(), &invocation, settings);
+        if let Some(shape) = &mut showing.shape {
+            shape.paths.extend_from_slice(unseen);
+            shape.paths.extend(earlier.own.tops());
+            shape.reveal.retain(|_| reveals);
+        }
+        let mut options = Options::default();
+        options.feed = invocation.feed;
+        options.shape.clone_from(&showing.shape);
+        options.real = Some(real.clone());
+        options.keep = Some(Keep {
+            tree: tree.clone(),
+            own: earlier.own.tops(),
+        });
+        options.answerer = self.answerer();
+
+        let ran =
+            lgtmit_sandbox::run_with(&self.job.run(self.script.bytes(), &invocation), &options);
+        self.meter.clear();
+        let mut ran = ran.map_err(|error| Failure::new(error.cause, error.fix))?;
+        let variables = options.shape.iter().flat_map(|shape| &shape.variables);
+        let variables = Vec::from_iter(variables.cloned().chain(settings.profile.env.set.clone()));
+        ran.kept
+            .marks
+            .extend(dummies::marks(self.launch, &variables));
+
+        // What the user pointed the script to lasts, even in a temporary folder.
+        let values = variables
+            .iter()
+            .chain(&invocation.env)
+            .filter(|it| !it.0.starts_with("TM") && it.0 != "XDG_RUNTIME_DIR");
+        let words = (invocation
+            .argv
+            .iter()
+            .map(|it| it.rsplit('=').next().unwrap_or(it)))
+        .chain(values.map(|it| &*it.1));
+        let named = words
+            .filter(|it| *it != lgtmit_sandbox::Feed::FILE)
+            .map(PathBuf::from)
+            .filter(|it| it.is_absolute());
+        let named = Vec::from_iter(
+            named
+                .chain(std::env::current_dir())
+                .chain(earlier.own.tops()),
+        );
+        let left = Left::new(
+            tree,
+            &mut ran,
+            &named,
+            settings.profile.limits.disk_mib.saturating_mul(1 << 20),
+        );
+        let made = match ran.trace.outcome {
+            Outcome::Exited { code: 0 } => {
+                derive(&left, earlier, &manage::guarded()?).map_err(NoPlan::Obstacle)
+            }
+            _ => Err(NoPlan::Failed),
+        };
+        let trace = showing.finish(ran, &mut invocation);
+        Ok(Ran {
+            trace,
+            invocation,
+            made: made.map(|proposal| (proposal, left)),
+        })
+    }
+
+    fn answerer(&self) -> Option<Answerer> {
+        let (questions, meter) = (self.questions.clone()?, self.meter.clone());
+        let mut all = questions.lock().expect("no asker panics");
+        all.to_repeat = std::mem::take(&mut all.answered).into();
+        drop(all);
+        Some(Answerer::new(move |asked| {
+            meter.clear();
+            questions.lock().expect("no asker panics").answer(asked)
+        }))
+    }
+}

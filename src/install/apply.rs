@@ -1,0 +1,205 @@
+//! Applies one half of a plan: the user's steps, or root's.
+
+use std::collections::{BTreeSet, HashMap};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::disk::{Access, Entry, Fingerprint, fault};
+use super::plan::{Kind, Name, Op, Plan, Step};
+use super::receipt::{About, Key, Others, Receipt, Store, Undo};
+use super::stage::{Builder, Stage, access_of};
+use super::system::{self, Done};
+use super::transaction::{Action, LARGEST_EDIT, New, Old, Transaction};
+
+pub struct Half<'a> {
+    pub key: &'a Key,
+    pub about: &'a About,
+    pub plan: &'a Plan,
+    pub stage: &'a Stage,
+    /// What no step may touch.
+    pub guarded: &'a [PathBuf],
+    pub follows_root: bool,
+    /// Told how many steps have been prepared.
+    pub progress: &'a dyn Fn(usize),
+}
+
+impl Half<'_> {
+    /// Returns with every file in place, and nothing committed. [`Self::finish`] comes next.
+    pub fn apply<'s>(&self, store: &'s Store) -> io::Result<(Transaction<'s>, Receipt)> {
+        if store.has(self.key)? {
+            return Err(io::Error::other(format!("{} is there already", self.key)));
+        }
+        self.plan.fits_machine(self.guarded)?;
+        let others = store.others(&self.about.family)?;
+        let own = store.own(self.key.name(), &self.about.family)?;
+        let mut transaction =
+            Transaction::begin(store, self.key.id(), self.key, self.follows_root)?;
+        let done = self.tasks(true, &mut transaction, &others)?;
+
+        let groups: Vec<&[Step]> = self.plan.groups().collect();
+        let actions = groups.iter().map(|group| action(&group[0]));
+        let (actions, mut undo): (_, Vec<Undo>) = actions.collect::<io::Result<_>>()?;
+        transaction.intend(actions)?;
+
+        let mut builder = Builder::new(self.stage, self.progress);
+        let mut added = HashMap::new();
+        for (index, (group, undo)) in groups.iter().zip(&mut undo).enumerate() {
+            let Step { path, op, .. } = &group[0];
+            match op {
+                Op::Make(_) | Op::Replace(..) => {
+                    builder.build(group, &transaction.spare(index)?)?
+                }
+                Op::Copy { from, mode, .. } => {
+                    undo.copy = copy(from, *mode, &transaction.spare(index)?)?;
+                }
+                Op::AddLines(lines) => {
+                    let before = Entry::at(path)?.read(LARGEST_EDIT)?;
+                    let (after, new) = lines.add_to(&before);
+                    transaction.stage_edit(index, &before, &after)?;
+                    // A line that the user wrote is not ours to take out. Another install's is shared.
+                    let mut ours = lines.only(|it| new.has_part(it) || others.have_lines(path, it));
+                    ours.ended_line = new.ended_line;
+                    added.insert(path, ours);
+                }
+                Op::Rewrite(content) => {
+                    let before = Entry::at(path)?.read(LARGEST_EDIT)?;
+                    transaction.stage_edit(index, &before, &self.stage.read(path, content)?)?;
+                }
+                Op::Delete(_) | Op::Move { .. } | Op::SetAccess { .. } => {}
+            }
+            undo.kept =
+                matches!(op, Op::Replace(..) | Op::Delete(_) | Op::Rewrite(_)).then_some(index);
+            undo.is_earlier =
+                matches!(op, Op::Replace(..) | Op::Delete(_)) && own.holds_whole(&Entry::at(path)?);
+        }
+        transaction.switch()?;
+
+        let mut plan = self.plan.clone();
+        for step in &mut plan.steps {
+            if let (Op::AddLines(lines), Some(ours)) = (&mut step.op, added.get(&step.path)) {
+                *lines = ours.clone();
+            }
+        }
+        let paths = groups.iter().map(|group| group[0].path.clone());
+        let receipt = Receipt {
+            plan,
+            undo: paths
+                .zip(undo)
+                .filter(|(_, undo)| *undo != Undo::default())
+                .collect(),
+            shared_folders: shared_folders(&groups, &others),
+            about: self.about.clone(),
+            done,
+        };
+        Ok((transaction, receipt))
+    }
+
+    /// Does the tasks that follow the files.
+    pub fn finish(
+        &self,
+        store: &Store,
+        transaction: &mut Transaction,
+        receipt: &mut Receipt,
+    ) -> io::Result<()> {
+        if !self.plan.tasks.is_empty() {
+            let others = store.others(&self.about.family)?;
+            receipt
+                .done
+                .extend(self.tasks(false, transaction, &others)?);
+        }
+        Ok(())
+    }
+
+    /// What held already is not ours to take back, unless another install made it so.
+    fn tasks(
+        &self,
+        early: bool,
+        transaction: &mut Transaction,
+        others: &Others,
+    ) -> io::Result<Vec<Done>> {
+        let mut all = Vec::new();
+        for task in self.plan.tasks.iter().filter(|it| it.is_early() == early) {
+            let shared = || others.have_done(task).map(|it| it.0.clone());
+            all.extend(transaction.make(task, Some(self.stage))?.or_else(shared));
+        }
+        Ok(all)
+    }
+}
+
+impl Plan {
+    /// Whether the plan is sound, and the machine has what each step expects. What this user may
+    /// not look at is left for root's half to check.
+    pub fn fits_machine(&self, guarded: &[PathBuf]) -> io::Result<()> {
+        for (path, expected) in
+            self.expectations(&[guarded, &system::programs(&self.tasks)].concat())?
+        {
+            let found = match Entry::at(path).and_then(|entry| entry.status()) {
+                Err(error) if error.kind() == io::ErrorKind::PermissionDenied => continue,
+                status => status?.map(|status| status.kind),
+            };
+            if found != expected.map(Some) {
+                let (found, expected) = (in_words(found), in_words(expected.map(Some)));
+                return Err(fault(
+                    path,
+                    format!("the plan expects {expected}, and finds {found}"),
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn in_words(kind: Option<Option<Kind>>) -> &'static str {
+    match kind {
+        None => "nothing",
+        Some(None) => "a special file",
+        Some(Some(Kind::File)) => "a file",
+        Some(Some(Kind::Folder)) => "a folder",
+        Some(Some(Kind::Link)) => "a link",
+    }
+}
+
+fn action(step: &Step) -> io::Result<(Action, Undo)> {
+    let (path, mut undo) = (step.path.clone(), Undo::default());
+    let switch = |path, new, old| Action::Switch { path, new, old };
+    let action = match &step.op {
+        Op::Make(_) | Op::Copy { .. } => switch(path, New::Built, Old::Nothing),
+        Op::Replace(..) => switch(path, New::Built, Old::Keep),
+        Op::Delete(_) => switch(path, New::Nothing, Old::Keep),
+        Op::Move { from, .. } => Action::Rename {
+            inode: Entry::at(from)?.must_exist()?.inode,
+            from: from.clone(),
+            to: path,
+        },
+        Op::AddLines(_) => Action::Edit { path, keep: false },
+        Op::Rewrite(_) => Action::Edit { path, keep: true },
+        Op::SetAccess { mode, owner, .. } => {
+            let before = Entry::at(&path)?.must_exist()?.access;
+            let after = access_of(before, mode.unwrap_or(before.mode), owner)?;
+            undo.access = Some((before, after));
+            Action::SetAccess {
+                path,
+                before,
+                after,
+            }
+        }
+    };
+    Ok((action, undo))
+}
+
+fn copy(from: &Path, mode: u32, to: &Entry) -> io::Result<Option<Fingerprint>> {
+    Entry::at(from)?.copy(to)?;
+    let access = to.must_exist()?.access;
+    let mode = access.mode & mode & 0o777;
+    to.set_access(Access { mode, ..access })?;
+    Fingerprint::of(to)
+}
+
+/// Whichever of two installs is removed last removes the folder that they share.
+fn shared_folders(groups: &[&[Step]], others: &Others) -> Vec<Name> {
+    let above = groups
+        .iter()
+        .flat_map(|group| group[0].path.ancestors().skip(1));
+    let shared: BTreeSet<&Path> = above.filter(|it| others.made.contains_key(*it)).collect();
+    shared.into_iter().map(Name::from).collect()
+}

@@ -1,0 +1,179 @@
+//! Reads each staged file once: for its hash, and for anything of the jail's in it.
+
+use std::collections::{HashMap, HashSet};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use aho_corasick::AhoCorasick;
+
+use super::marks::{MIRROR, MIRRORED, Marks};
+use super::{Left, Obstacle};
+use crate::install::disk::{Entry, Status, fault, pour};
+use crate::install::plan::{Body, Content, Name, Node, Op, Owner, Plan, Step};
+use crate::install::stage::Stage;
+
+/// The largest file in which a path is corrected.
+const LARGEST_TEXT: u64 = 1 << 20;
+/// More readers than this gain little on one disk.
+const MOST_THREADS: usize = 4;
+
+/// Fills in the hashes, and the hard links. Returns the paths whose text was corrected.
+pub fn read(plan: &mut Plan, stage: &mut Stage, left: &Left) -> Result<Vec<PathBuf>, Obstacle> {
+    let mut bytes = 0u64;
+    for step in &mut plan.steps {
+        bytes = bytes.saturating_add(content_of(step).map_or(0, |(_, it)| it.bytes));
+    }
+    if bytes > left.most_bytes {
+        let limit = left.most_bytes >> 20;
+        return Err(io::Error::other(format!("its files have more than {limit} MiB")).into());
+    }
+
+    let marks = Marks::new(left)?;
+    let mut readings = vec![Reading::default(); plan.steps.len()];
+    let queue = Mutex::new(plan.steps.iter_mut().zip(&mut readings));
+    let work = || {
+        let next = || queue.lock().expect("no reader panics").next();
+        std::iter::from_fn(next).try_for_each(|(step, reading)| {
+            *reading = read_step(step, stage, &marks)?;
+            Ok::<_, Obstacle>(())
+        })
+    };
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    std::thread::scope(|scope| {
+        let readers: Vec<_> = (0..threads.min(MOST_THREADS))
+            .map(|_| scope.spawn(work))
+            .collect();
+        readers
+            .into_iter()
+            .try_for_each(|it| it.join().expect("no reader panics"))
+    })?;
+
+    let steps = plan.steps.iter_mut().zip(&readings);
+    let mut mirroring: Vec<_> = steps.filter(|it| it.1.has_mirror).map(|it| it.0).collect();
+    let respelled: Vec<_> = mirroring.iter().map(|it| it.path.to_path_buf()).collect();
+    stage.resealing(&respelled, |stage| {
+        (mirroring.iter_mut()).try_for_each(|step| respell(step, stage))
+    })?;
+    for step in mirroring {
+        if read_step(step, stage, &marks)?.has_mirror {
+            return Err(marks.obstacle(&step.path, MIRROR));
+        }
+    }
+
+    let tasks = serde_json::to_vec(&plan.tasks).map_err(io::Error::from)?;
+    if let Some(mark) = marks.find(&tasks) {
+        return Err(marks.obstacle("a step of the system's".as_ref(), mark));
+    }
+
+    let mut firsts = HashMap::new();
+    for (step, Reading { inode, .. }) in plan.steps.iter_mut().zip(readings) {
+        if let (Some(inode), Some((path, content))) = (inode, content_of(step)) {
+            let first: &Name = firsts.entry(inode).or_insert_with(|| path.into());
+            content.twin = (**first != *path).then(|| first.clone());
+        }
+    }
+    Ok(respelled)
+}
+
+/// Makes each hard link one of the first file like it that the plan still makes, in its own half.
+pub fn match_twins(plan: &mut Plan) {
+    let named: HashSet<Name> = plan.contents().filter_map(|it| it.1.twin.clone()).collect();
+    let mut firsts = HashMap::new();
+    for Step { path, root, op } in &mut plan.steps {
+        if let Op::Make(node) | Op::Replace(_, node) = op
+            && let Body::File(content) = &mut node.body
+            && let Some(twin) = content.twin.take().or_else(|| named.get(path).cloned())
+        {
+            let Owner { user, group } = node.owner.clone();
+            let first = firsts.entry((twin, *root, node.mode, user, group));
+            let first = first.or_insert_with(|| path.clone());
+            content.twin = (first != path).then(|| first.clone());
+        }
+    }
+}
+
+/// A program that resolves its own path, as Python does for `pyvenv.cfg`, finds it below the
+/// jail's mirror. Text gets what a real run would have written. Anything else is left to be refused.
+fn respell(step: &mut Step, stage: &Stage) -> io::Result<()> {
+    let corrected = |text: &[u8]| {
+        let mirror = AhoCorasick::new([MIRRORED.0]).expect("one short word fits");
+        mirror.replace_all_bytes(text, &[MIRRORED.1])
+    };
+    if let Op::AddLines(lines) = &mut step.op {
+        for part in [&mut lines.before.0, &mut lines.after.0] {
+            *part = corrected(part);
+        }
+    }
+    if let Some((path, content)) = content_of(step).filter(|it| it.1.bytes <= LARGEST_TEXT) {
+        let entry = Entry::at(&stage.place_of(path))?;
+        let (status, text) = (entry.must_exist()?, entry.read(LARGEST_TEXT)?);
+        if !text.contains(&0) {
+            let text = corrected(&text);
+            content.bytes = text.len() as u64;
+            entry.set_mode(0o600)?;
+            let file = entry.editor()?;
+            file.write_all_at(&text, 0)?;
+            file.set_len(content.bytes)?;
+            entry.set_mode(status.access.mode)?;
+            entry.set_modified(status.modified)?;
+        }
+    }
+    Ok(())
+}
+
+fn content_of(step: &mut Step) -> Option<(&Path, &mut Content)> {
+    match &mut step.op {
+        Op::Make(Node {
+            body: Body::File(content),
+            ..
+        })
+        | Op::Replace(
+            _,
+            Node {
+                body: Body::File(content),
+                ..
+            },
+        )
+        | Op::Rewrite(content) => Some((&step.path, content)),
+        _ => None,
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Reading {
+    /// Of a file that has several names.
+    inode: Option<u64>,
+    has_mirror: bool,
+}
+
+fn read_step(step: &mut Step, stage: &Stage, marks: &Marks) -> Result<Reading, Obstacle> {
+    let texts: Vec<&[u8]> = match (&step.op, step.node().map(|it| &it.body)) {
+        (Op::AddLines(lines), _) => vec![&lines.before.0, &lines.after.0],
+        (_, Some(Body::Link(target))) => vec![target.as_os_str().as_bytes()],
+        _ => Vec::new(),
+    };
+    let name = step.path.file_name().unwrap_or_default().as_bytes();
+    let mut found = [name].iter().chain(&texts).find_map(|it| marks.find(it));
+    let mut inode = None;
+    if let Some((path, content)) = content_of(step) {
+        let file = Entry::at(&stage.place_of(path))?.reader()?;
+        let mut search = marks.search();
+        let read = pour(&file, &mut search)?;
+        if read.bytes != content.bytes {
+            return Err(fault(path, "it changed after the jail had ended").into());
+        }
+        (*content, found) = (read, found.or(search.found));
+        let status = Status::from(file.metadata()?);
+        inode = (status.links > 1).then_some(status.inode);
+    }
+    match found {
+        Some(mark) if mark != MIRROR => Err(marks.obstacle(&step.path, mark)),
+        _ => Ok(Reading {
+            inode,
+            has_mirror: found.is_some(),
+        }),
+    }
+}

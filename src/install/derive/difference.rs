@@ -1,0 +1,189 @@
+//! Cuts a plan that makes a whole install down to what the machine lacks of it.
+
+use std::collections::HashSet;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::Omission;
+use super::walk::on_machine;
+use crate::install::disk::Entry;
+use crate::install::plan::{Body, Kind, Name, Node, Op, Owner, Plan, Step, Task};
+use crate::install::receipt::Own;
+
+/// The install that a plan is to take the place of.
+#[derive(Debug, Default)]
+pub struct Earlier {
+    pub own: Own,
+    /// Whether files of it that have changed are replaced too. They are then kept as originals.
+    pub force: bool,
+}
+
+impl Earlier {
+    /// `spared` paths are not deleted, though the plan lacks them.
+    pub(super) fn subtract(
+        &self,
+        plan: &mut Plan,
+        spared: &dyn Fn(&Path) -> bool,
+        omissions: &mut Vec<(PathBuf, Omission)>,
+    ) -> io::Result<()> {
+        let mut steps = self.deletions(plan, spared)?;
+        let gone = plan.steps.iter().filter_map(|step| match &step.op {
+            Op::Move { from, .. } => Some(from.clone()),
+            Op::Delete(_) => Some(step.path.clone()),
+            _ => None,
+        });
+        let gone: HashSet<Name> = gone.collect();
+        // The last thing that is made or left out with all that it holds.
+        let mut whole: Option<(Name, bool)> = None;
+        for mut step in std::mem::take(&mut plan.steps) {
+            if let Op::Make(node) = &mut step.op
+                && node.owner.is_default()
+            {
+                node.owner = self.owner_at(&step.path);
+            }
+            let inside = whole
+                .as_ref()
+                .filter(|it| step.path.starts_with(&it.0))
+                .map(|it| it.1);
+            let is_wanted = match (inside, &step.op) {
+                (Some(is_made), Op::Make(_)) => is_made,
+                (_, Op::Make(node)) => match (
+                    on_machine(&step.path)?.filter(|_| !gone.contains(&step.path)),
+                    &node.body,
+                ) {
+                    (Some(Kind::Folder), Body::Folder) => {
+                        let (kind, mode, owner) = (Kind::Folder, Some(node.mode), Owner::default());
+                        let differs = self
+                            .own
+                            .made
+                            .get(&*step.path)
+                            .is_some_and(|it| it.mode != node.mode);
+                        step.op = Op::SetAccess { kind, mode, owner };
+                        differs
+                    }
+                    (there, _) => {
+                        let op = self.over(&step.path, there, node.clone(), omissions);
+                        whole = Some((step.path.clone(), op.is_some()));
+                        op.map(|op| step.op = op).is_some()
+                    }
+                },
+                (_, Op::Replace(..)) => whole.insert((step.path.clone(), true)).1,
+                // They are there, or the user has taken them out.
+                (_, Op::AddLines(lines)) => {
+                    let earlier = || self.own.lines.iter().filter(|it| it.0 == *step.path);
+                    let lines = lines.only(|part| !earlier().any(|it| it.1.has_part(part)));
+                    let is_new = !lines.is_empty();
+                    step.op = Op::AddLines(lines);
+                    is_new
+                }
+                _ => true,
+            };
+            steps.extend(is_wanted.then_some(step));
+        }
+        plan.steps = steps;
+
+        let is_new = |task: &Task| !self.own.tasks.contains(task);
+        let changes =
+            !plan.steps.is_empty() || plan.tasks.iter().any(|it| is_new(it) && !it.is_echo());
+        let is_repeated = |task: &Task| task.is_echo() || matches!(task, Task::Packages { .. });
+        plan.tasks
+            .retain(|task| changes && (is_new(task) || is_repeated(task)));
+        Ok(())
+    }
+
+    /// The step that puts `node` where the machine has `there`, if there is to be one.
+    fn over(
+        &self,
+        path: &Path,
+        there: Option<Kind>,
+        node: Node,
+        omissions: &mut Vec<(PathBuf, Omission)>,
+    ) -> Option<Op> {
+        let Some(kind) = there else {
+            return Some(Op::Make(node));
+        };
+        let earlier = self.own.made.get(path);
+        if earlier.is_some_and(|it| is_alike(it, &node)) {
+            return None;
+        }
+        let is_free = self.force && earlier.is_some()
+            || Entry::at(path).is_ok_and(|it| self.own.holds_whole(&it));
+        omissions.extend((!is_free).then(|| (path.to_owned(), Omission::UsersOwn)));
+        is_free.then_some(Op::Replace(kind, node))
+    }
+
+    /// What the earlier version made, the plan lacks, and the user has not changed.
+    fn deletions(&self, plan: &Plan, spared: &dyn Fn(&Path) -> bool) -> io::Result<Vec<Step>> {
+        let folders = plan
+            .steps
+            .iter()
+            .filter(|it| it.makes_folder())
+            .map(|it| &*it.path);
+        let folders: HashSet<&Path> = folders.collect();
+        let touched: HashSet<&Path> = plan.steps.iter().map(|it| &*it.path).collect();
+        let is_replaced = |it: &Path| touched.contains(it) && !folders.contains(it);
+        let mut steps: Vec<Step> = Vec::new();
+        for (path, node) in &self.own.made {
+            let is_settled = touched.contains(&**path)
+                || path.ancestors().any(is_replaced)
+                || spared(path)
+                || steps.last().is_some_and(|it| path.starts_with(&it.path));
+            if !is_settled && Entry::find(path)?.is_some_and(|it| self.own.holds_whole(&it)) {
+                let (path, op) = (path.as_path().into(), Op::Delete(node.body.kind()));
+                steps.push(Step {
+                    path,
+                    root: false,
+                    op,
+                });
+            }
+        }
+        Ok(steps)
+    }
+
+    /// The jail's copy of an install has lost its owners.
+    fn owner_at(&self, path: &Path) -> Owner {
+        let nearest = path.ancestors().find_map(|it| self.own.made.get(it));
+        nearest.map(|node| node.owner.clone()).unwrap_or_default()
+    }
+
+    /// Copies what is unchanged of the install into a jail's `tree`.
+    pub fn seed(&self, tree: &Path) -> io::Result<()> {
+        let stage = crate::install::stage::Stage::at(tree.into());
+        let mut copied = Vec::new();
+        for (path, node) in &self.own.made {
+            let Ok(from) = Entry::at(path) else { continue };
+            let is_as_made =
+                |status| crate::install::receipt::is_as_made(&from, status, &node.body);
+            if !from.must_exist().and_then(is_as_made).unwrap_or(false) {
+                continue;
+            }
+            let place = stage.place_of(path);
+            std::fs::create_dir_all(place.parent().unwrap_or(tree))?;
+            let to = Entry::at(&place)?;
+            match &node.body {
+                Body::Folder => drop(to.make_folder()?),
+                Body::Link(target) => to.make_link(target)?,
+                Body::File(_) => drop(io::copy(&mut from.reader()?, &mut to.create()?)?),
+            }
+            copied.push((place, node));
+        }
+        for (place, node) in copied
+            .iter()
+            .rev()
+            .filter(|it| it.1.body.kind() != Kind::Link)
+        {
+            let to = Entry::at(place)?;
+            to.set_modified(node.modified)?;
+            to.set_mode(node.mode)?;
+        }
+        Ok(())
+    }
+}
+
+fn is_alike(one: &Node, other: &Node) -> bool {
+    let is_same = match (&one.body, &other.body) {
+        (Body::File(one), Body::File(other)) => one.sha256 == other.sha256,
+        (one, other) => one == other,
+    };
+    is_same && (one.mode, &one.owner) == (other.mode, &other.owner)
+}

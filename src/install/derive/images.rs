@@ -1,0 +1,142 @@
+//! Finds the user's files and folders that turned up under another name, as a backup does.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::walk::{Place, Walk};
+use super::{Given, Obstacle, StandsFor};
+use crate::install::disk::{Entry, Status};
+use crate::install::plan::{Kind, Lines, Op};
+use crate::install::transaction::LARGEST_EDIT;
+
+/// Something of the user's in the folder at hand.
+struct Original<'a> {
+    jail: &'a Path,
+    given: &'a Given,
+    real: PathBuf,
+    /// Whether `jail` is a link to it. Then it can be copied, but never moved.
+    is_linked: bool,
+}
+
+/// Whether it can be told from every other file.
+fn is_telling(given: &Given) -> bool {
+    matches!(given, Given::File { content, stands_for, .. }
+        if *stands_for != StandsFor::Itself && !content.is_empty())
+}
+
+impl Walk<'_> {
+    /// Adds a step for each child that is the image of a sibling, and returns the others. Only
+    /// siblings count: in another folder, a private file could be open to others.
+    pub(super) fn without_images(
+        &mut self,
+        folder: &Place,
+        children: Vec<(Status, Place)>,
+    ) -> Result<Vec<(Status, Place)>, Obstacle> {
+        let left = self.left;
+        let mut originals = Vec::new();
+        for (jail, given) in left.given_in(&folder.jail) {
+            let real = folder.real.join(jail.file_name().unwrap_or_default());
+            let (real, given, is_linked) = match (given, left.behind(&real)) {
+                (Given::Link { .. }, Some((real, given))) => (real, given, true),
+                _ => (real, given, false),
+            };
+            let is_known = is_telling(given) || left.given_below(jail).any(|it| is_telling(it.1));
+            if is_known && real.symlink_metadata().is_ok() {
+                originals.push(Original {
+                    jail,
+                    given,
+                    real,
+                    is_linked,
+                });
+            }
+        }
+
+        let (mut others, mut images) = (Vec::new(), Vec::new());
+        for (status, child) in children {
+            let mut strangers = originals
+                .iter()
+                .filter(|it| it.jail != child.jail && it.real != child.real);
+            let is_it = |it: &&Original| {
+                self.is_image(&child.staged, it.jail, it.given)
+                    .unwrap_or(false)
+            };
+            // Two made-up files can be alike, and then each is only itself.
+            let own = left.given.get(&child.jail);
+            match strangers.find(is_it) {
+                Some(original)
+                    if !own.is_some_and(|it| {
+                        matches!(self.is_image(&child.staged, &child.jail, it), Ok(true))
+                    }) =>
+                {
+                    images.push((status, child, original));
+                }
+                _ => others.push((status, child)),
+            }
+        }
+        let mut steps = Vec::new();
+        for (status, child, original) in images {
+            let (from, kind) = (
+                original.real.clone().into(),
+                status.kind.unwrap_or(Kind::File),
+            );
+            let is_moved = !original.is_linked
+                && !self.is_still_there(original.jail)
+                && self.vacated.insert(original.jail.to_owned());
+            let mode = status.access.mode;
+            steps.push((
+                child,
+                if is_moved {
+                    Op::Move { from, kind }
+                } else {
+                    Op::Copy { from, kind, mode }
+                },
+            ));
+        }
+        for (child, op) in steps {
+            match self
+                .there(&child.real)?
+                .filter(|_| !self.vacated.contains(&child.jail))
+            {
+                Some(kind) if left.given.contains_key(&child.jail) => {
+                    self.add(&child.real, Op::Delete(kind))
+                }
+                Some(_) => self.unseen.push(child.real.clone()),
+                None => {}
+            }
+            self.add(&child.real, op);
+        }
+        Ok(others)
+    }
+
+    /// Whether `staged` is, to the byte, what was given at `jail`.
+    fn is_image(&self, staged: &Entry, jail: &Path, given: &Given) -> io::Result<bool> {
+        let status = staged.must_exist()?;
+        Ok(match (given, status.kind) {
+            (Given::File { content, .. }, Some(Kind::File)) => {
+                status.bytes == content.len() as u64 && staged.read(status.bytes)? == *content
+            }
+            (Given::Link { target }, Some(Kind::Link)) => staged.target()? == *target,
+            (Given::Folder { .. }, Some(Kind::Folder)) => {
+                let (folder, mut count) = (staged.enter()?, 0);
+                for (path, given) in self.left.given_in(jail) {
+                    let child = folder.entry(path.file_name().unwrap_or_default());
+                    if !self.is_image(&child, path, given)? {
+                        return Ok(false);
+                    }
+                    count += 1;
+                }
+                folder.entries()?.len() == count
+            }
+            _ => false,
+        })
+    }
+
+    /// Whether any placeholder at or below `jail` is still in its place.
+    fn is_still_there(&self, jail: &Path) -> bool {
+        self.left.given_below(jail).any(|(path, given)| {
+            let now = || Entry::at(&self.left.in_tree(path))?.read(LARGEST_EDIT);
+            matches!(given, Given::File { content, .. } if is_telling(given)
+                && now().is_ok_and(|now| Lines::around(content, &now).is_some()))
+        })
+    }
+}

@@ -1,0 +1,145 @@
+//! Reads the end of a run for what [`super::derive`] needs to know beside the tree.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+
+use lgtmit_sandbox::command::switches_user;
+use lgtmit_sandbox::trace::{Exec, FileOp};
+use lgtmit_sandbox::{Kept, Ran, Trace, Untrusted};
+
+use super::{Given, Left};
+use crate::install::disk::{Entry, resolved};
+use crate::install::plan::Owner;
+
+const TEMPORARY: [&str; 3] = ["/tmp", "/var/tmp", "/run"];
+const LARGEST_TABLE: u64 = 1 << 20;
+
+impl Left {
+    /// `named` are the places that the user chose, which last even in a temporary folder.
+    pub fn new(tree: PathBuf, ran: &mut Ran, named: &[PathBuf], most_bytes: u64) -> Self {
+        let (mut given, kept) = (
+            std::mem::take(&mut ran.given),
+            std::mem::take(&mut ran.kept),
+        );
+        // The jail makes the way to its furniture where the machine lacks that too.
+        let above = given.keys().flat_map(|path| path.ancestors().skip(1));
+        let implied = above.filter(|it| !given.contains_key(*it) && !it.exists());
+        for folder in implied.map(Path::to_owned).collect::<Vec<_>>() {
+            given.insert(folder, Given::Folder { mode: 0o755 });
+        }
+
+        let trace = &ran.trace;
+        let home = resolved(Path::new(&trace.home));
+        let place = |path: &Untrusted| {
+            let spelled = PathBuf::from(OsString::from_vec(trace.path_bytes(path)));
+            match spelled.strip_prefix(&trace.home) {
+                Ok(rest) => home.components().chain(rest.components()).collect(),
+                Err(_) => spelled,
+            }
+        };
+        let anew = trace.files.iter().filter(|it| {
+            it.alters_content()
+                && (it.truncated || matches!(it.op, FileOp::Create | FileOp::Rename))
+        });
+        let rewritten = anew.map(|it| place(&it.path));
+        let rewritten: HashSet<PathBuf> = rewritten.filter(|it| given.contains_key(it)).collect();
+
+        let temporary = TEMPORARY.map(PathBuf::from);
+        // A start-up file, or `~/.config`, may be a link to anywhere.
+        let linked = ran.links.iter().filter(|it| it.0.raw().starts_with('~'));
+        let chosen = linked.map(|it| place(&it.1)).chain([home.clone()]);
+        let chosen = chosen.chain(named.iter().map(|it| resolved(it)));
+        let is_jails = |it: &PathBuf| kept.foreign.iter().any(|own| it.starts_with(own));
+        let lasting = chosen.filter(|it| !is_jails(it) && !temporary.contains(it));
+        let is_call =
+            |it: &&Exec| it.simulated && it.result.is_ok() && !switches_user(it.command().program);
+        Self {
+            owners: owners(&kept, trace, &tree, place),
+            lasting: lasting.chain(kept.covers.iter().cloned()).collect(),
+            passing: [&kept.foreign[..], &temporary].concat(),
+            layered: kept.layered,
+            marks: kept.marks,
+            tree,
+            given,
+            rewritten,
+            most_bytes,
+            calls: trace.execs.iter().filter(is_call).cloned().collect(),
+            user: kept.user,
+        }
+    }
+
+    /// Where there was no run: it knows only the links that lie directly in `home`.
+    pub fn with_links_in(home: &Path) -> Self {
+        let entries = resolved(home).read_dir().into_iter().flatten().flatten();
+        let link = |path: PathBuf| {
+            path.read_link()
+                .ok()
+                .map(|target| (path, Given::Link { target }))
+        };
+        Self {
+            given: entries.filter_map(|it| link(it.path())).collect(),
+            ..Self::default()
+        }
+    }
+}
+
+/// Follows each change of owner through the renames after it. A number that has no name in the
+/// jail is an archive's, and means nothing here.
+fn owners(
+    kept: &Kept,
+    trace: &Trace,
+    tree: &Path,
+    place: impl Fn(&Untrusted) -> PathBuf,
+) -> HashMap<PathBuf, Owner> {
+    let [users, groups] = ["etc/passwd", "etc/group"].map(|table| names(&tree.join(table)));
+    let mut owners = BTreeMap::<PathBuf, Owner>::new();
+    let mut chowns = kept.chowns.iter().peekable();
+    let moves = (trace.files.iter())
+        .filter(|it| it.result.is_ok() && matches!(it.op, FileOp::Rename | FileOp::Delete));
+    for event in moves.map(Some).chain([None]) {
+        while let Some(chown) =
+            chowns.next_if(|it| event.is_none_or(|next| it.seq < next.origin.seq))
+        {
+            let owner = owners.entry(place(&chown.path)).or_default();
+            for (name, id, table) in [
+                (&mut owner.user, chown.user, &users),
+                (&mut owner.group, chown.group, &groups),
+            ] {
+                if let Some(id) = id {
+                    *name = table.get(&id).cloned();
+                }
+            }
+        }
+        let Some(event) = event.filter(|_| !owners.is_empty()) else {
+            continue;
+        };
+        let to = place(&event.path);
+        owners.remove(&to);
+        let Some(from) = event.from.as_ref().map(&place) else {
+            continue;
+        };
+        let below = owners.range(from.clone()..).map(|it| it.0.clone());
+        for path in below
+            .take_while(|it| it.starts_with(&from))
+            .collect::<Vec<_>>()
+        {
+            let rest = path.components().skip(from.components().count());
+            let owner = owners.remove(&path).unwrap_or_default();
+            owners.insert(to.components().chain(rest).collect(), owner);
+        }
+    }
+    owners.into_iter().collect()
+}
+
+/// The names in the jail's `/etc/passwd` or `/etc/group`, by their numbers.
+fn names(table: &Path) -> HashMap<u32, String> {
+    let text = Entry::at(table).and_then(|it| it.read(LARGEST_TABLE));
+    let entry = |line: &str| match line.split(':').collect::<Vec<_>>()[..] {
+        [name, _, id, ..] => Some((id.parse().ok()?, name.to_owned())),
+        _ => None,
+    };
+    let text = String::from_utf8_lossy(&text.unwrap_or_default()).into_owned();
+    text.lines().rev().filter_map(entry).collect()
+}

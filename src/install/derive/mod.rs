@@ -1,0 +1,298 @@
+//! Makes a plan of the tree that a script left, by holding it against what the jail was given and
+//! against the machine.
+//!
+//! The tree is read here, outside the jail and after its end. What the jail itself reported can
+//! add a step or an objection, both of which are shown; it cannot hide one.
+
+mod contents;
+mod difference;
+mod edits;
+mod images;
+mod left;
+mod marks;
+mod privilege;
+mod tasks;
+mod walk;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use lgtmit_sandbox::Untrusted;
+use lgtmit_sandbox::trace::Exec;
+pub use lgtmit_sandbox::{Seed as Given, StandsFor};
+
+use super::disk::{Entry, Fingerprint, fault};
+use super::plan::{Name, Op, Owner, Plan, Task};
+use super::stage::Stage;
+pub use difference::Earlier;
+
+/// A run that has ended. Its paths are the jail's.
+#[derive(Debug, Default)]
+pub struct Left {
+    /// The jail's `/`.
+    pub tree: PathBuf,
+    /// All that was there when the script started.
+    pub given: BTreeMap<PathBuf, Given>,
+    /// The topmost folders in which each of the machine's entries was a link into the mirror.
+    pub layered: Vec<PathBuf>,
+    /// What is left below one of these is no step, unless it is also below one of `lasting` that
+    /// is nearer.
+    pub passing: Vec<PathBuf>,
+    pub lasting: Vec<PathBuf>,
+    /// The files that were written anew, and not just added to.
+    pub rewritten: HashSet<PathBuf>,
+    /// What root gave to another owner.
+    pub owners: HashMap<PathBuf, Owner>,
+    /// Text of the jail's that no file may hold, and what it is. Placeholders need not be listed.
+    pub marks: Vec<(Vec<u8>, String)>,
+    /// A bound on the sizes of all files together, holes included.
+    pub most_bytes: u64,
+    /// Of the simulated managers.
+    pub calls: Vec<Exec>,
+    /// The name of the script's user.
+    pub user: String,
+}
+
+/// A plan, with all that it takes to apply it on this machine.
+#[derive(Clone, Debug)]
+pub struct Proposal {
+    pub plan: Plan,
+    pub stage: Stage,
+    pub omissions: Vec<(PathBuf, Omission)>,
+    /// How each path looked when the plan was made.
+    sightings: Vec<(Name, Option<Fingerprint>)>,
+}
+
+/// Something that the script did, that the plan leaves out, and that the user must be told.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Omission {
+    /// A socket or a FIFO.
+    SpecialFile,
+    /// It wrote the file anew. Its added lines are in the plan, but no edit of lines that it did not see.
+    UnseenLines,
+    /// It changed the mode or owner of this folder's entries, which it did not see.
+    UnseenEntries,
+    /// It gave away something that the user can make, and which stays the user's.
+    Owner,
+    /// It replaced this link with an edited copy. The link stays, and its target gets the lines.
+    LinkKept,
+    /// It named a system file by the jail's own path to it, and has the usual one now.
+    Respelled,
+    /// The user manages this start-up file.
+    StartUp,
+    /// The user has changed it since the earlier version, or made it.
+    UsersOwn,
+}
+
+impl Omission {
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::SpecialFile => "a socket or a FIFO is never made",
+            Self::UnseenLines => {
+                "it gets the added lines, but no edit of your own lines, which the script did not see"
+            }
+            Self::UnseenEntries => "what it holds already keeps its modes and owners",
+            Self::Owner => "it stays yours, though the script gave it away",
+            Self::LinkKept => "it stays a link, and its target gets the lines",
+            Self::Respelled => "a path of the jail's in it was changed to the machine's",
+            Self::StartUp => "left alone, as you asked",
+            Self::UsersOwn => "it stays, as you changed or made it. --force replaces a changed one",
+        }
+    }
+}
+
+/// Why a run gives no plan.
+#[derive(Debug)]
+pub enum Obstacle {
+    /// It wrote these paths, which the machine has and the jail lacked.
+    Unseen(Vec<PathBuf>),
+    /// It edited what stood for this file or folder.
+    EditedPlaceholder(PathBuf),
+    /// This path would hold something of the jail's: the named thing.
+    Holds(PathBuf, String),
+    /// It asked this of a manager, and no step does it.
+    NoStep(Vec<Untrusted>),
+    /// The steps break a rule that every plan must keep.
+    Unsound(io::Error),
+    Failed(io::Error),
+}
+
+impl From<io::Error> for Obstacle {
+    fn from(error: io::Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+/// No step may touch `guarded`. The tree holds all that the script would leave of `earlier`.
+pub fn derive(left: &Left, earlier: &Earlier, guarded: &[PathBuf]) -> Result<Proposal, Obstacle> {
+    let mut found = walk::Walk::new(left, &earlier.own);
+    found.root()?;
+    if !found.unseen.is_empty() {
+        return Err(Obstacle::Unseen(found.unseen));
+    }
+    let (mut stage, mut omissions) = (found.stage, found.omissions);
+    let mut plan = Plan {
+        steps: found.steps,
+        tasks: tasks::read(left)?,
+    };
+    tasks::drop_imitations(&mut plan);
+    sort(&mut plan);
+    let respelled = contents::read(&mut plan, &mut stage, left)?;
+    omissions.extend(respelled.into_iter().map(|it| (it, Omission::Respelled)));
+    if !earlier.own.is_empty() {
+        earlier.subtract(
+            &mut plan,
+            &|path| left.given.contains_key(path),
+            &mut omissions,
+        )?;
+        sort(&mut plan);
+    }
+    Proposal::of_this_user(plan, stage, omissions, guarded).map_err(Obstacle::Unsound)
+}
+
+/// For a plan that was made on another machine, which may have lacked folders that this one has.
+pub fn adopt(mut plan: Plan, stage: Stage, guarded: &[PathBuf]) -> io::Result<Proposal> {
+    let mut omissions = Vec::new();
+    Earlier::default().subtract(&mut plan, &|_| true, &mut omissions)?;
+    match omissions.first() {
+        Some((path, _)) => Err(fault(path, "the plan makes it, and it is there already")),
+        None => Proposal::of_this_user(plan, stage, omissions, guarded),
+    }
+}
+
+/// A name is freed before it is taken, and of two backups the older is moved on first.
+fn sort(plan: &mut Plan) {
+    let rank = |op: &Op| match op {
+        Op::Delete(_) => 0,
+        Op::Move { .. } => 1,
+        Op::SetAccess { .. } => 3,
+        _ => 2,
+    };
+    plan.steps.sort_by(|a, b| {
+        rank(&a.op).cmp(&rank(&b.op)).then_with(|| match a.op {
+            Op::Move { .. } => b.path.cmp(&a.path),
+            _ => a.path.cmp(&b.path),
+        })
+    });
+}
+
+impl Proposal {
+    fn of_this_user(
+        mut plan: Plan,
+        stage: Stage,
+        mut omissions: Vec<(PathBuf, Omission)>,
+        guarded: &[PathBuf],
+    ) -> io::Result<Self> {
+        privilege::assign(&mut plan, &mut omissions);
+        contents::match_twins(&mut plan);
+        // Nobody is asked for a password just to refresh what has not changed.
+        for root in [false, true] {
+            let is_idle = |task: &Task| task.is_roots() != root || matches!(task, Task::Refresh(_));
+            if plan.tasks.iter().all(is_idle) && plan.steps.iter().all(|it| it.root != root) {
+                plan.tasks.retain(|task| task.is_roots() != root);
+            }
+        }
+        Ok(Self {
+            omissions,
+            ..Self::new(plan, stage, guarded)?
+        })
+    }
+
+    /// Fails unless the plan is sound and fits the machine.
+    pub fn new(plan: Plan, stage: Stage, guarded: &[PathBuf]) -> io::Result<Self> {
+        plan.fits_machine(guarded)?;
+        let tops = plan.groups().map(|group| &group[0]);
+        // A folder whose mode changes may be HOME itself, and what it holds does not matter.
+        let touched = tops.filter(|step| !matches!(step.op, Op::SetAccess { .. }));
+        let paths = touched
+            .flat_map(|step| [Some(&step.path), step.source()])
+            .flatten();
+        Ok(Self {
+            sightings: paths.map(|path| (path.clone(), sight(path))).collect(),
+            omissions: Vec::new(),
+            plan,
+            stage,
+        })
+    }
+
+    /// Drops the steps at these indices, none of which may make a folder.
+    pub fn leave_alone(&mut self, indices: &[usize]) {
+        for &index in indices.iter().rev() {
+            let step = self.plan.steps.remove(index);
+            self.stage.unseal(&step.path);
+            self.omissions
+                .push((step.path.to_path_buf(), Omission::StartUp));
+        }
+    }
+
+    /// Fails if the machine has changed since the plan was made.
+    pub fn is_current(&self, guarded: &[PathBuf]) -> io::Result<()> {
+        match self
+            .sightings
+            .iter()
+            .find(|(path, then)| sight(path) != *then)
+        {
+            Some((path, _)) => Err(fault(path, "it has changed since the plan was made")),
+            None => self.plan.fits_machine(guarded),
+        }
+    }
+}
+
+fn sight(path: &Path) -> Option<Fingerprint> {
+    Fingerprint::of(&Entry::at(path).ok()?).ok()?
+}
+
+impl Left {
+    /// What was given directly in `folder`.
+    fn given_in<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = (&'a Path, &'a Given)> {
+        self.given_below(folder)
+            .filter(move |(path, _)| path.parent() == Some(folder))
+    }
+
+    /// `path` itself, and all below it.
+    fn given_below<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = (&'a Path, &'a Given)> {
+        let rest = self.given.range(path.to_owned()..);
+        rest.map(|(it, given)| (&**it, given))
+            .take_while(move |(it, _)| it.starts_with(path))
+    }
+
+    /// The given file that a given path leads to, through links.
+    fn behind(&self, path: &Path) -> Option<(PathBuf, &Given)> {
+        let real = path.canonicalize().ok()?;
+        let given = self.given.get(&real)?;
+        matches!(given, Given::File { .. }).then_some((real, given))
+    }
+
+    /// The jail fills a folder below a layered one in the same way when it is written to.
+    fn is_layered(&self, folder: &Path) -> bool {
+        let is_top = |it: &&Path| self.layered.iter().any(|top| top == it);
+        let mut above = folder.ancestors();
+        let nearest = above.find(|it| is_top(it) || self.given.contains_key(*it));
+        nearest.is_some_and(|it| is_top(&it))
+    }
+
+    /// What is made in a folder that root gave away belongs to the same owner.
+    fn owner_of(&self, path: &Path) -> Owner {
+        let mut made = path
+            .ancestors()
+            .take_while(|it| !self.given.contains_key(*it));
+        let nearest = made.find_map(|it| self.owners.get(it));
+        nearest.cloned().unwrap_or_default()
+    }
+
+    fn is_passing(&self, path: &Path) -> bool {
+        let nearest = |places: &[PathBuf]| {
+            let above = places.iter().filter(|it| path.starts_with(it));
+            above.map(|it| it.as_os_str().len()).max()
+        };
+        nearest(&self.passing).is_some() && nearest(&self.passing) >= nearest(&self.lasting)
+    }
+
+    fn in_tree(&self, path: &Path) -> PathBuf {
+        self.tree
+            .components()
+            .chain(path.components().skip(1))
+            .collect()
+    }
+}

@@ -1,0 +1,352 @@
+//! Goes through the tree, and finds the step for each difference.
+
+use std::collections::HashSet;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use lgtmit_sandbox::mirror;
+
+use super::{Given, Left, Obstacle, Omission, StandsFor};
+use crate::install::disk::{Entry, Fingerprint, Folder, Status, about, fault};
+use crate::install::plan::{Body, Content, DEEPEST, Kind, Node, Op, Step};
+use crate::install::receipt::Own;
+use crate::install::stage::{Stage, has_attributes};
+
+pub struct Walk<'a> {
+    pub left: &'a Left,
+    own: &'a Own,
+    pub steps: Vec<Step>,
+    pub stage: Stage,
+    pub unseen: Vec<PathBuf>,
+    pub omissions: Vec<(PathBuf, Omission)>,
+    /// Given paths that a step moves away, and so are free.
+    pub vacated: HashSet<PathBuf>,
+}
+
+/// One path, in its three guises.
+pub struct Place {
+    pub staged: Entry,
+    pub jail: PathBuf,
+    pub real: PathBuf,
+}
+
+impl Place {
+    pub fn child(&self, staged: Entry) -> Self {
+        Self {
+            jail: self.jail.join(staged.name()),
+            real: self.real.join(staged.name()),
+            staged,
+        }
+    }
+
+    /// The script may have locked its files, which are ours. The status is the one that it left.
+    pub fn unlock(&self) -> io::Result<Status> {
+        let status = self.staged.must_exist()?;
+        let needed = match status.kind {
+            Some(Kind::Folder) => 0o500,
+            Some(Kind::File) => 0o400,
+            _ => 0,
+        };
+        if status.access.mode & needed != needed {
+            self.staged.set_mode(status.access.mode | needed)?;
+        }
+        match self.real.components().count() > DEEPEST {
+            true => Err(fault(
+                &self.real,
+                format!("it is more than {DEEPEST} folders deep"),
+            )),
+            false => Ok(status),
+        }
+    }
+}
+
+/// What the machine has. What this user may not look at counts as absent, until root checks it.
+pub fn on_machine(path: &Path) -> io::Result<Option<Kind>> {
+    use io::ErrorKind::{NotADirectory, NotFound, PermissionDenied};
+    match path.symlink_metadata().map(|it| Status::from(it).kind) {
+        Ok(None) => Err(fault(path, "it is a device, a socket or a FIFO")),
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory | PermissionDenied) => {
+            Ok(None)
+        }
+        kind => kind.map_err(about(path)),
+    }
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(left: &'a Left, own: &'a Own) -> Self {
+        Self {
+            left,
+            own,
+            steps: Vec::new(),
+            stage: Stage::at(left.tree.clone()),
+            unseen: Vec::new(),
+            omissions: Vec::new(),
+            vacated: HashSet::new(),
+        }
+    }
+
+    pub fn root(&mut self) -> Result<(), Obstacle> {
+        let root = Place {
+            staged: Entry::at(&self.left.tree)?,
+            jail: "/".into(),
+            real: "/".into(),
+        };
+        root.unlock()?;
+        self.inside(&root, &root.staged.enter()?)
+    }
+
+    /// What the machine would have without the earlier version.
+    pub fn there(&self, path: &Path) -> io::Result<Option<Kind>> {
+        match self.own.covers(path) {
+            true => Ok(None),
+            false => on_machine(path),
+        }
+    }
+
+    pub fn add(&mut self, path: &Path, op: Op) {
+        self.steps.push(Step {
+            path: path.into(),
+            root: false,
+            op,
+        });
+    }
+
+    fn inside(&mut self, folder: &Place, open: &Folder) -> Result<(), Obstacle> {
+        let left = self.left;
+        let mut children = Vec::new();
+        let mut present = HashSet::new();
+        for child in open.entries()?.into_iter().map(|it| folder.child(it)) {
+            present.insert(child.jail.clone());
+            if !left.is_passing(&child.jail) {
+                children.push((child.unlock()?, child));
+            } else if left.lasting.iter().any(|it| it.starts_with(&child.jail))
+                && child.unlock()?.kind == Some(Kind::Folder)
+            {
+                let real = crate::install::disk::resolved(&child.real);
+                let child = self.respelled(child, real);
+                self.inside(&child, &child.staged.enter()?)?;
+            }
+        }
+        for (status, child) in self.without_images(folder, children)? {
+            self.visit(child, status)?;
+        }
+
+        let mut before: Vec<PathBuf> = left
+            .given_in(&folder.jail)
+            .map(|it| it.0.to_owned())
+            .collect();
+        if left.is_layered(&folder.jail) && !self.own.covers(&folder.real) {
+            let names = folder
+                .real
+                .read_dir()
+                .map_err(about(&folder.real))?
+                .flatten();
+            let mirrored = names.map(|it| folder.jail.join(it.file_name()));
+            before.extend(mirrored.filter(|it| !left.given.contains_key(it)));
+        }
+        before.retain(|it| {
+            !present.contains(it) && !self.vacated.contains(it) && !left.is_passing(it)
+        });
+        for gone in before {
+            let real = folder.real.join(gone.file_name().unwrap_or_default());
+            if let Some(kind) = self.there(&real)?
+                && self.was_shown_whole(&gone, &real)
+            {
+                self.add(&real, Op::Delete(kind));
+            }
+        }
+        Ok(())
+    }
+
+    /// A folder that seemed empty can be removed by a script that would have spared the real one.
+    fn was_shown_whole(&mut self, jail: &Path, real: &Path) -> bool {
+        let left = self.left;
+        let is_whole = !matches!(left.given.get(jail), Some(Given::Folder { .. }))
+            || self.stand_in_for_entries(jail).is_some()
+            || (real.read_dir().into_iter().flatten().flatten()).all(|it| {
+                left.given.contains_key(&jail.join(it.file_name())) || self.own.covers(&it.path())
+            });
+        if !is_whole {
+            self.unseen.push(real.to_owned());
+        }
+        is_whole
+    }
+
+    fn stand_in_for_entries(&self, folder: &Path) -> Option<PathBuf> {
+        let is_it = |given: &Given| {
+            matches!(
+                given,
+                Given::File {
+                    stands_for: StandsFor::Entries,
+                    ..
+                }
+            )
+        };
+        self.left
+            .given_in(folder)
+            .find(|it| is_it(it.1))
+            .map(|it| it.0.to_owned())
+    }
+
+    pub fn respelled(&mut self, place: Place, real: PathBuf) -> Place {
+        if real != place.real {
+            self.stage
+                .spelled
+                .push((real.clone().into(), place.jail.clone().into()));
+        }
+        Place { real, ..place }
+    }
+
+    fn visit(&mut self, mut place: Place, status: Status) -> Result<(), Obstacle> {
+        let left = self.left;
+        let Some(kind) = status.kind else {
+            self.omissions.push((place.real, Omission::SpecialFile));
+            return Ok(());
+        };
+        if self.vacated.contains(&place.jail) {
+            return self.make(&place, status, None);
+        }
+        let given = left.given.get(&place.jail);
+        let target = (kind == Kind::Link)
+            .then(|| place.staged.target())
+            .transpose()?;
+        let is_layered = place.jail.parent().is_some_and(|it| left.is_layered(it));
+        let is_untouched = |target: &Path| match given {
+            Some(Given::Link { target: before }) => target == before,
+            _ => is_layered && target == mirror(&place.jail),
+        };
+        if target.as_deref().is_some_and(is_untouched) {
+            return Ok(());
+        }
+        // Furniture can stand where the machine has a link. That link stays.
+        if let (Some(Given::Folder { .. }), Kind::Folder) | (Some(Given::File { .. }), Kind::File) =
+            (given, kind)
+            && place.real.is_symlink()
+            && let Ok(real) = place.real.canonicalize()
+        {
+            place = self.respelled(place, real);
+        }
+
+        match (given, kind, self.there(&place.real)?) {
+            (Some(Given::Folder { mode }), Kind::Folder, Some(Kind::Folder)) => {
+                let stand_in = self.stand_in_for_entries(&place.jail);
+                if stand_in.is_some_and(|it| left.in_tree(&it).symlink_metadata().is_err()) {
+                    return self.make(&place, status, Some(Kind::Folder));
+                }
+                self.set_access(&place, status, *mode);
+                self.inside(&place, &place.staged.enter()?)
+            }
+            // Furniture is made only to hold something.
+            (Some(Given::Folder { .. }), Kind::Folder, _) => {
+                let count = self.steps.len();
+                self.inside(&place, &place.staged.enter()?)?;
+                if self.steps.len() > count {
+                    self.add(&place.real, Op::Make(self.node(&place, status)?));
+                }
+                Ok(())
+            }
+            (Some(given @ Given::File { .. }), Kind::File, there) => {
+                self.edited(&place, status, given, there)
+            }
+            (Some(Given::Link { .. }), Kind::File, Some(Kind::Link))
+                if self.edited_behind(&place, status)? =>
+            {
+                Ok(())
+            }
+            // `mkdir -p` does the same whether it is there or not, and its mode stays.
+            (None, Kind::Folder, Some(Kind::Folder)) => self.inside(&place, &place.staged.enter()?),
+            (None, Kind::File, Some(Kind::File)) if is_layered => self.copied_up(&place, status),
+            (None, _, Some(_)) if !is_layered => {
+                self.unseen.push(place.real);
+                Ok(())
+            }
+            (_, _, Some(_)) if !self.was_shown_whole(&place.jail, &place.real) => Ok(()),
+            (_, _, there) => self.make(&place, status, there),
+        }
+    }
+
+    pub fn set_access(&mut self, place: &Place, status: Status, before: u32) {
+        let mode = Some(status.access.mode).filter(|mode| *mode != before);
+        let owner = self
+            .left
+            .owners
+            .get(&place.jail)
+            .cloned()
+            .unwrap_or_default();
+        if let Some(kind) = status
+            .kind
+            .filter(|_| mode.is_some() || !owner.is_default())
+        {
+            self.add(&place.real, Op::SetAccess { kind, mode, owner });
+        }
+    }
+
+    fn node(&self, place: &Place, status: Status) -> io::Result<Node> {
+        Ok(Node {
+            body: match status.kind {
+                Some(Kind::Folder) => Body::Folder,
+                Some(Kind::Link) => Body::Link(place.staged.target()?.into()),
+                _ => Body::File(Content {
+                    bytes: status.bytes,
+                    ..Content::default()
+                }),
+            },
+            mode: status.access.mode,
+            modified: status.modified,
+            owner: self.left.owner_of(&place.jail),
+        })
+    }
+
+    /// Makes all of it, in place of what is `there`.
+    pub fn make(
+        &mut self,
+        place: &Place,
+        status: Status,
+        there: Option<Kind>,
+    ) -> Result<(), Obstacle> {
+        if self.make_tree(place, status, there)? {
+            let seal = Fingerprint::exact(&place.staged)?;
+            self.stage
+                .seals
+                .extend(seal.map(|it| (place.real.clone().into(), it)));
+        }
+        Ok(())
+    }
+
+    /// Returns whether the staged tree is just what its steps say, and no more.
+    fn make_tree(
+        &mut self,
+        place: &Place,
+        status: Status,
+        there: Option<Kind>,
+    ) -> io::Result<bool> {
+        let node = self.node(place, status)?;
+        let is_locked =
+            node.mode & 0o500 != 0o500 && place.staged.must_exist()?.access != status.access;
+        let mut is_exact = !is_locked && !has_attributes(place.staged.path());
+        let op = match there {
+            Some(kind) => Op::Replace(kind, node),
+            None => Op::Make(node),
+        };
+        self.add(&place.real, op);
+        if status.kind == Some(Kind::Folder) {
+            for child in place
+                .staged
+                .enter()?
+                .entries()?
+                .into_iter()
+                .map(|it| place.child(it))
+            {
+                let status = child.unlock()?;
+                if status.kind.is_none() {
+                    self.omissions
+                        .push((child.real.clone(), Omission::SpecialFile));
+                }
+                is_exact &= status.kind.is_some()
+                    && !self.left.is_passing(&child.jail)
+                    && self.make_tree(&child, status, None)?;
+            }
+        }
+        Ok(is_exact)
+    }
+}

@@ -1,0 +1,62 @@
+//! The only code that changes the machine's files. It works from open folders and follows no
+//! link, so swapping a folder cannot send a write elsewhere.
+
+mod copy;
+mod entry;
+mod fingerprint;
+mod hash;
+#[cfg(test)]
+pub mod trip;
+
+use std::fmt::Display;
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub use entry::{Access, Entry, Folder, Status};
+pub use fingerprint::Fingerprint;
+pub use hash::{Hashing, pour};
+
+/// An error that names its path.
+pub fn fault(path: &Path, cause: impl Display) -> io::Error {
+    io::Error::other(format!("{}: {cause}", path.display()))
+}
+
+/// Adds the path to an error, and keeps its kind.
+pub fn about<E: Into<io::Error>>(path: &Path) -> impl Fn(E) -> io::Error {
+    move |error| {
+        let error = error.into();
+        io::Error::new(error.kind(), format!("{}: {error}", path.display()))
+    }
+}
+
+/// `path` with its links resolved, as far as it exists.
+pub fn resolved(path: &Path) -> PathBuf {
+    let resolve = |start: &Path| {
+        let (real, rest) = (start.canonicalize().ok()?, path.strip_prefix(start).ok()?);
+        Some(real.components().chain(rest.components()).collect())
+    };
+    path.ancestors()
+        .find_map(resolve)
+        .unwrap_or_else(|| path.to_owned())
+}
+
+/// All of a file of at most `limit` bytes, with no link on the way.
+pub fn read_if_there(path: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
+    let entry = Entry::at(path)?;
+    entry.exists()?.then(|| entry.read(limit)).transpose()
+}
+
+/// Each name of `path`. Each link on the way counts: to replace one is to move what lies behind it.
+pub fn spellings(path: &Path) -> Vec<PathBuf> {
+    let spell = |start: &Path| Some(resolved(start).join(path.strip_prefix(start).ok()?));
+    let mut all: Vec<PathBuf> = path.ancestors().filter_map(spell).collect();
+    all.dedup();
+    all
+}
+
+/// Stands before every change, so that tests can kill the work there, or fail it.
+fn trip_wire() -> io::Result<()> {
+    #[cfg(test)]
+    trip::pass()?;
+    Ok(())
+}

@@ -1,0 +1,197 @@
+//! This user's installs. Each change joins the user's half and root's into one.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::Approved;
+use super::apply::Half;
+use super::derive::Proposal;
+use super::disk::spellings;
+use super::receipt::{About, Key, Receipt, Store, new_id};
+use super::remark::Remark;
+use super::removal::Removal;
+use super::root::{self, Elevator, Job, Request, Root};
+use super::transaction::{Settled, Transaction};
+
+pub struct Installs {
+    pub store: Store,
+    pub(super) elevator: Elevator,
+    pub(super) guarded: Vec<PathBuf>,
+}
+
+/// A change that was not made.
+#[derive(Debug)]
+pub struct Stopped {
+    pub cause: io::Error,
+    /// What could not be put back as it was.
+    pub remains: Vec<Remark>,
+    /// Why the undoing is not finished. The next command tries again.
+    pub unsettled: Option<io::Error>,
+}
+
+/// The user's half, in place and not committed.
+type Switched<'a> = (Transaction<'a>, Receipt, Vec<Remark>);
+
+/// What no step may touch: `own`, root's store, and the programs that start root's half.
+pub fn guarded(own: &[PathBuf]) -> io::Result<Vec<PathBuf>> {
+    let programs = Elevator::of_this_machine()?.programs;
+    let all = (own.iter().chain(&programs).map(PathBuf::as_path)).chain([Path::new(root::FOLDER)]);
+    Ok(all.flat_map(spellings).collect())
+}
+
+impl Installs {
+    /// Calls `waiting` if another lgtmit is at work. Call [`Self::settle`] next.
+    pub fn open(store: &Path, guarded: Vec<PathBuf>, waiting: &dyn Fn()) -> io::Result<Self> {
+        Ok(Self {
+            store: Store::open(store, false, waiting)?,
+            elevator: Elevator::of_this_machine()?,
+            guarded,
+        })
+    }
+
+    /// Finishes or undoes what was cut short, if anything was.
+    pub fn settle(&self) -> io::Result<Option<Settled>> {
+        let Some(transaction) = Transaction::pending(&self.store)? else {
+            return Ok(None);
+        };
+        let mut remarks = Vec::new();
+        if transaction.waits_for_root()? {
+            if Store::is_busy(&self.elevator.store)? {
+                remarks = Root::start(&self.elevator, None)?.end();
+            }
+            if Store::has_committed(&self.elevator.store, transaction.id())? {
+                transaction.commit()?;
+            }
+        }
+        let mut settled = transaction.settle()?;
+        settled.remarks.extend(remarks);
+        Ok(Some(settled))
+    }
+
+    /// `progress` is told how many steps are done.
+    pub fn install(
+        &self,
+        key: &Key,
+        about: About,
+        approved: &Approved,
+        progress: &dyn Fn(usize),
+    ) -> Result<Vec<Remark>, Stopped> {
+        let proposal = approved.proposal();
+        let Proposal { plan, stage, .. } = proposal;
+        let about = About {
+            has_root_half: plan.needs_root(),
+            ..about
+        };
+        let job = plan.needs_root().then(|| Job::Install {
+            about: About {
+                recipe: Default::default(),
+                ..about.clone()
+            }
+            .into(),
+            plan: plan.half(true),
+            stage: stage.clone(),
+            guarded: self.guarded.iter().map(|it| it.as_path().into()).collect(),
+        });
+        let own = plan.half(false);
+        let half = Half {
+            key,
+            about: &about,
+            plan: &own,
+            stage,
+            guarded: &self.guarded,
+            follows_root: job.is_some(),
+            progress,
+        };
+        let switch = || {
+            proposal.is_current(&self.guarded)?;
+            let (transaction, mut receipt) = half.apply(&self.store)?;
+            let roots = plan.half(true);
+            receipt.plan.steps.extend(roots.steps);
+            receipt.plan.tasks.extend(roots.tasks);
+            Ok((transaction, receipt, Vec::new()))
+        };
+        // A unit of the user's may run a program that root's half puts in place.
+        let finish = |transaction: &mut Transaction, receipt: &mut Receipt| {
+            half.finish(&self.store, transaction, receipt)
+        };
+        self.change(key.id(), key, job, switch, &finish, &|done| {
+            progress(own.steps.len() + done)
+        })
+    }
+
+    /// Returns what had to stay.
+    pub fn uninstall(&self, key: &Key, how: Removal) -> Result<Vec<Remark>, Stopped> {
+        // Root's half must not start on the word of a damaged receipt.
+        let receipt = self.store.read(key).map_err(|cause| Stopped {
+            cause,
+            remains: Vec::new(),
+            unsettled: None,
+        })?;
+        let (id, job) = (
+            new_id(),
+            receipt.about.has_root_half.then_some(Job::Remove(how)),
+        );
+        let switch = || how.apply(&self.store, &id, key, receipt.about.has_root_half);
+        self.change(&id, key, job, switch, &|_, _| Ok(()), &|_| {})
+    }
+
+    fn change<'a>(
+        &'a self,
+        id: &str,
+        key: &Key,
+        job: Option<Job>,
+        switch: impl FnOnce() -> io::Result<Switched<'a>>,
+        finish: &dyn Fn(&mut Transaction, &mut Receipt) -> io::Result<()>,
+        progress: &dyn Fn(usize),
+    ) -> Result<Vec<Remark>, Stopped> {
+        let (mut root, mut remarks) = (None, Vec::new());
+        let work = || -> io::Result<()> {
+            // First, so that sudo's question, however long it stands, comes before any check.
+            if let Some(job) = job {
+                let (id, key) = (id.to_owned(), key.clone());
+                root = Some(Root::start(
+                    &self.elevator,
+                    Some(&Request { id, key, job }),
+                )?);
+            }
+            let (mut transaction, mut receipt, own) = switch()?;
+            remarks = own;
+            if let Some(root) = &mut root {
+                receipt.about.has_root_half = root.switch(progress)?;
+            }
+            finish(&mut transaction, &mut receipt)?;
+            let About {
+                removed,
+                has_root_half,
+                ..
+            } = receipt.about;
+            let is_spent = removed && !has_root_half && receipt.plan.is_empty();
+            transaction.seal((!is_spent).then_some(&receipt))?;
+            root.iter_mut().try_for_each(Root::commit)?;
+            transaction.commit()?;
+            root.iter_mut().for_each(Root::forget);
+            Ok(())
+        };
+        let worked = work();
+        let of_root = root.map(Root::end).unwrap_or_default();
+        let stopped = |cause, remains, unsettled| Stopped {
+            cause,
+            remains,
+            unsettled,
+        };
+        match (worked, self.settle()) {
+            (_, Ok(Some(settled))) if settled.committed => {
+                Ok([remarks, of_root, settled.remarks].concat())
+            }
+            (Err(cause), Ok(settled)) => {
+                let own = settled.map(|it| it.remarks).unwrap_or_default();
+                Err(stopped(cause, [own, of_root].concat(), None))
+            }
+            (Err(cause), Err(error)) => Err(stopped(cause, of_root, Some(error))),
+            (Ok(()), settled) => {
+                let cause = io::Error::other("the change was made, but not cleared up after");
+                Err(stopped(cause, of_root, settled.err()))
+            }
+        }
+    }
+}

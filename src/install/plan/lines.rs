@@ -1,0 +1,174 @@
+//! Text that goes around the content of a user's file, and comes out again.
+
+use std::ops::Range;
+
+use memchr::memmem;
+use serde::{Deserialize, Serialize};
+
+use super::Bytes;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Lines {
+    pub before: Bytes,
+    pub after: Bytes,
+    /// Whether the file lacked a final newline, and was given one so that `after` starts a line.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ended_line: bool,
+}
+
+impl Lines {
+    /// What stands around `core`, if `text` holds that whole, once, and from the start of a line.
+    pub fn around(core: &[u8], text: &[u8]) -> Option<Self> {
+        // `$(cat file)` drops the final newline.
+        let start = memmem::find(text, core.trim_ascii_end())?;
+        let (before, rest) = text.split_at(start);
+        let after = rest.strip_prefix(core).or_else(|| {
+            let bare = rest.strip_prefix(core.trim_ascii_end())?;
+            bare.is_empty().then_some(bare)
+        })?;
+        let again = !core.is_empty() && memmem::find(after, core.trim_ascii_end()).is_some();
+        (!again && matches!(before.last(), None | Some(b'\n'))).then(|| Self {
+            before: Bytes(before.to_vec()),
+            after: Bytes(after.to_vec()),
+            ended_line: false,
+        })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.before.0.is_empty() && self.after.0.is_empty()
+    }
+
+    /// Whether `text` is one of the two parts, blank lines aside.
+    pub fn has_part(&self, text: &Bytes) -> bool {
+        [&self.before, &self.after]
+            .iter()
+            .any(|part| part.0.trim_ascii() == text.0.trim_ascii())
+    }
+
+    /// Only the parts for which `wanted` holds.
+    pub fn only(&self, wanted: impl Fn(&Bytes) -> bool) -> Self {
+        let part = |part: &Bytes| match wanted(part) {
+            true => part.clone(),
+            false => Bytes::default(),
+        };
+        Self {
+            before: part(&self.before),
+            after: part(&self.after),
+            ..*self
+        }
+    }
+
+    /// `content` with the parts that it lacks, and which those are.
+    pub fn add_to(&self, content: &[u8]) -> (Vec<u8>, Self) {
+        let mut added = self.only(|part| places(content, part.0.trim_ascii()).next().is_none());
+        added.ended_line =
+            !added.after.0.is_empty() && content.last().is_some_and(|&last| last != b'\n');
+        let newline: &[u8] = if added.ended_line { b"\n" } else { b"" };
+        let text = [&added.before.0, content, newline, &added.after.0].concat();
+        (text, added)
+    }
+
+    /// `content` without the parts, and whether one of them seems to be left there, edited.
+    pub fn take_from(&self, content: &[u8]) -> (Vec<u8>, bool) {
+        let mut text = content.to_vec();
+        let mut edited = false;
+        for (part, is_last) in [(&self.after.0, true), (&self.before.0, false)] {
+            // An editor or a formatter may have dropped the blank lines around it.
+            let place = [&part[..], part.trim_ascii()].into_iter().find_map(|part| {
+                let mut places = places(&text, part);
+                if is_last {
+                    places.last()
+                } else {
+                    places.next()
+                }
+            });
+            match place {
+                Some(place) => {
+                    let joins = is_last && self.ended_line && place.end == text.len();
+                    text.drain(place.start.saturating_sub(joins.into())..place.end);
+                }
+                // Its lines are not taken out one by one: the user's own may be alike, as `fi` is.
+                None => edited |= longest_line(part).is_some_and(|line| contains(&text, line)),
+            }
+        }
+        (text, edited)
+    }
+}
+
+/// Where `part` stands as whole lines, with its last line's end.
+fn places<'a>(text: &'a [u8], part: &'a [u8]) -> impl Iterator<Item = Range<usize>> + 'a {
+    let starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', text).map(|end| end + 1));
+    starts
+        .filter(move |&start| !part.is_empty() && text[start..].starts_with(part))
+        .filter_map(move |start| {
+            let end = start + part.len();
+            match text.get(end) {
+                _ if part.ends_with(b"\n") => Some(start..end),
+                None => Some(start..end),
+                Some(b'\n') => Some(start..end + 1),
+                Some(_) => None,
+            }
+        })
+}
+
+fn longest_line(text: &[u8]) -> Option<&[u8]> {
+    let lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    lines
+        .filter(|line| !line.is_empty())
+        .max_by_key(|line| line.len())
+}
+
+fn contains(text: &[u8], part: &[u8]) -> bool {
+    memmem::find(text, part).is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lines(before: &str, after: &str) -> Lines {
+        Lines {
+            before: Bytes(before.into()),
+            after: Bytes(after.into()),
+            ended_line: false,
+        }
+    }
+
+    #[test]
+    fn only_a_whole_core_has_text_around_it() {
+        let around = |text: &str| Lines::around(b"# core\n", text.as_bytes());
+        assert_eq!(around("a\n# core\nb\n"), Some(lines("a\n", "b\n")));
+        assert_eq!(around("a\n# core"), Some(lines("a\n", "")));
+        for edited in ["## core\n", "# core # b\n", "# core\n# core\n", "b\n"] {
+            assert_eq!(around(edited), None, "{edited}");
+        }
+    }
+
+    #[test]
+    fn what_is_added_comes_out_to_the_byte() {
+        for (content, with) in [
+            ("a\n", "top\na\n\nend\n"),
+            ("a", "top\na\n\nend\n"),
+            ("", "top\n\nend\n"),
+            ("end\nb\n", "top\nend\nb\n"),
+            ("# end\n", "top\n# end\n\nend\n"),
+        ] {
+            let (text, added) = lines("top\n", "\nend\n").add_to(content.as_bytes());
+            assert_eq!(text, with.as_bytes());
+            assert_eq!(added.take_from(&text), (content.into(), false));
+        }
+    }
+
+    #[test]
+    fn the_users_later_edits_stay() {
+        let (_, added) = lines("", "\nif x; then\n  source y\nfi\n").add_to(b"a");
+        for (now, left, edited) in [
+            ("a\n\nif x; then\n  source y\nfi\nb\n", "a\nb\n", false),
+            ("a\nif x; then\n  source y\nfi\nb\n", "a\nb\n", false),
+            ("if z; then\n  z\nfi\n", "if z; then\n  z\nfi\n", false),
+            ("if x; then\n  z\nfi\n", "if x; then\n  z\nfi\n", true),
+        ] {
+            assert_eq!(added.take_from(now.as_bytes()), (left.into(), edited));
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! What all the versions of one install have left on the machine, taken together.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::install::disk::{Entry, Status, pour};
+use crate::install::plan::{Body, Content, Kind, Lines, Node, Op, Plan, Task};
+
+#[derive(Debug, Default)]
+pub struct Own {
+    pub made: BTreeMap<PathBuf, Node>,
+    pub lines: Vec<(PathBuf, Lines)>,
+    pub rewritten: BTreeMap<PathBuf, Content>,
+    pub tasks: Vec<Task>,
+}
+
+impl Own {
+    /// Give it each version's plan, the oldest first.
+    pub fn add(&mut self, plan: Plan) {
+        for step in plan.steps {
+            let path = step.path.to_path_buf();
+            if matches!(step.op, Op::Replace(..) | Op::Delete(_)) {
+                let gone: Vec<_> = self.below(&path).map(|it| it.0.clone()).collect();
+                gone.iter().for_each(|it| drop(self.made.remove(it)));
+            }
+            match step.op {
+                Op::Make(node) | Op::Replace(_, node) => drop(self.made.insert(path, node)),
+                Op::AddLines(lines) => self.lines.push((path, lines)),
+                Op::Rewrite(content) => drop(self.rewritten.insert(path, content)),
+                Op::SetAccess {
+                    mode: Some(mode), ..
+                } => {
+                    self.made.entry(path).and_modify(|node| node.mode = mode);
+                }
+                _ => {}
+            }
+        }
+        self.tasks.extend(plan.tasks);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.made.is_empty() && self.lines.is_empty() && self.tasks.is_empty()
+    }
+
+    /// `path` itself, and all that was made in it.
+    pub fn below<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = (&'a PathBuf, &'a Node)> {
+        let rest = self.made.range(path.to_owned()..);
+        rest.take_while(move |it| it.0.starts_with(path))
+    }
+
+    pub fn tops(&self) -> BTreeSet<PathBuf> {
+        let is_top = |path: &&PathBuf| !path.parent().is_some_and(|it| self.covers(it));
+        self.made.keys().filter(is_top).cloned().collect()
+    }
+
+    /// Whether `path` was made, or lies in what was.
+    pub fn covers(&self, path: &Path) -> bool {
+        !self.made.is_empty() && path.ancestors().any(|it| self.made.contains_key(it))
+    }
+
+    /// Whether all of it was made, and is unchanged.
+    pub fn holds_whole(&self, entry: &Entry) -> bool {
+        let (Some(node), Ok(status)) = (self.made.get(entry.path()), entry.must_exist()) else {
+            return false;
+        };
+        let children = || entry.enter()?.entries();
+        is_as_made(entry, status, &node.body).unwrap_or(false)
+            && (node.body != Body::Folder
+                || children().is_ok_and(|all| all.iter().all(|it| self.holds_whole(it))))
+    }
+}
+
+/// Of a folder, only that it is one.
+pub fn is_as_made(entry: &Entry, status: Status, body: &Body) -> io::Result<bool> {
+    Ok(match (body, status.kind) {
+        (Body::Folder, Some(Kind::Folder)) => true,
+        (Body::Link(target), Some(Kind::Link)) => entry.target()? == **target,
+        (Body::File(content), Some(Kind::File)) => {
+            status.bytes == content.bytes
+                && pour(entry.reader()?, io::sink())?.sha256 == content.sha256
+        }
+        _ => false,
+    })
+}

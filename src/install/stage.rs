@@ -1,0 +1,233 @@
+//! Where the contents of a plan's files wait, and how exactly those bytes get from there to the
+//! machine.
+
+use std::collections::HashMap;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use nix::unistd::{Group, User};
+use serde::{Deserialize, Serialize};
+
+use super::disk::{Access, Entry, Fingerprint, Folder, about, fault, pour};
+use super::plan::{Body, Content, Name, Node, Owner, Step};
+use super::transaction::LARGEST_EDIT;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Stage {
+    /// It holds each file at its path on the machine.
+    pub tree: Name,
+    /// The exceptions, where a link gives a place two spellings: the machine's, and the tree's.
+    pub spelled: Vec<(Name, Name)>,
+    /// Each tree that is just what its steps make, as it was before it was hashed. If it still is,
+    /// one rename applies it. Root never gets these: a renamed file would stay the user's to write.
+    #[serde(skip)]
+    pub seals: HashMap<Name, Fingerprint>,
+}
+
+impl Stage {
+    pub fn at(tree: PathBuf) -> Self {
+        Self {
+            tree: tree.into(),
+            spelled: Vec::new(),
+            seals: HashMap::new(),
+        }
+    }
+
+    /// For when `path` is no longer just what its step makes.
+    pub fn unseal(&mut self, path: &Path) {
+        self.seals.retain(|top, _| !path.starts_with(top));
+    }
+
+    /// Lets `change` edit the staged files for `paths`, which must be hashed again afterwards.
+    pub fn resealing(
+        &mut self,
+        paths: &[PathBuf],
+        change: impl FnOnce(&Self) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let holds_one = |top: &Name, _: &mut _| paths.iter().any(|it| it.starts_with(top));
+        let mut broken: Vec<_> = self.seals.extract_if(holds_one).collect();
+        broken.retain(|(top, seal)| self.seal_of(top) == Some(*seal));
+        change(self)?;
+        for (top, _) in broken {
+            self.seals
+                .extend(self.seal_of(&top).map(|seal| (top, seal)));
+        }
+        Ok(())
+    }
+
+    fn seal_of(&self, top: &Path) -> Option<Fingerprint> {
+        Fingerprint::exact(&Entry::at(&self.place_of(top)).ok()?).ok()?
+    }
+
+    /// Where the content for `path` is.
+    pub fn place_of(&self, path: &Path) -> PathBuf {
+        let respelled = (self.spelled.iter())
+            .filter_map(|(real, staged)| Some((staged, path.strip_prefix(real).ok()?)))
+            .min_by_key(|(_, rest)| rest.as_os_str().len());
+        let (start, rest) = respelled.map_or((path, Path::new("")), |(it, rest)| (it, rest));
+        let parts = start.components().skip(1).chain(rest.components());
+        self.tree.components().chain(parts).collect()
+    }
+
+    pub fn pour(&self, path: &Path, content: &Content, to: impl Write) -> io::Result<()> {
+        let staged = Entry::at(&self.place_of(path))?.reader()?;
+        let poured = pour(staged.take(content.bytes.saturating_add(1)), to).map_err(about(path))?;
+        match poured.sha256 == content.sha256 {
+            true => Ok(()),
+            false => Err(fault(path, "its staged content is not what the plan has")),
+        }
+    }
+
+    pub fn read(&self, path: &Path, content: &Content) -> io::Result<Vec<u8>> {
+        if content.bytes > LARGEST_EDIT {
+            return Err(fault(path, "it is too large to edit"));
+        }
+        let mut bytes = Vec::new();
+        self.pour(path, content, &mut bytes).map(|()| bytes)
+    }
+}
+
+pub struct Builder<'a> {
+    stage: &'a Stage,
+    progress: &'a dyn Fn(usize),
+    done: usize,
+    /// Where each group was built, by the path that it is for.
+    built: HashMap<PathBuf, PathBuf>,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(stage: &'a Stage, progress: &'a dyn Fn(usize)) -> Self {
+        Self {
+            stage,
+            progress,
+            done: 0,
+            built: HashMap::new(),
+        }
+    }
+
+    /// Makes at `spare` what the group makes at its first path.
+    pub fn build(&mut self, group: &[Step], spare: &Entry) -> io::Result<()> {
+        self.built
+            .insert(group[0].path.to_path_buf(), spare.path().to_owned());
+        if self.adopt(group, spare) {
+            self.advance(group.len());
+            return Ok(());
+        }
+        // A folder gets its mode and owner last, so it is private and writable while it is filled.
+        let mut open: Vec<(&Step, Entry, Folder)> = Vec::new();
+        for step in group {
+            while let Some((step, entry, _)) = open.pop_if(|it| !step.path.starts_with(&it.0.path))
+            {
+                finish(step, &entry)?;
+            }
+            let entry = match (open.last(), step.path.file_name()) {
+                (Some((_, _, folder)), Some(name)) => folder.entry(name),
+                _ => spare.clone(),
+            };
+            match &node(step).body {
+                Body::Folder => open.push((step, entry.clone(), entry.make_folder()?)),
+                Body::Link(target) => entry
+                    .make_link(target)
+                    .and_then(|()| finish(step, &entry))?,
+                Body::File(content) if self.link(content, &entry) => {}
+                Body::File(content) => {
+                    self.stage.pour(&step.path, content, entry.create()?)?;
+                    finish(step, &entry)?;
+                }
+            }
+            self.advance(1);
+        }
+        open.iter()
+            .rev()
+            .try_for_each(|(step, entry, _)| finish(step, entry))
+    }
+
+    fn advance(&mut self, steps: usize) {
+        self.done += steps;
+        (self.progress)(self.done);
+    }
+
+    /// Whether the staged tree itself could be moved to `spare`.
+    fn adopt(&self, group: &[Step], spare: &Entry) -> bool {
+        let top = &group[0].path;
+        let is_apart = |step: &Step| match &node(step).body {
+            Body::File(Content { twin: Some(it), .. }) => it.starts_with(top),
+            _ => true,
+        };
+        let (Some(seal), Ok(staged)) = (
+            self.stage.seals.get(top),
+            Entry::at(&self.stage.place_of(top)),
+        ) else {
+            return false;
+        };
+        group.iter().all(is_apart)
+            && !spare.path().parent().is_some_and(hands_down)
+            && self.stage.seal_of(top) == Some(*seal)
+            && staged.rename(spare).is_ok()
+    }
+
+    /// Whether it could be made a hard link. Across disks, it becomes a copy.
+    fn link(&self, content: &Content, entry: &Entry) -> bool {
+        let built = |twin: &Name| {
+            let (top, spare) = twin
+                .ancestors()
+                .find_map(|it| self.built.get_key_value(it))?;
+            let rest = twin.strip_prefix(top).ok()?;
+            Entry::at(
+                &spare
+                    .components()
+                    .chain(rest.components())
+                    .collect::<PathBuf>(),
+            )
+            .ok()
+        };
+        (content.twin.as_ref().and_then(built)).is_some_and(|it| entry.make_twin_of(&it).is_ok())
+    }
+}
+
+fn node(step: &Step) -> &Node {
+    step.node().expect("a sound group only makes things")
+}
+
+fn finish(step: &Step, entry: &Entry) -> io::Result<()> {
+    let node = node(step);
+    entry.set_modified(node.modified)?;
+    entry.set_access(access_of(
+        entry.must_exist()?.access,
+        node.mode,
+        &node.owner,
+    )?)
+}
+
+/// Whether what is made in `folder` gets a group, an access list or a label from it. What is
+/// renamed into it would not.
+fn hands_down(folder: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    has_attributes(folder) || folder.metadata().is_ok_and(|it| it.mode() & 0o2000 != 0)
+}
+
+pub fn has_attributes(path: &Path) -> bool {
+    rustix::fs::llistxattr(path, &mut [0u8; 0]).is_ok_and(|length| length > 0)
+}
+
+/// `now`, with that mode and with the machine's numbers for the owner's names.
+pub fn access_of(now: Access, mode: u32, owner: &Owner) -> io::Result<Access> {
+    let missing = |name| io::Error::other(format!("this machine has no account or group {name}"));
+    let mut access = Access {
+        mode: mode & 0o7777,
+        ..now
+    };
+    if let Some(name) = &owner.user {
+        access.user = User::from_name(name)?
+            .ok_or_else(|| missing(name))?
+            .uid
+            .as_raw();
+    }
+    if let Some(name) = &owner.group {
+        access.group = Group::from_name(name)?
+            .ok_or_else(|| missing(name))?
+            .gid
+            .as_raw();
+    }
+    Ok(access)
+}

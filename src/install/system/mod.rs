@@ -1,0 +1,162 @@
+//! Has the system's managers carry out a plan's tasks, and take them back.
+
+mod argv;
+mod call;
+
+use std::io;
+
+use nix::unistd::{Group, User};
+use serde::{Deserialize, Serialize};
+
+use super::plan::{Manager, Task};
+pub use argv::{making, programs};
+use call::Call;
+
+/// A task, with what its inverse needs to know of the machine before it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Done {
+    pub task: Task,
+    /// The login shell, or the packages that were not installed.
+    pub before: Vec<String>,
+}
+
+impl Done {
+    pub fn about_to(task: &Task) -> io::Result<Self> {
+        let before = match task {
+            Task::Shell { user, .. } => shell_of(user)?.into_iter().collect(),
+            Task::Packages { manager, names, .. } => {
+                let lacking = names.iter().filter(|it| !is_installed(*manager, it));
+                lacking.cloned().collect()
+            }
+            _ => Vec::new(),
+        };
+        Ok(Self {
+            task: task.clone(),
+            before,
+        })
+    }
+
+    /// `package` is where the file of a local package is.
+    pub fn make(&self, package: &str) -> io::Result<()> {
+        match &self.task {
+            Task::Cron { user, lines } => return set_table(user, &lines.add_to(&table(user)?).0),
+            Task::Packages {
+                manager: Manager::Apt,
+                names,
+                ..
+            } => names.iter().try_for_each(|it| require_in_index(it))?,
+            Task::Shell { shell, .. }
+                if !std::fs::read_to_string("/etc/shells")?
+                    .lines()
+                    .any(|it| it == shell) =>
+            {
+                return Err(io::Error::other(format!(
+                    "/etc/shells does not list {shell}"
+                )));
+            }
+            _ => {}
+        }
+        let ran = Call::new(making(&self.task, package)).succeed();
+        // What is stale is no reason to give up an install.
+        ran.map(drop).or_else(|error| {
+            matches!(self.task, Task::Refresh(_))
+                .then_some(())
+                .ok_or(error)
+        })
+    }
+
+    pub fn unmake(&self) -> io::Result<()> {
+        match (&self.task, argv::unmaking(self)) {
+            (Task::Cron { user, lines }, _) => set_table(user, &lines.take_from(&table(user)?).0),
+            (_, Some(argv)) => Call::new(argv).succeed().map(drop),
+            (_, None) => Ok(()),
+        }
+    }
+
+    /// The packages that it brought. Other things may need them by now, so they always stay.
+    pub fn packages(&self) -> Vec<String> {
+        match &self.task {
+            Task::Packages { manager, .. } => {
+                let brought = self.before.iter().filter(|it| is_installed(*manager, it));
+                brought.cloned().collect()
+            }
+            Task::LocalPackage(path, _) => {
+                vec![path.file_name().unwrap_or_default().display().to_string()]
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// Whether there is nothing for the task to do. A package may always have a newer version.
+pub fn holds(task: &Task) -> io::Result<bool> {
+    let state = |verb, unit| Call::new(argv::systemctl(verb, unit)).line();
+    let is_active = |unit| {
+        io::Result::Ok(["active", "activating", "reloading"].contains(&&*state("is-active", unit)?))
+    };
+    Ok(match task {
+        Task::Group(name) => Group::from_name(name)?.is_some(),
+        Task::Account { name, .. } => User::from_name(name)?.is_some(),
+        Task::Join { user, group } => {
+            Group::from_name(group)?.is_some_and(|it| it.mem.contains(user))
+        }
+        Task::Shell { user, shell } => shell_of(user)?.as_ref() == Some(shell),
+        Task::Enable(unit) => {
+            ["enabled", "static", "alias"].contains(&&*state("is-enabled", unit)?)
+        }
+        Task::Start(unit) => is_active(unit)?,
+        Task::Restart(unit) => !is_active(unit)?,
+        Task::Cron { user, lines } => lines.add_to(&table(user)?).1.is_empty(),
+        Task::Alternative { name, path, .. } => {
+            let all = Call::new(["update-alternatives", "--list", name]).line()?;
+            all.lines().any(|it| it == path)
+        }
+        Task::Packages { .. } | Task::LocalPackage(..) | Task::Refresh(_) => false,
+    })
+}
+
+fn shell_of(user: &str) -> io::Result<Option<String>> {
+    Ok(User::from_name(user)?.map(|it| it.shell.display().to_string()))
+}
+
+fn without_version(package: &str) -> &str {
+    package.split('=').next().unwrap_or(package)
+}
+
+fn is_installed(manager: Manager, package: &str) -> bool {
+    let answer = Call::new(argv::query(manager, without_version(package))).succeed();
+    answer.is_ok_and(|it| {
+        manager != Manager::Apt || !it.starts_with(b"not-") && !it.starts_with(b"config-")
+    })
+}
+
+/// apt takes a name that no package has for a pattern.
+fn require_in_index(package: &str) -> io::Result<()> {
+    let name = without_version(package)
+        .split(':')
+        .next()
+        .unwrap_or(package);
+    let alike = Call::new(["apt-cache", "pkgnames", name]).line()?;
+    match alike.lines().any(|it| it == name) {
+        true => Ok(()),
+        false => Err(io::Error::other(format!(
+            "apt's index has no package named {name}"
+        ))),
+    }
+}
+
+/// A table that cannot be read is an error, so that it is never replaced.
+fn table(user: &Option<String>) -> io::Result<Vec<u8>> {
+    match Call::new(argv::crontab(user, "-l")).succeed() {
+        Err(error) if error.to_string().contains("no crontab for") => Ok(Vec::new()),
+        table => table,
+    }
+}
+
+fn set_table(user: &Option<String>, text: &[u8]) -> io::Result<()> {
+    let call = match text {
+        [] => Call::new(argv::crontab(user, "-r")),
+        _ => Call::new(argv::crontab(user, "-")).fed(text),
+    };
+    call.succeed().map(drop)
+}

@@ -1,0 +1,95 @@
+//! The user's half and root's, which commit together or not at all.
+
+use super::*;
+
+const HOME: &str = "mkdir system; echo 1 >system/tool; echo 2 >system/other; echo 3 >.bashrc";
+const SCRIPT: &str =
+    "echo new >system/tool; mkdir system/w; echo w >system/w/w; echo x >>.bashrc; echo w >w";
+
+/// Returns whether the fault came.
+fn commits_together(removes: bool, in_root: bool, fault: Fault, changes: usize) -> bool {
+    let machine = Machine::new(HOME);
+    let without = machine.snapshot();
+    let proposal = machine.propose(SCRIPT);
+    let key = match removes {
+        true => machine.apply(&proposal),
+        false => Key::new("widget", &new_id()).unwrap(),
+    };
+    let (tell, told) = std::sync::mpsc::channel();
+    let installs = machine.open_with(in_root.then_some((fault, changes, tell)));
+    let work = || match removes {
+        true => drop(installs.uninstall(&key, Removal::default())),
+        false => drop(installs.install(
+            &key,
+            About::default(),
+            &Approved::unreviewed(&proposal),
+            &|_| {},
+        )),
+    };
+    let tripped = match in_root {
+        true => (work(), told.recv().unwrap()).1,
+        false => trip::with(fault, changes, work),
+    };
+    installs.settle().unwrap();
+    let has_receipt = installs.store.has(&key).unwrap();
+    drop(installs);
+    if has_receipt {
+        assert_eq!(machine.snapshot(), truth(HOME, SCRIPT), "{changes}");
+        assert_eq!(machine.uninstall(&key), []);
+    }
+    assert_eq!(machine.snapshot(), without, "{changes}");
+    tripped
+}
+
+#[test]
+fn a_kill_of_either_half_at_any_change_leaves_all_or_nothing() {
+    for (removes, in_root) in [(false, false), (false, true), (true, false), (true, true)] {
+        let kills = (0..).take_while(|&at| commits_together(removes, in_root, Fault::Kill, at));
+        assert!(kills.count() > 20);
+    }
+}
+
+#[test]
+fn root_copies_and_never_takes_the_users_file() {
+    let machine = Machine::new(HOME);
+    let proposal = machine.propose(SCRIPT);
+    let path = machine.home.join("system/w/w");
+    let staged = proposal.stage.place_of(&path).metadata().unwrap();
+    machine.apply(&proposal);
+    assert_ne!(path.metadata().unwrap().ino(), staged.ino());
+}
+
+#[test]
+fn an_edited_receipt_of_the_users_does_not_steer_root() {
+    let machine = Machine::new(HOME);
+    let before = machine.snapshot();
+    let key = machine.install(SCRIPT);
+    let mut receipt = machine.open().store.read(&key).unwrap();
+    receipt.plan.steps.last_mut().unwrap().path = machine.home.join("system/other").into();
+    fs::write(
+        machine.state.join(format!("receipts/{key}/receipt")),
+        receipt.to_bytes(),
+    )
+    .unwrap();
+    machine.remove(
+        &key,
+        Removal {
+            force: true,
+            ..Removal::default()
+        },
+    );
+    assert_eq!(machine.snapshot(), before);
+}
+
+#[test]
+fn root_takes_only_the_request_that_its_argument_names() {
+    let machine = Machine::new("");
+    let mut said = Vec::new();
+    let served = root::serve_store(&machine.state, &"0".repeat(64), &b"{}\n"[..], &mut said);
+    assert!(
+        served
+            .unwrap_err()
+            .to_string()
+            .contains("not the one that was approved")
+    );
+}

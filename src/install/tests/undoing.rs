@@ -1,0 +1,133 @@
+use super::*;
+
+const FORCE: Removal = Removal {
+    force: true,
+    purge: false,
+    to_earlier: false,
+};
+
+#[test]
+fn what_the_user_changed_or_added_stays_and_force_takes_only_what_is_listed() {
+    let machine = Machine::new("");
+    let key = machine.install("mkdir -p w/bin; echo 1 >w/bin/w; echo 1 >w/conf; echo 1 >w/gone");
+    sh(
+        &machine.home,
+        "echo 2 >w/conf; echo mine >w/notes; rm w/gone",
+    );
+    let added = ("w/notes".to_owned(), Why::Added);
+    assert_eq!(
+        machine.uninstall(&key),
+        [("w/conf".to_owned(), Why::Changed), added.clone()]
+    );
+    assert_eq!(
+        machine.snapshot(),
+        truth("mkdir w", "echo 2 >w/conf; echo mine >w/notes")
+    );
+    assert!(machine.open().store.about(&key).unwrap().removed);
+
+    assert_eq!(machine.remove(&key, FORCE), [added]);
+    assert_eq!(machine.snapshot(), truth("mkdir w", "echo mine >w/notes"));
+    assert_eq!(machine.open().store.keys().unwrap(), []);
+}
+
+#[test]
+fn a_folder_that_has_become_a_link_is_not_emptied() {
+    for script in ["mkdir w; echo 1 >w/f", "echo 1 >w/f"] {
+        let machine = Machine::new(if script.starts_with("mkdir") {
+            ""
+        } else {
+            "mkdir w"
+        });
+        let key = machine.install(script);
+        sh(&machine.home, "mv w elsewhere; ln -s elsewhere w");
+        let before = machine.snapshot();
+        machine.remove(&key, FORCE);
+        assert_eq!(machine.snapshot(), before);
+    }
+}
+
+#[test]
+fn a_start_up_file_keeps_later_edits_even_if_it_has_moved_into_a_repository() {
+    let machine = Machine::new("echo one >.bashrc");
+    let key = machine.install("printf '\\nexport W=1\\n' >>.bashrc");
+    sh(
+        &machine.home,
+        "sed -i s/one/uno/ .bashrc; echo two >>.bashrc; mv .bashrc rc; ln -s rc .bashrc",
+    );
+    assert_eq!(machine.uninstall(&key), []);
+    assert_eq!(machine.read("rc"), "uno\ntwo\n");
+}
+
+#[test]
+fn a_line_that_the_user_had_already_is_neither_doubled_nor_removed() {
+    let machine = Machine::new("echo 'export W=1' >.bashrc");
+    let key = machine.install("echo 'export W=1' >>.bashrc");
+    assert_eq!(machine.read(".bashrc"), "export W=1\n");
+    machine.uninstall(&key);
+    assert_eq!(machine.read(".bashrc"), "export W=1\n");
+}
+
+#[test]
+fn two_installs_that_share_a_folder_and_a_line_go_in_either_order() {
+    for (first, second) in [(0, 1), (1, 0)] {
+        let machine = Machine::new("echo mine >.bashrc");
+        let before = machine.snapshot();
+        let script = |name| {
+            format!("mkdir -p .local/bin; echo {name} >.local/bin/{name}; echo PATH >>.bashrc")
+        };
+        let keys = [machine.install(&script(0)), machine.install(&script(1))];
+        assert_eq!(machine.uninstall(&keys[first]), []);
+        assert_eq!(
+            machine.snapshot(),
+            truth("echo mine >.bashrc", &script(second))
+        );
+        assert_eq!(machine.uninstall(&keys[second]), []);
+        assert_eq!(machine.snapshot(), before);
+    }
+}
+
+#[test]
+fn an_original_waits_in_the_store_until_its_place_is_free() {
+    let machine = Machine::new("echo original >tool");
+    let key = machine.install("echo new >tool");
+    sh(&machine.home, "echo updated >tool");
+    let [(_, Why::Changed), (_, Why::OriginalKept(kept))] = &machine.uninstall(&key)[..] else {
+        panic!("it must say where the original is");
+    };
+    assert_eq!(fs::read(kept).unwrap(), b"original\n");
+    assert_eq!(machine.read("tool"), "updated\n");
+    assert_eq!(machine.remove(&key, FORCE), []);
+    assert_eq!(machine.read("tool"), "original\n");
+}
+
+#[test]
+fn originals_are_kept_whole_on_another_disk() {
+    let mut machine =
+        Machine::new("mkdir -p d/ro; echo 1 >d/f; ln d/f d/g; ln -s f d/l; chmod 500 d/ro");
+    machine.state = tempfile::tempdir().unwrap().keep();
+    assert_ne!(
+        machine.state.metadata().unwrap().dev(),
+        machine.home.metadata().unwrap().dev()
+    );
+    let before = machine.snapshot();
+    let key = machine.install("rm -rf d");
+    assert_eq!(machine.snapshot(), Snapshot::new());
+    assert_eq!(machine.uninstall(&key), []);
+    assert_eq!(machine.snapshot(), before);
+    assert_eq!(machine.home.join("d/g").metadata().unwrap().nlink(), 2);
+}
+
+#[test]
+fn a_damaged_receipt_removes_nothing_and_hides_no_other() {
+    let machine = Machine::new("");
+    let (damaged, sound) = (machine.install("echo 1 >a"), machine.install("echo 1 >b"));
+    sh(
+        &machine.state,
+        &format!("sed -i 's,/a\",/b\",' receipts/{damaged}/receipt"),
+    );
+    let stopped = machine.open().uninstall(&damaged, FORCE).unwrap_err();
+    assert!(stopped.cause.to_string().contains("damaged"));
+    assert_eq!(machine.snapshot().len(), 2);
+    assert_eq!(machine.uninstall(&sound), []);
+    assert_eq!(machine.snapshot(), truth("true", "echo 1 >a"));
+}

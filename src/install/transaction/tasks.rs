@@ -1,0 +1,99 @@
+//! The calls of managers in a transaction. Each is in the journal before it is made.
+
+use std::io;
+
+use serde::{Deserialize, Serialize};
+
+use super::{SWITCHING, Transaction};
+use crate::install::disk::{Entry, about};
+use crate::install::plan::Task;
+use crate::install::receipt::LARGEST_RECORD;
+use crate::install::remark::{Remark, Why};
+use crate::install::stage::Stage;
+use crate::install::system::{Done, holds};
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Turn {
+    done: Done,
+    /// Whether it is made, or taken back.
+    on: bool,
+    follows_files: bool,
+}
+
+impl Transaction<'_> {
+    fn turn_at(&self, index: usize) -> Entry {
+        self.folder.entry(format!("task-{index}"))
+    }
+
+    fn announce(&mut self, done: &Done, on: bool) -> io::Result<()> {
+        let follows_files = self.folder.entry(SWITCHING).exists()?;
+        let turn = Turn {
+            done: done.clone(),
+            on,
+            follows_files,
+        };
+        self.write(&self.turn_at(self.turns), &turn)?;
+        self.turns += 1;
+        Ok(())
+    }
+
+    /// `None` if there was nothing to do.
+    pub fn make(&mut self, task: &Task, stage: Option<&Stage>) -> io::Result<Option<Done>> {
+        if holds(task)? {
+            return Ok(None);
+        }
+        // The manager gets a copy that only this user can write, hashed on its way.
+        let package = self.folder.entry(format!("{}.deb", self.turns));
+        if let (Task::LocalPackage(path, content), Some(stage)) = (task, stage) {
+            stage.pour(path, content, package.create()?)?;
+        }
+        let done = Done::about_to(task)?;
+        self.announce(&done, true)?;
+        done.make(&package.path().to_string_lossy())?;
+        Ok(Some(done))
+    }
+
+    pub fn unmake(&mut self, done: &Done) -> io::Result<()> {
+        if !holds(&done.task)? {
+            return Ok(());
+        }
+        self.announce(done, false)?;
+        done.unmake()
+    }
+
+    pub(super) fn turns(&self) -> io::Result<Vec<Turn>> {
+        let mut turns = Vec::new();
+        while let entry = self.turn_at(turns.len())
+            && entry.exists()?
+        {
+            let bytes = entry.read(LARGEST_RECORD)?;
+            turns.push(serde_json::from_slice(&bytes).map_err(about(entry.path()))?);
+        }
+        Ok(turns)
+    }
+}
+
+/// Takes back the turns on one side of the files. A manager that fails would fail at every later
+/// try too, so that is said and left.
+pub(super) fn turn_back(turns: &[Turn], follows_files: bool) -> Vec<Remark> {
+    let mut remarks = Vec::new();
+    let (echoes, others): (Vec<&Turn>, _) = turns.iter().partition(|it| it.done.task.is_echo());
+    let others = others
+        .into_iter()
+        .rev()
+        .filter(|it| it.follows_files == follows_files);
+    for Turn { done, on, .. } in others.chain(echoes.into_iter().filter(|_| !follows_files)) {
+        let turned = match done.task.is_echo() {
+            true => done.make(""),
+            false => holds(&done.task).and_then(|holds| match (on, holds) {
+                (true, true) => done.unmake(),
+                (false, false) => done.make(""),
+                _ => Ok(()),
+            }),
+        };
+        let failed = turned.err().map(|it| Why::NotTakenBack(it.to_string()));
+        remarks.extend(failed.map(|why| Remark::on_task(&done.task, why)));
+        remarks.extend(Remark::on_packages(done));
+    }
+    remarks
+}

@@ -1,0 +1,101 @@
+//! Holds what an install has left against the machine.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::disk::{Entry, Folder, resolved};
+use super::plan::{Body, Node, Task};
+use super::receipt::{Own, is_as_made};
+use super::system::holds;
+use super::transaction::LARGEST_EDIT;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Difference {
+    Missing,
+    Changed,
+    Mode,
+    /// The lines that were added to it.
+    LinesMissing,
+    /// What a task brought about no longer holds.
+    Undone,
+    /// It is not known whether it differs.
+    Unreadable,
+}
+
+/// For a task, the path is what that did.
+pub fn verify(own: &Own) -> Vec<(PathBuf, Difference)> {
+    let made = Vec::from_iter(&own.made);
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    let mut found: Vec<_> = std::thread::scope(|scope| {
+        let parts = made.chunks(made.len().div_ceil(threads).max(1));
+        let readers = Vec::from_iter(parts.map(|part| scope.spawn(|| of_made(part))));
+        readers
+            .into_iter()
+            .flat_map(|it| it.join().expect("no reader panics"))
+            .collect()
+    });
+
+    let mut note = |path: &Path, is_same: io::Result<bool>, difference| {
+        found.extend(
+            judge(is_same.map(|it| (!it).then_some(difference))).map(|it| (path.to_owned(), it)),
+        );
+    };
+    for (path, lines) in &own.lines {
+        let text = Entry::at(&resolved(path)).and_then(|it| it.read(LARGEST_EDIT));
+        note(
+            path,
+            text.map(|it| lines.add_to(&it).1.is_empty()),
+            Difference::LinesMissing,
+        );
+    }
+    for (path, content) in &own.rewritten {
+        let body = Body::File(content.clone());
+        let is_same = Entry::at(path).and_then(|it| is_as_made(&it, it.must_exist()?, &body));
+        note(path, is_same, Difference::Changed);
+    }
+    // Whether a unit runs just now is no part of an install.
+    let is_lasting = |it: &&Task| {
+        !it.is_echo()
+            && !matches!(
+                it,
+                Task::Start(_) | Task::Packages { .. } | Task::LocalPackage(..)
+            )
+    };
+    for task in own.tasks.iter().filter(is_lasting) {
+        note(task.in_words().as_ref(), holds(task), Difference::Undone);
+    }
+    found
+}
+
+fn of_made(made: &[(&PathBuf, &Node)]) -> Vec<(PathBuf, Difference)> {
+    let mut open: Option<Folder> = None;
+    let mut compare = |path: &Path, node: &Node| {
+        let parent = path.parent().unwrap_or(path);
+        let folder = match open.take().filter(|it| it.path() == parent) {
+            Some(folder) => folder,
+            None => Folder::open(parent)?,
+        };
+        let entry = open
+            .insert(folder)
+            .entry(path.file_name().unwrap_or_default());
+        let status = entry.must_exist()?;
+        let has_mode = matches!(node.body, Body::Link(_)) || status.access.mode == node.mode;
+        Ok(match is_as_made(&entry, status, &node.body)? {
+            false => Some(Difference::Changed),
+            true => (!has_mode).then_some(Difference::Mode),
+        })
+    };
+    let differs =
+        |(path, node): &(&PathBuf, &Node)| Some(((*path).clone(), judge(compare(path, node))?));
+    made.iter().filter_map(differs).collect()
+}
+
+fn judge(found: io::Result<Option<Difference>>) -> Option<Difference> {
+    found.unwrap_or_else(|error| match error.kind() {
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Some(Difference::Missing),
+        _ => Some(Difference::Unreadable),
+    })
+}

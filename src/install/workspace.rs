@@ -1,0 +1,74 @@
+//! Where one install keeps its downloads and the jail's tree. It lies beside the receipts, on the
+//! disk that most of a plan goes to, so that applying can be a rename.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use nix::unistd::geteuid;
+
+use super::disk::{Entry, Folder, about};
+use super::receipt::{Store, new_id};
+use super::root;
+
+/// Dropping it removes it. One that a killed process left is found by its free lock.
+pub struct Workspace {
+    entry: Entry,
+    _lock: File,
+}
+
+/// Root's jail runs as another user, who must be able to reach its tree.
+fn place(store: &Store) -> (PathBuf, u32) {
+    match geteuid().is_root() {
+        true => (Path::new(root::FOLDER).join("staged"), 0o711),
+        false => (store.folder().path().join("staged"), 0o700),
+    }
+}
+
+impl Workspace {
+    /// The store's lock keeps [`Self::sweep`] from seeing it before it has its own.
+    pub fn new(store: &Store) -> io::Result<Self> {
+        let (place, mode) = place(store);
+        std::fs::create_dir_all(&place).map_err(about(&place))?;
+        let place = Entry::at(&place.canonicalize()?)?;
+        place.set_mode(mode)?;
+        let entry = place.enter()?.entry(new_id());
+        let lock = entry.make_folder()?.readable()?;
+        lock.lock().map_err(about(entry.path()))?;
+        entry.set_mode(mode)?;
+        Ok(Self { entry, _lock: lock })
+    }
+
+    /// Removes those that no process is using.
+    pub fn sweep(store: &Store) {
+        let place = place(store).0.canonicalize();
+        let all = place.and_then(|it| Folder::open(&it)?.entries());
+        for entry in all.unwrap_or_default() {
+            if entry.reader().is_ok_and(|it| it.try_lock().is_ok()) {
+                let _ = entry.remove();
+            }
+        }
+    }
+
+    /// An empty tree for a jail, in place of any by that name.
+    pub fn tree(&self, name: &str) -> io::Result<PathBuf> {
+        let tree = Folder::open(&self.fresh(name)?)?.entry("tree");
+        tree.make_folder()?;
+        tree.set_mode(0o755)?;
+        Ok(tree.path().to_owned())
+    }
+
+    /// An empty, private folder, in place of any by that name.
+    pub fn fresh(&self, name: &str) -> io::Result<PathBuf> {
+        let entry = self.entry.enter()?.entry(name);
+        entry.remove()?;
+        entry.make_folder()?;
+        Ok(entry.path().to_owned())
+    }
+}
+
+impl Drop for Workspace {
+    fn drop(&mut self) {
+        let _ = self.entry.remove();
+    }
+}

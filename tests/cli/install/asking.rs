@@ -1,0 +1,73 @@
+//! What `install` and `uninstall` ask on the terminal.
+
+use super::*;
+use crate::support::assert_says;
+
+#[test]
+fn only_a_typed_yes_applies_and_every_path_is_one_key_away() {
+    let machine = Machine::with_home("");
+    machine.write("work/install.sh", WIDGET);
+    let before = machine.home();
+    let mut terminal = machine.in_terminal(INSTALL);
+    terminal.answer("Apply?", "p\n");
+    assert_says(
+        &terminal.answer("Apply?", "\n"),
+        &["make ~/.widget/bin/widget"],
+    );
+    assert_eq!(
+        (terminal.finish().0, machine.home()),
+        (Some(1), before.clone())
+    );
+
+    let mut terminal = machine.in_terminal(INSTALL);
+    terminal.answer("Apply?", "k\n");
+    assert_eq!(terminal.finish().0, Some(0));
+    assert_eq!(machine.read("home/.bashrc"), "# mine\n");
+
+    let mut terminal = machine.in_terminal("lgtmit uninstall widget");
+    terminal.answer("Remove widget", "y\n");
+    assert_eq!((terminal.finish().0, machine.home()), (Some(0), before));
+}
+
+#[test]
+fn with_no_terminal_and_no_yes_nothing_is_applied() {
+    let machine = Machine::with_home("");
+    machine.write("work/install.sh", WIDGET);
+    let before = machine.home();
+    let ran = machine.shell(&format!("setsid --wait {INSTALL}")).ended(2);
+    assert_says(&ran.stderr, &["no terminal", "--yes"]);
+    assert_eq!(machine.home(), before);
+}
+
+#[test]
+fn a_question_is_marked_as_the_scripts_and_cannot_pose_as_sudo() {
+    let machine = Machine::with_home("echo mine >.rarerc");
+    // The last command has the run repeated, and the question must not come again.
+    let script = r"printf '\033]0;x\a[sudo] password: '; read -s word </dev/tty; echo ${#word} >~/.widget
+        echo x >>~/.$(echo crerar | rev)";
+    machine.write("work/install.sh", script);
+    let mut terminal = machine.in_terminal(&format!("{INSTALL} --allow credential-search"));
+    let shown = terminal.answer("Your answer", "visible\n");
+    assert_says(
+        &shown,
+        &["type no password", "script | ", "[sudo] password:"],
+    );
+    assert!(!shown.contains("\x1b]"));
+    assert_says(&terminal.answer("Apply?", "y\n"), &["visible"]);
+    assert_eq!(terminal.finish().0, Some(0));
+    assert_eq!(machine.read("home/.widget"), "7\n");
+}
+
+#[test]
+fn a_file_that_changed_after_the_plan_applies_nothing() {
+    let machine = Machine::with_home("");
+    machine.write("work/install.sh", WIDGET);
+    let mut terminal = machine.in_terminal(INSTALL);
+    terminal.answer("Apply?", "");
+    machine.write("home/.bashrc", "# edited meanwhile\n");
+    let before = machine.home();
+    terminal.answer("", "y\n");
+    let (code, shown) = terminal.finish();
+    assert_says(&shown, &[".bashrc", "changed since the plan"]);
+    assert_eq!((code, machine.home()), (Some(2), before));
+}

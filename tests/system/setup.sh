@@ -1,0 +1,97 @@
+# shellcheck shell=bash
+# A web server with a signed apt repository, two users, and what the tests ask with.
+
+site=http://127.0.0.1:8000
+# The rules stand in for a model that approves, so they may not refuse what starts by itself.
+flags=(--yes --reviewer rules --allow unseen-code --allow-host 127.0.0.1)
+source="curl -fsS $site/apt/key.asc | gpg --dearmor | sudo tee /etc/apt/keyrings/widget.gpg >/dev/null
+echo 'deb [signed-by=/etc/apt/keyrings/widget.gpg] $site/apt ./' | sudo tee /etc/apt/sources.list.d/widget.list
+sudo apt-get update"
+who=user
+
+# package NAME CONTROL-LINE POSTINST-LINE
+package() {
+    mkdir -p "/tmp/$1"/{DEBIAN,usr/bin}
+    printf '%s\n' "Package: $1" 'Version: 1' 'Architecture: all' 'Maintainer: lgtmit' 'Description: a test' "$2" >"/tmp/$1/DEBIAN/control"
+    printf '#!/bin/sh\n%s\n' "$3" >"/tmp/$1/DEBIAN/postinst"
+    printf '#!/bin/sh\necho tool\n' >"/tmp/$1/usr/bin/widget-tool"
+    chmod 755 "/tmp/$1"/{DEBIAN/postinst,usr/bin/*}
+    dpkg-deb --build "/tmp/$1" "$1.deb" >/dev/null
+}
+
+set_up() {
+    mkdir -p /srv/site/apt
+    cd /srv/site/apt || return
+    package widget-tools 'Section: misc' true
+    package widget-rival 'Conflicts: cron' true
+    package widget-key 'Section: misc' 'echo key >>/root/.ssh/authorized_keys'
+    apt-ftparchive packages . >Packages
+    apt-ftparchive release . >/tmp/Release
+    local gpg=(gpg --homedir "$(mktemp -d)" --batch --quiet)
+    "${gpg[@]}" --passphrase '' --quick-generate-key widget ed25519
+    "${gpg[@]}" --clearsign --output InRelease /tmp/Release
+    "${gpg[@]}" --export --armor >key.asc
+    cd / || return
+    systemd-run --quiet python3 -m http.server --bind 127.0.0.1 --directory /srv/site
+    useradd --create-home guest
+    echo 'user ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/users
+    until curl -so /dev/null "$site"; do sleep 0.1; done
+}
+
+# serve FILE LINE
+serve() { { echo "$2"; echo "$source"; cat "$(dirname "$0")/$1"; } >/srv/site/install; }
+
+fail() { echo "$*"; cat /tmp/said; exit 1; }
+
+# expect STATUS COMMAND...
+expect() {
+    local status=0 home
+    home=$(getent passwd "$who" | cut -d: -f6)
+    (cd "$home" && setpriv --reuid "$who" --regid "$who" --init-groups env -i HOME="$home" USER="$who" \
+        PATH="$PATH" XDG_RUNTIME_DIR="/run/user/$(id -u "$who")" "${@:2}") </dev/null &>/tmp/said || status=$?
+    [ $status = "$1" ] || fail "${*:2} ended with $status, not $1:"
+}
+
+# try STATUS SCRIPT
+try() {
+    printf 'set -e\n%s\n' "$2" >/srv/site/install
+    expect "$1" lgtmit install "${flags[@]}" --name widget "$site/install"
+}
+
+says() {
+    local words
+    for words; do grep -qF -- "$words" /tmp/said || fail "no \"$words\" in:"; done
+}
+
+is() { [ "$1" = "$2" ] || fail "\"$1\" is not \"$2\". The last command said:"; }
+
+# runs VERSION
+runs() {
+    is "$(ps -o user=,args= "$(systemctl show --value -p MainPID widget)" | xargs)" "widget /usr/bin/sleep 999$1"
+}
+
+# Each path with its type, mode, owner, target and hash. Left out: logs, lgtmit's own folders, and
+# the backups and caches that the managers keep for themselves.
+snapshot() {
+    local places=(/etc /home /opt /root /usr/bin /usr/local /usr/share/keyrings /var/lib /var/spool)
+    local skipped=(-name .local -o -path /var/lib/lgtmit -o -path /var/lib/dpkg -o -path /var/lib/apt
+        -o -path /var/lib/systemd -o -path /var/lib/sudo -o -path '/etc/*-' -o -name .pwd.lock)
+    find "${places[@]}" \( "${skipped[@]}" \) -prune -o -printf '%p %y %m %u:%g %l\n' | sort
+    find "${places[@]}" \( "${skipped[@]}" -o -path /usr/bin \) -prune -o -type f -exec sha256sum {} + | sort
+}
+
+# Runs the named tests, or all. Each must leave the system as it found it.
+run_each() {
+    local test failed=0 all=("$@")
+    [ $# -gt 0 ] || mapfile -t all < <(sed -n 's/^\([a-z_]*\)() {$/\1/p' "$0")
+    set_up
+    for test in "${all[@]}"; do
+        snapshot >/tmp/before
+        set +e
+        (set -e; "$test"; snapshot | diff /tmp/before -)
+        # shellcheck disable=SC2181 # as a condition, the test would run without set -e
+        if [ $? = 0 ]; then echo "ok      $test"; else echo "FAILED  $test"; failed=1; fi
+        set -e
+    done
+    return $failed
+}
