@@ -30,7 +30,9 @@ pub fn needs_file(script: &Script, language: Language, reading: &Reading) -> Opt
             };
             (
                 opens_itself(&reading.outline) || has("< \"$0\"") || code().any(needs_source),
-                reading.outline.steps.iter().any(is_question) || code().any(is_menu),
+                // One that tests for a terminal knows what to do in a pipe.
+                (reading.outline.steps.iter().any(is_question) || code().any(is_menu))
+                    && !has("! -t 0"),
             )
         }
         Language::Python => (has("__file__"), has(" input(")),

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::disk::{Access, Entry, Fingerprint, fault};
+use super::disk::{Entry, fault};
 use super::plan::{Kind, Name, Op, Plan, Step};
 use super::receipt::{About, Key, Others, Receipt, Store, Undo};
 use super::stage::{Builder, Stage, access_of};
@@ -46,11 +46,8 @@ impl Half<'_> {
         for (index, (group, undo)) in groups.iter().zip(&mut undo).enumerate() {
             let Step { path, op, .. } = &group[0];
             match op {
-                Op::Make(_) | Op::Replace(..) => {
+                Op::Make(_) | Op::Replace(..) | Op::Copy { .. } => {
                     builder.build(group, &transaction.spare(index)?)?
-                }
-                Op::Copy { from, mode, .. } => {
-                    undo.copy = copy(from, *mode, &transaction.spare(index)?)?;
                 }
                 Op::AddLines(lines) => {
                     let before = Entry::at(path)?.read(LARGEST_EDIT)?;
@@ -86,6 +83,15 @@ impl Half<'_> {
             undo: paths
                 .zip(undo)
                 .filter(|(_, undo)| *undo != Undo::default())
+                .chain(builder.copies.into_iter().map(|(path, copy)| {
+                    (
+                        path,
+                        Undo {
+                            copy,
+                            ..Undo::default()
+                        },
+                    )
+                }))
                 .collect(),
             shared_folders: shared_folders(&groups, &others),
             about: self.about.clone(),
@@ -185,14 +191,6 @@ fn action(step: &Step) -> io::Result<(Action, Undo)> {
         }
     };
     Ok((action, undo))
-}
-
-fn copy(from: &Path, mode: u32, to: &Entry) -> io::Result<Option<Fingerprint>> {
-    Entry::at(from)?.copy(to)?;
-    let access = to.must_exist()?.access;
-    let mode = access.mode & mode & 0o777;
-    to.set_access(Access { mode, ..access })?;
-    Fingerprint::of(to)
 }
 
 /// Whichever of two installs is removed last removes the folder that they share.

@@ -9,7 +9,7 @@ use nix::unistd::{Group, User};
 use serde::{Deserialize, Serialize};
 
 use super::disk::{Access, Entry, Fingerprint, Folder, about, fault, pour};
-use super::plan::{Body, Content, Name, Node, Owner, Step};
+use super::plan::{Body, Content, Kind, Name, Node, Op, Owner, Step};
 use super::transaction::LARGEST_EDIT;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -93,6 +93,8 @@ pub struct Builder<'a> {
     done: usize,
     /// Where each group was built, by the path that it is for.
     built: HashMap<PathBuf, PathBuf>,
+    /// Of the user's files.
+    pub copies: Vec<(Name, Option<Fingerprint>)>,
 }
 
 impl<'a> Builder<'a> {
@@ -102,6 +104,7 @@ impl<'a> Builder<'a> {
             progress,
             done: 0,
             built: HashMap::new(),
+            copies: Vec::new(),
         }
     }
 
@@ -124,6 +127,12 @@ impl<'a> Builder<'a> {
                 (Some((_, _, folder)), Some(name)) => folder.entry(name),
                 _ => spare.clone(),
             };
+            if let Op::Copy { from, kind, mode } = &step.op {
+                let print = copy(from, *kind, *mode, &entry)?;
+                self.copies.push((step.path.clone(), print));
+                self.advance(1);
+                continue;
+            }
             match &node(step).body {
                 Body::Folder => open.push((step, entry.clone(), entry.make_folder()?)),
                 Body::Link(target) => entry
@@ -150,9 +159,9 @@ impl<'a> Builder<'a> {
     /// Whether the staged tree itself could be moved to `spare`.
     fn adopt(&self, group: &[Step], spare: &Entry) -> bool {
         let top = &group[0].path;
-        let is_apart = |step: &Step| match &node(step).body {
-            Body::File(Content { twin: Some(it), .. }) => it.starts_with(top),
-            _ => true,
+        let is_apart = |step: &Step| match step.node().map(|it| &it.body) {
+            Some(Body::File(Content { twin: Some(it), .. })) => it.starts_with(top),
+            body => body.is_some(),
         };
         let (Some(seal), Ok(staged)) = (
             self.stage.seals.get(top),
@@ -183,6 +192,18 @@ impl<'a> Builder<'a> {
         };
         (content.twin.as_ref().and_then(built)).is_some_and(|it| entry.make_twin_of(&it).is_ok())
     }
+}
+
+fn copy(from: &Path, kind: Kind, mode: u32, to: &Entry) -> io::Result<Option<Fingerprint>> {
+    let from = Entry::at(from)?;
+    if from.must_exist()?.kind != Some(kind) {
+        return Err(fault(from.path(), "it is not what the plan expects"));
+    }
+    from.copy(to)?;
+    let access = to.must_exist()?.access;
+    let mode = access.mode & mode & 0o777;
+    to.set_access(Access { mode, ..access })?;
+    Fingerprint::of(to)
 }
 
 fn node(step: &Step) -> &Node {

@@ -46,7 +46,11 @@ impl Earlier {
                 .filter(|it| step.path.starts_with(&it.0))
                 .map(|it| it.1);
             let is_wanted = match (inside, &step.op) {
-                (Some(is_made), Op::Make(_)) => is_made,
+                (Some(is_made), Op::Make(_) | Op::Copy { .. }) => is_made,
+                // The first backup is the one from before the install.
+                (_, Op::Copy { .. }) if self.own.covers(&step.path) => {
+                    on_machine(&step.path)?.is_none()
+                }
                 (_, Op::Make(node)) => match (
                     on_machine(&step.path)?.filter(|_| !gone.contains(&step.path)),
                     &node.body,

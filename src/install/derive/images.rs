@@ -108,6 +108,22 @@ impl Walk<'_> {
         Ok(others)
     }
 
+    /// The one copy that may leave its folder: an installer's backup of a start-up file, in a new,
+    /// hidden folder of HOME.
+    pub(super) fn backup(&self, place: &Place, status: Status) -> Option<Op> {
+        let left = self.left;
+        let fits = |content: &Vec<u8>| content.len() as u64 == status.bytes;
+        (status.kind == Some(Kind::File) && left.start_up.keys().any(fits)).then_some(())?;
+        let top = place.real.strip_prefix(&left.home).ok()?.iter().next()?;
+        top.as_encoded_bytes().starts_with(b".").then_some(())?;
+        let from = left.start_up.get(&place.staged.read(status.bytes).ok()?)?;
+        Some(Op::Copy {
+            from: from.clone().into(),
+            kind: Kind::File,
+            mode: status.access.mode,
+        })
+    }
+
     /// Whether `staged` is, to the byte, what was given at `jail`.
     fn is_image(&self, staged: &Entry, jail: &Path, given: &Given) -> io::Result<bool> {
         let status = staged.must_exist()?;

@@ -9,9 +9,11 @@ use lgtmit_sandbox::command::switches_user;
 use lgtmit_sandbox::trace::{Exec, FileOp};
 use lgtmit_sandbox::{Kept, Ran, Trace, Untrusted};
 
-use super::{Given, Left};
+use super::{Given, Left, StandsFor};
+use crate::install::describe::Speller;
 use crate::install::disk::{Entry, resolved};
 use crate::install::plan::Owner;
+use crate::shell::effects::Area;
 
 const TEMPORARY: [&str; 3] = ["/tmp", "/var/tmp", "/run"];
 const LARGEST_TABLE: u64 = 1 << 20;
@@ -53,9 +55,26 @@ impl Left {
         let chosen = chosen.chain(named.iter().map(|it| resolved(it)));
         let is_jails = |it: &PathBuf| kept.foreign.iter().any(|own| it.starts_with(own));
         let lasting = chosen.filter(|it| !is_jails(it) && !temporary.contains(it));
+        let speller = Speller::new(&home);
+        let is_start_up = |it: &&PathBuf| {
+            it.starts_with(&home) && Area::of(speller.spell(it).raw()) == Some(Area::Startup)
+        };
+        let start_up = given.keys().filter(is_start_up).filter_map(|path| {
+            let real = path.canonicalize().ok()?;
+            match given.get(&real)? {
+                Given::File {
+                    content,
+                    stands_for: StandsFor::Content,
+                    ..
+                } => Some((content.clone(), real)),
+                _ => None,
+            }
+        });
         let is_call =
             |it: &&Exec| it.simulated && it.result.is_ok() && !switches_user(it.command().program);
         Self {
+            start_up: start_up.collect(),
+            home: home.clone(),
             owners: owners(&kept, trace, &tree, place),
             lasting: lasting.chain(kept.covers.iter().cloned()).collect(),
             passing: [&kept.foreign[..], &temporary].concat(),

@@ -50,6 +50,10 @@ pub struct Left {
     pub most_bytes: u64,
     /// Of the simulated managers.
     pub calls: Vec<Exec>,
+    /// With its links resolved.
+    pub home: PathBuf,
+    /// The start-up files in it, or where those lead, by their placeholders.
+    pub start_up: HashMap<Vec<u8>, PathBuf>,
     /// The name of the script's user.
     pub user: String,
 }

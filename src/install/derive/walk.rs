@@ -338,6 +338,11 @@ impl<'a> Walk<'a> {
                 .map(|it| place.child(it))
             {
                 let status = child.unlock()?;
+                if let Some(copy) = self.backup(&child, status) {
+                    self.add(&child.real, copy);
+                    is_exact = false;
+                    continue;
+                }
                 if status.kind.is_none() {
                     self.omissions
                         .push((child.real.clone(), Omission::SpecialFile));

@@ -93,7 +93,14 @@ fn is_one_tree(group: &[Step]) -> io::Result<()> {
             true => previous.makes_folder(),
             false => previous.path.starts_with(folder),
         };
-        let is_new = matches!(step.op, Op::Make(_)) && previous.path < step.path;
+        let is_new = matches!(
+            step.op,
+            Op::Make(_)
+                | Op::Copy {
+                    kind: Kind::File,
+                    ..
+                }
+        ) && previous.path < step.path;
         if !(is_made && is_new && step.root == previous.root) {
             return Err(fault(&step.path, "it is out of place in its folder"));
         }

@@ -40,6 +40,30 @@ fn the_users_files_are_moved_copied_replaced_and_deleted() {
 }
 
 #[test]
+fn a_start_up_file_may_be_backed_up_in_a_new_hidden_folder_and_no_other_file() {
+    let backup = "mkdir -p ~/.widget/old; cp ~/.bashrc ~/.widget/old/rc; echo : >>~/.bashrc";
+    assert_true("chmod 600 .bashrc", backup);
+    let machine = Machine::with_home("echo mine >notes");
+    for script in [
+        backup.replace(".widget", "site"),
+        backup.replacen(".bashrc", "notes", 1),
+    ] {
+        assert_says(&machine.leaves_alone(&script, "", 1), &["--reveal"]);
+    }
+}
+
+#[test]
+fn a_script_that_knows_about_pipes_is_piped_and_may_end_in_a_shell() {
+    assert_true(
+        "",
+        "if [ ! -t 0 ]; then word=piped; else read word; fi; echo $word >~/.widget",
+    );
+    Machine::with_home("")
+        .try_install("touch ~/.widget; echo exit | bash -i", "")
+        .ended(0);
+}
+
+#[test]
 fn links_of_the_users_stay_links() {
     let setup = "mkdir dots disk; mv .bashrc dots/bashrc; ln -s dots/bashrc .bashrc
         ln -s disk .config; ln -s dots/missing .zshrc; chmod 750 disk";

@@ -48,6 +48,8 @@ impl Profile {
         }
         let trust = TRUST_VARIABLES.map(|name| (name.to_owned(), TRUST_STORE.to_owned()));
         profile.env.set.extend(trust);
+        // A script may end in an interactive shell, which would read and extend the decoy.
+        (profile.env.set).insert("HISTFILE".to_owned(), "/dev/null".to_owned());
         profile
     }
 }
