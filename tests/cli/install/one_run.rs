@@ -127,7 +127,11 @@ fn nothing_of_the_jails_is_applied() {
             "--env W_TOKEN=s3cr3t-value",
             "a dummy",
         ),
-        ("mkdir ~/.widget; cp ~/.bashrc ~/.widget/", "", "--reveal"),
+        (
+            "mkdir ~/.widget; cat ~/.bashrc ~/.bashrc >~/.widget/x",
+            "",
+            "--reveal",
+        ),
         (
             "ln -s \"$(readlink /usr/bin/env)\" ~/.widget",
             "",
