@@ -10,8 +10,8 @@ pub use lgtmit_jail::{Watch, patiently};
 pub use lgtmit_model::wire::{CRON_TABLES, PACKAGES, Seed, StandsFor, mirror};
 pub use lgtmit_model::{Answerer, Asked, Keep, Kept};
 pub use lgtmit_model::{
-    Description, Error, Feed, Follow, OnProgress, Options, Profile, Progress, Ran, Real, Run,
-    STAND_IN_MARK, Shape, Trace, Untrusted, command, is_hidden, outline, placeholder, profile,
+    Description, Error, Feed, Follow, Moment, OnProgress, Options, Profile, Progress, Ran, Real,
+    Run, STAND_IN_MARK, Shape, Trace, Untrusted, command, is_hidden, outline, placeholder, profile,
     starts_workflow_command, trace,
 };
 #[cfg(all(target_os = "linux", feature = "fuzz"))]

@@ -32,6 +32,7 @@ pub fn main() -> ExitCode {
         return code;
     }
 
+    supervisor::reclaim_signals();
     let streams = Streams::of_this_process();
     let status = Status::new(streams);
     if let Some(answer) = hook::shortcut(&args) {
@@ -57,6 +58,9 @@ pub fn main() -> ExitCode {
         Err(error) if error.use_stderr() => mistyped(&first_fault(error, &args), streams, &status),
         Err(help) => manual(help.to_string()),
     };
+    if streams.is_pipe {
+        status.repeat_password_prompt();
+    }
     answer.deliver(&status)
 }
 

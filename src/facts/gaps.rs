@@ -49,6 +49,16 @@ pub fn list(facts: &Facts, trace: Option<&Trace>) -> Vec<Gap> {
             ..Gap::new(GapKind::Unparsed, message)
         });
     }
+    if let Some(payload) = &facts.payload {
+        let message = format!(
+            "The script ends in a payload of {}, of which a reviewer gets only the legible text",
+            payload.description
+        );
+        gaps.push(Gap {
+            line: Some(payload.line),
+            ..Gap::new(GapKind::Unreadable, message)
+        });
+    }
     if facts.language != Language::Shell && facts.plan.is_none() {
         gaps.push(Gap::new(
             GapKind::Unreached,

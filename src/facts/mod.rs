@@ -17,6 +17,7 @@ mod managers;
 mod needs_file;
 mod network;
 pub mod observed;
+mod payload;
 pub mod planned;
 mod planted;
 mod privilege;
@@ -46,6 +47,7 @@ pub use self::loss::{Loss, Lost};
 pub use self::machine::{Machine, has_crontab};
 pub use self::managers::Managed;
 pub use self::network::{Host, Network, body, uploaded};
+pub use self::payload::Payload;
 pub use self::privilege::{Privilege, Root};
 pub use self::read::{read_script, second_stages};
 pub use self::reversible::Reversible;
@@ -61,6 +63,7 @@ pub struct Facts {
     /// The script as a shell sees it.
     pub text: String,
     pub language: Language,
+    pub payload: Option<Payload>,
     /// What the run did or tried, and then what the text would do, reached or not.
     pub effects: Vec<Effect>,
     /// What the run amounts to. Without a trace, this and the next five are empty.
@@ -109,6 +112,7 @@ impl Facts {
         let mut facts = Self {
             text: shell::decode(script.bytes()),
             language: invocation.language,
+            payload: (reading.dead_line).and_then(|line| Payload::find(script.bytes(), line)),
             effects: Vec::new(),
             files: Files::of(&deeds, &machine),
             managed: Managed::of(run),

@@ -1,9 +1,8 @@
 //! Gathers one list of effects from the run, the script's text, and the text that it leaves.
 
 use std::collections::HashSet;
-use std::time::Instant;
 
-use lgtmit_sandbox::Trace;
+use lgtmit_sandbox::{Moment, Trace};
 
 use super::{Facts, aliases, observed, planted};
 use crate::shell::effects::{Action, Basis, Site, Value, is_shell, program_name};
@@ -65,7 +64,7 @@ impl Facts {
     }
 
     fn read(&mut self, jobs: Vec<Job>) {
-        self.add(shell::read(jobs, Instant::now() + shell::TIME_TO_READ));
+        self.add(shell::read(jobs, Moment::now() + shell::TIME_TO_READ));
     }
 
     fn add(&mut self, reading: Reading) {
@@ -91,7 +90,7 @@ pub fn read_script(script: &Script, invocation: &Invocation) -> Reading {
     let site = Site::default();
     shell::read(
         vec![Job { code, site }],
-        Instant::now() + shell::TIME_TO_READ,
+        Moment::now() + shell::TIME_TO_READ,
     )
 }
 

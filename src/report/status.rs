@@ -12,6 +12,7 @@ use crate::report::inert;
 use crate::report::streams::{self, Streams};
 use crate::review::Verdict;
 use crate::source::failure::Failure;
+use crate::source::password;
 
 /// The most details of a verdict that are shown. The JSON report has them all.
 const DETAILS: usize = 8;
@@ -99,6 +100,17 @@ impl Status {
     /// A failure that the run can do without.
     pub fn warning(&self, failure: &Failure) {
         self.complain(AnsiColor::Yellow, "Warning:", failure);
+    }
+
+    /// For when all is said, as our lines have buried the prompt of a `| sudo bash`.
+    pub fn repeat_password_prompt(&self) {
+        if self.audience == Audience::Terminal
+            && let Some(asker) = password::asker()
+        {
+            self.say(&format!(
+                "{asker} is waiting for your password: type it now, or press Ctrl-C to run nothing"
+            ));
+        }
     }
 
     /// Lines that may each begin with anything, such as a usage error.

@@ -11,9 +11,9 @@ mod verdict;
 
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use lgtmit_sandbox::Untrusted;
+use lgtmit_sandbox::{Moment, Untrusted};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -155,8 +155,7 @@ pub fn ask(
     options: &Options,
     waiting: impl Fn(Duration),
 ) -> Result<Vec<Review>, Failure> {
-    // An `Instant` cannot hold every duration that the user can type.
-    let deadline = Instant::now() + options.timeout.min(Duration::from_secs(u32::MAX.into()));
+    let deadline = Moment::now() + options.timeout;
     let ask_one = |choice: &Choice| match choice.model() {
         None => Ok(rules::review(evidence)),
         Some(model) => consult(choice, &*model, evidence, drift, options, deadline)
@@ -193,7 +192,7 @@ fn consult(
     evidence: &Evidence,
     drift: Option<&Drift>,
     options: &Options,
-    deadline: Instant,
+    deadline: Moment,
 ) -> Result<Review, Fault> {
     let prompt = Prompt::review(evidence, drift, options.two_stage, model.about().syntax)?;
     let mut answer = model.ask(&prompt, deadline)?;
@@ -217,7 +216,7 @@ pub fn check(choice: &Choice) -> Result<String, Failure> {
     let Some(model) = choice.model() else {
         return Ok("the built-in rules need nothing".to_owned());
     };
-    match model.check(Instant::now() + Duration::from_secs(15)) {
+    match model.check(Moment::now() + Duration::from_secs(15)) {
         Ok(state) => Ok(format!(
             "{} {}",
             choice.kind.label(),

@@ -1,8 +1,8 @@
 //! What every reviewer that is a model provides.
 
-use std::time::Instant;
-
 pub use lgtmit_http::variable;
+
+use lgtmit_sandbox::Moment;
 
 use super::fault::Fault;
 use super::prompt::{Prompt, Syntax};
@@ -12,10 +12,10 @@ pub trait Model {
     fn about(&self) -> About;
 
     /// One fresh call, with no tools.
-    fn ask(&self, prompt: &Prompt, deadline: Instant) -> Result<Answer, Fault>;
+    fn ask(&self, prompt: &Prompt, deadline: Moment) -> Result<Answer, Fault>;
 
     /// The rest of a sentence that starts with the reviewer's name and says that it is ready.
-    fn check(&self, deadline: Instant) -> Result<String, Fault>;
+    fn check(&self, deadline: Moment) -> Result<String, Fault>;
 }
 
 pub struct About {

@@ -21,8 +21,9 @@ mod walk;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use lgtmit_sandbox::Moment;
 use lgtmit_sandbox::outline::Outline;
 pub use names::{Names, Surroundings};
 pub use programs::{DOWNLOADERS, shebang};
@@ -103,6 +104,8 @@ pub struct Reading {
     pub unread: Vec<(Problem, Site)>,
     /// Commands that take their input from the pipe that carries the script.
     pub stdin_readers: Vec<Site>,
+    /// The script's first line after an `exit` that is certain.
+    pub dead_line: Option<u32>,
     /// Of the script itself.
     pub outline: Arc<Outline>,
 }
@@ -110,7 +113,7 @@ pub struct Reading {
 /// The outline of a shell script, for the tests and the fuzzing of the stand-ins.
 pub fn outline(script: &[u8]) -> Arc<Outline> {
     let (code, site) = (Code::Script(decode(script)), Site::default());
-    read(vec![Job { code, site }], Instant::now() + TIME_TO_READ).outline
+    read(vec![Job { code, site }], Moment::now() + TIME_TO_READ).outline
 }
 
 /// The text that a shell sees in `bytes`: it drops NULs, and any other byte is a character.
@@ -125,7 +128,7 @@ pub fn decode(bytes: &[u8]) -> String {
 
 /// Reads the jobs on a thread with a large stack. If the parser hangs or panics, what was
 /// read until then is kept, and the rest is reported as unread.
-pub fn read(jobs: Vec<Job>, deadline: Instant) -> Reading {
+pub fn read(jobs: Vec<Job>, deadline: Moment) -> Reading {
     if jobs.is_empty() {
         return Reading::default();
     }
@@ -139,9 +142,7 @@ pub fn read(jobs: Vec<Job>, deadline: Instant) -> Reading {
             walk::read_all(jobs, &reading, deadline);
             let _ = done.send(());
         });
-    let problem = match spawned
-        .map(|_| finished.recv_timeout(deadline.saturating_duration_since(Instant::now())))
-    {
+    let problem = match spawned.map(|_| deadline.wait_for(&finished)) {
         Ok(Ok(())) => None,
         Ok(Err(mpsc::RecvTimeoutError::Timeout)) => Some(Problem::TooSlow),
         _ => Some(Problem::Syntax),

@@ -11,7 +11,7 @@ fn reading(text: &str) -> Reading {
         code: Code::Script(text.to_owned()),
         site: Site::default(),
     };
-    read(vec![job], Instant::now() + Duration::from_secs(600))
+    read(vec![job], Moment::now() + Duration::from_secs(600))
 }
 
 /// The line and the arguments of each run of the program `t`.
@@ -259,7 +259,7 @@ proptest! {
             let lines = text.matches('\n').count() as u32 + 3;
             let reading = Mutex::new(Reading::default());
             let job = Job { code: Code::Script(text), site: Site::default() };
-            walk::read_all(vec![job], &reading, Instant::now() + Duration::from_secs(600));
+            walk::read_all(vec![job], &reading, Moment::now() + Duration::from_secs(600));
             prop_assert!(reading.into_inner().unwrap().unread.iter().all(|(_, site)| site.line <= Some(lines)));
         }
     }

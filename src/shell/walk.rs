@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::mem::{replace, take};
 use std::rc::Rc;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
+
+use lgtmit_sandbox::Moment;
 
 use super::names::Namer;
 use super::outline::Outliner;
@@ -24,7 +25,7 @@ const TOKEN_COST: usize = 128;
 pub const RESERVE: usize = BUDGET / 2;
 pub const MAX_DEPTH: usize = 64;
 
-pub fn read_all(jobs: Vec<Job>, reading: &Mutex<Reading>, deadline: Instant) {
+pub fn read_all(jobs: Vec<Job>, reading: &Mutex<Reading>, deadline: Moment) {
     let mut budget = BUDGET;
     for job in jobs {
         let mut walker = Walker::new(job.site, reading, budget, deadline);
@@ -117,12 +118,12 @@ pub struct Walker<'a> {
     outliner: Outliner,
     problems: Vec<Problem>,
     pub budget: usize,
-    deadline: Instant,
+    deadline: Moment,
     reading: &'a Mutex<Reading>,
 }
 
 impl<'a> Walker<'a> {
-    fn new(site: Site, reading: &'a Mutex<Reading>, budget: usize, deadline: Instant) -> Self {
+    fn new(site: Site, reading: &'a Mutex<Reading>, budget: usize, deadline: Moment) -> Self {
         Self {
             site,
             variables: HashMap::new(),
@@ -221,6 +222,9 @@ impl<'a> Walker<'a> {
                 output.push(&self.node(&node, input));
             }
             if self.exited {
+                if self.numbers_lines {
+                    self.reading().dead_line.get_or_insert(statements.line);
+                }
                 statements.skip_encoded();
             }
         }
@@ -278,7 +282,7 @@ impl<'a> Walker<'a> {
     }
 
     pub fn is_spent(&self) -> bool {
-        self.budget == 0 || Instant::now() > self.deadline
+        self.budget == 0 || Moment::now() > self.deadline
     }
 
     pub fn unread(&mut self, problem: Problem) {

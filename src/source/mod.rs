@@ -4,6 +4,7 @@ pub mod child;
 pub mod failure;
 pub mod fetch;
 pub mod interpreter;
+pub mod password;
 #[cfg(target_os = "linux")]
 pub mod processes;
 pub mod script;

@@ -13,6 +13,7 @@ const PF_EXITING: u64 = 0x4;
 pub struct Process {
     pub pid: u32,
     pub parent: u32,
+    pub group: u32,
     pub session: u32,
     /// In clock ticks since boot.
     pub started: u64,
@@ -58,6 +59,7 @@ impl Process {
         Some(Self {
             pid,
             parent: number(1)? as u32,
+            group: number(2)? as u32,
             session: number(3)? as u32,
             started: number(19)?,
             is_busy: matches!(fields[0], "R" | "D"),
@@ -65,6 +67,11 @@ impl Process {
             is_bare_fork: number(6)? & PF_FORKNOEXEC != 0,
             is_exiting: number(6)? & PF_EXITING != 0,
         })
+    }
+
+    /// The name of its program's file.
+    pub fn name(&self) -> String {
+        self.strings("comm").concat().trim_end().to_owned()
     }
 
     pub fn command_line(&self) -> Vec<String> {

@@ -14,6 +14,7 @@ mod install;
 mod installers;
 mod interactive;
 mod layers;
+mod life;
 mod limits;
 mod losses;
 mod manual;

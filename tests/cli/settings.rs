@@ -132,3 +132,36 @@ fn a_setting_with_no_effect_is_called_so() {
     );
     assert_says(&ran.stderr, &["LGTMIT_REVEIWER is ignored", "REVIEWER"]);
 }
+
+#[test]
+fn a_tilde_in_a_profiles_path_is_home_wherever_it_is_written() {
+    let machine = Machine::new();
+    machine.write("home/mine.toml", "[env.set]\nFLAVOUR = 'mint'\n");
+    for (start, config) in [
+        ("lgtmit --profile=~/mine.toml", ""),
+        ("LGTMIT_PROFILE='~/mine.toml' lgtmit", ""),
+        ("lgtmit", "profile = '~/mine.toml'"),
+    ] {
+        machine.write(CONFIG, config);
+        let ran = machine.shell(&format!("{start} --show-jail"));
+        assert_says(&ran.text(), &["FLAVOUR=mint"]);
+    }
+}
+
+#[test]
+fn a_file_in_another_encoding_is_called_so() {
+    let utf16: Vec<u8> = "# settings\n".bytes().flat_map(|byte| [byte, 0]).collect();
+    let marked = [b"\xff\xfe", &utf16[..]].concat();
+    for content in [&utf16[..], &marked, b"# caf\xe9\n"] {
+        for (path, flags) in [(CONFIG, ""), ("work/mine.toml", "--profile ./mine.toml")] {
+            let machine = Machine::approving();
+            machine.write(path, content);
+            let ran = machine.shell(&format!("lgtmit {flags} --file install.sh | bash"));
+            assert_says(
+                &ran.stderr,
+                &[".toml", "UTF-16 or Latin-1", "save it as UTF-8"],
+            );
+            ran.refusal();
+        }
+    }
+}

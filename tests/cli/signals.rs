@@ -13,7 +13,7 @@ use crate::support::{LGTMIT, Machine, assert_says};
 /// Starts a daemon and waits. Both hold `$0`, a path of the test's own, in their command line.
 const LINGER: &str = r#"(setsid sh -c 'touch "$0"; sleep 600; :' "$0" &); sleep 600; :"#;
 
-fn eventually(what: &str, holds: impl Fn() -> bool) {
+pub fn eventually(what: &str, holds: impl Fn() -> bool) {
     let deadline = Instant::now() + Duration::from_secs(60);
     while !holds() {
         assert!(Instant::now() < deadline, "still waiting until {what}");
@@ -21,7 +21,7 @@ fn eventually(what: &str, holds: impl Fn() -> bool) {
     }
 }
 
-fn is_running(word: &str) -> bool {
+pub fn is_running(word: &str) -> bool {
     let mut processes = fs::read_dir("/proc").unwrap().flatten();
     processes.any(|entry| {
         let line = fs::read(entry.path().join("cmdline")).unwrap_or_default();
@@ -29,7 +29,7 @@ fn is_running(word: &str) -> bool {
     })
 }
 
-fn start(machine: &Machine, args: &[&str]) -> Child {
+pub fn start(machine: &Machine, args: &[&str]) -> Child {
     let mut command = machine.command(LGTMIT);
     command.args(args).process_group(0);
     command

@@ -4,6 +4,7 @@
 
 mod asked;
 pub mod boundary;
+mod clock;
 pub mod command;
 mod kept;
 pub mod outline;
@@ -16,6 +17,7 @@ mod untrusted;
 pub mod wire;
 
 pub use asked::{Answerer, Asked};
+pub use clock::Moment;
 pub use kept::{Chown, Keep, Kept};
 pub use profile::Profile;
 pub use real::{OnProgress, Progress, Real};

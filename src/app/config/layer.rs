@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::fmt::Display;
 use std::path::Path;
 use std::time::Duration;
-use std::{env, fs, io};
+use std::{env, io};
 
 use clap::ValueEnum;
 use serde::de::Error;
@@ -116,7 +116,7 @@ impl Layer {
             return Ok(Self::default());
         };
         let absent = [io::ErrorKind::NotFound, io::ErrorKind::NotADirectory];
-        match fs::read_to_string(&path) {
+        match super::file::read(&path) {
             Ok(text) => Self::parse(&text),
             Err(error) if absent.contains(&error.kind()) => Ok(Self::default()),
             Err(error) => Err(error.to_string()),

@@ -1,11 +1,11 @@
 //! Finds the profile that a setting names.
 
-use std::fs;
 use std::path::{self, Path};
 
 use lgtmit_sandbox::Profile;
 use lgtmit_sandbox::profile::{Env, MachinePolicy};
 
+use super::file;
 use crate::source::failure::Failure;
 use crate::source::secret;
 
@@ -19,8 +19,9 @@ pub fn load(
     if let Some(profile) = Profile::built_in_whole(name) {
         return Ok(profile);
     }
-    let path = if Path::new(name).is_absolute() {
-        Some(name.into())
+    let expanded = file::expand_home(Path::new(name));
+    let path = if expanded.is_absolute() {
+        Some(expanded)
     } else if name.contains(path::is_separator) || name.ends_with(".toml") {
         base.map(|base| base.join(name))
     } else {
@@ -34,7 +35,7 @@ pub fn load(
             "use default, strict, or a path such as ./mine.toml",
         )
     })?;
-    fs::read_to_string(&path)
+    file::read(&path)
         .map_err(|error| error.to_string())
         .and_then(|text| Profile::parse_whole(&text).map_err(|error| error.to_string()))
         .map_err(|fault| {

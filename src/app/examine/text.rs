@@ -1,6 +1,8 @@
 //! Whether shell text, on every branch, only fetches and prints.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use lgtmit_sandbox::Moment;
 
 use super::{foreign, programs};
 use crate::shell::effects::{Action, Effect, Site, Verb, among, clipped, quoted};
@@ -37,7 +39,7 @@ pub fn only_prints(text: &str, launch: &Launch) -> Result<(), String> {
         code: Code::Text(known + &text.replace("\"$0\"", &format!("\"${ZERO}\""))),
         site: Site::default(),
     };
-    let reading = shell::read(vec![job], Instant::now() + READING_TIME);
+    let reading = shell::read(vec![job], Moment::now() + READING_TIME);
     reading.effects.iter().try_for_each(allowed)?;
     match reading.unread.is_empty() {
         true => Ok(()),

@@ -11,7 +11,7 @@ mod worker;
 
 use std::ffi::OsString;
 use std::io;
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -80,7 +80,9 @@ pub fn supervise(
     }
     descendants.end();
     let ended = exit.and_then(|exit| Ok((exit, watch.stdout(is_interrupted)?)));
-    if let Some((_, name)) = interruption() {
+    // Ctrl-C goes to the whole group, and the worker may be gone before our handler has run.
+    let fatal = ended.as_ref().ok().and_then(|(exit, _)| ending(*exit));
+    if let Some((_, name)) = interruption().or(fatal) {
         #[cfg(unix)]
         modes.iter().for_each(modes::Modes::restore);
         let cause = format!("interrupted by {name}");
@@ -98,6 +100,28 @@ pub fn supervise(
         format!("lgtmit crashed: {fault}"),
         "if it happens again, report it together with the script",
     ))
+}
+
+#[cfg(unix)]
+fn ending(exit: ExitStatus) -> Option<&'static (i32, &'static str)> {
+    let fatal = std::os::unix::process::ExitStatusExt::signal(&exit)?;
+    ENDING.iter().find(|(number, _)| *number == fatal)
+}
+
+#[cfg(not(unix))]
+fn ending(exit: ExitStatus) -> Option<&'static (i32, &'static str)> {
+    const STATUS_CONTROL_C_EXIT: u32 = 0xC000_013A;
+    (exit.code()? as u32 == STATUS_CONTROL_C_EXIT).then_some(&ENDING[0])
+}
+
+/// Undoes what a caller can hand down: with SIGCHLD ignored, no child's status can be had, and
+/// with signals blocked, nothing ends the run. A handler, unlike those, is not handed down.
+pub fn reclaim_signals() {
+    #[cfg(unix)]
+    {
+        let _ = signal_hook::flag::register(signal::SIGCHLD, Arc::default());
+        let _ = nix::sys::signal::SigSet::empty().thread_set_mask();
+    }
 }
 
 fn scratch() -> io::Result<TempDir> {

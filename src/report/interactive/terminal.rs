@@ -2,6 +2,8 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
+use std::thread;
+use std::time::Duration;
 
 use terminal_size::terminal_size_of;
 use unicode_width::UnicodeWidthStr;
@@ -10,6 +12,7 @@ use super::pager::Pager;
 use crate::report::Screen;
 use crate::report::streams;
 use crate::source::failure::Failure;
+use crate::source::password;
 
 #[cfg(unix)]
 const DEVICES: (&str, &str) = ("/dev/tty", "/dev/tty");
@@ -49,6 +52,7 @@ impl Terminal {
 
     /// `None` at the end of input.
     pub(super) fn ask(&mut self, prompt: &str) -> Result<Option<String>, Failure> {
+        self.let_the_password_pass()?;
         self.show(prompt)?;
         let mut line = Vec::new();
         self.input.read_until(b'\n', &mut line).map_err(unusable)?;
@@ -57,6 +61,19 @@ impl Terminal {
             return Ok(None);
         }
         Ok(Some(String::from_utf8_lossy(&line).trim().to_owned()))
+    }
+
+    /// Two readers of one terminal would each get some of the keys, and ours might be a password.
+    fn let_the_password_pass(&mut self) -> Result<(), Failure> {
+        if let Some(asker) = password::asker() {
+            self.show(&format!(
+                "{asker} is waiting for your password: type it first\n"
+            ))?;
+            while password::asker().is_some() {
+                thread::sleep(Duration::from_millis(50));
+            }
+        }
+        Ok(())
     }
 
     /// `lines` must be escaped already.

@@ -1,7 +1,6 @@
 //! Anthropic's Messages API.
 
-use std::time::Instant;
-
+use lgtmit_sandbox::Moment;
 use serde_json::{Value, json};
 
 use super::REPLY_TOKENS;
@@ -44,7 +43,7 @@ impl Model for Anthropic<'_> {
         }
     }
 
-    fn ask(&self, prompt: &Prompt, deadline: Instant) -> Result<Answer, Fault> {
+    fn ask(&self, prompt: &Prompt, deadline: Moment) -> Result<Answer, Fault> {
         let model = self.0.model.as_deref().unwrap_or(MODEL);
         let request = json!({
             "model": model,
@@ -69,7 +68,7 @@ impl Model for Anthropic<'_> {
         })
     }
 
-    fn check(&self, deadline: Instant) -> Result<String, Fault> {
+    fn check(&self, deadline: Moment) -> Result<String, Fault> {
         let endpoint = self.endpoint()?;
         match self.0.own_address(SERVER) {
             Some(_) => endpoint.probe("v1/models", deadline),

@@ -1,15 +1,17 @@
 //! One API's address and headers: JSON in, JSON out, with brief retries.
 
 use std::thread;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use lgtmit_http::{Error, Request};
+use lgtmit_sandbox::Moment;
 use serde_json::Value;
 use url::Url;
 
 use crate::review::fault::{Fault, quote};
 
 const ATTEMPTS: u32 = 3;
+const WORTH_A_REQUEST: Duration = Duration::from_secs(1);
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const REPLY_LIMIT: u64 = 4 << 20;
 
@@ -34,11 +36,15 @@ impl Endpoint {
         }
     }
 
-    pub fn post(&self, route: &str, body: &Value, deadline: Instant) -> Result<Value, Fault> {
+    pub fn post(&self, route: &str, body: &Value, deadline: Moment) -> Result<Value, Fault> {
         let body = body.to_string();
         let mut attempt = 1;
         loop {
-            let reply = self.send("POST", route, &body, deadline)?;
+            let reply = match self.send("POST", route, &body, deadline) {
+                // The client's own clock went on while lgtmit was suspended.
+                Err(Fault::TimedOut) if left(deadline)? > WORTH_A_REQUEST => continue,
+                reply => reply?,
+            };
             if reply.status == 200 {
                 return serde_json::from_str(&reply.body)
                     .map_err(|_| Fault::Invalid(format!("not JSON: {}", quote(&reply.body))));
@@ -57,7 +63,7 @@ impl Endpoint {
 
     /// For `--check`. Servers differ in the routes that they have, so any answer will do that
     /// does not turn the key away.
-    pub fn probe(&self, route: &str, deadline: Instant) -> Result<String, Fault> {
+    pub fn probe(&self, route: &str, deadline: Moment) -> Result<String, Fault> {
         let reply = self.send("GET", route, "", deadline)?;
         match reply.status {
             401 | 403 => Err(reply.fault()),
@@ -70,7 +76,7 @@ impl Endpoint {
         self.base.origin().ascii_serialization()
     }
 
-    fn send(&self, verb: &str, route: &str, body: &str, deadline: Instant) -> Result<Reply, Fault> {
+    fn send(&self, verb: &str, route: &str, body: &str, deadline: Moment) -> Result<Reply, Fault> {
         let failed = |error: Error| match error {
             Error::Timeout(_) => Fault::TimedOut,
             Error::BodyExceedsLimit(_) => Fault::Invalid("its reply is over 4 MiB".to_owned()),
@@ -131,8 +137,8 @@ impl Reply {
     }
 }
 
-fn left(deadline: Instant) -> Result<Duration, Fault> {
-    (deadline.checked_duration_since(Instant::now())).ok_or(Fault::TimedOut)
+fn left(deadline: Moment) -> Result<Duration, Fault> {
+    deadline.left().ok_or(Fault::TimedOut)
 }
 
 /// The header holds seconds or a date.

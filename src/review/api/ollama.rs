@@ -1,8 +1,8 @@
 //! Ollama, through its own API: its `/v1` route silently drops what exceeds a small context.
 
 use std::net::IpAddr;
-use std::time::Instant;
 
+use lgtmit_sandbox::Moment;
 use serde_json::json;
 
 use super::endpoint::Endpoint;
@@ -63,7 +63,7 @@ impl Model for Ollama<'_> {
         }
     }
 
-    fn ask(&self, prompt: &Prompt, deadline: Instant) -> Result<Answer, Fault> {
+    fn ask(&self, prompt: &Prompt, deadline: Moment) -> Result<Answer, Fault> {
         let model = self.0.model.as_deref().unwrap_or(MODEL);
         // Two bytes a token is ample for code. Each new size reloads the model, hence the steps.
         let bytes = (prompt.system.len() + prompt.user.len()) as u64;
@@ -100,7 +100,7 @@ impl Model for Ollama<'_> {
         })
     }
 
-    fn check(&self, deadline: Instant) -> Result<String, Fault> {
+    fn check(&self, deadline: Moment) -> Result<String, Fault> {
         self.endpoint()?.probe("api/tags", deadline)
     }
 }

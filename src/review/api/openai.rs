@@ -1,7 +1,6 @@
 //! The Chat Completions API of OpenAI, and of servers that copy it.
 
-use std::time::Instant;
-
+use lgtmit_sandbox::Moment;
 use serde_json::json;
 
 use super::endpoint::Endpoint;
@@ -43,7 +42,7 @@ impl Model for Openai<'_> {
         }
     }
 
-    fn ask(&self, prompt: &Prompt, deadline: Instant) -> Result<Answer, Fault> {
+    fn ask(&self, prompt: &Prompt, deadline: Moment) -> Result<Answer, Fault> {
         let model = self.0.model.as_deref().unwrap_or(MODEL);
         let request = json!({
             "model": model,
@@ -80,7 +79,7 @@ impl Model for Openai<'_> {
         })
     }
 
-    fn check(&self, deadline: Instant) -> Result<String, Fault> {
+    fn check(&self, deadline: Moment) -> Result<String, Fault> {
         let endpoint = self.endpoint()?;
         match self.0.own_address(SERVER) {
             Some(_) => endpoint.probe("models", deadline),

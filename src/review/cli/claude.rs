@@ -1,8 +1,8 @@
 //! Claude Code.
 
 use std::fs;
-use std::time::Instant;
 
+use lgtmit_sandbox::Moment;
 use serde_json::{Map, Value, json};
 
 use super::program::{Finished, Program, locate};
@@ -83,7 +83,7 @@ impl Model for Claude<'_> {
         }
     }
 
-    fn ask(&self, prompt: &Prompt, deadline: Instant) -> Result<Answer, Fault> {
+    fn ask(&self, prompt: &Prompt, deadline: Moment) -> Result<Answer, Fault> {
         let mut program = self.program()?;
         // npm installs a batch file on Windows, whose arguments cannot hold a line break.
         let system = (prompt.system.clone() + HOW_TO_ANSWER)
@@ -102,7 +102,7 @@ impl Model for Claude<'_> {
         read(&program.run(format!("{message}\n"), deadline)?)
     }
 
-    fn check(&self, deadline: Instant) -> Result<String, Fault> {
+    fn check(&self, deadline: Moment) -> Result<String, Fault> {
         let run = |args: &[&str]| {
             let mut program = self.program()?;
             program.command.args(args);

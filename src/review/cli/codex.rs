@@ -1,9 +1,9 @@
 //! The Codex CLI.
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 use std::{env, fs, io};
 
+use lgtmit_sandbox::Moment;
 use serde_json::Value;
 
 use super::program::{Finished, Program, installed};
@@ -50,7 +50,7 @@ impl Model for Codex<'_> {
         }
     }
 
-    fn ask(&self, prompt: &Prompt, deadline: Instant) -> Result<Answer, Fault> {
+    fn ask(&self, prompt: &Prompt, deadline: Moment) -> Result<Answer, Fault> {
         let mut program = Program::new("codex")?;
         if prompt.user.chars().count() > MAX_INPUT_CHARS {
             return Err(Fault::TooLong(format!(
@@ -87,7 +87,7 @@ impl Model for Codex<'_> {
         read(&program.run(prompt.user.clone(), deadline)?)
     }
 
-    fn check(&self, _deadline: Instant) -> Result<String, Fault> {
+    fn check(&self, _deadline: Moment) -> Result<String, Fault> {
         installed("codex")
     }
 }

@@ -1,7 +1,8 @@
 //! The GitHub Copilot CLI.
 
 use std::fs;
-use std::time::Instant;
+
+use lgtmit_sandbox::Moment;
 
 use super::program::{Program, installed};
 use crate::review::fault::Fault;
@@ -39,7 +40,7 @@ impl Model for Copilot<'_> {
         }
     }
 
-    fn ask(&self, prompt: &Prompt, deadline: Instant) -> Result<Answer, Fault> {
+    fn ask(&self, prompt: &Prompt, deadline: Moment) -> Result<Answer, Fault> {
         let mut program = Program::new("copilot")?;
         // The hooks and MCP servers in the user's own folder would run.
         let home = program.scratch("home");
@@ -61,7 +62,7 @@ impl Model for Copilot<'_> {
         })
     }
 
-    fn check(&self, _deadline: Instant) -> Result<String, Fault> {
+    fn check(&self, _deadline: Moment) -> Result<String, Fault> {
         installed("copilot")
     }
 }

@@ -3,9 +3,10 @@
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{env, fs, thread};
 
+use lgtmit_sandbox::Moment;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -47,7 +48,7 @@ impl Program {
         self.folder.path().join(name)
     }
 
-    pub fn run(mut self, input: String, deadline: Instant) -> Result<Finished, Fault> {
+    pub fn run(mut self, input: String, deadline: Moment) -> Result<Finished, Fault> {
         // Our own reading end keeps whatever the program leaves in the pipe.
         let (mut unread, mut stdin) = io::pipe()?;
         (self.command.stdin(unread.try_clone()?))
@@ -64,7 +65,7 @@ impl Program {
             }
         };
         let mut watch = Watch::new(child, OUTPUT_LIMIT, &mut keep);
-        let status = watch.exit(child, || Instant::now() >= deadline)?;
+        let status = watch.exit(child, || Moment::now() >= deadline)?;
         // Whatever it left running would hold the pipes open.
         drop(family);
         // One that failed explains itself in its output.
@@ -73,7 +74,7 @@ impl Program {
                 "it did not read the whole prompt".to_owned(),
             ));
         }
-        let ended = Instant::now();
+        let ended = Moment::now();
         let stdout = watch.stdout(|| ended.elapsed() > DRAIN)?;
         watch.finish();
         Ok(Finished {

@@ -14,6 +14,7 @@ use super::Verdict;
 use super::digest::{self, Audience};
 use super::fault::Fault;
 use crate::checks::evidence::Evidence;
+use crate::facts::Payload;
 use crate::source::script::sha256_hex;
 use names::Names;
 
@@ -65,7 +66,7 @@ impl Prompt {
     ) -> Result<Self, Fault> {
         let names = Names::of_this_machine(evidence);
         let mut message = Message::new(syntax);
-        message.fence("The whole script:", "SCRIPT", evidence.script.bytes())?;
+        message.script(evidence.script.bytes(), evidence.facts.payload.as_ref())?;
         let downloads = evidence.trace.iter().flat_map(|trace| &trace.downloads);
         for download in downloads {
             if let Some(script) = &download.script {
@@ -156,6 +157,21 @@ impl Message {
              {text}\n===== END UNTRUSTED {name} {mark} =====\n\n"
         );
         Ok(())
+    }
+
+    fn script(&mut self, script: &[u8], payload: Option<&Payload>) -> Result<(), Fault> {
+        let Some(payload) = payload else {
+            return self.fence("The whole script:", "SCRIPT", script);
+        };
+        let lead = "The whole script, up to its payload:";
+        self.fence(lead, "SCRIPT", &script[..payload.start])?;
+        let lead = format!(
+            "From line {} on, after an `exit`, the script holds a payload of {}, which is not \
+             shown. Code that the script takes from it is code that you have not read. These \
+             are all of its legible stretches:",
+            payload.line, payload.description
+        );
+        self.fence(&lead, "PAYLOAD", payload.text.as_bytes())
     }
 
     fn facts(

@@ -7,7 +7,9 @@ mod literals;
 mod words;
 
 use std::collections::BTreeSet;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use lgtmit_sandbox::Moment;
 
 pub(super) use self::words::Namer;
 use super::effects::{Action, Site, UNKNOWN, among, is_shell, path};
@@ -41,7 +43,7 @@ impl Names {
             code: Code::ForNames(text.to_owned(), around.clone()),
             site: Site::default(),
         };
-        for effect in super::read(vec![job], Instant::now() + TIME_TO_NAME).effects {
+        for effect in super::read(vec![job], Moment::now() + TIME_TO_NAME).effects {
             match effect.action {
                 Action::File(file) => names.add(&around.folder, &file.path),
                 Action::Run(argv) => {

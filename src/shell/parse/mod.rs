@@ -40,7 +40,8 @@ pub struct Statements<'a> {
     text: Cow<'a, str>,
     has_crlf: bool,
     at: usize,
-    line: u32,
+    /// Where the next statement starts.
+    pub line: u32,
     /// Words and expansions so far. What is read again counts again.
     pub work: usize,
 }

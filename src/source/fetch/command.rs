@@ -4,7 +4,9 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use lgtmit_sandbox::Moment;
 
 use super::credentials::{self, Redactor};
 use super::{SIZE_LIMIT, timed_out, too_large};
@@ -46,7 +48,7 @@ pub fn run(
             last_words = format!(": {message}");
         }
     };
-    let started = Instant::now();
+    let started = Moment::now();
     let is_late = || started.elapsed() > deadline;
     let mut watch = Watch::new(&mut child, SIZE_LIMIT, &mut relay);
     let ended = (watch.stdout(is_late)).and_then(|out| Ok((out, watch.exit(&mut child, is_late)?)));

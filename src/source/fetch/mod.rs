@@ -13,6 +13,8 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
+use lgtmit_sandbox::Moment;
+
 use crate::source::failure::Failure;
 use crate::source::script::Script;
 pub use address::is_url;
@@ -89,8 +91,8 @@ pub fn read(path: Option<&Path>, deadline: Duration) -> Result<Vec<u8>, Failure>
         let read = input.and_then(|input| input.take(SIZE_LIMIT + 1).read_to_end(&mut bytes));
         sender.send(read.map(|_| bytes))
     });
-    let read = receiver
-        .recv_timeout(deadline)
+    let read = (Moment::now() + deadline)
+        .wait_for(&receiver)
         .map_err(|_| timed_out(deadline))?;
     let bytes = read.map_err(|error| {
         Failure::new(

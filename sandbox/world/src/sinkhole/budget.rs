@@ -1,7 +1,9 @@
 //! What all real downloads of a run may take together.
 
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use lgtmit_model::Moment;
 
 use crate::profile::DownloadLimits;
 use crate::sinkhole::{Failure, lock};
@@ -20,7 +22,7 @@ struct Spent {
     /// Downloads that overlap count once.
     time: Duration,
     under_way: u32,
-    busy_since: Option<Instant>,
+    busy_since: Option<Moment>,
 }
 
 /// Keeps the clock running while it lives.
@@ -61,7 +63,7 @@ impl Budget {
         }
         spent.requests += 1;
         spent.under_way += 1;
-        spent.busy_since.get_or_insert_with(Instant::now);
+        spent.busy_since.get_or_insert_with(Moment::now);
         Ok(UnderWay(self))
     }
 

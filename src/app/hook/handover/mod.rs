@@ -1,6 +1,8 @@
 //! Whether a command hands a download to something that runs it.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use lgtmit_sandbox::Moment;
 
 use crate::shell::effects::{
     Action, Command, Source, UNKNOWN, Value, among, is_interpreter, path, program_name,
@@ -36,7 +38,7 @@ pub fn find(command: &str) -> Option<Danger> {
         site: Default::default(),
     };
     let jobs = texts.iter().map(job).collect();
-    let reading = shell::read(jobs, Instant::now() + PATIENCE);
+    let reading = shell::read(jobs, Moment::now() + PATIENCE);
     let actions = || reading.effects.iter().map(|effect| &effect.action);
 
     let mut saved: Vec<(&str, &Value)> = Vec::new();
