@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use clap::CommandFactory;
 use clap::error::{ContextKind, ErrorKind};
 
-use crate::app::cli::{Cli, Tool};
+use crate::app::cli::{Change, Cli, Tool};
 use crate::app::supervisor::{self, Worker};
 use crate::app::{examine, hook, manage, pipeline, tools, values};
 use crate::report::Screen;
@@ -52,6 +52,9 @@ pub fn main() -> ExitCode {
                     true => Answer::text("", USAGE_ERROR),
                     false => usage_error(failure, streams),
                 }
+            }
+            None if cli.change().is_some_and(Change::applies) => {
+                return supervised(&cli, &args[1..], streams, &status).deliver_regardless(&status);
             }
             None => supervised(&cli, &args[1..], streams, &status),
         },

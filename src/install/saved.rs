@@ -12,14 +12,16 @@ use serde::{Deserialize, Serialize};
 use tar::{Archive, Builder, EntryType, Header};
 
 use super::disk::{Entry, about, pour};
-use super::plan::{Op, Plan};
+use super::plan::Plan;
 use super::receipt::{FORMAT, format_of};
 use super::stage::Stage;
 
 const MANIFEST: &str = "plan.json";
 const SCRIPT: &str = "script";
-/// Room for 400,000 steps.
-const LARGEST_MANIFEST: u64 = 128 << 20;
+/// Room for 200,000 steps.
+const LARGEST_MANIFEST: u64 = 64 << 20;
+/// Of its objects, and of all its values. Each takes far more memory than its JSON.
+const MOST: [(u8, usize); 2] = [(b'{', 1_100_000), (b',', 2_500_000)];
 const LARGEST_SCRIPT: u64 = 16 << 20;
 const LARGEST_ARCHIVE: u64 = 32 << 30;
 
@@ -75,6 +77,13 @@ impl Machine {
     }
 }
 
+fn is_too_much(manifest: &[u8]) -> bool {
+    manifest.len() as u64 > LARGEST_MANIFEST
+        || MOST
+            .iter()
+            .any(|&(sign, most)| memchr::memchr_iter(sign, manifest).count() > most)
+}
+
 fn bad(cause: impl Into<String>) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, cause.into())
 }
@@ -93,19 +102,8 @@ impl Saved {
 
     /// Returns the file's SHA-256. It replaces no file, and leaves none if it fails.
     pub fn write(&self, path: &Path, stage: &Stage) -> io::Result<String> {
-        if let Some(step) = self
-            .plan
-            .steps
-            .iter()
-            .find(|it| matches!(it.op, Op::Rewrite(_)))
-        {
-            return Err(bad(format!(
-                "it would hold the text of your {}",
-                step.path.display()
-            )));
-        }
         let manifest = serde_json::to_vec(self)?;
-        if manifest.len() as u64 > LARGEST_MANIFEST {
+        if is_too_much(&manifest) {
             return Err(bad("it has too many steps"));
         }
         let folder = std::path::absolute(path)?.with_file_name("");
@@ -182,6 +180,9 @@ impl Saved {
         };
         let mut manifest = Vec::new();
         next(MANIFEST, LARGEST_MANIFEST)?.read_to_end(&mut manifest)?;
+        if is_too_much(&manifest) {
+            return Err(bad("it has too many steps"));
+        }
         if format_of(&manifest).is_some_and(|format| format != FORMAT) {
             return Err(bad("it is of a later release of lgtmit"));
         }

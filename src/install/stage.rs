@@ -2,13 +2,14 @@
 //! machine.
 
 use std::collections::HashMap;
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use nix::unistd::{Group, User};
 use serde::{Deserialize, Serialize};
 
-use super::disk::{Access, Entry, Fingerprint, Folder, about, fault, pour};
+use super::disk::{Access, Entry, Fingerprint, Folder, Status, about, fault, pour, set_traits};
 use super::plan::{Body, Content, Kind, Name, Node, Op, Owner, Step};
 use super::transaction::LARGEST_EDIT;
 
@@ -117,38 +118,44 @@ impl<'a> Builder<'a> {
             return Ok(());
         }
         // A folder gets its mode and owner last, so it is private and writable while it is filled.
-        let mut open: Vec<(&Step, Entry, Folder)> = Vec::new();
+        let mut open: Vec<(&Step, Folder)> = Vec::new();
         for step in group {
-            while let Some((step, entry, _)) = open.pop_if(|it| !step.path.starts_with(&it.0.path))
-            {
-                finish(step, &entry)?;
+            while let Some((step, folder)) = open.pop_if(|it| !step.path.starts_with(&it.0.path)) {
+                finish(step, &folder.readable()?)?;
             }
             let entry = match (open.last(), step.path.file_name()) {
-                (Some((_, _, folder)), Some(name)) => folder.entry(name),
+                (Some((_, folder)), Some(name)) => folder.entry(name),
                 _ => spare.clone(),
             };
+            self.advance(1);
             if let Op::Copy { from, kind, mode } = &step.op {
                 let print = copy(from, *kind, *mode, &entry)?;
                 self.copies.push((step.path.clone(), print));
-                self.advance(1);
                 continue;
             }
             match &node(step).body {
-                Body::Folder => open.push((step, entry.clone(), entry.make_folder()?)),
-                Body::Link(target) => entry
-                    .make_link(target)
-                    .and_then(|()| finish(step, &entry))?,
+                Body::Folder => open.push((step, entry.make_folder()?)),
+                Body::Link(target) => {
+                    entry.make_link(target)?;
+                    entry.set_modified(node(step).modified)?;
+                    // Whoever can write its folder may have put a file there by now.
+                    if !open.is_empty() {
+                        entry.set_access(access_of(
+                            entry.must_exist()?.access,
+                            0o777,
+                            &node(step).owner,
+                        )?)?;
+                    }
+                }
                 Body::File(content) if self.link(content, &entry) => {}
                 Body::File(content) => {
-                    self.stage.pour(&step.path, content, entry.create()?)?;
-                    finish(step, &entry)?;
+                    let file = entry.create()?;
+                    self.stage.pour(&step.path, content, &file)?;
+                    finish(step, &file)?;
                 }
             }
-            self.advance(1);
         }
-        open.iter()
-            .rev()
-            .try_for_each(|(step, entry, _)| finish(step, entry))
+        (open.iter().rev()).try_for_each(|(step, folder)| finish(step, &folder.readable()?))
     }
 
     fn advance(&mut self, steps: usize) {
@@ -210,14 +217,11 @@ fn node(step: &Step) -> &Node {
     step.node().expect("a sound group only makes things")
 }
 
-fn finish(step: &Step, entry: &Entry) -> io::Result<()> {
-    let node = node(step);
-    entry.set_modified(node.modified)?;
-    entry.set_access(access_of(
-        entry.must_exist()?.access,
-        node.mode,
-        &node.owner,
-    )?)
+/// By the descriptor that was written: its name may be another file's by now.
+fn finish(step: &Step, file: &File) -> io::Result<()> {
+    let (node, now) = (node(step), Status::from(file.metadata()?).access);
+    let access = access_of(now, node.mode, &node.owner)?;
+    set_traits(file, now, access, node.modified).map_err(about(&step.path))
 }
 
 /// Whether what is made in `folder` gets a group, an access list or a label from it. What is

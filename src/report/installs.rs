@@ -95,7 +95,7 @@ pub fn info(name: &str, versions: &[Receipt], speller: &Speller) -> Option<View>
             tasks: plan
                 .tasks
                 .iter()
-                .map(|it| planned_task(it, false))
+                .map(|it| planned_task(it, Default::default()))
                 .collect(),
             ..Planned::default()
         };

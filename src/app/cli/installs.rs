@@ -48,7 +48,13 @@ pub struct Install {
     #[arg(long, help_heading = "Plan")]
     pub name: Option<String>,
     /// As --plan-only, and write an approved plan with its contents to this new file
-    #[arg(long, value_name = "FILE", help_heading = "Plan")]
+    // Any file of the plan could hold what was revealed.
+    #[arg(
+        long,
+        value_name = "FILE",
+        conflicts_with = "reveal",
+        help_heading = "Plan"
+    )]
     pub save: Option<PathBuf>,
     #[command(flatten)]
     pub planning: Planning,
@@ -147,6 +153,16 @@ pub enum ListFormat {
 }
 
 impl Change {
+    /// Whether it is to do more than show a plan.
+    pub fn applies(&self) -> bool {
+        match self {
+            Self::Install(it) => !it.planning.plan_only,
+            Self::Upgrade(it) => !it.planning.plan_only,
+            Self::Apply(it) => !it.plan_only,
+            Self::Rollback(_) | Self::Uninstall(_) => true,
+        }
+    }
+
     pub(super) fn take_common(&mut self) -> Common {
         match self {
             Self::Install(it) => std::mem::take(&mut it.common),

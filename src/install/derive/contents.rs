@@ -12,7 +12,7 @@ use aho_corasick::AhoCorasick;
 use super::marks::{MIRROR, MIRRORED, Marks};
 use super::{Left, Obstacle};
 use crate::install::disk::{Entry, Status, fault, pour};
-use crate::install::plan::{Body, Content, Name, Node, Op, Owner, Plan, Step};
+use crate::install::plan::{Body, Bytes, Content, Name, Node, Op, Owner, Plan, Step};
 use crate::install::stage::Stage;
 
 /// The largest file in which a path is corrected.
@@ -106,6 +106,14 @@ fn respell(step: &mut Step, stage: &Stage) -> io::Result<()> {
         for part in [&mut lines.before.0, &mut lines.after.0] {
             *part = corrected(part);
         }
+    }
+    if let Op::Make(node) | Op::Replace(_, node) = &mut step.op
+        && let Body::Link(target) = &mut node.body
+    {
+        *target = Bytes(corrected(target.as_os_str().as_bytes())).into();
+        let entry = Entry::at(&stage.place_of(&step.path))?;
+        entry.remove()?;
+        entry.make_link(target)?;
     }
     if let Some((path, content)) = content_of(step).filter(|it| it.1.bytes <= LARGEST_TEXT) {
         let entry = Entry::at(&stage.place_of(path))?;

@@ -107,7 +107,7 @@ impl Earlier {
             return Some(Op::Make(node));
         };
         let earlier = self.own.made.get(path);
-        if earlier.is_some_and(|it| is_alike(it, &node)) {
+        if kind == node.body.kind() && earlier.is_some_and(|it| is_alike(it, &node)) {
             return None;
         }
         let is_free = self.force && earlier.is_some()

@@ -20,8 +20,7 @@ struct Original<'a> {
 
 /// Whether it can be told from every other file.
 fn is_telling(given: &Given) -> bool {
-    matches!(given, Given::File { content, stands_for, .. }
-        if *stands_for != StandsFor::Itself && !content.is_empty())
+    matches!(given, Given::File { content, .. } if !content.is_empty())
 }
 
 impl Walk<'_> {
@@ -151,8 +150,9 @@ impl Walk<'_> {
     fn is_still_there(&self, jail: &Path) -> bool {
         self.left.given_below(jail).any(|(path, given)| {
             let now = || Entry::at(&self.left.in_tree(path))?.read(LARGEST_EDIT);
-            matches!(given, Given::File { content, .. } if is_telling(given)
-                && now().is_ok_and(|now| Lines::around(content, &now).is_some()))
+            // A revealed file may have been edited anywhere.
+            matches!(given, Given::File { content, stands_for, .. } if is_telling(given)
+                && now().is_ok_and(|now| *stands_for == StandsFor::Itself || Lines::around(content, &now).is_some()))
         })
     }
 }

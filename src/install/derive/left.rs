@@ -11,7 +11,7 @@ use lgtmit_sandbox::{Kept, Ran, Trace, Untrusted};
 
 use super::{Given, Left, StandsFor};
 use crate::install::describe::Speller;
-use crate::install::disk::{Entry, resolved};
+use crate::install::disk::{Entry, Status, resolved};
 use crate::install::plan::Owner;
 use crate::shell::effects::Area;
 
@@ -74,6 +74,8 @@ impl Left {
             |it: &&Exec| it.simulated && it.result.is_ok() && !switches_user(it.command().program);
         Self {
             start_up: start_up.collect(),
+            started: (tree.parent().and_then(|it| it.metadata().ok()))
+                .map_or((0, 0), |it| Status::from(it).modified),
             home: home.clone(),
             owners: owners(&kept, trace, &tree, place),
             lasting: lasting.chain(kept.covers.iter().cloned()).collect(),

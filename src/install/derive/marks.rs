@@ -8,7 +8,7 @@ use aho_corasick::AhoCorasick;
 use super::{Given, Left, Obstacle, StandsFor};
 
 /// How the jail's own path to a system file starts, and how the machine's does.
-pub const MIRRORED: (&[u8], &[u8]) = (b"/.host/usr/", b"/usr/");
+pub const MIRRORED: (&[u8], &[u8]) = (b"/.host/", b"/");
 /// The number of its pattern.
 pub const MIRROR: usize = 0;
 

@@ -22,9 +22,11 @@ use lgtmit_sandbox::Untrusted;
 use lgtmit_sandbox::trace::Exec;
 pub use lgtmit_sandbox::{Seed as Given, StandsFor};
 
+use super::describe::Speller;
 use super::disk::{Entry, Fingerprint, fault};
-use super::plan::{Name, Op, Owner, Plan, Task};
+use super::plan::{Cache, Name, Op, Owner, Plan, Task};
 use super::stage::Stage;
+use crate::shell::effects::Area;
 pub use difference::Earlier;
 
 /// A run that has ended. Its paths are the jail's.
@@ -50,6 +52,8 @@ pub struct Left {
     pub most_bytes: u64,
     /// Of the simulated managers.
     pub calls: Vec<Exec>,
+    /// When the run began, by the clock of the files' times.
+    pub started: (i64, u32),
     /// With its links resolved.
     pub home: PathBuf,
     /// The start-up files in it, or where those lead, by their placeholders.
@@ -87,6 +91,7 @@ pub enum Omission {
     StartUp,
     /// The user has changed it since the earlier version, or made it.
     UsersOwn,
+    Refresh,
 }
 
 impl Omission {
@@ -101,6 +106,7 @@ impl Omission {
             Self::LinkKept => "it stays a link, and its target gets the lines",
             Self::Respelled => "a path of the jail's in it was changed to the machine's",
             Self::StartUp => "left alone, as you asked",
+            Self::Refresh => "it is not run, as it could start a program that the plan adds",
             Self::UsersOwn => "it stays, as you changed or made it. --force replaces a changed one",
         }
     }
@@ -157,6 +163,19 @@ pub fn derive(left: &Left, earlier: &Earlier, guarded: &[PathBuf]) -> Result<Pro
 
 /// For a plan that was made on another machine, which may have lacked folders that this one has.
 pub fn adopt(mut plan: Plan, stage: Stage, guarded: &[PathBuf]) -> io::Result<Proposal> {
+    let speller = Speller::new(&std::env::home_dir().unwrap_or_default());
+    for step in &plan.steps {
+        let is_backup = |from: &Path| {
+            Area::of(speller.spell(from).raw()) == Some(Area::Startup)
+                && speller.spell(&step.path).raw().starts_with("~/.")
+        };
+        if let Some(from) = step
+            .source()
+            .filter(|it| it.parent() != step.path.parent() && !is_backup(it))
+        {
+            return Err(fault(from, "it would be copied out of its folder"));
+        }
+    }
     let mut omissions = Vec::new();
     Earlier::default().subtract(&mut plan, &|_| true, &mut omissions)?;
     match omissions.first() {
@@ -190,6 +209,13 @@ impl Proposal {
     ) -> io::Result<Self> {
         privilege::assign(&mut plan, &mut omissions);
         contents::match_twins(&mut plan);
+        // mandb would run a program of the plan's, and man finds a page without it.
+        if plan.steps.iter().any(|step| step.supplies_system()) {
+            let manuals = plan
+                .tasks
+                .extract_if(.., |task| *task == Task::Refresh(Cache::Manuals));
+            omissions.extend(manuals.map(|_| ("mandb".into(), Omission::Refresh)).last());
+        }
         // Nobody is asked for a password just to refresh what has not changed.
         for root in [false, true] {
             let is_idle = |task: &Task| task.is_roots() != root || matches!(task, Task::Refresh(_));

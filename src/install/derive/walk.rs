@@ -141,6 +141,14 @@ impl<'a> Walk<'a> {
                 .read_dir()
                 .map_err(about(&folder.real))?
                 .flatten();
+            // What has come since the jail was filled is missing there, and was never deleted.
+            let is_older = |it: &std::fs::DirEntry| {
+                it.metadata()
+                    .is_ok_and(|it| Status::from(it).changed < left.started)
+            };
+            let names = names
+                .filter(|it| !present.contains(&folder.jail.join(it.file_name())))
+                .filter(is_older);
             let mirrored = names.map(|it| folder.jail.join(it.file_name()));
             before.extend(mirrored.filter(|it| !left.given.contains_key(it)));
         }

@@ -16,7 +16,7 @@ use lgtmit_sandbox::{Trace, Untrusted};
 
 use super::derive::{Left, Omission, Proposal};
 use super::disk::resolved;
-use super::plan::{Body, Kind, Op, Owner, Step};
+use super::plan::{Body, Kind, Op, Owner, Plan, Step, Task, is_systems_code};
 use super::receipt::Own;
 use crate::facts::planned::{Operation, Planned, PlannedStep, Starter};
 use crate::shell::effects::Area;
@@ -74,13 +74,7 @@ pub fn describe(
     let Proposal { plan, stage, .. } = proposal;
     let speller = Speller::new(Path::new(&trace.home));
     let aliases = Aliases::new(left, plan);
-    let is_source = |path: &Path| Area::of(speller.spell(path).raw()) == Some(Area::PackageSource);
-    let mut paths = plan
-        .steps
-        .iter()
-        .map(|it| &*it.path)
-        .chain(own.made.keys().map(|it| &**it));
-    let adds_source = !plan.tasks.is_empty() && paths.any(is_source);
+    let supplies = (!plan.tasks.is_empty()).then(|| supplies(plan, own, &speller));
     let mut told = Vec::with_capacity(plan.steps.len());
     for group in plan.groups() {
         for (index, step) in group.iter().enumerate() {
@@ -121,11 +115,32 @@ pub fn describe(
         tasks: plan
             .tasks
             .iter()
-            .map(|it| planned_task(it, adds_source))
+            .map(|it| planned_task(it, supplies.unwrap_or_default()))
             .collect(),
         omitted: proposal.omissions.iter().map(omitted).collect(),
         ..Planned::default()
     })
+}
+
+fn supplies(plan: &Plan, own: &Own, speller: &Speller) -> tasks::Supplies {
+    let is_source = |path: &Path| Area::of(speller.spell(path).raw()) == Some(Area::PackageSource);
+    let earlier = own
+        .made
+        .iter()
+        .filter(|it| it.1.body != Body::Folder)
+        .map(|it| &**it.0);
+    let code = || plan.steps.iter().filter(|it| it.supplies_system());
+    let links_code = |task: &Task| matches!(task, Task::Alternative { link, .. } if is_systems_code(link.as_ref()));
+    let is_new = |step: &Step| matches!(step.op, Op::Make(_)) || own.made.contains_key(&*step.path);
+    tasks::Supplies {
+        source: (plan.steps.iter().map(|it| &*it.path))
+            .chain(earlier.clone())
+            .any(is_source),
+        code: code().next().is_some()
+            || earlier.clone().any(is_systems_code)
+            || plan.tasks.iter().any(links_code),
+        replacement: !code().all(is_new),
+    }
 }
 
 /// All that the step itself says.

@@ -1,20 +1,30 @@
 //! A plan's tasks for their readers.
 
-use lgtmit_sandbox::trace::{Change, ChangeKind, Exec, FileEvent, FileOp, Origin};
+use lgtmit_sandbox::trace::{Change, ChangeKind, Exec, FileEvent, FileOp, FileType, Origin};
 use lgtmit_sandbox::{CRON_TABLES, Trace, Untrusted};
 
 use crate::facts::planned::{PlannedTask, TaskKind};
-use crate::install::plan::Task;
+use crate::install::plan::{Cache, Task};
 use crate::install::system::making;
 
-/// `adds_source` says whether the plan adds a source of packages, or a key for one.
-pub fn planned(task: &Task, adds_source: bool) -> PlannedTask {
+/// What an install's files give to the managers that its tasks call.
+#[derive(Clone, Copy, Default)]
+pub struct Supplies {
+    /// A source of packages, or a key for one.
+    pub source: bool,
+    /// A program or a library that they may run.
+    pub code: bool,
+    /// The same, in place of one of the system's.
+    pub replacement: bool,
+}
+
+pub fn planned(task: &Task, supplies: Supplies) -> PlannedTask {
     let (op, starts_code) = match task {
         Task::Group(_) => (TaskKind::AddGroup, false),
         Task::Account { .. } => (TaskKind::AddAccount, false),
         Task::Join { .. } => (TaskKind::JoinGroup, false),
         Task::Shell { .. } => (TaskKind::SetShell, false),
-        Task::Packages { .. } => (TaskKind::InstallPackages, adds_source),
+        Task::Packages { .. } => (TaskKind::InstallPackages, supplies.source),
         Task::LocalPackage(..) => (TaskKind::InstallPackageFile, true),
         Task::Enable(_) => (TaskKind::EnableUnit, true),
         Task::Start(_) => (TaskKind::StartUnit, true),
@@ -36,7 +46,12 @@ pub fn planned(task: &Task, adds_source: bool) -> PlannedTask {
             Task::LocalPackage(_, content) => Some(content.sha256.clone()),
             _ => None,
         },
-        starts_code,
+        // These two start no other program.
+        starts_code: starts_code
+            || match task {
+                Task::Refresh(Cache::Libraries) | Task::Alternative { .. } => supplies.replacement,
+                _ => supplies.code,
+            },
     }
 }
 
@@ -49,7 +64,7 @@ fn cron_lines(task: &Task) -> Option<Untrusted> {
     ))
 }
 
-/// Adds the cron lines to the trace's changes. A trace of no run gets the calls as well.
+/// Adds the cron lines and the alternatives to the trace's changes. A trace of no run gets the calls as well.
 pub fn tell(tasks: &[Task], user: &str, trace: &mut Trace) {
     let has_run = trace.landlock_abi > 0;
     for task in tasks {
@@ -71,8 +86,26 @@ pub fn tell(tasks: &[Task], user: &str, trace: &mut Trace) {
                 added: cron_lines(task),
                 ..Change::default()
             });
+        } else if let Task::Alternative { link, path, .. } = task {
+            let (path, target) = (
+                Untrusted::from(link.clone()),
+                Some(Untrusted::from(path.clone())),
+            );
+            trace.files.push(FileEvent {
+                path: path.clone(),
+                op: FileOp::Link,
+                from: target.clone(),
+                count: 1,
+                ..FileEvent::default()
+            });
+            trace.changes.push(Change {
+                path,
+                file_type: FileType::Symlink,
+                target,
+                ..Change::default()
+            });
         } else if !has_run {
-            let argv = planned(task, false).command;
+            let argv = planned(task, Supplies::default()).command;
             trace.execs.push(Exec {
                 path: format!("/usr/bin/{}", argv[0].raw()).into(),
                 argv,

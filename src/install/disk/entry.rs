@@ -262,7 +262,13 @@ impl Entry {
     /// A new, private folder.
     pub fn make_folder(&self) -> io::Result<Folder> {
         self.change(|folder, name| fs::mkdirat(folder, name, Mode::RWXU))?;
-        self.enter()
+        let folder = self.enter()?;
+        // Root must not fill a folder that another user has swapped in.
+        let found = fs::fstat(&folder.descriptor)?;
+        match !nix::unistd::geteuid().is_root() || found.st_uid == 0 && found.st_mode & 0o077 == 0 {
+            true => Ok(folder),
+            false => Err(fault(&self.path, "another folder has taken its place")),
+        }
     }
 
     pub fn make_link(&self, target: &Path) -> io::Result<()> {
@@ -321,16 +327,10 @@ impl Entry {
         }
     }
 
-    pub fn set_modified(&self, (seconds, nanos): (i64, u32)) -> io::Result<()> {
-        let time = Timespec {
-            tv_sec: seconds,
-            tv_nsec: nanos.into(),
-        };
-        let times = fs::Timestamps {
-            last_access: time,
-            last_modification: time,
-        };
-        self.change(|folder, name| fs::utimensat(folder, name, &times, AtFlags::SYMLINK_NOFOLLOW))
+    pub fn set_modified(&self, time: (i64, u32)) -> io::Result<()> {
+        self.change(|folder, name| {
+            fs::utimensat(folder, name, &times(time), AtFlags::SYMLINK_NOFOLLOW)
+        })
     }
 
     /// Whether this process may rename or remove it, or make it.
@@ -338,4 +338,30 @@ impl Entry {
         let wanted = fs::Access::WRITE_OK | fs::Access::EXEC_OK;
         fs::accessat(&self.folder, ".", wanted, AtFlags::empty()).is_ok()
     }
+}
+
+fn times((seconds, nanos): (i64, u32)) -> fs::Timestamps {
+    let time = Timespec {
+        tv_sec: seconds,
+        tv_nsec: nanos.into(),
+    };
+    fs::Timestamps {
+        last_access: time,
+        last_modification: time,
+    }
+}
+
+/// Of an open file or folder. The owner goes first, as a new one clears setuid.
+pub fn set_traits(
+    file: &File,
+    now: Access,
+    access: Access,
+    modified: (i64, u32),
+) -> io::Result<()> {
+    trip_wire()?;
+    fs::futimens(file, &times(modified))?;
+    if (now.user, now.group) != (access.user, access.group) {
+        std::os::unix::fs::fchown(file, Some(access.user), Some(access.group))?;
+    }
+    Ok(fs::fchmod(file, Mode::from_raw_mode(access.mode))?)
 }

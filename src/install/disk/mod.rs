@@ -12,7 +12,7 @@ use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use entry::{Access, Entry, Folder, Status};
+pub use entry::{Access, Entry, Folder, Status, set_traits};
 pub use fingerprint::Fingerprint;
 pub use hash::{Hashing, pour};
 

@@ -138,9 +138,29 @@ impl Step {
         }
     }
 
+    /// Whether it puts a file where the system's managers look for their helpers.
+    pub fn supplies_system(&self) -> bool {
+        !matches!(self.op, Op::Delete(_)) && !self.makes_folder() && is_systems_code(&self.path)
+    }
+
     pub fn makes_folder(&self) -> bool {
         self.node().is_some_and(|node| node.body == Body::Folder)
     }
+}
+
+/// Whether the system's own programs may run or load what is at `path`. A unit is not: it runs
+/// when it is started.
+pub fn is_systems_code(path: &std::path::Path) -> bool {
+    let path = path.to_string_lossy();
+    let places = "/bin/ /sbin/ /lib /usr/bin/ /usr/sbin/ /usr/lib /usr/local/lib/ /usr/local/lib64/ \
+        /usr/local/share/perl /usr/share/perl /usr/share/debconf/ /usr/share/dpkg/ /etc/perl/ /etc/ld.so. /etc/alternatives/";
+    let is_loaded = !path.starts_with("/usr/local/lib")
+        || [".so", "/python", "/perl"]
+            .iter()
+            .any(|it| path.contains(it));
+    places.split_whitespace().any(|it| path.starts_with(it))
+        && is_loaded
+        && !path.contains("/lib/systemd/system/")
 }
 
 impl Plan {

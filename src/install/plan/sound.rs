@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::{Body, Kind, Op, Plan, Step};
+use super::{Body, Kind, Op, Plan, Step, Task};
 use crate::install::disk::fault;
 
 /// The most parts of a path. A walk holds a descriptor for each.
@@ -22,7 +22,12 @@ impl Plan {
             step.is_plain()?;
             step.spares(guarded)?;
         }
-        if let Some(task) = self.tasks.iter().find(|task| !task.is_plain()) {
+        let is_guarded = |task: &Task| matches!(task, Task::Alternative { link, .. } if guarded.iter().any(|it| it == Path::new(link)));
+        if let Some(task) = self
+            .tasks
+            .iter()
+            .find(|task| !task.is_plain() || is_guarded(task))
+        {
             return Err(io::Error::other(format!("no step may {}", task.in_words())));
         }
         self.twins_are_alike()?;

@@ -82,6 +82,9 @@ pub enum Cache {
     DeviceRules,
 }
 
+/// Where an alternative may be linked. Anywhere else, it could be a cron file or a hook.
+const COMMAND_FOLDERS: [&str; 3] = ["/usr/bin", "/usr/sbin", "/usr/local/bin"];
+
 /// Whether `word` starts with a letter, a digit or `_`, and has no other sign than `signs`.
 fn is_word(word: &str, signs: &str) -> bool {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_';
@@ -152,7 +155,11 @@ impl Task {
             Self::Cron { user, lines } => user.iter().all(is_name) && !lines.is_empty(),
             Self::Alternative {
                 link, name, path, ..
-            } => is_path(link) && is_word(name, "+.-") && is_path(path),
+            } => {
+                let (folder, file) = link.rsplit_once('/').unwrap_or_default();
+                let is_for_commands = COMMAND_FOLDERS.contains(&folder);
+                is_for_commands && is_word(file, "+.-") && is_word(name, "+.-") && is_path(path)
+            }
             Self::Refresh(_) => true,
         }
     }

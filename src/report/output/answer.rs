@@ -80,6 +80,12 @@ impl Answer {
         Self { status, ..self }
     }
 
+    /// For a report on a change, whose status says what became of the machine.
+    pub fn deliver_regardless(&self, status: &Status) -> ExitCode {
+        self.deliver(status);
+        ExitCode::from(self.status)
+    }
+
     pub fn deliver(&self, status: &Status) -> ExitCode {
         let written = match self.is_code {
             true => pipe::write_code(&self.bytes),

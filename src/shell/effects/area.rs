@@ -137,7 +137,9 @@ const ELSEWHERE: &[(Area, &str)] = &[
         Library/LaunchDaemons Library/LaunchAgents"),
     (Area::Hook, "etc/cron.* etc/periodic etc/rc.local etc/rc.d etc/rc?.d etc/init.d etc/update-motd.d
         etc/apt/apt.conf etc/apt/apt.conf.d etc/udev/rules.d etc/NetworkManager/dispatcher.d etc/network/if-*.d
-        etc/logrotate.d etc/modprobe.d etc/systemd/*-generators usr/lib/systemd/*-generators var/spool/at"),
+        etc/logrotate.d etc/modprobe.d etc/systemd/*-generators usr/lib/systemd/*-generators var/spool/at
+        etc/dpkg etc/shadow-maint etc/login.defs etc/manpath.config etc/ca-certificates/update.d etc/kernel
+        var/lib/dpkg etc/dnf etc/rpm etc/pacman.d/hooks usr/share/libalpm etc/apk/commit_hooks.d"),
     (Area::PackageSource, "etc/apt/sources.list etc/apt/sources.list.d etc/apt/trusted.gpg* etc/apt/keyrings
         usr/share/keyrings etc/yum.repos.d etc/zypp/repos.d etc/apk/repositories etc/apk/keys etc/pacman.conf"),
     (Area::Log, "var/log/auth.log* var/log/secure* var/log/syslog* var/log/messages* var/log/?tmp*

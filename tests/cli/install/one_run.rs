@@ -133,7 +133,7 @@ fn nothing_of_the_jails_is_applied() {
             "--reveal",
         ),
         (
-            "ln -s \"$(readlink /usr/bin/env)\" ~/.widget",
+            "readlink -z /usr/bin/env >~/.widget",
             "",
             "only the jail has",
         ),

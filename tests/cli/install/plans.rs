@@ -156,3 +156,77 @@ fn the_filter_points_to_install_where_it_did_not_see_the_downloads() {
     assert!(review("curl -fsSo ~/tool https://get.example/tool").contains(pointer));
     assert!(!review("touch ~/tool").contains(pointer));
 }
+
+#[test]
+fn keeping_the_start_up_files_keeps_those_that_would_be_moved_too() {
+    let machine = Machine::with_home("echo mine >.zshrc; echo older >.zshrc.pre");
+    let script = "mv ~/.zshrc ~/.zshrc.pre; echo : >~/.zshrc; touch ~/.widget";
+    machine.try_install(script, "--keep-start-up").ended(0);
+    assert_eq!(
+        machine.shell("cd; cat .zshrc .zshrc.pre .widget").text(),
+        "mine\nolder\n"
+    );
+}
+
+#[test]
+fn a_backup_of_a_revealed_file_is_a_copy_and_is_never_saved() {
+    let machine = Machine::with_home("echo secret=1 >.widgetrc; chmod 600 .widgetrc");
+    let script = "cd; cat .widgetrc >.widgetrc.bak; sed -i s/1/2/ .widgetrc";
+    machine.leaves_alone(script, "--reveal ~/.widgetrc --save plan.tar", 2);
+    let plan = machine
+        .try_install(script, "--reveal ~/.widgetrc --format json")
+        .ended(0)
+        .json();
+    let steps = plan["plan"]["steps"].as_array().unwrap();
+    assert_eq!(
+        Vec::from_iter(steps.iter().map(|it| &it["op"])),
+        ["rewrite", "copy"]
+    );
+    assert!(steps.iter().all(|it| it["sha256"].is_null()));
+    assert_eq!(machine.shell("stat -c %a ~/.widgetrc.bak").text(), "600\n");
+}
+
+#[test]
+fn the_status_tells_of_the_machine_even_if_the_report_cannot_be_written() {
+    let machine = Machine::with_home("");
+    machine
+        .try_install(WIDGET, "--format json --plan-only >/dev/full")
+        .ended(2);
+    machine
+        .try_install(WIDGET, "--format json >/dev/full")
+        .ended(0);
+}
+
+#[test]
+fn a_manager_that_could_run_a_file_of_the_plan_counts_as_unseen_code() {
+    let machine = Machine::with_home("");
+    for (script, code) in [
+        (
+            "sudo touch /usr/local/bin/widget; sudo useradd -r widget",
+            0,
+        ),
+        ("sudo touch /usr/sbin/nscd-2; sudo useradd -r widget", 1),
+        ("sudo touch /usr/local/lib/libwidget.so; sudo ldconfig", 0),
+        (
+            "sudo touch /usr/local/lib/libwidget.so; sudo ldconfig; sudo apt-get install jq",
+            1,
+        ),
+        (
+            "sudo mkdir -p /etc/dpkg/dpkg.cfg.d; echo x | sudo tee /etc/dpkg/dpkg.cfg.d/x",
+            1,
+        ),
+        ("sudo touch /usr/bin/widget; sudo mandb", 0),
+        (
+            "sudo update-alternatives --install /etc/cron.d/widget widget /bin/true 1",
+            1,
+        ),
+        (
+            "sudo update-alternatives --install /usr/local/bin/sudo widget /bin/true 1",
+            1,
+        ),
+    ] {
+        let ran = machine.try_install(script, "--plan-only --reviewer rules");
+        assert_eq!(ran.code, Some(code), "{script}: {}", ran.stderr);
+        assert!(!ran.text().contains("index of manuals"));
+    }
+}

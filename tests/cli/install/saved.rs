@@ -76,6 +76,13 @@ fn a_bad_file_is_refused_before_any_change_even_with_its_own_digest() {
         (manifest(r#"s/"processor":"/&m68k/"#), "processor"),
         (manifest(r#"s/"home":"/&\/x/"#), "HOME"),
         (manifest(r#"s/"system":"/&x/"#), "system"),
+        (
+            manifest(
+                r#"s,"steps":\[,&{"path":"'$HOME'/a/k"\,"root":false\,"op":{"copy":{"from":"'$HOME'/notes"\,"kind":"file"\,"mode":384}}}\,,"#,
+            ),
+            "copied out of its folder",
+        ),
+        (edit("yes {}, | head -c 9M >plan.json"), "too many steps"),
         (manifest(r#"s/"format":1/"format":2/"#), "later release"),
         (
             manifest(r"s,/\.bashrc,/../.bashrc,"),

@@ -83,7 +83,10 @@ fn a_path_that_only_a_download_names_is_shown_in_a_second_run() {
 
 #[test]
 fn a_program_that_finds_its_own_path_finds_the_machines() {
-    assert_true("", "readlink -f /usr/bin/env >~/.widget; : >~/.widget.done");
+    assert_true(
+        "",
+        "mkdir ~/.widget; cd ~/.widget; p=$(readlink -f /usr/bin/env); echo $p ${p%/bin/env} >paths; ln -s $p link",
+    );
 }
 
 #[test]

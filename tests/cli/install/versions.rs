@@ -214,3 +214,18 @@ fn a_damaged_receipt_removes_nothing_and_hides_no_other() {
         &["a: as it was installed", "damaged"],
     );
 }
+
+#[test]
+fn an_install_that_the_user_has_moved_is_not_called_up_to_date() {
+    let machine = Machine::with_home("");
+    machine.try_install(&version(1), "").ended(0);
+    machine
+        .shell("cd; mv .widget big; ln -s big .widget")
+        .ended(0);
+    machine.write("work/install.sh", version(2));
+    let said = machine
+        .lgtmit(&["upgrade", "--yes", "widget"])
+        .ended(1)
+        .stderr;
+    assert_says(&said, &["Left out: ~/.widget", "only where you changed it"]);
+}

@@ -7,7 +7,7 @@ use crate::app::pipeline::judge::Judgement;
 use crate::app::pipeline::verdict;
 use crate::checks::evidence::Evidence;
 use crate::install::Approved;
-use crate::install::derive::Proposal;
+use crate::install::derive::{Omission, Proposal};
 use crate::report::{Format, Report};
 use crate::review::Verdict;
 use crate::source::failure::Failure;
@@ -22,9 +22,20 @@ impl Job<'_> {
             for omitted in evidence.facts.plan.iter().flat_map(|plan| &plan.omitted) {
                 self.status.quote("Left out:", omitted);
             }
+            let is_held_back = proposal
+                .omissions
+                .iter()
+                .any(|it| it.1 == Omission::UsersOwn);
+            let (words, code) = match is_held_back {
+                true => (
+                    "differs from its new version only where you changed it",
+                    REFUSED,
+                ),
+                false => ("is up to date", 0),
+            };
             self.status
-                .say(&format!("{name} is up to date. Nothing was changed"));
-            return self.ending(&Report::unreviewed(&evidence), 0);
+                .say(&format!("{name} {words}. Nothing was changed"));
+            return self.ending(&Report::unreviewed(&evidence), code);
         }
         self.status
             .block(&Report::unreviewed(&evidence).summary(self.status.screen()));

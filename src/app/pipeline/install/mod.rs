@@ -12,7 +12,7 @@ mod upgrade;
 
 use std::path::Path;
 
-use lgtmit_sandbox::Trace;
+use lgtmit_sandbox::{Trace, Untrusted};
 
 use super::Job;
 use crate::app::cli::{Change, Cli, Planning};
@@ -21,7 +21,7 @@ use crate::app::supervisor::Worker;
 use crate::checks::Policy;
 use crate::checks::evidence::Evidence;
 use crate::facts::Machine;
-use crate::facts::planned::{Planned, Starter};
+use crate::facts::planned::{Operation, Planned, PlannedStep, Starter};
 use crate::install::derive::{Earlier, Left, Proposal};
 use crate::install::describe::{default_name, describe};
 use crate::install::receipt::{About, Key};
@@ -29,6 +29,7 @@ use crate::install::{Installs, Workspace};
 use crate::report::output::Answer;
 use crate::report::status::Status;
 use crate::shell::Reading;
+use crate::shell::effects::Area;
 use crate::source::failure::Failure;
 use crate::source::interpreter::Outlet;
 use crate::source::script::{Invocation, Script};
@@ -199,15 +200,26 @@ impl Wish<'_> {
     }
 }
 
-/// The indices of the steps that change a start-up file, or make one by itself.
+/// The indices of the steps that make, change, move or delete a start-up file, or back one up.
 fn start_up_edits(plan: &Planned) -> Vec<usize> {
     let is_leaf = |index: usize| {
         let (step, next) = (&plan.steps[index], plan.steps.get(index + 1));
         step.is_inside || next.is_none_or(|it| !it.is_inside)
     };
-    (0..plan.steps.len())
-        .filter(|&index| plan.steps[index].started_by == Some(Starter::Shell) && is_leaf(index))
-        .collect()
+    let is_start_up = |path: &Untrusted| Area::of(path.raw()) == Some(Area::Startup);
+    let backups = plan
+        .steps
+        .iter()
+        .filter(|it| it.from.as_ref().is_some_and(is_start_up));
+    let backups = Vec::from_iter(backups.map(|it| &it.path));
+    let is_edit = |step: &PlannedStep| {
+        step.started_by == Some(Starter::Shell)
+            || backups.contains(&&step.path)
+            || step.op == Operation::Delete && is_start_up(&step.path)
+    };
+    Vec::from_iter(
+        (0..plan.steps.len()).filter(|&index| is_edit(&plan.steps[index]) && is_leaf(index)),
+    )
 }
 
 /// Fails unless the name is free, or for an upgrade, still that of the version which was read.

@@ -40,10 +40,9 @@ pub fn summary(evidence: &Evidence, plan: &Planned, screen: Screen) -> String {
     }
     // Each has its row, however many there are: any one of them can hand over the machine.
     let tasks = |starts_code: bool| -> Vec<Row> {
-        let wanted = plan
-            .tasks
-            .iter()
-            .filter(|it| it.starts_code == starts_code && it.op != TaskKind::Refresh);
+        let wanted = plan.tasks.iter().filter(|it| {
+            it.starts_code == starts_code && (starts_code || it.op != TaskKind::Refresh)
+        });
         let rows = |task: &PlannedTask| {
             let row = Row::new(AnyStep::System(task).sentence()).lines(4);
             [row]
