@@ -46,3 +46,17 @@ jobs:
         if: contains(matrix.command, 'sudo')
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: ${{ matrix.command }}
+
+  kernels:
+    name: Linux ${{ matrix.systems }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    strategy:
+      fail-fast: false
+      matrix:
+        systems: ["5.10 6.1", "6.12 6.12-no-landlock", "6.12-aarch64"]
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - run: scripts/test-kernels ${{ matrix.systems }}

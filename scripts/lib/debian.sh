@@ -66,7 +66,7 @@ build_root() {
 build_foreign_root() {
     local folder=$1 architecture=$2
     shift 2
-    bootstrap "$folder" "$suite" "$architecture" extract --include="?essential,mawk,$*"
+    bootstrap "$folder" "$suite" "$architecture" extract --include='?essential' --include="mawk $*"
     cd "$folder" || exit
     { cat usr/share/base-passwd/passwd.master; echo user:x:1000:1000::/home/user:/bin/bash; } >etc/passwd
     { cat usr/share/base-passwd/group.master; echo user:x:1000:; } >etc/group

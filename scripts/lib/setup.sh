@@ -72,7 +72,6 @@ install_rustup() {
 
 # use_oldest_rust [TARGET...]
 # Switches this script, and nothing else, to the oldest Rust that lgtmit supports.
-# shellcheck disable=SC2120 # scripts/lint names targets
 use_oldest_rust() {
     if has micromamba; then
         from_conda "rust-$#-targets" "rust=$oldest_rust" "${@/#/rust-std-}"
@@ -83,6 +82,15 @@ use_oldest_rust() {
             --component clippy,rustfmt "${@/#/--target=}" >&2
         PATH=$(dirname "$(rustup which --toolchain "$oldest_rust" cargo)"):$PATH
     fi
+}
+
+# Switches to a Rust that builds for the other systems. Only ring needs a C compiler.
+use_cross_rust() {
+    other_targets=(aarch64-apple-darwin x86_64-pc-windows-msvc aarch64-unknown-linux-gnu)
+    need gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc
+    [ "$(uname -m)" = aarch64 ] || need libc6-dev-arm64-cross
+    use_oldest_rust "${other_targets[@]}"
+    export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
 }
 
 need_rust() {

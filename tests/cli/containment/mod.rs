@@ -25,6 +25,10 @@ struct Bench {
 fn probe() -> &'static [u8] {
     static PROBE: OnceLock<Vec<u8>> = OnceLock::new();
     PROBE.get_or_init(|| {
+        // The guests of `scripts/test-kernels` have no compiler.
+        if let Some(built) = std::env::var_os("LGTMIT_TEST_PROBE") {
+            return std::fs::read(built).unwrap();
+        }
         let machine = Machine::new();
         machine.write("work/probe.c", include_str!("probe.c"));
         let built = machine.shell("cc -Wall -Wextra -Werror -O -s -pthread -o probe probe.c");
