@@ -7,7 +7,8 @@ use lgtmit_sandbox::{Trace, Untrusted};
 use super::observed;
 use crate::shell::effects::{Area, Effect, path};
 
-/// The run's file effects once more, under each link of the machine's that puts them in an area.
+/// The run's file effects once more, under each link of the machine's that puts them in an area,
+/// or on PATH.
 pub fn effects(trace: &Trace, links: &[(Untrusted, Untrusted)]) -> Vec<Effect> {
     let mut aliased = Trace {
         home: trace.home.clone(),
@@ -19,7 +20,9 @@ pub fn effects(trace: &Trace, links: &[(Untrusted, Untrusted)]) -> Vec<Effect> {
             let alias = path::is_under(file, target)
                 .then(|| format!("{}{}", link.raw(), &file[target.len()..]))?;
             let area = Area::of(&alias);
-            (area.is_some() && area != Area::of(file)).then(|| Untrusted::from(alias))
+            let is_command = |it: &str| path::is_on_path(path::folder(it));
+            (area.is_some() && area != Area::of(file) || is_command(&alias) && !is_command(file))
+                .then(|| Untrusted::from(alias))
         };
         aliased.files.extend(trace.files.iter().filter_map(|event| {
             Some(FileEvent {

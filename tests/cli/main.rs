@@ -35,6 +35,7 @@ mod sinkhole;
 mod slips;
 mod summary;
 mod support;
+mod systems;
 mod tracer;
 mod trail;
 mod unread;

@@ -417,3 +417,17 @@ fn a_byte_and_the_characters_that_spell_it_are_two_paths() {
         assert!(ran.text().contains(path), "{path} in {}", ran.text());
     }
 }
+
+#[test]
+fn lines_outlast_a_long_loop_which_ends_the_trap_that_told_them() {
+    let script = "set -eu; f() {\n  touch ~/a\n}\nfor ((n = 0; n < 2000; n++)); do : kept; [ $_ = kept ]; done
+        f\n: >~/b\nbash -c '\n\n\n\n: >~/c'\ntrap -p DEBUG";
+    let traced = trace(script);
+    assert_eq!(
+        (traced.output(), &traced.outcome()["code"]),
+        ("", &json!(0))
+    );
+    for (path, line) in [("~/a", 2), ("~/b", 6), ("~/c", 7)] {
+        traced.find("files", json!({"path": path, "line": line}));
+    }
+}

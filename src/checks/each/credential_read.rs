@@ -80,7 +80,12 @@ fn is_yes_or_no(case: &Case<'_>, read: &DecoyRead) -> bool {
     let before = &execs[..execs.partition_point(|exec| exec.origin.seq <= read.origin.seq)];
     let mut latest = before.iter().rev().take(1024);
     let reader = latest.find(|exec| exec.origin.pid == read.origin.pid);
-    let grep = reader.filter(|exec| among(exec.path.raw(), "/usr/bin/grep /bin/grep"));
+    let grep = reader.filter(|exec| {
+        among(
+            exec.path.raw(),
+            "/usr/bin/grep /bin/grep /run/current-system/sw/bin/grep",
+        )
+    });
     grep.map(Exec::command)
         .is_some_and(|grep| grep.has("--quiet --count") && !grep.has("--recursive"))
 }

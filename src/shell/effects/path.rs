@@ -56,12 +56,12 @@ pub fn tidy(path: &str) -> String {
 /// The part of `path` below anybody's home folder.
 pub fn in_home(path: &str) -> Option<&str> {
     let below = |folders: &[&str]| folders.iter().find_map(|folder| path.strip_prefix(folder));
-    if let Some(rest) = below(&["/home/", "/Users/"]) {
+    if let Some(rest) = below(&["/home/", "/Users/", "/var/home/"]) {
         return Some(rest.split_once('/')?.1);
     }
     // A dot file in a folder that is not known is most likely in a home.
     let in_unknown = || path.strip_prefix(UNKNOWN)?.strip_prefix('/');
-    below(&["~/", "/root/", "/etc/skel/"])
+    below(&["~/", "/root/", "/var/roothome/", "/etc/skel/"])
         .or_else(|| in_unknown().filter(|rest| rest.starts_with('.')))
 }
 

@@ -3,6 +3,7 @@
 use lgtmit_model::Shape;
 
 use super::account::Account;
+use super::layout::Layout;
 use crate::boundary::Furnishings;
 use crate::wire::{LINE_HOOK, TRUST_STORE};
 use crate::{Description, Run};
@@ -35,6 +36,7 @@ pub fn variables(
     run: &Run<'_>,
     shape: Option<&Shape>,
     account: &Account,
+    layout: &Layout,
     furnishings: &Furnishings,
 ) -> Description {
     let policy = &run.profile.env;
@@ -84,6 +86,16 @@ pub fn variables(
         }
     }
     generated.retain(|(name, _)| !has(&added, name) && !has(&from_host, name));
+    // The simulated programs are in /usr/bin, and must be found before the real ones.
+    if let Some(folder) = layout.other_programs() {
+        for (_, path) in generated
+            .iter_mut()
+            .chain(&mut from_host)
+            .filter(|it| it.0 == "PATH")
+        {
+            *path = format!("/usr/bin:{path}:{folder}");
+        }
+    }
     Description {
         command: Vec::new(),
         generated,

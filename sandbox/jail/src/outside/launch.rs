@@ -12,6 +12,7 @@ use std::process::{Child, Command, Stdio};
 use nix::sys::memfd::{MFdFlags, memfd_create};
 
 use super::account::{Account, ensure_owns_no_device, weaker_host_user};
+use super::advice;
 use super::layout::{Binary, Layout};
 use crate::Error;
 use crate::wire::Plan;
@@ -66,7 +67,7 @@ impl Launcher {
         self.spawn(program, plan, script).map_err(|error| {
             Error::new(
                 format!("{} could not be started: {error}", program.display()),
-                "check that bubblewrap is installed where every user can run it",
+                advice::for_error(program, &error),
             )
         })
     }
@@ -99,7 +100,7 @@ impl Launcher {
         }
         // SAFETY: the closure makes system calls only: it neither allocates nor locks.
         unsafe { command.pre_exec(move || keep_only(binary_descriptor)) };
-        Ok((Jail(Some(command.spawn()?)), ours))
+        Ok((Jail(Some(command.spawn()?), program.to_owned()), ours))
     }
 }
 
@@ -138,8 +139,8 @@ fn find_bwrap() -> Option<PathBuf> {
         .find(|path| path.is_file())
 }
 
-/// A running bwrap. Dropping it ends the jail.
-pub struct Jail(Option<Child>);
+/// A running bwrap, and its path. Dropping it ends the jail.
+pub struct Jail(Option<Child>, PathBuf);
 
 impl Jail {
     /// Ends a jail that stopped talking, and says what went wrong from bwrap's last words.
@@ -158,7 +159,10 @@ impl Jail {
             "" => "it ended without a word",
             words => words,
         };
-        Error::new(format!("the jail failed: {words}"), fix_for(words))
+        Error::new(
+            format!("the jail failed: {words}"),
+            advice::for_words(&self.1, words),
+        )
     }
 }
 
@@ -167,55 +171,6 @@ impl Drop for Jail {
         if let Some(mut child) = self.0.take() {
             let _ = child.kill();
             let _ = child.wait();
-        }
-    }
-}
-
-fn fix_for(words: &str) -> &'static str {
-    let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
-    if says(&["setting up uid map", "RTM_NEWADDR"]) {
-        "AppArmor keeps bwrap from using namespaces, as on Ubuntu 24.04. Run: `sudo apt install \
-         apparmor-profiles && sudo install -m 644 \
-         /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && \
-         sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict`"
-    } else if says(&["namespace"]) {
-        "allow unprivileged user namespaces: `sudo sysctl user.max_user_namespaces=15000` and, on \
-         Debian, `kernel.unprivileged_userns_clone=1`; a container must be started to allow them"
-    } else if says(&["mount proc"]) {
-        "this container hides parts of /proc; start it with `--security-opt systempaths=unconfined`"
-    } else if says(&["execvp"]) {
-        "a profile's `read_only` replaces the default list, so it must name /usr and /lib as well"
-    } else if says(&["Unknown option"]) {
-        "install bubblewrap 0.6.1 or later"
-    } else {
-        "run `lgtmit --check`, and `lgtmit --show-jail` to see the command that failed"
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_known_failure_has_its_own_fix() {
-        for (words, fix) in [
-            (
-                "bwrap: setting up uid map: Permission denied",
-                "bwrap-userns-restrict",
-            ),
-            (
-                "bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted",
-                "bwrap-userns-restrict",
-            ),
-            (
-                "bwrap: No permissions to create new namespace",
-                "max_user_namespaces",
-            ),
-            ("bwrap: Can't mount proc on /newroot/proc", "systempaths"),
-            ("bwrap: execvp /.lgtmit/lgtmit: No such file", "read_only"),
-            ("bwrap: Unknown option --clearenv", "0.6.1"),
-        ] {
-            assert!(fix_for(words).contains(fix), "{words}");
         }
     }
 }

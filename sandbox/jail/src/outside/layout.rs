@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::account::Account;
 use super::keeping::in_tree;
 use crate::profile::Mounts;
-use crate::wire::{BINARY, MIRROR};
+use crate::wire::{BINARY, MIRROR, NIXOS, NIXOS_PROGRAMS};
 
 /// The profile's mounts, as far as this machine has them.
 pub struct Layout {
@@ -16,6 +16,11 @@ pub struct Layout {
     pub layered: Vec<PathBuf>,
     /// Links such as `/bin`, with their targets.
     links: Vec<(PathBuf, PathBuf)>,
+    /// The layered folders that lie in a writable one.
+    programs: Vec<PathBuf>,
+    /// Links that the system's own paths go through, and where they lead: `/home` on
+    /// Silverblue, or [`NIXOS`].
+    pub redirects: Vec<(PathBuf, PathBuf)>,
 }
 
 /// How this binary gets into the jail.
@@ -33,6 +38,8 @@ impl Layout {
             writable: vec![],
             layered: vec![],
             links: vec![],
+            programs: vec![],
+            redirects: vec![],
         };
         for path in mounts.read_only.iter().map(PathBuf::from) {
             match fs::read_link(&path) {
@@ -56,6 +63,21 @@ impl Layout {
                 writable.push(folder);
             }
         }
+        let behind_link = |path: &Path| path.is_symlink().then(|| path.canonicalize().ok())?;
+        let can_cover = |real: &PathBuf| {
+            real.to_str().is_some() && !layout.read_only.iter().any(|it| it.starts_with(real))
+        };
+        for path in &mut writable {
+            if let Some(real) = behind_link(path).filter(can_cover) {
+                layout
+                    .redirects
+                    .push((std::mem::replace(path, real.clone()), real));
+            }
+        }
+        let system = behind_link(NIXOS.as_ref()).filter(|it| layout.host_mount_over(it).is_some());
+        layout
+            .redirects
+            .extend(system.map(|real| (NIXOS.into(), real)));
         writable.retain(|path| layout.host_mount_over(path).is_none() || is_folder(path));
         // The jail's user may be `nobody`. An empty folder is not worth the time of a mount.
         let is_open = |path: &Path| {
@@ -66,17 +88,41 @@ impl Layout {
             above.all(is_open)
                 && fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_some())
         };
-        for path in paths(programs).into_iter().filter(is_usable) {
+        layered.retain(|path| layout.host_mount_over(path).is_some() && is_folder(path));
+        let programs = paths(programs)
+            .into_iter()
+            .filter(|it| layout.host_mount_over(it).is_some());
+        for path in programs.map(|it| layout.redirected(it)).filter(is_usable) {
             if !layered.iter().any(|other| path.starts_with(other)) && !writable.contains(&path) {
                 layered.push(path);
             }
         }
-        layered.retain(|path| layout.host_mount_over(path).is_some() && is_folder(path));
+        let is_hidden = |path: &&PathBuf| {
+            let mut hiding = writable.iter().filter(|it| path.starts_with(it));
+            layout.host_mount_over(path).is_none()
+                || hiding.any(|it| layout.host_mount_over(it).is_some())
+        };
         Self {
+            programs: layered.iter().filter(is_hidden).cloned().collect(),
             writable,
             layered,
             ..layout
         }
+    }
+
+    fn redirected(&self, path: PathBuf) -> PathBuf {
+        let mut redirects = self.redirects.iter();
+        let real =
+            redirects.find_map(|(link, real)| Some(real.join(path.strip_prefix(link).ok()?)));
+        real.unwrap_or(path)
+    }
+
+    /// The folder of the system's programs, where that is not `/usr/bin`.
+    pub fn other_programs(&self) -> Option<&'static str> {
+        let mut links = self.redirects.iter();
+        links
+            .any(|(link, _)| link == Path::new(NIXOS))
+            .then_some(NIXOS_PROGRAMS)
     }
 
     /// The read-only mounts, and the links that stand for others.
@@ -111,14 +157,8 @@ impl Layout {
         self.layered.iter().any(|layered| layered == path)
     }
 
-    /// The layered folders that lie in a writable one.
     pub fn programs(&self) -> impl Iterator<Item = &PathBuf> {
-        self.layered.iter().filter(|path| self.is_hidden(path))
-    }
-
-    fn is_hidden(&self, path: &Path) -> bool {
-        let mut hiding = self.writable.iter().filter(|it| path.starts_with(it));
-        hiding.any(|folder| self.host_mount_over(folder).is_some())
+        self.programs.iter()
     }
 
     /// The throwaway folders that cover part of a read-only mount. Each is a file system of its
@@ -126,7 +166,11 @@ impl Layout {
     pub fn covers(&self) -> impl Iterator<Item = &PathBuf> {
         self.writable
             .iter()
-            .chain(self.layered.iter().filter(|path| !self.is_hidden(path)))
+            .chain(
+                self.layered
+                    .iter()
+                    .filter(|path| !self.programs.contains(path)),
+            )
             .filter(|path| self.host_mount_over(path).is_some())
     }
 

@@ -3,6 +3,10 @@
 # that limit, children inherit it, and the tracer can read it without stopping anyone.
 # A sourced file keeps the line that sourced it. The last argument keeps $_ as it was.
 # With its stderr closed, the trap stays out of what `set -x` prints.
+#
+# It makes a builtin 30 times slower. So after 3,000 commands it takes itself away, and leaves a
+# number that tells the tracer to look into the shell's memory instead: see tracer/lines.rs.
 unset BASH_ENV
 set -T
-trap '{ case ${BASH_SOURCE-} in /dev/fd/63 | /tmp/.script/install.sh) builtin ulimit -Sx "$LINENO" -- "$_" ;; */*) ;; *) builtin ulimit -Sx "$LINENO" -- "$_" ;; esac; } 2>&-' DEBUG
+_lgtmit=3000
+trap '{ if ((_lgtmit--)); then case ${BASH_SOURCE-} in /dev/fd/63 | /tmp/.script/install.sh) builtin ulimit -Sx "$LINENO" -- "$_" ;; */*) ;; *) builtin ulimit -Sx "$LINENO" -- "$_" ;; esac; else _lgtmit=$_; builtin trap - DEBUG; builtin ulimit -Sx 2000000000 -- "$_lgtmit"; fi; } 2>&-' DEBUG

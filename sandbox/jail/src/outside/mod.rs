@@ -1,6 +1,8 @@
 //! The outside of the jail: plans it, starts it, and listens until the run has ended.
 
 mod account;
+mod advice;
+mod crossings;
 mod environment;
 mod keeping;
 mod launch;
@@ -88,7 +90,7 @@ impl<'a> Jail<'a> {
         let shape = self.options.shape.as_ref();
         Description {
             command: self.launcher.command_line(),
-            ..environment::variables(self.run, shape, &self.account, furnishings)
+            ..environment::variables(self.run, shape, &self.account, &self.layout, furnishings)
         }
     }
 

@@ -77,6 +77,13 @@ impl Jail<'_> {
             .sights
             .keys()
             .filter(is_link)
+            .chain(
+                layout
+                    .redirects
+                    .iter()
+                    .map(|it| &it.0)
+                    .filter(|it| !is_link(it)),
+            )
             .filter_map(|link| Some((shown(link, &home), shown(&tree.resolve(link)?, &home))));
         let links = links.collect();
         // Root may write anywhere, which says nothing of the users that it becomes.
@@ -96,7 +103,7 @@ impl Jail<'_> {
                 writable.push(more);
             }
         }
-        let variables = environment::variables(run, shape, account, furnishings);
+        let variables = environment::variables(run, shape, account, layout, furnishings);
         let in_memory = layout
             .covers()
             .cloned()

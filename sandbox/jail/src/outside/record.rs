@@ -270,8 +270,13 @@ fn gaps_of_the_whole_run(trace: &Trace) -> Vec<Gap> {
             format!("the work of {names} was simulated, not seen"),
         )
     });
-    [ending, left_running, simulated]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        ending,
+        left_running,
+        simulated,
+        super::crossings::gap(trace),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }

@@ -161,7 +161,10 @@ impl Furniture<'_> {
         let system = &self.profile.system;
         let on_host = |name: &String| {
             let places = self.layout.layered.iter().map(|folder| folder.join(name));
-            places.filter(|path| path.is_file()).collect::<Vec<_>>()
+            let is_elsewhere =
+                (self.layout.other_programs()).is_some_and(|it| Path::new(it).join(name).is_file());
+            let elsewhere = is_elsewhere.then(|| Path::new("/usr/bin").join(name));
+            Vec::from_iter(places.filter(|path| path.is_file()).chain(elsewhere))
         };
         // The user's PATH may lack the folder in which this machine has one.
         let always = (system.always_simulated.iter())

@@ -37,11 +37,20 @@ impl<'a> Tree<'a> {
                 && layout.programs().any(|it| path.parent() == Some(it));
             (is_programs_link || !layout.shows(path)).then(|| (path.clone(), seed.clone()))
         });
+        // One below a read-only mount is there already, and is dropped when the tree is done.
+        let link = |(path, target): &(PathBuf, PathBuf)| {
+            (
+                path.clone(),
+                Seed::Link {
+                    target: target.clone(),
+                },
+            )
+        };
         Self {
             layout,
             survey,
             home,
-            seeds: seeds.collect(),
+            seeds: seeds.chain(layout.redirects.iter().map(link)).collect(),
         }
     }
 

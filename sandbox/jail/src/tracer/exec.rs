@@ -123,8 +123,9 @@ impl Tracer<'_> {
             file: file.into(),
             argv: exec.argv.iter().take(32).map(start).collect(),
         });
-        if !is_interpreter {
-            self.events.send(&Event::Exec(exec));
+        match is_interpreter {
+            true => self.shell = Some(self.task(tracee).program.clone()),
+            false => self.events.send(&Event::Exec(exec)),
         }
     }
 

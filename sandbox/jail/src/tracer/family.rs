@@ -45,7 +45,7 @@ impl Tracer<'_> {
             let name = exec.argv.first().map(|name| name.raw());
             self.progress.note_not_found(exec.origin.line, name);
         } else if parent.is_some_and(|parent| Rc::ptr_eq(&parent.program, &task.program)) {
-            let line = Tracee::from_id(task.parent).line();
+            let line = self.line(Tracee::from_id(task.parent));
             self.progress.note_not_found(line, None);
         }
     }

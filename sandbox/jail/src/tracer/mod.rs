@@ -14,6 +14,7 @@ mod files;
 pub mod filter;
 mod guard;
 mod illusions;
+mod lines;
 mod network;
 mod ownership;
 mod paths;
@@ -66,6 +67,9 @@ pub struct Tracer<'a> {
     seq: u64,
     /// The pipe that carries the script, once the interpreter has started.
     script_pipe: Option<Box<Path>>,
+    /// The interpreter, which its subshells share.
+    shell: Option<Rc<Program>>,
+    variables: std::cell::OnceCell<Option<lines::Variables>>,
     decoys: decoys::DecoyWatch,
     ownership: ownership::Ownership,
     /// The owners that root has given to files.
@@ -138,6 +142,8 @@ impl<'a> Tracer<'a> {
             redirects: redirect::Redirects::default(),
             skips_left: [plan.limits.skipped_sleeps; 2],
             empty_reads: 0,
+            shell: None,
+            variables: Default::default(),
         })
     }
 
@@ -228,9 +234,10 @@ impl<'a> Tracer<'a> {
         let task = self.task(tracee);
         // Only bash moves on to another line; all else keeps the one that started it.
         let program = task.program.file.as_os_str().as_encoded_bytes();
-        if task.line.is_none() || program.ends_with(b"sh") {
-            task.line = tracee.line().or(task.line);
-        }
+        let has_moved = task.line.is_none() || program.ends_with(b"sh");
+        let line = has_moved.then(|| self.line(tracee)).flatten();
+        let task = self.task(tracee);
+        task.line = line.or(task.line);
         Origin {
             seq,
             pid: task.pid,
@@ -241,7 +248,7 @@ impl<'a> Tracer<'a> {
 
     fn gap(&mut self, tracee: Tracee, message: String) {
         let gap = Gap {
-            line: tracee.line(),
+            line: self.line(tracee),
             ..Gap::new(GapKind::Unreadable, message)
         };
         self.events.send(&Event::Gap(gap));

@@ -36,6 +36,7 @@ impl Tracer<'_> {
         INTERPRETERS
             .iter()
             .any(|interpreter| name.starts_with(interpreter))
+            || is_uutils(program)
             || !self.is_installed(program) && program != Path::new(BINARY)
     }
 
@@ -58,6 +59,12 @@ impl Tracer<'_> {
         }
         true
     }
+}
+
+/// Those coreutils are one program, which opens every file as the loader does.
+fn is_uutils(program: &Path) -> bool {
+    let is_it = |name: &std::ffi::OsStr| name == "coreutils" || name == "uu-coreutils";
+    program.iter().rev().take(2).any(is_it)
 }
 
 fn install(tracee: Tracee) -> nix::Result<Box<Registers>> {

@@ -248,8 +248,8 @@ impl Tracee {
         })
     }
 
-    /// The script's line, which bash keeps in a resource limit: see `lines.bash`.
-    pub fn line(self) -> Option<u32> {
+    /// Its limit on file locks, in which bash keeps the script's line: see `lines.bash`.
+    pub fn lock_limit(self) -> Option<u32> {
         let mut limit = libc::rlimit {
             rlim_cur: 0,
             rlim_max: 0,

@@ -19,6 +19,7 @@ pub struct Gap {
 
 /// How the message starts where a download was run for nothing but its version or its usage.
 const VERSION_QUERY: &str = "asks a downloaded program, which was not seen, for its version";
+const CROSSING: &str = "the jail could not move or link it from another";
 
 impl Gap {
     /// Code from `host` was run.
@@ -32,6 +33,16 @@ impl Gap {
             host: Some(host),
             ..Self::new(GapKind::UnseenDownload, message)
         }
+    }
+
+    /// The jail could not rename or link `path` from another `place`.
+    pub fn failed_crossing(path: &Untrusted, place: &str) -> Self {
+        let message = format!("what follows from {}: {CROSSING} {place}", path.raw());
+        Self::new(GapKind::Simulated, message)
+    }
+
+    pub fn is_failed_crossing(&self) -> bool {
+        self.kind == GapKind::Simulated && self.message.raw().contains(CROSSING)
     }
 
     pub fn only_asks_version(&self) -> bool {

@@ -25,6 +25,9 @@ pub const CRON_TABLES: &str = "/var/spool/cron/crontabs";
 pub const TRUST_STORE: &str = "/etc/ssl/certs/ca-certificates.crt";
 /// Where the host's side of a layered folder is mounted, below its own path.
 pub const MIRROR: &str = "/.host";
+/// A link into the store, and the folder behind it that has what is elsewhere in `/usr/bin`.
+pub const NIXOS: &str = "/run/current-system";
+pub const NIXOS_PROGRAMS: &str = "/run/current-system/sw/bin";
 /// The user and group of a script that is not root.
 pub const USER_ID: u32 = 1000;
 

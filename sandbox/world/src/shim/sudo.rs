@@ -4,12 +4,14 @@
 use std::ffi::OsString;
 use std::io;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process;
 
 use lgtmit_model::command::{Command, Wrapped};
 use nix::unistd::{Uid, User, getuid, setuid};
 
 use super::PoseAsRoot;
+use crate::wire::NIXOS_PROGRAMS;
 
 const SECURE_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 /// What survives sudo's reset of the environment, beside the paths of the jail's certificate.
@@ -27,6 +29,10 @@ pub fn main(name: &str, args: &[OsString], pose_as_root: PoseAsRoot) -> i32 {
         let shell = ["/bin/bash", "-c", "\"$@\"", "bash"];
         request.command.splice(..0, shell.map(OsString::from));
     }
+    // NixOS has no such file.
+    if request.command[0] == "/bin/bash" && !Path::new("/bin/bash").exists() {
+        request.command[0] = "bash".into();
+    }
     let error = run(&call, &request, pose_as_root);
     let cause = match error.kind() {
         io::ErrorKind::NotFound => "command not found".to_owned(),
@@ -34,6 +40,13 @@ pub fn main(name: &str, args: &[OsString], pose_as_root: PoseAsRoot) -> i32 {
     };
     eprintln!("{name}: {}: {cause}", request.command[0].display());
     1
+}
+
+fn search_path() -> String {
+    match Path::new(NIXOS_PROGRAMS).is_dir() {
+        true => format!("{SECURE_PATH}:{NIXOS_PROGRAMS}"),
+        false => SECURE_PATH.to_owned(),
+    }
 }
 
 fn run(
@@ -71,7 +84,7 @@ fn run(
         command.env("HOME", &user.dir).env("SHELL", "/bin/bash");
     }
     command
-        .env("PATH", SECURE_PATH)
+        .env("PATH", search_path())
         .env("USER", &user.name)
         .env("LOGNAME", &user.name);
     let id = getuid().to_string();

@@ -89,6 +89,7 @@ fn failed_run(evidence: &Evidence) -> Failure {
     let failed = evidence
         .gaps()
         .filter(|it| it.kind == GapKind::DownloadFailed);
+    let crossings = Vec::from_iter(evidence.gaps().filter(|it| it.is_failed_crossing()));
     let packages = &evidence.facts.managed.packages;
     match (outcome, failed.last()) {
         (Outcome::Limit { .. }, _) => Failure::new(
@@ -101,6 +102,10 @@ fn failed_run(evidence: &Evidence) -> Failure {
                 true => "if its requests may depend on what you reveal, add --let-revealed-leave",
                 false => "check the network. A host with a private address needs --allow-host HOST",
             },
+        ),
+        _ if !crossings.is_empty() => Failure::new(
+            format!("{cause}. Not seen: {}", crossings[0].message.raw()),
+            format!("if that is the cause, {FILTER}"),
         ),
         _ if !packages.is_empty() => Failure::new(
             format!(
