@@ -10,11 +10,14 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import bench_installs
+
 WORKLOADS = {
     "empty script": ":\n",
     "1,000 execs": "for n in {1..1000}; do /bin/true; done\n",
     "untar /usr/include": "tar -C /usr -cf - include | tar -C ~ -xf -\n",
     "grep -r /usr/include": "grep -r no-such-text /usr/include || true\n",
+    "100,000 builtins": "for ((n = 0; n < 100000; n++)); do :; done\n",
 }
 
 HOMES = {"an empty HOME": 0, "a HOME of 100,000": 100_000}
@@ -183,6 +186,10 @@ def main() -> None:
                 event = Path(folder, "event")
                 base, ours = hook(options.binary, event, command, options.rounds)
                 print(f"{name:22} {base * 1000:8.2f} {ours / base:7.2f}x")
+
+        bench_installs.main(
+            os.path.abspath(options.binary), Path(folder), options.only, options.rounds
+        )
 
 
 if __name__ == "__main__":

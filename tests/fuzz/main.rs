@@ -11,7 +11,9 @@ static TARGET: LazyLock<fn(&[u8])> =
             "python" => lgtmit::fuzz::python,
             "trace" => lgtmit::fuzz::trace,
             "command-line" => lgtmit::fuzz::command_line,
-            "stand-ins" => |bytes| lgtmit_sandbox::fuzz::stand_ins(bytes, lgtmit::outline(bytes)),
+            "stand-ins" => {
+                |bytes| lgtmit_sandbox::fuzz::stand_ins_with(bytes, lgtmit::outline(bytes))
+            }
             "decoys" => lgtmit_sandbox::fuzz::decoys,
             other => panic!("no target is named {other:?}"),
         },

@@ -13,7 +13,12 @@ use crate::{Profile, Untrusted};
 
 /// The first line holds what a script asks a server for. All the bytes are the script, and the
 /// body of each request.
-pub fn stand_ins(bytes: &[u8], outline: Arc<Outline>) {
+pub fn stand_ins(bytes: &[u8]) {
+    stand_ins_with(bytes, Arc::default());
+}
+
+/// The same, with the outline of that script.
+pub fn stand_ins_with(bytes: &[u8], outline: Arc<Outline>) {
     let text = String::from_utf8_lossy(bytes);
     let paths = text.lines().next().unwrap_or_default().split(' ').take(3);
     let urls: Vec<Url> = paths

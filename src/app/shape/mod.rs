@@ -67,6 +67,8 @@ impl Showing {
             && crate::facts::has_crontab();
         // Every plain word may be a file in the working folder, so those are the first to go.
         let mut paths = Vec::from_iter(names.paths);
+        // The jail has its own, and `shape.crontab` tells of the user's table.
+        paths.retain(|it| !path::is_under(it, lgtmit_sandbox::CRON_TABLES));
         paths.sort_by_key(|it| path::folder(it) == around.folder);
         let user = env::var("USER").unwrap_or_default();
         for path in paths.into_iter().take(MOST_PATHS) {

@@ -1,9 +1,9 @@
 //! The process that does the work, and hands its answer to the supervisor.
 
 use std::ffi::OsString;
+use std::panic;
 use std::path::{Path, PathBuf};
 use std::process::{self, ExitCode};
-use std::{io, panic};
 
 use serde::{Deserialize, Serialize};
 
@@ -91,7 +91,7 @@ fn outlive_supervisor() -> bool {
     use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
     use std::os::fd::AsFd;
 
-    let stdout = io::stdout();
+    let stdout = std::io::stdout();
     loop {
         let mut closed = [PollFd::new(stdout.as_fd(), PollFlags::POLLHUP)];
         match poll(&mut closed, PollTimeout::NONE) {

@@ -26,6 +26,12 @@ fn machines_files(case: &Case<'_>, found: &mut Findings) {
     let site = observed::site(&Origin::default(), "");
     for one in &case.files.casualties {
         let deed = match (one.fate, &one.backup) {
+            (Fate::Deleted, None) if case.plan.is_some() => {
+                "deletes your {}, which only the receipt would keep"
+            }
+            (Fate::Replaced, None) if case.plan.is_some() => {
+                "overwrites your {}, which only the receipt would keep"
+            }
             (Fate::Deleted, None) => "deletes your {}, with no backup",
             (Fate::Replaced, None) => "overwrites your {}, with no backup",
             (Fate::Deleted, Some(_)) => "moves your {} aside",

@@ -13,12 +13,14 @@ use crate::source::script::sha256_hex;
 
 /// What is read from it, what is written to it, and what waits for its end.
 type Ends = (Box<dyn BufRead>, Box<dyn Write>, Box<dyn FnOnce()>);
+/// It gets the digest.
+type Start = dyn Fn(&str) -> io::Result<Ends>;
 
 /// Starts root's half. Its programs are found before any step, so no step can supply them.
 pub struct Elevator {
     pub store: PathBuf,
     pub programs: Vec<PathBuf>,
-    pub start: Box<dyn Fn(&str) -> io::Result<Ends>>,
+    pub start: Box<Start>,
 }
 
 impl Elevator {

@@ -2,6 +2,7 @@
 
 mod deriving;
 mod faults;
+mod formats;
 mod halves;
 mod soundness;
 mod undoing;

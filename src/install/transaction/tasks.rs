@@ -13,7 +13,7 @@ use crate::install::stage::Stage;
 use crate::install::system::{Done, holds};
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Turn {
+pub struct Turn {
     done: Done,
     /// Whether it is made, or taken back.
     on: bool,
@@ -61,7 +61,7 @@ impl Transaction<'_> {
         done.unmake()
     }
 
-    pub(super) fn turns(&self) -> io::Result<Vec<Turn>> {
+    pub fn turns(&self) -> io::Result<Vec<Turn>> {
         let mut turns = Vec::new();
         while let entry = self.turn_at(turns.len())
             && entry.exists()?
