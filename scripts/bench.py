@@ -136,7 +136,12 @@ def main() -> None:
     )
     options = parser.parse_args()
 
+    options.binary = os.path.abspath(options.binary)
+    options.baseline = options.baseline and os.path.abspath(options.baseline)
+
     with tempfile.TemporaryDirectory() as folder:
+        # The scripts start where lgtmit does, and some write there.
+        os.chdir(folder)
         print(f"{'':22} {'bare ms':>8} {'lgtmit':>8} {'strace':>8}")
         for name, text in WORKLOADS.items():
             if options.only in name:
@@ -160,10 +165,10 @@ def main() -> None:
                 home = Path(folder, f"home{files}")
                 crowd(home, files)
                 there = ["env", "-C", str(home), f"HOME={home}"]
-                binary = os.path.abspath(options.binary)
+                binary = options.binary
                 plain = [*traced(binary, script), "--profile", "strict"]
                 if options.baseline:
-                    plain = traced(os.path.abspath(options.baseline), script)
+                    plain = traced(options.baseline, script)
                 commands = [there + plain, there + traced(binary, script)]
                 base, ours = medians(
                     [(each, script) for each in commands], options.rounds
@@ -187,9 +192,7 @@ def main() -> None:
                 base, ours = hook(options.binary, event, command, options.rounds)
                 print(f"{name:22} {base * 1000:8.2f} {ours / base:7.2f}x")
 
-        bench_installs.main(
-            os.path.abspath(options.binary), Path(folder), options.only, options.rounds
-        )
+        bench_installs.main(options.binary, Path(folder), options.only, options.rounds)
 
 
 if __name__ == "__main__":

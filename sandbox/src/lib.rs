@@ -73,9 +73,7 @@ mod system {
     }
 
     pub fn trace(run: &Run<'_>, options: &Options) -> Result<Ran, Error> {
-        let jail = Jail::new(run, options)?;
-        let world = Imitation::new(run, options, jail.resident())?;
-        jail.trace(world)
+        Jail::new(run, options)?.trace(|resident| Imitation::new(run, options, resident))
     }
 
     pub fn describe(run: &Run<'_>, options: &Options) -> Result<Description, Error> {

@@ -54,6 +54,8 @@ pub fn main(is_stand_in: IsStandIn) -> ! {
 }
 
 fn run(channel: UnixStream, events: &mut Sender, is_stand_in: IsStandIn) -> Result<(), Error> {
+    // This byte says that the orders are whole.
+    (&channel).read_exact(&mut [0])?;
     let mut orders = io::stdin().lock();
     let mut plan = Plan::read(&mut orders)?;
     let mut script = Vec::new();

@@ -13,14 +13,15 @@ use nix::sys::statvfs::statvfs;
 use super::TICK;
 use super::layout::Layout;
 use crate::boundary::Furnishings;
+use crate::profile::Limits;
 use crate::spares::Spares;
 use crate::trace::Limit;
-use crate::wire::{CRON_TABLES, MIRROR, OWN_FOLDER, Plan};
+use crate::wire::{CRON_TABLES, MIRROR, OWN_FOLDER};
 
 /// What must stay free on the disk, unless less than twice this was.
 const FLOOR: u64 = 256 << 20;
 
-/// What a piece of the furniture takes, which does not count.
+/// What a piece of the furniture takes.
 const BLOCK: u64 = 4096;
 
 /// Bytes, and inodes.
@@ -46,9 +47,8 @@ impl<'a> Keeping<'a> {
         tree: &'a Path,
         layout: &Layout,
         host_user: Option<u32>,
-        plan: &Plan,
+        limits: &Limits,
     ) -> io::Result<Self> {
-        let (limits, furniture) = (plan.limits, plan.seeds.len() as u64);
         for cover in layout.covers() {
             fs::create_dir_all(in_tree(tree, cover))?;
         }
@@ -60,17 +60,20 @@ impl<'a> Keeping<'a> {
         let free = free(tree)?;
         Ok(Self {
             tree,
-            allowed: [
-                limits
-                    .disk_mib
-                    .saturating_mul(1 << 20)
-                    .saturating_add(furniture * BLOCK),
-                limits.inodes.saturating_add(furniture),
-            ],
+            allowed: [limits.disk_mib.saturating_mul(1 << 20), limits.inodes],
             floor: FLOOR.min(free[0] / 2),
             counted: ([0, 0], free),
             polled: Instant::now(),
         })
+    }
+
+    /// The furniture does not count.
+    pub fn excuse(&mut self, pieces: usize) {
+        let ([bytes, inodes], pieces) = (self.allowed, pieces as u64);
+        self.allowed = [
+            bytes.saturating_add(pieces * BLOCK),
+            inodes.saturating_add(pieces),
+        ];
     }
 
     /// Others use the disk too, so its free space only says when the tree is worth counting.

@@ -54,8 +54,9 @@ impl Launcher {
         .concat()
     }
 
-    /// Starts the jail, and returns it with our end of its channel.
-    pub fn start(&self, plan: &Plan, script: &[u8]) -> Result<(Jail, UnixStream), Error> {
+    /// Starts the jail, and returns it with our end of its channel. It waits for its orders, which
+    /// can so be made while bwrap works.
+    pub fn start(&self) -> Result<(Jail, UnixStream), Error> {
         let program = self.program.as_ref().ok_or_else(|| {
             Error::new(
                 "bubblewrap (bwrap) is not installed",
@@ -64,7 +65,7 @@ impl Launcher {
             )
         })?;
         ensure_owns_no_device(self.host_user)?;
-        self.spawn(program, plan, script).map_err(|error| {
+        self.spawn(program).map_err(|error| {
             Error::new(
                 format!("{} could not be started: {error}", program.display()),
                 advice::for_error(program, &error),
@@ -72,11 +73,8 @@ impl Launcher {
         })
     }
 
-    fn spawn(&self, program: &Path, plan: &Plan, script: &[u8]) -> io::Result<(Jail, UnixStream)> {
-        let mut orders = File::from(memfd_create("orders", MFdFlags::MFD_CLOEXEC)?);
-        plan.write(&mut orders)?;
-        orders.write_all(script)?;
-        orders.rewind()?;
+    fn spawn(&self, program: &Path) -> io::Result<(Jail, UnixStream)> {
+        let orders = File::from(memfd_create("orders", MFdFlags::MFD_CLOEXEC)?);
         let (ours, theirs) = UnixStream::pair()?;
         let binary = self
             .copies_binary
@@ -91,7 +89,7 @@ impl Launcher {
             .current_dir("/")
             .process_group(0);
         command
-            .stdin(orders)
+            .stdin(orders.try_clone()?)
             .stdout(OwnedFd::from(theirs))
             .stderr(Stdio::piped());
         if let Some(id) = self.host_user {
@@ -100,7 +98,14 @@ impl Launcher {
         }
         // SAFETY: the closure makes system calls only: it neither allocates nor locks.
         unsafe { command.pre_exec(move || keep_only(binary_descriptor)) };
-        Ok((Jail(Some(command.spawn()?), program.to_owned()), ours))
+        Ok((
+            Jail {
+                bwrap: Some(command.spawn()?),
+                program: program.to_owned(),
+                orders,
+            },
+            ours,
+        ))
     }
 }
 
@@ -139,14 +144,33 @@ fn find_bwrap() -> Option<PathBuf> {
         .find(|path| path.is_file())
 }
 
-/// A running bwrap, and its path. Dropping it ends the jail.
-pub struct Jail(Option<Child>, PathBuf);
+/// A running bwrap. Dropping it ends the jail.
+pub struct Jail {
+    bwrap: Option<Child>,
+    program: PathBuf,
+    /// Its standard input.
+    orders: File,
+}
 
 impl Jail {
+    pub fn order(
+        &mut self,
+        plan: &Plan,
+        script: &[u8],
+        mut channel: &UnixStream,
+    ) -> io::Result<()> {
+        plan.write(&mut self.orders)?;
+        self.orders.write_all(script)?;
+        self.orders.rewind()?;
+        // If it has failed already, listening will tell why.
+        let _ = channel.write_all(&[0]);
+        Ok(())
+    }
+
     /// Ends a jail that stopped talking, and says what went wrong from bwrap's last words.
     pub fn diagnose(&mut self) -> Error {
         let mut words = Vec::new();
-        if let Some(child) = &mut self.0 {
+        if let Some(child) = &mut self.bwrap {
             let _ = child.kill();
             if let Some(stderr) = child.stderr.take() {
                 let _ =
@@ -161,14 +185,14 @@ impl Jail {
         };
         Error::new(
             format!("the jail failed: {words}"),
-            advice::for_words(&self.1, words),
+            advice::for_words(&self.program, words),
         )
     }
 }
 
 impl Drop for Jail {
     fn drop(&mut self) {
-        if let Some(mut child) = self.0.take() {
+        if let Some(mut child) = self.bwrap.take() {
             let _ = child.kill();
             let _ = child.wait();
         }

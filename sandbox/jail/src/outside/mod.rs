@@ -95,14 +95,21 @@ impl<'a> Jail<'a> {
     }
 
     /// Runs the script and blocks until the run has ended.
-    pub fn trace(self, mut world: impl World) -> Result<Ran, Error> {
-        let run = self.run;
-        let mut planned = self.plan(&world.furnishings());
-        let host_user = self.launcher.host_user;
-        let keeping = (self.options.keep.as_ref())
-            .map(|keep| Keeping::prepare(&keep.tree, &self.layout, host_user, &planned.plan))
+    pub fn trace<W: World>(
+        self,
+        world: impl FnOnce(Resident<'_>) -> std::io::Result<W>,
+    ) -> Result<Ran, Error> {
+        let (run, host_user) = (self.run, self.launcher.host_user);
+        let mut keeping = (self.options.keep.as_ref())
+            .map(|keep| Keeping::prepare(&keep.tree, &self.layout, host_user, &run.profile.limits))
             .transpose()?;
-        let (mut jail, channel) = self.launcher.start(&planned.plan, run.script)?;
+        let (mut jail, channel) = self.launcher.start()?;
+        let mut world = world(self.resident())?;
+        let mut planned = self.plan(&world.furnishings());
+        keeping
+            .iter_mut()
+            .for_each(|it| it.excuse(planned.plan.seeds.len()));
+        jail.order(&planned.plan, run.script, &channel)?;
 
         let mut recorder = Recorder::new(run.profile.limits, keeping.is_some());
         if !listen(
