@@ -29,7 +29,9 @@ pub fn for_error(program: &Path, error: &io::Error) -> String {
 /// For a bwrap that ended with these words.
 pub fn for_words(program: &Path, words: &str) -> String {
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
-    if says(&["setting up uid map", "RTM_NEWADDR"]) {
+    // Only a security module answers with EACCES. A switch or a seccomp filter gives another error.
+    let is_denied = says(&["new namespace failed: Permission denied"]);
+    if is_denied || says(&["setting up uid map", "RTM_NEWADDR"]) {
         format!(
             "AppArmor keeps bwrap from using namespaces, as on Ubuntu 24.04. Run: \
              `sudo apt install bubblewrap {LOAD_PROFILE}`{}",
@@ -92,6 +94,7 @@ mod tests {
         for (words, fix) in [
             ("setting up uid map: Permission denied", "userns-restrict"),
             ("loopback: Failed RTM_NEWADDR: Operation", "userns-restrict"),
+            ("new namespace failed: Permission denied", "userns-restrict"),
             ("No permissions to create new namespace", "user namespaces"),
             ("Failed to make / slave: Permission denied", "apparmor="),
             ("Failed to make / slave: Invalid argument", "chroot"),
