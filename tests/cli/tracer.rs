@@ -125,6 +125,16 @@ fn a_write_through_a_hard_link_shows_under_both_names() {
 }
 
 #[test]
+fn a_return_trap_fires_only_for_its_own_function() {
+    let traced = trace(
+        "inner() { :; }
+        outer() { trap 'echo cleaned' RETURN; inner; echo used; }
+        outer; echo end",
+    );
+    assert_eq!(traced.output(), "used\ncleaned\nend");
+}
+
+#[test]
 fn execs_have_argv_parent_line_and_result() {
     let traced = trace(
         "f() {\n  sh -c 'env true \"a b\"; :'\n}\nf\nenv missing\n~/.bashrc\nmkdir ~/x && cd \"$_\" && ls\n",

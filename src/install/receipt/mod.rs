@@ -48,6 +48,9 @@ pub struct About {
     /// These two are of this version and all before it.
     pub hosts: Vec<String>,
     pub needed_root: bool,
+    /// Whether this version or one before it was shown a file, which its own may so hold.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub revealed: bool,
     pub recipe: Recipe,
 }
 

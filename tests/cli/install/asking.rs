@@ -59,6 +59,30 @@ fn a_question_is_marked_as_the_scripts_and_cannot_pose_as_sudo() {
 }
 
 #[test]
+fn the_disk_is_watched_while_a_question_is_open() {
+    let machine = Machine::with_home("");
+    machine.write("work/small.toml", "[limits]\ndisk_mib = 8");
+    // The writer needs no call that the tracer stops, and waits until the question is shown.
+    let script = "exec 3>~/ready 4>~/large
+        { until [ -s ~/ready ]; do :; done; for n in {1..999}; do printf %1000000s >&4; done; } &
+        printf 'Name? '; read word </dev/tty";
+    machine.write("work/install.sh", script);
+    let mut terminal = machine.in_terminal(&format!("{INSTALL} --profile ./small.toml"));
+    terminal.answer("Your answer", "");
+    let staged = "~/.local/state/lgtmit/installs/staged";
+    let size = machine.shell(&format!(
+        "echo >>$(find {staged} -name ready); large=$(find {staged} -name large)
+        until [ -s $large ] && [ $(stat -c%s $large) = \"$last\" ]; do last=$(stat -c%s $large); sleep 1; done
+        echo $last"
+    ));
+    assert!(size.text().trim().parse::<u64>().unwrap() < 500_000_000);
+    terminal.answer("", "x\n");
+    let (code, shown) = terminal.finish();
+    assert_says(&shown, &["limit", "no plan"]);
+    assert_eq!(code, Some(1));
+}
+
+#[test]
 fn a_file_that_changed_after_the_plan_applies_nothing() {
     let machine = Machine::with_home("");
     machine.write("work/install.sh", WIDGET);

@@ -91,6 +91,8 @@ fn a_credential_path_is_not_revealed_under_any_name() {
     machine.write("home/vault/cloud/config", "text");
     machine.write("home/large", vec![0; (32 << 20) + 1]);
     machine.link("home/.aws", "vault/cloud");
+    machine.write("home/keys/work", "text");
+    machine.link("home/.ssh/id_work", "../keys/work");
     machine.link("work/harmless", "../home/.ssh/id_rsa");
     let refused = |more: &[&str], words: &str| {
         let ran = machine.lgtmit(&[&["--trace-only", "--file", "s.sh", "--reveal"], more].concat());
@@ -104,6 +106,7 @@ fn a_credential_path_is_not_revealed_under_any_name() {
         "~/.pgpass",
         "~/site",
         "~/vault",
+        "~/keys",
     ] {
         refused(&[path], "credential path");
     }

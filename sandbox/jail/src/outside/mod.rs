@@ -190,7 +190,12 @@ fn listen(
         if stopping {
             continue;
         }
-        questions.serve(options.answerer.as_ref())?;
+        questions.serve(options.answerer.as_ref(), || {
+            if let Some(limit) = keeping.as_mut().and_then(Keeping::limit_reached) {
+                recorder.reach(limit);
+                channel.ask_to_stop();
+            }
+        })?;
         let excused = world.download_time() + questions.waited;
         let late = started.elapsed().saturating_sub(excused) > allowed;
         if let Some(limit) = late

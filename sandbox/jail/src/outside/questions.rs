@@ -3,9 +3,13 @@
 use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixDatagram;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use lgtmit_model::Answerer;
+
+use super::TICK;
 
 /// Room for the terminal's tail, with every byte escaped.
 const LARGEST_QUESTION: usize = 64 << 10;
@@ -27,12 +31,26 @@ impl Questions {
     }
 
     /// Blocks while the caller thinks, so that no read of its terminal outlives the run.
-    pub fn serve(&mut self, answerer: Option<&Answerer>) -> io::Result<()> {
+    /// The script runs on meanwhile, so `watch` is called at each tick.
+    pub fn serve(
+        &mut self,
+        answerer: Option<&Answerer>,
+        mut watch: impl FnMut() + Send,
+    ) -> io::Result<()> {
         if let (Some(socket), Some(answerer)) = (&self.socket, answerer)
             && let Ok(length) = socket.recv(&mut self.buffer)
         {
             let since = Instant::now();
-            let answer = answerer.answer(&serde_json::from_slice(&self.buffer[..length])?);
+            let asked = serde_json::from_slice(&self.buffer[..length])?;
+            let answer = thread::scope(|scope| {
+                let (_thinking, answered) = mpsc::channel::<()>();
+                scope.spawn(move || {
+                    while answered.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+                        watch();
+                    }
+                });
+                answerer.answer(&asked)
+            });
             self.waited += since.elapsed();
             let line = answer.as_deref().map(|text| {
                 let line = text.lines().next().unwrap_or_default();

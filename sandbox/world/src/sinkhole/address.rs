@@ -2,6 +2,8 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
+use nix::ifaddrs::getifaddrs;
+use nix::sys::socket::SockaddrStorage;
 use url::{Position, Url};
 
 use crate::sinkhole::Failure;
@@ -40,7 +42,31 @@ pub fn checked(url: &Url, allowed: &[String]) -> Result<Vec<SocketAddr>, Failure
                 .into(),
         );
     }
+    let near = own_networks()?;
+    let is_near = |to: &SocketAddr| near.iter().any(|network| is_within(to.ip(), *network));
+    if addresses.iter().any(is_near) {
+        return Err("it is on this machine's network, and --allow-host does not name it".into());
+    }
     Ok(addresses)
+}
+
+/// Each address of this machine, with its mask. Even a public one leads behind the firewall.
+fn own_networks() -> nix::Result<Vec<[IpAddr; 2]>> {
+    let ip = |it: SockaddrStorage| {
+        let four = it.as_sockaddr_in().map(|it| it.ip().into());
+        four.or(it.as_sockaddr_in6().map(|it| it.ip().into()))
+    };
+    let networks = getifaddrs()?.filter_map(|it| Some([ip(it.address?)?, ip(it.netmask?)?]));
+    Ok(networks.collect())
+}
+
+fn is_within(address: IpAddr, network: [IpAddr; 2]) -> bool {
+    use IpAddr::{V4, V6};
+    match (address, network) {
+        (V4(address), [V4(own), V4(mask)]) => address & mask == own & mask,
+        (V6(address), [V6(own), V6(mask)]) => address & mask == own & mask,
+        _ => false,
+    }
 }
 
 /// The part of a URL that leaves the machine.
@@ -100,6 +126,16 @@ mod tests {
                 assert_eq!(is_public(address.parse().unwrap()), expected, "{address}");
             }
         }
+    }
+
+    #[test]
+    fn the_networks_of_this_machine_are_known() {
+        let ip = |text: &str| text.parse().unwrap();
+        let own = own_networks().unwrap();
+        assert!(own.iter().any(|it| is_within(ip("127.0.0.9"), *it)));
+        let home = [ip("2a00:1:2:3::9"), ip("ffff:ffff:ffff:ffff::")];
+        assert!(is_within(ip("2a00:1:2:3::1"), home));
+        assert!(!is_within(ip("2a00:1:2:4::9"), home) && !is_within(ip("1.1.1.1"), home));
     }
 
     #[test]

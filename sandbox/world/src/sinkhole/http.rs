@@ -13,8 +13,9 @@ use hyper::service::service_fn;
 use hyper::{HeaderMap, Request};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::time::timeout;
+use url::Url;
 
-use super::reply::{Answer, reply};
+use super::reply::{Answer, is_passed_on, reply};
 use super::stream::STALL;
 use super::tap::{Socket, Tap};
 use super::{Failure, Shared};
@@ -85,6 +86,13 @@ async fn respond(
     connection.url = Some(url.as_str().into());
     add_headers(&mut connection, &head.headers);
     let body = read_body(shared, incoming, &mut connection).await;
+    // What is really fetched goes to the URL's host, whichever the client dialled.
+    if let Ok(url) = Url::parse(&url)
+        && is_passed_on(shared, &head, &url, &body)
+        && let (Some(host), Some(port)) = (url.host_str(), url.port_or_known_default())
+    {
+        (connection.host, connection.port) = (host.trim_matches(['[', ']']).into(), port);
+    }
     let entry = shared.ledger.record(connection, &body);
     reply(shared, entry, &head, &url, &body).await
 }

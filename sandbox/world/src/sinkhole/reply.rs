@@ -8,11 +8,17 @@ use url::Url;
 use super::content::Content;
 use super::follow::{Fetched, Follower};
 use super::ledger::Entry;
-use super::real::Flow;
+use super::real::{Flow, is_fetch};
 use super::{Failure, Shared, lock, scripts};
 use crate::trace::{GapKind, Reply};
 
 pub type Answer = Response<Either<Content, Flow>>;
+
+/// Whether the request may leave the machine.
+pub fn is_passed_on(shared: &Shared, head: &Parts, url: &Url, body: &[u8]) -> bool {
+    shared.relay.is_some() && is_fetch(head, url, body)
+        || shared.follower.is_some() && Follower::follows(head, url)
+}
 
 /// An error hangs up on the client.
 pub async fn reply(

@@ -143,6 +143,8 @@ fn about(wish: &Wish, key: &Key, approved: &Approved, evidence: &Evidence) -> Ab
         inputs: upgrade::inputs(script, &evidence.invocation, trace),
         hosts: hosts.into_iter().collect(),
         needed_root: plan.needs_root() || before.is_some_and(|it| it.needed_root),
+        revealed: (evidence.invocation.shown.iter()).any(|it| !it.revealed.is_empty())
+            || before.is_some_and(|it| it.revealed),
         ..About::default()
     }
 }

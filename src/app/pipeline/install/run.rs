@@ -123,10 +123,11 @@ impl<'a> Runner<'a> {
     pub fn run_for_plan(&self, holds_earlier: bool) -> Result<Ran, Failure> {
         let (mut real, mut unseen, status) = (self.real.clone(), Vec::new(), self.job.status);
         let reveals = !self.job.settings.reveal.is_empty();
-        if reveals && !self.wish.planning.let_revealed_leave {
-            self.once(holds_earlier, &real, &unseen, false)?;
+        let holds_revealed = holds_earlier && self.wish.installed.iter().any(|it| it.revealed);
+        if (reveals || holds_revealed) && !self.wish.planning.let_revealed_leave {
+            self.once(holds_earlier && !holds_revealed, &real, &unseen, false)?;
             status.say(
-                "Running it again with what you reveal, and only the downloads of that first run",
+                "Running it again with what you revealed, and only the downloads of that first run",
             );
             real.replay_only = true;
         }

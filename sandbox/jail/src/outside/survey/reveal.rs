@@ -33,8 +33,12 @@ impl Surveyor<'_> {
         // `~/.ssh` may be a link into the folder at hand.
         let known = || self.decoys.iter().chain(&self.watched);
         let known = known().filter(|path| !path.starts_with("/proc"));
-        let credentials: Vec<PathBuf> = known
-            .flat_map(|path| [Some(path.clone()), self.real(path)])
+        // So may each key in it.
+        let entries = (known.clone().filter_map(|path| self.real(path)))
+            .flat_map(|folder| fs::read_dir(folder).into_iter().flatten().flatten())
+            .filter(|entry| entry.file_type().is_ok_and(|it| it.is_symlink()));
+        let credentials: Vec<PathBuf> = (known.cloned().chain(entries.map(|it| it.path())))
+            .flat_map(|path| [self.real(&path), Some(path)])
             .flatten()
             .collect();
         let (homes, knows) = (

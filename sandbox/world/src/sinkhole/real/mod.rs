@@ -22,6 +22,7 @@ use tokio::task::spawn_blocking;
 use url::Url;
 
 use self::kept::Kept;
+pub use self::request::is_fetch;
 use self::request::{Key, Outgoing};
 pub use self::serve::Flow;
 use self::transfer::Upstream;
@@ -40,6 +41,9 @@ const RUN_ENDED: &str = "the run ended first";
 
 /// Some registries want a token from everybody, and publish one too short to be a secret.
 const LONGEST_PLACEHOLDER: usize = 4;
+
+/// Of all request bodies in a run, unpacked. They wait their turn in memory.
+const BODY_BYTES: usize = 64 << 20;
 
 /// Every reply so far, in any run of one handle.
 #[derive(Default)]
@@ -62,6 +66,7 @@ struct ThisRun {
     asked: Vec<(Arc<Kept>, Entry)>,
     started: Vec<Arc<Kept>>,
     redirects: HashSet<String>,
+    body_bytes: usize,
     ended: bool,
 }
 
@@ -88,7 +93,7 @@ impl Relay {
         url: &Url,
         body: &[u8],
     ) -> Result<Answer, Failure> {
-        if !request::is_fetch(head, url, body) {
+        if !is_fetch(head, url, body) {
             let host = url.host_str().unwrap_or_default();
             let message = format!(
                 "a {} to {host} was not sent, and got an empty reply",
@@ -142,7 +147,11 @@ impl Relay {
             None if self.real.replay_only => {
                 return Err("this run may only repeat the requests of an earlier one".into());
             }
+            None if run.body_bytes + request.body.len() > BODY_BYTES => {
+                return Err(format!("git's requests exceed {} MiB", BODY_BYTES >> 20).into());
+            }
             None => {
+                run.body_bytes += request.body.len();
                 let kept = Arc::new(Kept::new(request.url.clone(), request.method.clone()));
                 replies.insert(key, kept.clone());
                 run.started.push(kept.clone());

@@ -226,3 +226,25 @@ fn a_connection_that_the_server_gave_up_is_replaced() {
     assert_eq!(ran.output, "none 404 none 404 ");
     assert!(ran.captured.downloads.is_empty() && ran.captured.gaps.is_empty());
 }
+
+#[test]
+fn the_host_on_record_is_the_one_that_is_asked() {
+    let (dialled, asked) = (fickle(), fickle());
+    let ran = dialled.run(&format!(
+        "curl -s --request-target http://{}/a $U",
+        asked.address
+    ));
+    assert_eq!((dialled.asked().len(), asked.asked().len()), (0, 1));
+    assert_eq!(ran.captured.connections[0].port, asked.address.port());
+}
+
+#[test]
+fn packed_requests_count_at_their_full_size() {
+    let site = fickle();
+    let ran = site.run(
+        "head -c8M /dev/zero | tr '\\0' 0 | gzip >body
+        for n in {1..9}; do curl -s --data-binary @body $U/$n/git-upload-pack; done",
+    );
+    ran.assert_failed("exceed 64 MiB");
+    assert_eq!(site.asked().len(), 8);
+}
