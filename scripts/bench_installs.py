@@ -56,23 +56,18 @@ class Bench:
         return f"{self.url}/{name}"
 
     def run(self, line: str) -> Cost:
+        # A child of this process would inherit its peak size.
+        peak = self.site / "peak"
+        shell = ["bash", "-o", "pipefail", "-c", f'lgtmit() {{ "$0" "$@"; }}; {line}']
         start = time.perf_counter()
-        child = subprocess.Popen(
-            [
-                "bash",
-                "-c",
-                f'set -o pipefail; lgtmit() {{ "$0" "$@"; }}; {line}',
-                self.binary,
-            ],
+        subprocess.run(
+            ["time", "-f%M", "-o", str(peak), *shell, self.binary],
             env={**os.environ, "HOME": str(self.home)},
             cwd=self.home,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
+            capture_output=True,
+            check=True,
         )
-        _, status, usage = os.wait4(child.pid, 0)
-        if status:
-            raise SystemExit(f"{line} failed")
-        return time.perf_counter() - start, usage.ru_maxrss / 1024
+        return time.perf_counter() - start, int(peak.read_text()) / 1024
 
     def afresh(self, line: str) -> Cost:
         shutil.rmtree(self.home, ignore_errors=True)
