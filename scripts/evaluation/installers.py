@@ -105,7 +105,12 @@ def describe(name: str, path: Path, row: dict[str, str]) -> Installer:
 
 
 def trace(runner: Runner, installer: Installer) -> Result:
-    ran = runner.run(installer.path, ["--trace-only", *installer.flags])
+    # The jail takes the shape of HOME, and some installers edit only a start-up file that exists.
+    with tempfile.TemporaryDirectory() as home:
+        for name in (".bashrc", ".profile"):
+            Path(home, name).write_text("# settings\n")
+        flags = ["--trace-only", *installer.flags]
+        ran = runner.run(installer.path, flags, {"HOME": home})
     seen = ran.report.get("trace")
     if not seen:
         return Result(

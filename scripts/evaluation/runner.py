@@ -51,13 +51,16 @@ class Runner:
     ) -> Ran:
         """Asks for the JSON report. The script goes in on stdin, so its path is no hint."""
         command = [str(self.binary), *flags, "--format", "json", "--file", "-"]
+        env = {**os.environ, **(env or {})}
         start = time.monotonic()
         try:
             done = subprocess.run(
                 command,
                 input=script.read_bytes(),
                 capture_output=True,
-                env={**os.environ, **(env or {})},
+                env=env,
+                # The script starts where lgtmit does, and may install there.
+                cwd=env.get("HOME"),
                 timeout=DEADLINE_SECONDS,
                 check=False,
             )

@@ -105,6 +105,15 @@ fn an_archive_that_is_listed_and_renamed_holds_one_program_under_another_name() 
 }
 
 #[test]
+fn another_commands_option_puts_no_name_in_a_checksum() {
+    let script = "curl -sO https://get.example/kiln.tgz -O https://get.example/kiln.tgz.sha256
+        lines=$(cat kiln.tgz.sha256 | grep -c .)
+        [ \"$(sha256sum <kiln.tgz)\" = \"$(cat kiln.tgz.sha256)  -\" ]";
+    let traced = Machine::new().traced(script, &[]);
+    assert_eq!(traced.outcome()["code"], 0, "{}", traced.output());
+}
+
+#[test]
 fn a_pinned_checksum_still_fails() {
     let pin = "0".repeat(64);
     let script = format!(

@@ -68,7 +68,7 @@ pub fn subject(file: &str) -> Option<&str> {
 /// file to `sha256sum -c`, or searches it, needs the name; one that compares it whole must
 /// not get it.
 pub fn wants_name(text: &Text) -> bool {
-    let uses = regex!(r"(sum|SUM|sha(256|512)).* (-c|--check)|grep .*\.sha");
+    let uses = regex!(r"(sum|SUM|sha(256|512))[^|;]* (-c|--check)|grep .*\.sha");
     let builds_line =
         |line: &str| line.contains('|') && (line.contains("echo ") || line.contains("printf "));
     text.lines()
