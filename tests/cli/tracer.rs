@@ -441,3 +441,10 @@ fn lines_outlast_a_long_loop_which_ends_the_trap_that_told_them() {
         traced.find("files", json!({"path": path, "line": line}));
     }
 }
+
+#[test]
+fn a_script_that_counts_the_processors_finds_them_all() {
+    let script = "for n in 1 2 3; do touch ~/$n; done; nproc";
+    let plain = Machine::new().shell("nproc");
+    assert_eq!(trace(script).output().trim(), plain.text().trim());
+}

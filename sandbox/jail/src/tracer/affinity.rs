@@ -2,7 +2,8 @@
 //!
 //! At a stop the two take turns, so a second processor gains nothing, and waking it from idle
 //! costs several times as much as the stop itself. A thread that works on without stopping gets
-//! all processors back.
+//! all processors back. So do all but the first thread of a process, which are there to work
+//! at once.
 
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard};
@@ -51,6 +52,12 @@ impl Affinity {
 
     pub(super) fn forget(&self, thread: Tracee) {
         self.near().remove(&thread);
+    }
+
+    /// Until its next stop. A new thread has its parent's processors, and needs this too.
+    pub(super) fn release(&self, thread: Tracee) {
+        self.forget(thread);
+        let _ = sched_setaffinity(thread.0, &self.all);
     }
 
     /// Frees the threads that have not stopped since the last call.

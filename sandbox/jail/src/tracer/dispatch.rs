@@ -122,6 +122,11 @@ impl Tracer<'_> {
             Call::SetGroups => Ok(self.set_user(tracee, None)),
             Call::Signal { target, signal } => Ok(self.signal(tracee, target, signal)),
             Call::Steer { name, target } => Ok(self.steer(tracee, name, target)),
+            // It is about to choose how many workers to start.
+            Call::GetAffinity => {
+                self.progress.affinity.release(tracee);
+                Ok(Action::Proceed)
+            }
             Call::ShareMemory { bytes } => {
                 self.progress.add_shared_memory(bytes);
                 Ok(Action::Proceed)

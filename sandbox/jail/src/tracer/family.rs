@@ -24,6 +24,10 @@ impl Tracer<'_> {
     }
 
     pub(super) fn adopt(&mut self, new: Tracee, task: Task) {
+        match task.pid == new.id() {
+            true => self.progress.affinity.note_stop(new),
+            false => self.progress.affinity.release(new),
+        }
         self.tasks.insert(new, task);
         self.newest = self.newest.max(new.id());
         if let Some(place) = self.unclaimed.iter().position(|&waiting| waiting == new) {

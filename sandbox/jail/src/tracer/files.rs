@@ -104,7 +104,8 @@ impl Tracer<'_> {
             }
             self.recent.note_open(user, folder);
         }
-        if self.has_other_threads(tracee) {
+        // Where the files are kept, what is judged is the tree itself, which no thread can disguise.
+        if !self.plan.keeps && self.has_other_threads(tracee) {
             return Action::Await(pending(event, place.path));
         }
         self.complete(tracee, Pending::File(event), 0);

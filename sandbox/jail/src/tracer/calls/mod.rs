@@ -116,6 +116,8 @@ pub enum Call {
         name: &'static str,
         target: i32,
     },
+    /// Asks which processors it may use.
+    GetAffinity,
     ShareMemory {
         bytes: u64,
     },

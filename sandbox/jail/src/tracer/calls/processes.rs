@@ -77,6 +77,7 @@ pub fn table() -> Vec<Entry> {
             name: "setpriority",
             target: if a[0] as u32 == 0 { a[1] as i32 } else { 1 },
         }),
+        always(libc::SYS_sched_getaffinity, |_| Call::GetAffinity),
         steer(libc::SYS_sched_setaffinity, "sched_setaffinity"),
         steer(libc::SYS_sched_setscheduler, "sched_setscheduler"),
         steer(libc::SYS_sched_setattr, "sched_setattr"),
