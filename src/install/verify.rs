@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::disk::{Entry, Folder, resolved};
+use super::disk::{Entry, Finder, read_all, resolved};
 use super::plan::{Body, Node, Task};
 use super::receipt::{Own, is_as_made};
 use super::system::holds;
@@ -27,16 +27,10 @@ pub enum Difference {
 
 /// For a task, the path is what that did.
 pub fn verify(own: &Own) -> Vec<(PathBuf, Difference)> {
-    let made = Vec::from_iter(&own.made);
-    let threads = std::thread::available_parallelism().map_or(1, usize::from);
-    let mut found: Vec<_> = std::thread::scope(|scope| {
-        let parts = made.chunks(made.len().div_ceil(threads).max(1));
-        let readers = Vec::from_iter(parts.map(|part| scope.spawn(|| of_made(part))));
-        readers
-            .into_iter()
-            .flat_map(|it| it.join().expect("no reader panics"))
-            .collect()
+    let differences = read_all(&mut Vec::from_iter(&own.made), |(path, node), finder| {
+        judge(compare(path, node, finder)).map(|it| (path.to_path_buf(), it))
     });
+    let mut found: Vec<_> = differences.into_iter().flatten().collect();
 
     let mut note = |path: &Path, is_same: io::Result<bool>, difference| {
         found.extend(
@@ -70,27 +64,14 @@ pub fn verify(own: &Own) -> Vec<(PathBuf, Difference)> {
     found
 }
 
-fn of_made(made: &[(&PathBuf, &Node)]) -> Vec<(PathBuf, Difference)> {
-    let mut open: Option<Folder> = None;
-    let mut compare = |path: &Path, node: &Node| {
-        let parent = path.parent().unwrap_or(path);
-        let folder = match open.take().filter(|it| it.path() == parent) {
-            Some(folder) => folder,
-            None => Folder::open(parent)?,
-        };
-        let entry = open
-            .insert(folder)
-            .entry(path.file_name().unwrap_or_default());
-        let status = entry.must_exist()?;
-        let has_mode = matches!(node.body, Body::Link(_)) || status.access.mode == node.mode;
-        Ok(match is_as_made(&entry, status, &node.body)? {
-            false => Some(Difference::Changed),
-            true => (!has_mode).then_some(Difference::Mode),
-        })
-    };
-    let differs =
-        |(path, node): &(&PathBuf, &Node)| Some(((*path).clone(), judge(compare(path, node))?));
-    made.iter().filter_map(differs).collect()
+fn compare(path: &Path, node: &Node, finder: &mut Finder) -> io::Result<Option<Difference>> {
+    let entry = finder.entry(path)?;
+    let status = entry.must_exist()?;
+    let has_mode = matches!(node.body, Body::Link(_)) || status.access.mode == node.mode;
+    Ok(match is_as_made(&entry, status, &node.body)? {
+        false => Some(Difference::Changed),
+        true => (!has_mode).then_some(Difference::Mode),
+    })
 }
 
 fn judge(found: io::Result<Option<Difference>>) -> Option<Difference> {

@@ -5,20 +5,17 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use aho_corasick::AhoCorasick;
 
 use super::marks::{MIRROR, MIRRORED, Marks};
 use super::{Left, Obstacle};
-use crate::install::disk::{Entry, Status, fault, pour};
+use crate::install::disk::{Entry, Finder, Status, fault, pour, read_all};
 use crate::install::plan::{Body, Bytes, Content, Name, Node, Op, Owner, Plan, Step};
 use crate::install::stage::Stage;
 
 /// The largest file in which a path is corrected.
 const LARGEST_TEXT: u64 = 1 << 20;
-/// More readers than this gain little on one disk.
-const MOST_THREADS: usize = 4;
 
 /// Fills in the hashes, and the hard links. Returns the paths whose text was corrected.
 pub fn read(plan: &mut Plan, stage: &mut Stage, left: &Left) -> Result<Vec<PathBuf>, Obstacle> {
@@ -32,24 +29,10 @@ pub fn read(plan: &mut Plan, stage: &mut Stage, left: &Left) -> Result<Vec<PathB
     }
 
     let marks = Marks::new(left)?;
-    let mut readings = vec![Reading::default(); plan.steps.len()];
-    let queue = Mutex::new(plan.steps.iter_mut().zip(&mut readings));
-    let work = || {
-        let next = || queue.lock().expect("no reader panics").next();
-        std::iter::from_fn(next).try_for_each(|(step, reading)| {
-            *reading = read_step(step, stage, &marks)?;
-            Ok::<_, Obstacle>(())
-        })
-    };
-    let threads = std::thread::available_parallelism().map_or(1, usize::from);
-    std::thread::scope(|scope| {
-        let readers: Vec<_> = (0..threads.min(MOST_THREADS))
-            .map(|_| scope.spawn(work))
-            .collect();
-        readers
-            .into_iter()
-            .try_for_each(|it| it.join().expect("no reader panics"))
-    })?;
+    let readings = read_all(&mut plan.steps, |step, finder| {
+        read_step(step, stage, &marks, finder)
+    });
+    let readings = readings.into_iter().collect::<Result<Vec<_>, _>>()?;
 
     let steps = plan.steps.iter_mut().zip(&readings);
     let mut mirroring: Vec<_> = steps.filter(|it| it.1.has_mirror).map(|it| it.0).collect();
@@ -58,7 +41,7 @@ pub fn read(plan: &mut Plan, stage: &mut Stage, left: &Left) -> Result<Vec<PathB
         (mirroring.iter_mut()).try_for_each(|step| respell(step, stage))
     })?;
     for step in mirroring {
-        if read_step(step, stage, &marks)?.has_mirror {
+        if read_step(step, stage, &marks, &mut Finder::default())?.has_mirror {
             return Err(marks.obstacle(&step.path, MIRROR));
         }
     }
@@ -150,14 +133,18 @@ fn content_of(step: &mut Step) -> Option<(&Path, &mut Content)> {
     }
 }
 
-#[derive(Clone, Copy, Default)]
 struct Reading {
     /// Of a file that has several names.
     inode: Option<u64>,
     has_mirror: bool,
 }
 
-fn read_step(step: &mut Step, stage: &Stage, marks: &Marks) -> Result<Reading, Obstacle> {
+fn read_step(
+    step: &mut Step,
+    stage: &Stage,
+    marks: &Marks,
+    finder: &mut Finder,
+) -> Result<Reading, Obstacle> {
     let texts: Vec<&[u8]> = match (&step.op, step.node().map(|it| &it.body)) {
         (Op::AddLines(lines), _) => vec![&lines.before.0, &lines.after.0],
         (_, Some(Body::Link(target))) => vec![target.as_os_str().as_bytes()],
@@ -167,7 +154,7 @@ fn read_step(step: &mut Step, stage: &Stage, marks: &Marks) -> Result<Reading, O
     let mut found = [name].iter().chain(&texts).find_map(|it| marks.find(it));
     let mut inode = None;
     if let Some((path, content)) = content_of(step) {
-        let file = Entry::at(&stage.place_of(path))?.reader()?;
+        let file = finder.entry(&stage.place_of(path))?.reader()?;
         let mut search = marks.search();
         let read = pour(&file, &mut search)?;
         if read.bytes != content.bytes {

@@ -70,6 +70,7 @@ impl Left {
                 _ => None,
             }
         });
+        let plain = |path: PathBuf| path.components().collect();
         let is_call =
             |it: &&Exec| it.simulated && it.result.is_ok() && !switches_user(it.command().program);
         Self {
@@ -78,8 +79,11 @@ impl Left {
                 .map_or((0, 0), |it| Status::from(it).modified),
             home: home.clone(),
             owners: owners(&kept, trace, &tree, place),
-            lasting: lasting.chain(kept.covers.iter().cloned()).collect(),
-            passing: [&kept.foreign[..], &temporary].concat(),
+            lasting: lasting
+                .chain(kept.covers.iter().cloned())
+                .map(plain)
+                .collect(),
+            passing: (kept.foreign.iter().chain(&temporary).cloned().map(plain)).collect(),
             layered: kept.layered,
             marks: kept.marks,
             tree,

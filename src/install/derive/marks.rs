@@ -5,6 +5,7 @@ use std::path::Path;
 
 use aho_corasick::AhoCorasick;
 
+use super::sieve::Sieve;
 use super::{Given, Left, Obstacle, StandsFor};
 
 /// How the jail's own path to a system file starts, and how the machine's does.
@@ -14,6 +15,7 @@ pub const MIRROR: usize = 0;
 
 pub struct Marks<'a> {
     automaton: AhoCorasick,
+    sieve: Sieve,
     /// For each pattern: the path that it is the placeholder of, or else what it is.
     meanings: Vec<Result<&'a Path, &'a str>>,
 }
@@ -48,13 +50,20 @@ impl<'a> Marks<'a> {
         let all = placeholders.chain(others).filter_map(telling);
         let (patterns, meanings): (Vec<_>, _) = [mirror].into_iter().chain(all).unzip();
         Ok(Self {
+            sieve: Sieve::new(&patterns),
             automaton: AhoCorasick::new(patterns).map_err(io::Error::other)?,
             meanings,
         })
     }
 
     pub fn find(&self, text: &[u8]) -> Option<usize> {
-        self.automaton.find(text).map(|it| it.pattern().as_usize())
+        let mut suspects = self.sieve.suspects(text);
+        Some(
+            suspects
+                .find_map(|it| self.automaton.find(it))?
+                .pattern()
+                .as_usize(),
+        )
     }
 
     pub fn obstacle(&self, path: &Path, pattern: usize) -> Obstacle {

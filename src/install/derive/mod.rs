@@ -11,6 +11,7 @@ mod images;
 mod left;
 mod marks;
 mod privilege;
+mod sieve;
 mod tasks;
 mod walk;
 
@@ -23,7 +24,7 @@ use lgtmit_sandbox::trace::Exec;
 pub use lgtmit_sandbox::{Seed as Given, StandsFor};
 
 use super::describe::Speller;
-use super::disk::{Entry, Fingerprint, fault};
+use super::disk::{Entry, Fingerprint, fault, is_within};
 use super::plan::{Cache, Name, Op, Owner, Plan, Task};
 use super::stage::Stage;
 use crate::shell::effects::Area;
@@ -306,14 +307,14 @@ impl Left {
     fn owner_of(&self, path: &Path) -> Owner {
         let mut made = path
             .ancestors()
-            .take_while(|it| !self.given.contains_key(*it));
+            .take_while(|it| !self.owners.is_empty() && !self.given.contains_key(*it));
         let nearest = made.find_map(|it| self.owners.get(it));
         nearest.cloned().unwrap_or_default()
     }
 
     fn is_passing(&self, path: &Path) -> bool {
         let nearest = |places: &[PathBuf]| {
-            let above = places.iter().filter(|it| path.starts_with(it));
+            let above = places.iter().filter(|it| is_within(path, it));
             above.map(|it| it.as_os_str().len()).max()
         };
         nearest(&self.passing).is_some() && nearest(&self.passing) >= nearest(&self.lasting)

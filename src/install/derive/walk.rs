@@ -42,13 +42,8 @@ impl Place {
     /// The script may have locked its files, which are ours. The status is the one that it left.
     pub fn unlock(&self) -> io::Result<Status> {
         let status = self.staged.must_exist()?;
-        let needed = match status.kind {
-            Some(Kind::Folder) => 0o500,
-            Some(Kind::File) => 0o400,
-            _ => 0,
-        };
-        if status.access.mode & needed != needed {
-            self.staged.set_mode(status.access.mode | needed)?;
+        if let lacking @ 1.. = lacking(status) {
+            self.staged.set_mode(status.access.mode | lacking)?;
         }
         match self.real.components().count() > DEEPEST {
             true => Err(fault(
@@ -58,6 +53,16 @@ impl Place {
             false => Ok(status),
         }
     }
+}
+
+/// The permissions that its owner lacks to read it.
+fn lacking(status: Status) -> u32 {
+    let needed = match status.kind {
+        Some(Kind::Folder) => 0o500,
+        Some(Kind::File) => 0o400,
+        _ => 0,
+    };
+    needed & !status.access.mode
 }
 
 /// What the machine has. What this user may not look at counts as absent, until root checks it.
@@ -312,26 +317,22 @@ impl<'a> Walk<'a> {
         status: Status,
         there: Option<Kind>,
     ) -> Result<(), Obstacle> {
-        if self.make_tree(place, status, there)? {
-            let seal = Fingerprint::exact(&place.staged)?;
-            self.stage
-                .seals
-                .extend(seal.map(|it| (place.real.clone().into(), it)));
+        if let Some(seal) = self.make_tree(place, status, there)? {
+            self.stage.seals.insert(place.real.clone().into(), seal);
         }
         Ok(())
     }
 
-    /// Returns whether the staged tree is just what its steps say, and no more.
+    /// Returns the staged tree's exact fingerprint, if it is just what its steps say, and no more.
     fn make_tree(
         &mut self,
         place: &Place,
         status: Status,
         there: Option<Kind>,
-    ) -> io::Result<bool> {
+    ) -> io::Result<Option<Fingerprint>> {
         let node = self.node(place, status)?;
-        let is_locked =
-            node.mode & 0o500 != 0o500 && place.staged.must_exist()?.access != status.access;
-        let mut is_exact = !is_locked && !has_attributes(place.staged.path());
+        let mut is_exact = lacking(status) == 0 && !has_attributes(place.staged.path());
+        let mut inside = Vec::new();
         let op = match there {
             Some(kind) => Op::Replace(kind, node),
             None => Op::Make(node),
@@ -355,11 +356,14 @@ impl<'a> Walk<'a> {
                     self.omissions
                         .push((child.real.clone(), Omission::SpecialFile));
                 }
-                is_exact &= status.kind.is_some()
-                    && !self.left.is_passing(&child.jail)
-                    && self.make_tree(&child, status, None)?;
+                let seal = match status.kind.is_some() && !self.left.is_passing(&child.jail) {
+                    true => self.make_tree(&child, status, None)?,
+                    false => None,
+                };
+                is_exact &= seal.is_some();
+                inside.extend(seal.map(|it| it.named(&child.staged)));
             }
         }
-        Ok(is_exact)
+        Ok(is_exact.then(|| Fingerprint::from_parts(&status, &inside).dated(&status)))
     }
 }

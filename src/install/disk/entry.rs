@@ -1,19 +1,19 @@
 //! A name in an open folder, and the single calls that read or change it.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::{File, Metadata};
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStringExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustix::fs::{self, AtFlags, CWD, Gid, Mode, OFlags, RenameFlags, ResolveFlags, Timespec, Uid};
+use rustix::fs::{
+    self, AtFlags, CWD, Gid, Mode, OFlags, RenameFlags, ResolveFlags, StatxFlags, Timespec, Uid,
+};
 use rustix::io::Errno;
-use serde::{Deserialize, Serialize};
 
-use super::{about, fault, trip_wire};
+use super::{Access, Status, about, fault, trip_wire};
 use crate::install::plan::Kind;
 
 #[derive(Clone, Debug)]
@@ -27,50 +27,6 @@ pub struct Folder {
 pub struct Entry {
     folder: Arc<OwnedFd>,
     path: PathBuf,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Access {
-    pub mode: u32,
-    pub user: u32,
-    pub group: u32,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Status {
-    /// `None` for a device, a socket or a FIFO.
-    pub kind: Option<Kind>,
-    pub access: Access,
-    pub device: u64,
-    pub inode: u64,
-    pub links: u64,
-    pub bytes: u64,
-    pub modified: (i64, u32),
-    pub changed: (i64, u32),
-}
-
-impl From<Metadata> for Status {
-    fn from(it: Metadata) -> Self {
-        let kinds = [
-            (it.is_file(), Kind::File),
-            (it.is_dir(), Kind::Folder),
-            (it.is_symlink(), Kind::Link),
-        ];
-        Self {
-            kind: kinds.into_iter().find_map(|(is, kind)| is.then_some(kind)),
-            access: Access {
-                mode: it.mode() & 0o7777,
-                user: it.uid(),
-                group: it.gid(),
-            },
-            device: it.dev(),
-            inode: it.ino(),
-            links: it.nlink(),
-            bytes: it.len(),
-            modified: (it.mtime(), it.mtime_nsec() as u32),
-            changed: (it.ctime(), it.ctime_nsec() as u32),
-        }
-    }
 }
 
 fn open(from: impl std::os::fd::AsFd, path: &OsStr, flags: OFlags) -> Result<OwnedFd, Errno> {
@@ -183,8 +139,9 @@ impl Entry {
 
     /// `None` if it does not exist.
     pub fn status(&self) -> io::Result<Option<Status>> {
-        match open(&self.folder, self.name(), OFlags::PATH | OFlags::NOFOLLOW) {
-            Ok(descriptor) => Ok(Some(File::from(descriptor).metadata()?.into())),
+        let flags = AtFlags::SYMLINK_NOFOLLOW | AtFlags::NO_AUTOMOUNT;
+        match fs::statx(&self.folder, self.name(), flags, StatxFlags::BASIC_STATS) {
+            Ok(status) => Ok(Some(status.into())),
             Err(Errno::NOENT) => Ok(None),
             Err(errno) => Err(about(&self.path)(errno)),
         }

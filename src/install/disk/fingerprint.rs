@@ -43,7 +43,7 @@ impl Fingerprint {
         }
         let print = Self::from_parts(&status, &inside);
         Ok(Some(match exact {
-            true => Self::hash(&[&print.0, format!("{:?}", status.changed).as_bytes()]),
+            true => print.dated(&status),
             false => print,
         }))
     }
@@ -67,6 +67,12 @@ impl Fingerprint {
         ];
         let inside: Vec<u8> = inside.iter().flat_map(|print| print.0).collect();
         Self::hash(&[numbers.map(u64::to_le_bytes).as_flattened(), &inside])
+    }
+
+    /// Makes it an exact one, if those inside were.
+    pub fn dated(self, status: &Status) -> Self {
+        let (seconds, nanos) = status.changed;
+        Self::hash(&[&self.0, &seconds.to_le_bytes(), &nanos.to_le_bytes()])
     }
 
     pub fn named(self, entry: &Entry) -> Self {

@@ -5,6 +5,8 @@ mod copy;
 mod entry;
 mod fingerprint;
 mod hash;
+mod many;
+mod status;
 #[cfg(test)]
 pub mod trip;
 
@@ -12,9 +14,18 @@ use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use entry::{Access, Entry, Folder, Status, set_traits};
+pub use entry::{Entry, Folder, set_traits};
 pub use fingerprint::Fingerprint;
 pub use hash::{Hashing, pour};
+pub use many::{Finder, read_all};
+pub use status::{Access, Status};
+
+/// [`Path::starts_with`] for absolute paths without `.`, `//` or a last `/`, in a tenth of the time.
+pub fn is_within(path: &Path, folder: &Path) -> bool {
+    let [path, folder] = [path, folder].map(|it| it.as_os_str().as_encoded_bytes());
+    (path.strip_prefix(folder))
+        .is_some_and(|rest| matches!(rest, [] | [b'/', ..]) || folder == b"/")
+}
 
 /// An error that names its path.
 pub fn fault(path: &Path, cause: impl Display) -> io::Error {
@@ -59,4 +70,18 @@ fn trip_wire() -> io::Result<()> {
     #[cfg(test)]
     trip::pass()?;
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn is_within_agrees_with_starts_with() {
+        let paths = ["/", "/a", "/ab", "/a/b", "/a/bc", "/a/b/c", "/a.b", "/b/a"].map(Path::new);
+        for (path, folder) in paths.iter().flat_map(|a| paths.map(|b| (a, b))) {
+            let expected = path.starts_with(folder);
+            assert_eq!(is_within(path, folder), expected, "{path:?} {folder:?}");
+        }
+    }
 }

@@ -13,16 +13,26 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Bytes(pub Vec<u8>);
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(from = "Bytes", into = "Bytes")]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(from = "Bytes")]
 pub struct Name(PathBuf);
+
+fn serialize<S: Serializer>(bytes: &[u8], to: S) -> Result<S::Ok, S::Error> {
+    match str::from_utf8(bytes) {
+        Ok(text) => to.serialize_str(text),
+        Err(_) => to.collect_seq(bytes),
+    }
+}
 
 impl Serialize for Bytes {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        match str::from_utf8(&self.0) {
-            Ok(text) => to.serialize_str(text),
-            Err(_) => to.collect_seq(&self.0),
-        }
+        serialize(&self.0, to)
+    }
+}
+
+impl Serialize for Name {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        serialize(self.0.as_os_str().as_encoded_bytes(), to)
     }
 }
 
@@ -46,12 +56,6 @@ impl<'de> Visitor<'de> for Bytes {
 
     fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Self, A::Error> {
         Vec::deserialize(SeqAccessDeserializer::new(list)).map(Self)
-    }
-}
-
-impl From<Name> for Bytes {
-    fn from(name: Name) -> Self {
-        Self(name.0.into_os_string().into_vec())
     }
 }
 

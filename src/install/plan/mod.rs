@@ -8,8 +8,10 @@ mod lines;
 mod sound;
 mod task;
 
+use regex::regex;
 use serde::{Deserialize, Serialize};
 
+use super::disk::is_within;
 use crate::source::script::sha256_hex;
 pub use bytes::{Bytes, Name};
 pub use lines::Lines;
@@ -152,15 +154,15 @@ impl Step {
 /// when it is started.
 pub fn is_systems_code(path: &std::path::Path) -> bool {
     let path = path.to_string_lossy();
-    let places = "/bin/ /sbin/ /lib /usr/bin/ /usr/sbin/ /usr/lib /usr/local/lib/ /usr/local/lib64/ \
-        /usr/local/share/perl /usr/share/perl /usr/share/debconf/ /usr/share/dpkg/ /etc/perl/ /etc/ld.so. /etc/alternatives/";
+    let places = regex!(
+        r"(?x) ^/( s?bin/ | lib | usr/( s?bin/ | lib | local/lib(64)?/ | (local/)?share/perl | share/(debconf|dpkg)/ )
+                 | etc/( perl/ | ld\.so\. | alternatives/ ) )"
+    );
     let is_loaded = !path.starts_with("/usr/local/lib")
         || [".so", "/python", "/perl"]
             .iter()
             .any(|it| path.contains(it));
-    places.split_whitespace().any(|it| path.starts_with(it))
-        && is_loaded
-        && !path.contains("/lib/systemd/system/")
+    places.is_match(&path) && is_loaded && !path.contains("/lib/systemd/system/")
 }
 
 impl Plan {
@@ -214,7 +216,8 @@ impl Plan {
         std::iter::from_fn(move || {
             let top = rest.first()?;
             let is_inside = |step: &&Step| {
-                top.makes_folder() && step.path != top.path && step.path.starts_with(&top.path)
+                let is_longer = step.path.as_os_str().len() > top.path.as_os_str().len();
+                top.makes_folder() && is_longer && is_within(&step.path, &top.path)
             };
             let group;
             (group, rest) = rest.split_at(1 + rest[1..].iter().take_while(is_inside).count());

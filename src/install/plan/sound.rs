@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::{Body, Kind, Op, Plan, Step, Task};
-use crate::install::disk::fault;
+use crate::install::disk::{fault, is_within};
 
 /// The most parts of a path. A walk holds a descriptor for each.
 pub const DEEPEST: usize = 128;
@@ -18,9 +18,14 @@ impl Plan {
     /// What the machine must have at each path, once it is known that the steps fit together,
     /// that none goes through a link which another makes, and that none touches `guarded`.
     pub fn expectations(&self, guarded: &[PathBuf]) -> io::Result<Vec<(&Path, Option<Kind>)>> {
-        for step in &self.steps {
-            step.is_plain()?;
-            step.spares(guarded)?;
+        for group in self.groups() {
+            // What a group makes lies in its first path, so it can touch only these.
+            let mut near = guarded.to_vec();
+            near.retain(|own| own.starts_with(&group[0].path) || group[0].path.starts_with(own));
+            for step in group {
+                step.is_plain()?;
+                step.spares(step.source().map_or(&near, |_| guarded))?;
+            }
         }
         let is_guarded = |task: &Task| matches!(task, Task::Alternative { link, .. } if guarded.iter().any(|it| it == Path::new(link)));
         if let Some(task) = self
@@ -70,6 +75,7 @@ impl Plan {
 
     /// Or a hard link could give a path other bytes than the plan shows for it.
     fn twins_are_alike(&self) -> io::Result<()> {
+        let named: HashSet<_> = self.contents().flat_map(|it| &it.1.twin).collect();
         let mut files = HashMap::new();
         for (step, node) in self
             .steps
@@ -83,7 +89,9 @@ impl Plan {
             if (content.twin.as_ref()).is_some_and(|twin| files.get(twin) != Some(&traits)) {
                 return Err(fault(&step.path, "it is a hard link of no file like it"));
             }
-            files.insert(&step.path, traits);
+            if named.contains(&step.path) {
+                files.insert(&step.path, traits);
+            }
         }
         Ok(())
     }
@@ -94,9 +102,9 @@ fn is_one_tree(group: &[Step]) -> io::Result<()> {
     for pair in group.windows(2) {
         let [previous, step] = pair else { continue };
         let folder = step.path.parent().unwrap_or(&step.path);
-        let is_made = match *previous.path == *folder {
+        let is_made = match previous.path.as_os_str() == folder {
             true => previous.makes_folder(),
-            false => previous.path.starts_with(folder),
+            false => is_within(&previous.path, folder),
         };
         let is_new = matches!(
             step.op,
