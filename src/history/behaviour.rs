@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use lgtmit_sandbox::trace::{Change, ChangeKind, Connection, FileEvent};
+use lgtmit_sandbox::trace::{Change, ChangeKind, Connection, FileEvent, FileOp};
 use lgtmit_sandbox::{Trace, Untrusted};
 use regex::regex;
 use serde_json::{Value, json};
@@ -31,7 +31,7 @@ pub fn facts(evidence: &Evidence) -> BTreeSet<String> {
     let events = evidence
         .trace
         .iter()
-        .flat_map(|trace| events(trace, &steady));
+        .flat_map(|trace| events(trace, &steady, evidence.facts.plan.is_some()));
     // Hashed one by one, so that a long trace is not held in memory a second time.
     (findings
         .chain(gaps)
@@ -42,7 +42,12 @@ pub fn facts(evidence: &Evidence) -> BTreeSet<String> {
     .collect()
 }
 
-fn events<'a>(trace: &'a Trace, steady: &'a Steady) -> impl Iterator<Item = Value> + 'a {
+/// A plan's digest is exact about what is made, and what else is made stays in the jail.
+fn events<'a>(
+    trace: &'a Trace,
+    steady: &'a Steady,
+    has_plan: bool,
+) -> impl Iterator<Item = Value> + 'a {
     let text = |text: &Untrusted| steady.text(text.raw());
     let maybe = move |value: &Option<Untrusted>| value.as_ref().map(text);
     // Python writes byte code under a name that ends in an address, even where it may not write.
@@ -61,10 +66,11 @@ fn events<'a>(trace: &'a Trace, steady: &'a Steady) -> impl Iterator<Item = Valu
         ])
     });
     let is_own = |e: &&FileEvent| is_git_object(&e.path) && e.from.iter().all(is_git_object);
+    let makes = |e: &FileEvent| matches!(e.op, FileOp::Create | FileOp::Mkdir) && e.result.is_ok();
     let files = trace
         .files
         .iter()
-        .filter(move |e| !is_own(e))
+        .filter(move |e| !(has_plan && makes(e) || is_own(e)))
         .map(move |e| {
             json!([
                 e.op,
@@ -76,7 +82,8 @@ fn events<'a>(trace: &'a Trace, steady: &'a Steady) -> impl Iterator<Item = Valu
             ])
         });
     let is_new = |c: &Change| c.kind == ChangeKind::Created;
-    let changes = (trace.changes.iter()).filter(move |c| !(is_new(c) && is_git_object(&c.path)));
+    let changes = (trace.changes.iter())
+        .filter(move |c| !(is_new(c) && (has_plan || is_git_object(&c.path))));
     let changes = changes.map(move |c| {
         let is_compared = !(is_new(c) && holds_the_time(&c.path));
         let added = c.added.as_ref().filter(|_| is_compared).map(text);

@@ -4,13 +4,14 @@
 //! Masking too little costs a second review, and too much would reuse an approval wrongly. So
 //! a word that the script or its arguments spell is never masked.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;
 
 use lgtmit_sandbox::Trace;
 use lgtmit_sandbox::trace::{Carried, Connection, FileOp, Place, Protocol};
-use regex::{Captures, Regex, regex};
+use regex::{Regex, regex};
 
 use crate::checks::evidence::Evidence;
 use crate::facts::second_stages;
@@ -65,26 +66,31 @@ impl Steady {
             4
         };
         // Dotted numbers are addresses and versions, and are matched only to be kept whole.
-        let masked =
-            regex!(r"[0-9]+(?:\.[0-9]+){2,}|[0-9]+").replace_all(&text, |found: &Captures| {
-                let number = &found[0];
-                let varies = !number.contains('.')
-                    && (number.len() >= shortest || self.pids.contains(number));
-                self.mask_if(varies, number)
-            });
-        masked.into_owned()
+        let numbers = regex!(r"[0-9]+(?:\.[0-9]+){2,}|[0-9]+");
+        replaced(&text, numbers, |number| {
+            let varies =
+                !number.contains('.') && (number.len() >= shortest || self.pids.contains(number));
+            self.mask_if(varies, number).into()
+        })
     }
 
     /// For comparing and for showing: numbers are kept.
     pub fn name(&self, text: &str) -> String {
-        let text = regex!("[A-Za-z0-9_]+").replace_all(text, |found: &Captures| {
-            self.mask_if(self.temporary.contains(&found[0]), &found[0])
-        });
+        let masked = |piece| {
+            let word = str::trim_end_matches(piece, |c| !in_name(c));
+            [
+                self.mask_if(self.temporary.contains(word), word),
+                &piece[word.len()..],
+            ]
+        };
+        let text: String = text
+            .split_inclusive(|c| !in_name(c))
+            .flat_map(masked)
+            .collect();
         let text = FLEETING.replace_all(&text, MASK);
         // A stretch that could be base64, hex or URL encoding, over several lines too.
         let encoded = regex!(r"[A-Za-z0-9+/=%_\n-]{12,}");
-        let text = encoded.replace_all(&text, |found: &Captures| self.decoded(&found[0]));
-        text.into_owned()
+        replaced(&text, encoded, |stretch| self.decoded(stretch))
     }
 
     /// A host is kept exactly, unless a decoy is part of its name or it is a socket's path.
@@ -99,23 +105,32 @@ impl Steady {
 
     /// Base64 falls into short pieces at each `+` and `/`. So of a stretch that holds a random
     /// word, only the words that the script spells are kept.
-    fn decoded(&self, stretch: &str) -> String {
+    fn decoded<'t>(&self, stretch: &'t str) -> Cow<'t, str> {
         if !words(stretch).any(|word| looks_random(word) && !self.spelled.contains(word)) {
-            return stretch.to_owned();
+            return stretch.into();
         }
         let kept = words(stretch).filter(|word| word.len() > 3 && self.spelled.contains(word));
         let ending = if stretch.ends_with('\n') { "\n" } else { "" };
-        kept.chain([MASK]).collect::<Vec<_>>().join("/") + ending
+        (kept.chain([MASK]).collect::<Vec<_>>().join("/") + ending).into()
     }
 
-    fn mask_if(&self, varies: bool, word: &str) -> String {
+    fn mask_if<'t>(&self, varies: bool, word: &'t str) -> &'t str {
         if varies && !self.spelled.contains(word) {
             MASK
         } else {
             word
         }
-        .to_owned()
     }
+}
+
+/// `Regex::replace_all` would look for groups in each match, which takes most of its time.
+fn replaced<'t>(text: &'t str, pattern: &Regex, with: impl Fn(&'t str) -> Cow<'t, str>) -> String {
+    let (mut new, mut copied) = (String::with_capacity(text.len()), 0);
+    for found in pattern.find_iter(text) {
+        new.extend([&text[copied..found.start()], &with(found.as_str())]);
+        copied = found.end();
+    }
+    new + &text[copied..]
 }
 
 /// The words of the script, of its arguments and of the scripts that it downloaded. They are
