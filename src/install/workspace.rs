@@ -50,6 +50,18 @@ impl Workspace {
         }
     }
 
+    /// Writes its files to the disk while `work` runs. Applying waits for that, and so finds it done.
+    /// A disk tells of a failed write only once, so that error must not be dropped.
+    pub fn sync_during<T>(&self, work: impl FnOnce() -> T) -> io::Result<T> {
+        let folder = self.entry.reader()?;
+        std::thread::scope(|scope| {
+            let syncing = scope.spawn(|| rustix::fs::syncfs(&folder));
+            let done = work();
+            let synced = syncing.join().expect("one call does not panic");
+            synced.map(|()| done).map_err(about(self.entry.path()))
+        })
+    }
+
     /// An empty tree for a jail, in place of any by that name.
     pub fn tree(&self, name: &str) -> io::Result<PathBuf> {
         let tree = Folder::open(&self.fresh(name)?)?.entry("tree");

@@ -126,9 +126,11 @@ impl Job<'_> {
             invocation,
             made,
         } = match &wish.installed {
-            Some(installed) => upgrade::over(runner, installed, &wish.earlier)?,
+            Some(installed) => upgrade::over(&runner, installed, &wish.earlier)?,
             None => runner.run_for_plan(false)?,
         };
+        // The downloads go with it, and are never synced.
+        drop(runner);
         let described = made.and_then(|(mut proposal, left)| {
             self.read_packages(&proposal, &workspace, &mut trace)?;
             let plan = wish.describe(&mut proposal, &left, &mut trace)?;
@@ -141,7 +143,11 @@ impl Job<'_> {
                 plan.name = wish.name.map_or_else(usual, str::to_owned);
                 plan.news = (wish.installed.as_ref())
                     .map(|it| upgrade::news(it, &wish.earlier.own, &plan, &trace));
-                let evidence = self.evidence(script, invocation, reading, trace, plan, &wish);
+                let gather = || self.evidence(script, invocation, reading, trace, plan, &wish);
+                let evidence = match wish.planning.plan_only {
+                    true => gather(),
+                    false => workspace.sync_during(gather).map_err(manage::failed)?,
+                };
                 Ok(self.decide(&wish, proposal, evidence))
             }
             Err(no_plan) => {

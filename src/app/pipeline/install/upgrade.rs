@@ -116,7 +116,7 @@ pub fn inputs(script: &Script, invocation: &Invocation, trace: &Trace) -> String
 
 /// Runs the script over the installed files. Some refuse that, with or without an error, and are
 /// then run as if those were absent.
-pub fn over(runner: Runner, installed: &About, earlier: &Earlier) -> Result<Ran, Failure> {
+pub fn over(runner: &Runner, installed: &About, earlier: &Earlier) -> Result<Ran, Failure> {
     // Times and random names would make each run differ from the last.
     let is_repeat = |ran: &Ran| {
         !earlier.force
