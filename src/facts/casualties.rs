@@ -1,5 +1,6 @@
 //! What this machine has, and would no longer have after the run.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashSet};
 
 use lgtmit_sandbox::Untrusted;
@@ -77,17 +78,15 @@ pub(super) fn list(deeds: &Deeds<'_>, losses: &Losses, machine: &Machine) -> Vec
             whose: Whose::User,
         });
     }
-    if machine.entries().next().is_none() {
-        return found;
-    }
-    let (owners, copies) = (Owners::new(deeds, machine), copies(deeds));
+    let owners = LazyCell::new(|| Owners::new(deeds, machine));
+    let copies = LazyCell::new(|| copies(deeds));
     let unshown_backup = |path: &str| {
         let (from, to) = copies.iter().find(|(from, _)| path::is_under(path, from))?;
         Some(format!("{to}{}", &path[from.len()..]).into())
     };
-    let emptied = emptied(deeds, losses);
+    let emptied = LazyCell::new(|| emptied(deeds, losses));
     let mut gone = HashSet::new();
-    for (path, entry) in machine.entries() {
+    for (path, entry) in machine.entries().filter(|it| it.1 != Entry::Absent) {
         if ancestors(path).any(|folder| gone.contains(folder)) {
             continue;
         }

@@ -11,6 +11,9 @@ use super::machine::{Entry, Machine};
 
 /// A folder that is cleared and filled again is new, although the jail has it before and after.
 pub fn refilled(casualties: &[Casualty], changes: &[Cow<'_, Change>]) -> Vec<Change> {
+    if casualties.is_empty() {
+        return Vec::new();
+    }
     let new = changes
         .iter()
         .filter(|change| change.kind == ChangeKind::Created);

@@ -41,7 +41,7 @@ fn shown(trace: &Trace) -> String {
             add(&event.path);
         }
     }
-    for change in &trace.changes {
+    for change in trace.changes.iter().filter(|it| it.added.is_some()) {
         let path = change.path.raw();
         // Instructions for a coding agent are what some tools honestly install.
         if !path.ends_with(".md") && (trace.downloads.is_empty() || Area::of(path).is_some()) {

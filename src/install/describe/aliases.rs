@@ -1,7 +1,7 @@
 //! The other names that links give to a path. `~/dotfiles/bashrc` is a start-up file if `~/.bashrc`
 //! leads there.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Component, Path, PathBuf};
 
 use crate::install::derive::{Given, Left};
@@ -12,7 +12,11 @@ use crate::install::plan::{Body, Plan};
 const MOST: usize = 64;
 
 /// The links of the machine and of the plan, by where they lead.
-pub struct Aliases(HashMap<PathBuf, Vec<PathBuf>>);
+pub struct Aliases {
+    links: HashMap<PathBuf, Vec<PathBuf>>,
+    /// Of the keys, in bytes. They rule out most paths, at less cost than a hash.
+    lengths: BTreeSet<usize>,
+}
 
 impl Aliases {
     pub fn new(left: &Left, plan: &Plan) -> Self {
@@ -24,23 +28,25 @@ impl Aliases {
             Body::Link(target) => Some((&*it.path, &**target)),
             _ => None,
         });
-        let mut links = HashMap::<_, Vec<_>>::new();
+        let mut links = HashMap::<PathBuf, Vec<_>>::new();
         for (link, target) in given.chain(made) {
             let folder = link.parent().unwrap_or(link);
-            let target = resolved(&tidy(&folder.join(target)));
+            let target = tidy(&resolved(&tidy(&folder.join(target))));
             links.entry(target).or_default().push(link.to_owned());
         }
-        Self(links)
+        let lengths = links.keys().map(|it| it.as_os_str().len()).collect();
+        Self { links, lengths }
     }
 
     pub fn of(&self, path: &Path) -> Vec<PathBuf> {
         let mut names = vec![path.to_owned()];
         let mut next = 0;
         while let Some(name) = names.get(next).cloned().filter(|_| next < MOST) {
-            for start in name.ancestors() {
-                let rest = name.components().skip(start.components().count());
-                for link in self.0.get(start).into_iter().flatten() {
-                    names.push(link.components().chain(rest.clone()).collect());
+            let may_be_key = |it: &&Path| self.lengths.contains(&it.as_os_str().len());
+            for start in name.ancestors().filter(may_be_key) {
+                for link in self.links.get(start).into_iter().flatten() {
+                    let rest = name.components().skip(start.components().count());
+                    names.push(link.components().chain(rest).collect());
                 }
             }
             next += 1;

@@ -167,18 +167,27 @@ const WHOLE_SYSTEM: &str =
     "/bin /boot /etc /lib /lib64 /opt /sbin /srv /usr /usr/bin /usr/lib /usr/sbin /usr/share
     /usr/local /usr/local/bin /var /var/lib /mnt /media /System /Applications";
 
-/// Each pattern's first letter, unless that is a wildcard, its area and its parts.
-type Table = Vec<(Option<u8>, Area, Vec<(&'static str, WildMatch)>)>;
+/// Each pattern's first two letters, unless one is a wildcard, its area, and its parts with their wildcards.
+type Table = Vec<(
+    Option<[u8; 2]>,
+    Area,
+    Vec<(&'static str, Option<WildMatch>)>,
+)>;
 
 static HOME_TABLE: LazyLock<Table> = LazyLock::new(|| table(IN_HOME));
 static SYSTEM_TABLE: LazyLock<Table> = LazyLock::new(|| table(ELSEWHERE));
+
+fn initials(text: &str) -> Option<[u8; 2]> {
+    text.as_bytes().first_chunk().copied()
+}
 
 fn table(rows: &[(Area, &'static str)]) -> Table {
     let mut table = Vec::new();
     for &(area, list) in rows {
         for pattern in list.split_ascii_whitespace() {
-            let first = pattern.bytes().next().filter(|c| !b"*?[".contains(c));
-            let parts = pattern.split('/').map(|name| (name, glob(name)));
+            let first = initials(pattern).filter(|it| !it.iter().any(|c| b"*?[".contains(c)));
+            let wildcards = |name: &str| name.contains(['*', '?', '[']).then(|| glob(name));
+            let parts = pattern.split('/').map(|name| (name, wildcards(name)));
             table.push((first, area, parts.collect()));
         }
     }
@@ -204,17 +213,20 @@ impl Area {
         };
         let has_wildcards = rest.contains(['*', '?', '[']);
         let parts: Vec<&str> = rest.splitn(8, '/').collect();
-        // Most paths of a large unpacking are told from every pattern by their first letter.
-        let initial = rest.bytes().next().filter(|_| !has_wildcards);
+        // Most paths of a large unpacking are told from every pattern by their first letters.
+        let initial = initials(rest).filter(|_| !has_wildcards);
         let candidates = table
             .iter()
             .filter(|(first, ..)| initial.is_none() || first.is_none() || *first == initial);
         // A shell may expand a part to a file of that name, unless the file is hidden.
         let find = |expanded: &[WildMatch]| {
-            let fits = |(at, (name, pattern)): (usize, &(&str, WildMatch))| {
-                let is_hidden = name.starts_with('.') && !parts[at].starts_with('.');
-                let expands = |part: &WildMatch| part.matches(name.trim_end_matches('*'));
-                pattern.matches(parts[at]) || (!is_hidden && expanded.get(at).is_some_and(expands))
+            let fits = |(at, (name, pattern)): (usize, &(&str, Option<WildMatch>))| {
+                let is_hidden = || name.starts_with('.') && !parts[at].starts_with('.');
+                let expands =
+                    |part: &WildMatch| !is_hidden() && part.matches(name.trim_end_matches('*'));
+                (pattern.as_ref()).map_or(*name == parts[at], |it| {
+                    *name == "*" || it.matches(parts[at])
+                }) || expanded.get(at).is_some_and(expands)
             };
             let mut rows = candidates.clone();
             rows.find(|(.., row)| row.len() <= parts.len() && row.iter().enumerate().all(fits))

@@ -81,10 +81,10 @@ pub fn is_under(path: &str, folder: &str) -> bool {
 
 /// Whether any user can write there.
 pub fn is_temporary(path: &str) -> bool {
-    let path = tidy(path);
-    ["/tmp", "/var/tmp", "/dev/shm"]
-        .iter()
-        .any(|folder| is_under(&path, folder))
+    let folders = ["/tmp", "/var/tmp", "/dev/shm"];
+    // Tidying takes long, and adds no name.
+    (path.contains("tmp") || path.contains("shm"))
+        && folders.iter().any(|folder| is_under(&tidy(path), folder))
 }
 
 /// Whether it is, or lies in, what `mktemp` made.

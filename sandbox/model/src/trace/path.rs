@@ -11,6 +11,12 @@ use crate::Untrusted;
 impl Untrusted {
     /// Spells a path, or a link's target, without regard to HOME.
     pub fn from_path(path: &[u8]) -> Self {
+        if let Ok(plain) = str::from_utf8(path)
+            && !plain.starts_with('~')
+            && !plain.contains('\\')
+        {
+            return plain.into();
+        }
         let mut text = String::with_capacity(path.len());
         for chunk in path.utf8_chunks() {
             let valid = chunk.valid();

@@ -10,7 +10,7 @@ use crate::app::pipeline::judge::Judgement;
 use crate::checks::evidence::Evidence;
 use crate::history::Deed;
 use crate::install::Approved;
-use crate::install::plan::Body;
+use crate::install::plan::{Body, Op, Plan, Step};
 use crate::install::receipt::{About, Key, Own, new_id};
 use crate::report::interactive::Consent;
 use crate::report::progress::Meter;
@@ -125,8 +125,18 @@ fn about(wish: &Wish, key: &Key, approved: &Approved, evidence: &Evidence) -> Ab
         made: wish.earlier.own.made.clone(),
         ..Own::default()
     };
-    own.add(plan.clone());
-    let sizes = own.made.values().filter_map(|node| match &node.body {
+    // Most steps take the place of nothing, and need only be counted.
+    let is_new = |it: &&Step| matches!(it.op, Op::Make(_)) && !own.made.contains_key(&*it.path);
+    let (new, changes): (Vec<_>, Vec<_>) = plan.steps.iter().partition(is_new);
+    own.add(Plan {
+        steps: changes.into_iter().cloned().collect(),
+        tasks: Vec::new(),
+    });
+    let nodes = own
+        .made
+        .values()
+        .chain(new.iter().filter_map(|it| it.node()));
+    let sizes = nodes.filter_map(|node| match &node.body {
         Body::File(content) => Some(content.bytes),
         Body::Link(_) => Some(0),
         Body::Folder => None,
