@@ -21,6 +21,7 @@ curl -fsS {url}/{name}.tgz | tar -xzf - -C ~/.widget
 echo 'PATH=~/.widget/bin:$PATH' >>~/.bashrc
 """
 INSTALL = "lgtmit install --yes --reviewer rules --name widget --allow-host 127.0.0.1"
+HEAD = f"{'':36} {'base ms':>8} {'lgtmit':>8} {'MiB':>6}"
 RECEIPTS = ".local/state/lgtmit/installs/receipts"
 
 
@@ -76,19 +77,25 @@ class Bench:
         return self.run(line)
 
 
+def show(name: str, base: float, ours: float, peak: float) -> None:
+    print(f"{name:36} {base * 1000:8.1f} {ours / base:7.2f}x {peak:6.0f}", flush=True)
+
+
 def compare(
     name: str, run: Callable[[str], Cost], lines: list[str], rounds: int
-) -> None:
+) -> tuple[float, float, float]:
+    """Prints a row, and returns the seconds of both lines and the peak of the second."""
     costs = [[run(line) for line in lines] for _ in range(rounds)]
     base, ours = (statistics.median(it[side][0] for it in costs) for side in (0, 1))
     peak = max(it[1][1] for it in costs)
-    print(f"{name:36} {base * 1000:8.1f} {ours / base:7.2f}x {peak:6.0f}", flush=True)
+    show(name, base, ours, peak)
+    return base, ours, peak
 
 
 def main(binary: str, folder: Path, only: str, rounds: int) -> None:
     # Each round writes a whole install.
     bench, rounds = Bench(binary, folder), min(rounds, 3)
-    print(f"\n{'':36} {'base ms':>8} {'lgtmit':>8} {'MiB':>6}")
+    print(f"\n{HEAD}")
     for files, size in (1, 100 << 20), (5000, 24 << 10), (50_000, 24 << 10):
         if only in (name := f"install {files:,} files of {size >> 10:,} KiB"):
             url = bench.publish(files, size)
