@@ -6,7 +6,8 @@ use memchr::memmem::Finder;
 
 type Piece = [u8; PIECE];
 
-const PIECE: usize = 4;
+/// Fewer bytes would often occur by chance.
+const PIECE: usize = 8;
 /// A shorter word would make the steps too short, and is searched for by itself.
 const LONG: usize = 16;
 const STEP: usize = LONG - PIECE + 1;
@@ -23,7 +24,8 @@ pub struct Sieve {
 }
 
 fn slot(piece: &Piece) -> usize {
-    (u32::from_le_bytes(*piece).wrapping_mul(0x9e37_79b1) >> u16::BITS) as usize
+    (u64::from_le_bytes(*piece).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - u16::BITS))
+        as usize
 }
 
 impl Sieve {

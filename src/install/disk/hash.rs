@@ -1,27 +1,27 @@
-//! Hashes bytes on their way.
+//! Hashes bytes on their way. On a processor without SHA instructions, ring is twice as fast as sha2.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 
-use sha2::{Digest, Sha256};
+use ring::digest::{Context, SHA256};
 
 use crate::install::plan::Content;
 
 pub struct Hashing<R> {
     from: R,
-    hasher: Sha256,
+    hasher: Context,
 }
 
 impl<R> Hashing<R> {
     pub fn new(from: R) -> Self {
         Self {
             from,
-            hasher: Sha256::new(),
+            hasher: Context::new(&SHA256),
         }
     }
 
     /// Of all that was read.
     pub fn sha256(self) -> String {
-        crate::source::script::hex(&self.hasher.finalize())
+        crate::source::script::hex(self.hasher.finish().as_ref())
     }
 }
 
