@@ -192,25 +192,8 @@ impl<'a> Runner<'a> {
             .marks
             .extend(dummies::marks(self.launch, &variables));
 
-        // What the user pointed the script to lasts, even in a temporary folder.
-        let values = variables
-            .iter()
-            .chain(&invocation.env)
-            .filter(|it| !it.0.starts_with("TM") && it.0 != "XDG_RUNTIME_DIR");
-        let words = (invocation
-            .argv
-            .iter()
-            .map(|it| it.rsplit('=').next().unwrap_or(it)))
-        .chain(values.map(|it| &*it.1));
-        let named = words
-            .filter(|it| *it != lgtmit_sandbox::Feed::FILE)
-            .map(PathBuf::from)
-            .filter(|it| it.is_absolute());
-        let named = Vec::from_iter(
-            named
-                .chain(std::env::current_dir())
-                .chain(earlier.own.tops()),
-        );
+        let mut named = named_places(&invocation, &variables);
+        named.extend(earlier.own.tops());
         let left = Left::new(
             tree,
             &mut ran,
@@ -241,4 +224,17 @@ impl<'a> Runner<'a> {
             questions.lock().expect("no asker panics").answer(asked)
         }))
     }
+}
+
+/// What the user pointed the script to. It lasts, even in a temporary folder.
+fn named_places(invocation: &Invocation, variables: &[(String, String)]) -> Vec<PathBuf> {
+    let values = (variables.iter().chain(&invocation.env))
+        .filter(|it| !it.0.starts_with("TM") && it.0 != "XDG_RUNTIME_DIR");
+    let arguments = (invocation.argv.iter()).map(|it| it.rsplit('=').next().unwrap_or(it));
+    (arguments.chain(values.map(|it| &*it.1)))
+        .filter(|it| *it != lgtmit_sandbox::Feed::FILE)
+        .map(PathBuf::from)
+        .filter(|it| it.is_absolute())
+        .chain(std::env::current_dir())
+        .collect()
 }
