@@ -1,6 +1,6 @@
 //! What the jail starts with: the machine's shape, and the furniture around it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
@@ -124,7 +124,9 @@ impl<'a> Tree<'a> {
     /// Adds the folders that hold the rest, each with the mode that `mode_of` gives.
     pub fn add_parents(&mut self, mode_of: impl Fn(&Path) -> u32) {
         let paths: Vec<PathBuf> = self.seeds.keys().cloned().collect();
-        for folder in paths.iter().flat_map(|path| path.ancestors().skip(1)) {
+        let mut seen = HashSet::new();
+        let above = paths.iter().flat_map(|path| path.ancestors().skip(1));
+        for folder in above.filter(|it| seen.insert(it.as_os_str())) {
             let is_ours = || folder.parent().is_some() && !self.layout.shows(folder);
             if !self.seeds.contains_key(folder) && is_ours() {
                 let mode = mode_of(folder);
