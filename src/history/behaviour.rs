@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::steady::Steady;
 use crate::checks::evidence::Evidence;
+use crate::shell::effects::Area;
 use crate::source::script::sha256_hex;
 
 /// A set, as the order and number of events vary with the scheduling of concurrent processes.
@@ -82,8 +83,10 @@ fn events<'a>(
             ])
         });
     let is_new = |c: &Change| c.kind == ChangeKind::Created;
+    // The machine's links can give a new file a name that matters, and no digest has those.
+    let is_in_digest = move |c: &Change| has_plan && Area::of(c.path.raw()).is_none();
     let changes = (trace.changes.iter())
-        .filter(move |c| !(is_new(c) && (has_plan || is_git_object(&c.path))));
+        .filter(move |c| !(is_new(c) && (is_in_digest(c) || is_git_object(&c.path))));
     let changes = changes.map(move |c| {
         let is_compared = !(is_new(c) && holds_the_time(&c.path));
         let added = c.added.as_ref().filter(|_| is_compared).map(text);

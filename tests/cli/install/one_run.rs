@@ -192,6 +192,21 @@ fn a_copy_of_what_was_revealed_cannot_leave_in_an_upgrade() {
 }
 
 #[test]
+fn an_approval_is_not_reused_once_a_link_gives_the_same_plan_another_effect() {
+    let machine = Machine::with_home("");
+    let script = "cd; mkdir tool; echo 'echo hi' >tool/env.sh; echo 'export A=1' >>.bashrc
+        touch -d 2020-01-01 tool/env.sh tool; [ -e ~/.bash_aliases ]; exit 0";
+    let reviews = || {
+        machine.try_install(script, "--plan-only").ended(0);
+        let sent = machine.sent_to_claude();
+        sent.matches("Review this install").count()
+    };
+    assert_eq!([reviews(), reviews()], [1, 1]);
+    machine.shell("ln -s tool/env.sh ~/.bash_aliases").ended(0);
+    assert_eq!(reviews(), 2);
+}
+
+#[test]
 fn an_approval_is_never_reused_for_another_plan() {
     let machine = Machine::with_home("");
     for _ in 0..2 {
