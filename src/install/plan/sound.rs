@@ -102,7 +102,7 @@ fn is_one_tree(group: &[Step]) -> io::Result<()> {
     for pair in group.windows(2) {
         let [previous, step] = pair else { continue };
         let folder = step.path.parent().unwrap_or(&step.path);
-        let is_made = match previous.path.as_os_str() == folder {
+        let is_made = match previous.path.as_os_str() == folder.as_os_str() {
             true => previous.makes_folder(),
             false => is_within(&previous.path, folder),
         };

@@ -144,7 +144,7 @@ impl Job<'_> {
                 plan.news = (wish.installed.as_ref())
                     .map(|it| upgrade::news(it, &wish.earlier.own, &plan, &trace));
                 let gather = || self.evidence(script, invocation, reading, trace, plan, &wish);
-                let evidence = match wish.planning.plan_only {
+                let evidence = match wish.planning.plan_only || proposal.plan.is_empty() {
                     true => gather(),
                     false => workspace.sync_during(gather).map_err(manage::failed)?,
                 };
