@@ -6,8 +6,10 @@ of its own, and gives each run a throwaway machine.
 
 import argparse
 import os
-import shlex
+import re
 import sys
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -15,6 +17,17 @@ from pathlib import Path
 from bench_installs import HEAD, Cost, compare, show
 
 INSTALL = ["install", "--yes", "--reviewer=rules", "--name=measured"]
+
+
+def own_peak(binary: Path) -> float:
+    """In MiB, of the largest process that runs `binary`. `wait4` would count the script's too."""
+    peaks = [0]
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if binary.samefile(process / "exe"):
+                status = (process / "status").read_text()
+                peaks += map(int, re.findall(r"VmHWM:\s*(\d+)", status))
+    return max(peaks) / 1024
 
 
 def main() -> None:
@@ -38,13 +51,16 @@ def main() -> None:
     )
 
     def run(line: str, script: Path) -> Cost:
-        with machines.machine(net) as box:
+        with machines.machine(net) as box, ThreadPoolExecutor() as pool:
             os.sync()
-            timed = f"/usr/bin/time -f%M -o /tmp/peak sh -c {shlex.quote(line)}"
-            ran = box.run(timed, tools=[binary, script], timeout=600)
+            running = pool.submit(box.run, line, tools=[binary, script], timeout=600)
+            peak = 0.0
+            while wait([running], timeout=0.1).not_done:
+                peak = max(peak, own_peak(binary))
+            ran = running.result()
             if ran.status:
                 raise SystemExit(f"{line} ended with {ran.status}:\n{ran.output}")
-            return ran.seconds, int(box.file("/tmp/peak").read_text()) / 1024
+            return ran.seconds, peak
 
     print(HEAD)
     rows = []
