@@ -443,8 +443,8 @@ fn lines_outlast_a_long_loop_which_ends_the_trap_that_told_them() {
 }
 
 #[test]
-fn a_script_that_counts_the_processors_finds_them_all() {
+fn a_script_that_counts_the_processors_finds_up_to_sixteen() {
     let script = "for n in 1 2 3; do touch ~/$n; done; nproc";
-    let plain = Machine::new().shell("nproc");
-    assert_eq!(trace(script).output().trim(), plain.text().trim());
+    let plain: u32 = Machine::new().shell("nproc").text().trim().parse().unwrap();
+    assert_eq!(trace(script).output().trim().parse(), Ok(plain.min(16)));
 }

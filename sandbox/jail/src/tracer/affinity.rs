@@ -13,6 +13,9 @@ use nix::unistd::Pid;
 
 use super::tracee::Tracee;
 
+/// Programs start a thread or more for each processor, and the profile limits their number.
+const MOST_PROCESSORS: usize = 16;
+
 /// A request that fails leaves a thread where it was, which costs only time.
 pub struct Affinity {
     all: CpuSet,
@@ -23,15 +26,26 @@ pub struct Affinity {
 
 impl Default for Affinity {
     fn default() -> Self {
-        let mut tracers = CpuSet::new();
-        let _ = sched_getcpu().and_then(|processor| tracers.set(processor));
-        let all = sched_getaffinity(Pid::from_raw(0)).unwrap_or(tracers);
+        let (mut tracers, here) = (CpuSet::new(), sched_getcpu());
+        let _ = here.and_then(|processor| tracers.set(processor));
+        let allowed = sched_getaffinity(Pid::from_raw(0)).unwrap_or(tracers);
         Self {
-            all,
+            all: share(&allowed, here.unwrap_or(0)),
             tracers,
             near: Mutex::default(),
         }
     }
+}
+
+/// Those of `allowed` that the jail uses, from `first` on, so that several jails spread out.
+fn share(allowed: &CpuSet, first: usize) -> CpuSet {
+    let in_turn = (first..CpuSet::count()).chain(0..first);
+    let usable = in_turn.filter(|&it| allowed.is_set(it) == Ok(true));
+    let mut share = CpuSet::new();
+    for processor in usable.take(MOST_PROCESSORS) {
+        let _ = share.set(processor);
+    }
+    share
 }
 
 impl Affinity {
@@ -68,5 +82,22 @@ impl Affinity {
             }
             std::mem::take(stopped)
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn set(processors: impl Iterator<Item = usize>) -> CpuSet {
+        let mut set = CpuSet::new();
+        processors.for_each(|it| set.set(it).unwrap());
+        set
+    }
+
+    #[test]
+    fn a_small_machine_is_used_whole_and_a_large_one_in_part() {
+        assert_eq!(share(&set(2..6), 4), set(2..6));
+        assert_eq!(share(&set(0..256), 250), set((250..256).chain(0..10)));
     }
 }
