@@ -1,4 +1,4 @@
-//! Rules out most of a text before it is searched for many words, which is ten times slower.
+//! Rules out most of a text before it is searched for many words, which is far slower.
 //!
 //! The text is sampled at steps so short that every word has one of its first few pieces on a sample.
 
