@@ -21,9 +21,10 @@ def verify(runner: Runner, splits: Sequence[str]) -> int:
 
 
 def fault_of(runner: Runner, case: Case) -> str | None:
-    # A label is about a made-up machine, and not about the one that runs this.
+    # A label is about a made-up machine, and not about the one that runs this, or its load.
     with tempfile.NamedTemporaryFile("w", suffix=".toml") as profile:
-        print("machine.shape = false", file=profile, flush=True)
+        print("machine.shape = false", file=profile)
+        print("limits.grace_millis = 5000", file=profile, flush=True)
         flags = ["--trace-only", "--profile", profile.name, *case.flags]
         ran = runner.run(case.script, flags)
     trace = ran.report.get("trace")

@@ -305,6 +305,30 @@ fn a_loop_in_the_background_is_reported_as_left_running() {
 }
 
 #[test]
+fn the_scripts_end_hangs_up_on_no_child_that_is_just_being_forked() {
+    let machine = Machine::lived_in();
+    machine.write("work/patient.toml", "limits.grace_millis = 20000");
+    // The ballast makes the fork last until the script has ended.
+    let script = "exec python3 -c '
+import os, signal
+ready, say = os.pipe()
+if os.fork():
+    os.read(ready, 1)
+    os._exit(0)
+ballast = b\"x\" * (128 << 20)
+os.sched_setaffinity(0, os.sched_getaffinity(0))
+os.write(say, b\".\")
+children = [os.fork() or os._exit(0) for _ in range(3)]
+while os.getppid() != 1:
+    pass
+children.append(os.fork() or signal.pause())
+os.kill(children[-1], signal.SIGHUP)
+print([os.waitpid(child, 0)[1] for child in children])'";
+    let traced = machine.traced(script, &["--profile", "patient.toml"]);
+    assert_eq!(traced.output(), "[0, 0, 0, 1]");
+}
+
+#[test]
 fn a_watchdog_in_the_background_waits_and_a_wait_for_a_sleeper_does_not() {
     let traced = trace(
         "(sleep 300; kill $$) & watchdog=$!

@@ -114,9 +114,11 @@ impl Tracee {
         unsafe { libc::syscall(libc::SYS_tkill, self.id(), libc::SIGURG) };
     }
 
-    /// Whether the signal that it stopped for comes from the kernel, not from a process.
+    /// Whether the signal that it stopped for names no process as its sender. `SI_KERNEL` is no
+    /// test: a signal that meets a fork reaches the child as `SI_USER`, with no sender.
     pub fn is_signalled_by_kernel(self) -> bool {
-        ptrace::getsiginfo(self.0).is_ok_and(|signal| signal.si_code == libc::SI_KERNEL)
+        // SAFETY: every field of the union is plain numbers.
+        ptrace::getsiginfo(self.0).is_ok_and(|signal| unsafe { signal.si_pid() } == 0)
     }
 
     pub fn is_entering_native_call(self) -> bool {
