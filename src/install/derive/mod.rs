@@ -305,9 +305,10 @@ impl Left {
 
     /// What is made in a folder that root gave away belongs to the same owner.
     fn owner_of(&self, path: &Path) -> Owner {
-        let mut made = path
-            .ancestors()
-            .take_while(|it| !self.owners.is_empty() && !self.given.contains_key(*it));
+        if self.owners.is_empty() {
+            return Owner::default();
+        }
+        let mut made = (path.ancestors()).take_while(|it| !self.given.contains_key(*it));
         let nearest = made.find_map(|it| self.owners.get(it));
         nearest.cloned().unwrap_or_default()
     }

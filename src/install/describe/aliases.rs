@@ -31,7 +31,7 @@ impl Aliases {
         let mut links = HashMap::<PathBuf, Vec<_>>::new();
         for (link, target) in given.chain(made) {
             let folder = link.parent().unwrap_or(link);
-            let target = tidy(&resolved(&tidy(&folder.join(target))));
+            let target = resolved(&tidy(&folder.join(target)));
             links.entry(target).or_default().push(link.to_owned());
         }
         let lengths = links.keys().map(|it| it.as_os_str().len()).collect();

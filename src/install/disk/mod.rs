@@ -20,7 +20,7 @@ pub use hash::{Hashing, pour};
 pub use many::{Finder, read_all};
 pub use status::{Access, Status};
 
-/// [`Path::starts_with`] for absolute paths without `.`, `//` or a last `/`, in a tenth of the time.
+/// [`Path::starts_with`] for absolute paths without `.`, `//` or a last `/`, which need no parsing.
 pub fn is_within(path: &Path, folder: &Path) -> bool {
     let [path, folder] = [path, folder].map(|it| it.as_os_str().as_encoded_bytes());
     (path.strip_prefix(folder))

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::install::disk::{Entry, Status, pour};
-use crate::install::plan::{Body, Content, Kind, Lines, Node, Op, Plan, Task};
+use crate::install::plan::{Body, Content, Kind, Lines, Node, Op, Plan, Step, Task};
 
 #[derive(Debug, Default)]
 pub struct Own {
@@ -37,6 +37,29 @@ impl Own {
             }
         }
         self.tasks.extend(plan.tasks);
+    }
+
+    /// The size of each file and link that would be its own with `plan` added.
+    pub fn sizes_after(&self, plan: &Plan) -> Vec<u64> {
+        // Most steps take the place of nothing, and need no copy to be counted.
+        let is_new =
+            |it: &&Step| matches!(it.op, Op::Make(_)) && !self.made.contains_key(&*it.path);
+        let (new, changes): (Vec<_>, Vec<_>) = plan.steps.iter().partition(is_new);
+        let mut changed = Self {
+            made: self.made.clone(),
+            ..Self::default()
+        };
+        changed.add(Plan {
+            steps: changes.into_iter().cloned().collect(),
+            tasks: Vec::new(),
+        });
+        let size = |node: &Node| match &node.body {
+            Body::File(content) => Some(content.bytes),
+            Body::Link(_) => Some(0),
+            Body::Folder => None,
+        };
+        let new = new.into_iter().filter_map(Step::node);
+        changed.made.values().chain(new).filter_map(size).collect()
     }
 
     pub fn is_empty(&self) -> bool {

@@ -83,8 +83,11 @@ pub fn is_under(path: &str, folder: &str) -> bool {
 pub fn is_temporary(path: &str) -> bool {
     let folders = ["/tmp", "/var/tmp", "/dev/shm"];
     // Tidying takes long, and adds no name.
-    (path.contains("tmp") || path.contains("shm"))
-        && folders.iter().any(|folder| is_under(&tidy(path), folder))
+    if !path.contains("tmp") && !path.contains("shm") {
+        return false;
+    }
+    let path = tidy(path);
+    folders.iter().any(|folder| is_under(&path, folder))
 }
 
 /// Whether it is, or lies in, what `mktemp` made.

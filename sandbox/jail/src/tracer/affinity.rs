@@ -2,8 +2,8 @@
 //!
 //! At a stop the two take turns, so a second processor gains nothing, and waking it from idle
 //! costs several times as much as the stop itself. A thread that works on without stopping gets
-//! all processors back. So do all but the first thread of a process, which are there to work
-//! at once.
+//! the jail's whole share of the processors back. So do all but the first thread of a process,
+//! which are there to work at once.
 
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard};

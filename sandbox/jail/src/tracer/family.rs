@@ -24,7 +24,7 @@ impl Tracer<'_> {
     }
 
     pub(super) fn adopt(&mut self, new: Tracee, task: Task) {
-        match task.pid == new.id() {
+        match task.is_first(new) {
             true => self.progress.affinity.note_stop(new),
             false => self.progress.affinity.release(new),
         }
@@ -73,11 +73,11 @@ impl Tracer<'_> {
         let Some(task) = self.tasks.remove(&tracee) else {
             return;
         };
+        let is_first = task.is_first(tracee);
         if let Some(exec) = task.not_found {
             self.events.send(&Event::Exec(exec));
         }
-        if self.progress.has_script_ended() && self.progress.is_stopped() && task.pid == tracee.id()
-        {
+        if self.progress.has_script_ended() && self.progress.is_stopped() && is_first {
             let origin = Origin {
                 seq: self.seq,
                 pid: task.pid,

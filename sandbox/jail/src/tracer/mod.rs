@@ -171,10 +171,13 @@ impl<'a> Tracer<'a> {
         let mut outcome = Outcome::default();
         while let Some((tracee, stop)) = tracee::next_stop() {
             self.progress.sleepers.stir();
-            let is_first = |task: &Task| task.pid == tracee.id();
             match stop {
                 Stop::Ended(_) => self.progress.affinity.forget(tracee),
-                _ if self.tasks.get(&tracee).is_some_and(is_first) => {
+                _ if self
+                    .tasks
+                    .get(&tracee)
+                    .is_some_and(|it| it.is_first(tracee)) =>
+                {
                     self.progress.affinity.note_stop(tracee)
                 }
                 _ => {}

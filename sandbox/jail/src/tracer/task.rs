@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use super::exec::Attempt;
 use super::scrutiny::Scrutiny;
+use super::tracee::Tracee;
 use crate::Untrusted;
 use crate::trace::{Connection, Exec, FileEvent, Listener, Read};
 
@@ -54,6 +55,11 @@ pub enum Pending {
 }
 
 impl Task {
+    /// Whether `thread`, whose task this is, is the first of its process.
+    pub fn is_first(&self, thread: Tracee) -> bool {
+        self.pid == thread.id()
+    }
+
     /// A thread or process that this one has started.
     pub fn offspring(&self, id: u32, is_thread: bool) -> Self {
         let (pid, parent) = if is_thread {

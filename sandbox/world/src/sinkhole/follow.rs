@@ -7,7 +7,7 @@ use hyper::header::{self, HeaderName};
 use hyper::http::request::Parts;
 use hyper::{HeaderMap, Method, Request, Response};
 use lgtmit_http::Body;
-use sha2::{Digest, Sha256};
+use ring::digest::{Context, SHA256};
 use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 use url::Url;
@@ -130,7 +130,7 @@ impl Follower {
     async fn spool(&self, body: Body) -> Result<Spooled, Failure> {
         let mut body = body.into_reader();
         let mut file = tempfile::tempfile()?;
-        let mut hash = Sha256::new();
+        let mut hash = Context::new(&SHA256);
         let mut start = Vec::new();
         loop {
             // Piece by piece, so that a download ends soon after the run does.
@@ -155,7 +155,7 @@ impl Follower {
         file.rewind()?;
         Ok(Spooled {
             content: Content::new(file, bytes),
-            sha256: hex(&hash.finalize()),
+            sha256: hex(hash.finish().as_ref()),
             bytes,
             start,
         })

@@ -10,8 +10,7 @@ use crate::app::pipeline::judge::Judgement;
 use crate::checks::evidence::Evidence;
 use crate::history::Deed;
 use crate::install::Approved;
-use crate::install::plan::{Body, Op, Plan, Step};
-use crate::install::receipt::{About, Key, Own, new_id};
+use crate::install::receipt::{About, Key, new_id};
 use crate::report::interactive::Consent;
 use crate::report::progress::Meter;
 use crate::source::failure::Failure;
@@ -121,33 +120,14 @@ fn about(wish: &Wish, key: &Key, approved: &Approved, evidence: &Evidence) -> Ab
     let trace = evidence.trace.as_ref().unwrap_or(&nothing);
     let mut hosts = upgrade::hosts(trace);
     hosts.extend(before.iter().flat_map(|it| it.hosts.clone()));
-    let mut own = Own {
-        made: wish.earlier.own.made.clone(),
-        ..Own::default()
-    };
-    // Most steps take the place of nothing, and need only be counted.
-    let is_new = |it: &&Step| matches!(it.op, Op::Make(_)) && !own.made.contains_key(&*it.path);
-    let (new, changes): (Vec<_>, Vec<_>) = plan.steps.iter().partition(is_new);
-    own.add(Plan {
-        steps: changes.into_iter().cloned().collect(),
-        tasks: Vec::new(),
-    });
-    let nodes = own
-        .made
-        .values()
-        .chain(new.iter().filter_map(|it| it.node()));
-    let sizes = nodes.filter_map(|node| match &node.body {
-        Body::File(content) => Some(content.bytes),
-        Body::Link(_) => Some(0),
-        Body::Folder => None,
-    });
+    let sizes = wish.earlier.own.sizes_after(plan);
     About {
         source: script.filed_under().raw().to_owned(),
         script_sha256: script.sha256().to_owned(),
         plan_sha256: evidence.facts.plan.iter().map(|it| &*it.sha256).collect(),
         installed: (SystemTime::now().duration_since(UNIX_EPOCH)).map_or(0, |it| it.as_secs()),
-        files: sizes.clone().count() as u64,
-        bytes: sizes.sum(),
+        files: sizes.len() as u64,
+        bytes: sizes.iter().sum(),
         family: before.map_or(key.id(), |it| &it.family).to_owned(),
         version: before.map_or(0, |it| it.version + 1),
         inputs: upgrade::inputs(script, &evidence.invocation, trace),
