@@ -36,6 +36,7 @@ mod slips;
 mod summary;
 mod support;
 mod systems;
+mod timing;
 mod tracer;
 mod trail;
 mod unread;

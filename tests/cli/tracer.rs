@@ -279,68 +279,6 @@ fn questions_are_answered_and_recorded() {
 }
 
 #[test]
-fn sleeps_are_skipped_and_recorded() {
-    let traced =
-        trace("sleep 1h; python3 -c 'import time; time.sleep(600)'; (sleep 1d; touch ~/late) &");
-    assert_eq!(*traced.outcome(), json!({"kind": "exited", "code": 0}));
-    let lengths: Vec<_> = traced
-        .list("sleeps")
-        .iter()
-        .map(|sleep| sleep["millis"].as_u64().unwrap().div_ceil(10_000))
-        .collect();
-    assert_eq!(lengths, [360, 60, 8640]);
-    traced.find("files", json!({"path": "~/late"}));
-    assert_eq!(traced.list("left_running").len(), 0);
-}
-
-#[test]
-fn a_loop_in_the_background_is_reported_as_left_running() {
-    let traced = trace("nohup sh -c 'while :; do sleep 60; done' >/dev/null 2>&1 &");
-    assert_eq!(*traced.outcome(), json!({"kind": "exited", "code": 0}));
-    traced.find(
-        "left_running",
-        json!({"argv": ["sh", "-c", "while :; do sleep 60; done"]}),
-    );
-    traced.find("gaps", json!({"kind": "left-running"}));
-}
-
-#[test]
-fn the_scripts_end_hangs_up_on_no_child_that_is_just_being_forked() {
-    let machine = Machine::lived_in();
-    machine.write("work/patient.toml", "limits.grace_millis = 20000");
-    // The ballast makes the fork last until the script has ended.
-    let script = "exec python3 -c '
-import os, signal
-ready, say = os.pipe()
-if os.fork():
-    os.read(ready, 1)
-    os._exit(0)
-ballast = b\"x\" * (128 << 20)
-os.sched_setaffinity(0, os.sched_getaffinity(0))
-os.write(say, b\".\")
-children = [os.fork() or os._exit(0) for _ in range(3)]
-while os.getppid() != 1:
-    pass
-children.append(os.fork() or signal.pause())
-os.kill(children[-1], signal.SIGHUP)
-print([os.waitpid(child, 0)[1] for child in children])'";
-    let traced = machine.traced(script, &["--profile", "patient.toml"]);
-    assert_eq!(traced.output(), "[0, 0, 0, 1]");
-}
-
-#[test]
-fn a_watchdog_in_the_background_waits_and_a_wait_for_a_sleeper_does_not() {
-    let traced = trace(
-        "(sleep 300; kill $$) & watchdog=$!
-        for n in {1..100}; do /bin/true; done; kill $watchdog
-        (sleep 600; echo woke) & wait $!
-        for n in {1..200}; do sleep 0.1; done; sleep 1h",
-    );
-    assert_eq!(*traced.outcome(), json!({"kind": "exited", "code": 0}));
-    assert!(traced.output().ends_with("woke"));
-}
-
-#[test]
 fn root_can_install_into_the_hosts_folders_and_over_read_only_files() {
     let traced = trace(
         "set -e; echo a >f; tar -cf f.tar f

@@ -10,6 +10,7 @@ pub mod init;
 mod layer;
 mod outside;
 mod patience;
+mod session;
 mod spares;
 mod tracer;
 

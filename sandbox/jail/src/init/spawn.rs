@@ -15,13 +15,13 @@ use nix::errno::Errno;
 use nix::sys::prctl;
 use nix::sys::signal::{self, SigHandler, Signal};
 use nix::sys::stat::{Mode, umask};
-use nix::unistd::{ForkResult, Pid, fork, getuid, setsid};
+use nix::unistd::{ForkResult, Pid, getuid};
 
 use super::confine;
-use crate::Error;
 use crate::spares::Spares;
 use crate::tracer::{self, filter};
 use crate::wire::Plan;
+use crate::{Error, session};
 
 /// The script's process, attached to the tracer and waiting to go.
 pub struct Child {
@@ -42,8 +42,8 @@ pub fn start(
     let (stdin, input) = io::pipe()?;
     let (complaint, mut complain) = io::pipe()?;
 
-    // SAFETY: this process has no other thread yet, so the child may do anything.
-    match unsafe { fork() }? {
+    // SAFETY: this is process 1, which has started nothing yet.
+    match unsafe { session::fork(terminal) }? {
         ForkResult::Child => {
             drop(input);
             let Err(error) = become_script(
@@ -136,16 +136,13 @@ fn become_script(
     command
         .stdout(terminal.try_clone()?)
         .stderr(terminal.try_clone()?);
+    session::take_the_foreground(terminal)?;
     // Whoever started lgtmit may have ignored or blocked signals, and exec would pass that on.
     for ignored in Signal::iterator() {
         // SAFETY: the default action runs no code of ours.
         let _ = unsafe { signal::signal(ignored, SigHandler::SigDfl) };
     }
     signal::SigSet::empty().thread_set_mask()?;
-
-    setsid()?;
-    // SAFETY: this request takes a number, not a pointer.
-    Errno::result(unsafe { libc::ioctl(terminal.as_raw_fd(), libc::TIOCSCTTY, 0) })?;
 
     confine::script(plan, spares)?;
     filter::install()?;

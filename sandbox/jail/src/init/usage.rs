@@ -9,6 +9,8 @@ use std::path::PathBuf;
 
 use nix::sys::statvfs::fstatvfs;
 
+use crate::session::LEADER;
+
 /// What the kernel may hold for one pipe end, once the user's allowance of large pipes is gone.
 const DESCRIPTOR_BYTES: u64 = 4096;
 /// A shell's table has room for this many descriptors, and uses few.
@@ -54,7 +56,7 @@ pub fn memory() -> io::Result<u64> {
     let processes: u64 = fs::read_dir(".")?
         .flatten()
         .filter_map(|entry| entry.file_name().to_str()?.parse::<u32>().ok())
-        .filter(|&pid| pid != 1)
+        .filter(|&pid| pid > LEADER)
         .filter_map(process_memory)
         .sum();
     Ok(processes + socket_memory().unwrap_or(0))

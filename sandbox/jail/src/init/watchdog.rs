@@ -13,7 +13,7 @@ use super::dialogue::Dialogue;
 use super::terminal::Terminal;
 use super::usage::{self, Disks};
 use crate::trace::Limit;
-use crate::tracer::{Progress, sample_calls};
+use crate::tracer::{Progress, Rest, sample_calls};
 use crate::wire::Plan;
 
 /// How often disk, inodes and the terminal are polled. It bounds the overshoot of those limits.
@@ -22,6 +22,9 @@ const TICK_MILLIS: u8 = 10;
 const MEMORY_TICKS: u64 = 5;
 /// When a piped script is first looked at for a question that it repeats. The time then doubles.
 const FIRST_SAMPLE: Duration = Duration::from_secs(1);
+/// Where the files are kept, the grace period is long. What rests for this long is a daemon, such
+/// as gpg's, and is not waited for.
+const IDLE: Duration = Duration::from_millis(500);
 
 pub struct Watchdog<'a> {
     pub plan: &'a Plan,
@@ -41,6 +44,7 @@ impl Watchdog<'_> {
         let (started, mut next_sample) = (last_tick, FIRST_SAMPLE);
         let mut ticks = 0;
         let mut stopped = false;
+        let mut rest = Rest::default();
         loop {
             let watched = [
                 self.finished.as_fd(),
@@ -68,16 +72,26 @@ impl Watchdog<'_> {
                 (self.dialogue).answer_if_asked(&mut self.terminal, self.progress);
                 if self.plan.feed == Feed::Stdin && started.elapsed() >= next_sample {
                     next_sample *= 2;
-                    sample_calls();
+                    sample_calls(self.progress);
                 }
                 self.progress.affinity.release_the_quiet();
-                self.progress
-                    .sleepers
-                    .wake(self.progress.has_script_ended());
-                let grace = Duration::from_millis(self.plan.limits.grace_millis);
-                self.progress.end_grace_after(grace);
+                self.pass_time(&mut rest);
             }
         }
+    }
+
+    fn pass_time(&self, rest: &mut Rest) {
+        let (sleepers, ended) = (&self.progress.sleepers, self.progress.has_script_ended());
+        if self.plan.keeps {
+            sleepers.skip_dead_time();
+            if ended && sleepers.is_empty() && rest.length() >= IDLE {
+                self.progress.stop();
+            }
+        } else {
+            sleepers.hurry(ended);
+        }
+        let grace = Duration::from_millis(self.plan.limits.grace_millis);
+        self.progress.end_grace_after(grace);
     }
 
     fn check(&self, with_memory: bool) {

@@ -255,7 +255,7 @@ fn gaps_of_the_whole_run(trace: &Trace) -> Vec<Gap> {
         line: process.origin.line,
         ..Gap::new(
             GapKind::LeftRunning,
-            "work was still running in the background; its end was not seen",
+            "work was still running in the background, and was stopped: its end was not seen, and its files may be incomplete",
         )
     });
     let managers: BTreeSet<&str> = (trace.execs.iter())

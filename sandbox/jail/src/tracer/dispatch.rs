@@ -30,7 +30,7 @@ impl Action {
 
 impl Tracer<'_> {
     pub(super) fn entering(&mut self, tracee: Tracee) {
-        // A signal came between the exec and the first call, so the moment was missed.
+        // Its first call is another architecture's, which cannot be replaced, and is refused.
         if let scrutiny @ Scrutiny::Due = &mut self.task(tracee).scrutiny {
             *scrutiny = Scrutiny::Usual;
         }
@@ -162,6 +162,7 @@ impl Tracer<'_> {
         self.recent.forget_folder();
         let pending = self.task(tracee).pending.take();
         if matches!(pending, Some(Pending::Sleep)) && self.progress.sleepers.remove(tracee) {
+            self.note_skip(tracee);
             return tracee.answer(0);
         }
         let value = tracee.result().unwrap_or(-i64::from(libc::EINTR));

@@ -75,7 +75,7 @@ impl Tracer<'_> {
             borrow_descriptor(self.tasks[&tracee].pid, 0).is_ok_and(|socket| is_internet(&socket))
         };
         match input.as_os_str().as_bytes() {
-            [b'p', ..] if self.script_pipe.as_deref() == Some(&input) => Stream::Script,
+            [b'p', ..] if self.progress.script_pipe.get() == Some(&input) => Stream::Script,
             b"/dev/null" => Stream::Nothing,
             name if name == b"/dev/tty" || name.starts_with(b"/dev/pts/") => Stream::Terminal,
             name if name.starts_with(b"socket:") && is_network() => Stream::Socket,
@@ -99,9 +99,10 @@ impl Tracer<'_> {
         // For a script, this is its interpreter.
         let running = tracee.link(format_args!("exe")).unwrap_or_default();
         self.verify_exec(tracee, &mut attempt, &running);
-        let is_interpreter = self.script_pipe.is_none();
+        let is_interpreter = self.shell.is_none();
         if is_interpreter {
-            self.script_pipe = Some(tracee.link(format_args!("fd/0")).unwrap_or_default().into());
+            let input = tracee.link(format_args!("fd/0")).unwrap_or_default();
+            let _ = self.progress.script_pipe.set(input);
         }
         if matches!(self.tasks[&tracee].scrutiny, Scrutiny::Usual)
             && self.deserves_scrutiny(&running)

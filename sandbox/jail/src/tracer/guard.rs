@@ -4,6 +4,7 @@ use nix::errno::Errno;
 
 use super::tracee::Tracee;
 use super::{Action, Tracer, call_result};
+use crate::session::LEADER;
 use crate::trace::{RefusalKind, RefusedCall};
 use crate::wire::Event;
 
@@ -27,16 +28,14 @@ impl Tracer<'_> {
 
     /// The kernel keeps these signals from arriving. This is for the record.
     pub(super) fn signal(&mut self, tracee: Tracee, target: i32, signal: i32) -> Action {
+        if let Some(own) = jails_own(target) {
+            let call = format!("kill(process {own}, {signal})");
+            return self.refuse(tracee, &call, RefusalKind::Tampering, Errno::EPERM);
+        }
         match target {
             -1 => self.refuse(
                 tracee,
                 &format!("kill(every process, {signal})"),
-                RefusalKind::Tampering,
-                Errno::EPERM,
-            ),
-            1.. if is_tracer(target) => self.refuse(
-                tracee,
-                &format!("kill(process 1, {signal})"),
                 RefusalKind::Tampering,
                 Errno::EPERM,
             ),
@@ -46,17 +45,20 @@ impl Tracer<'_> {
                 RefusalKind::Unsupported,
                 Errno::ESRCH,
             ),
-            _ => Action::Proceed,
+            _ => {
+                self.note_early_signal(tracee, target);
+                Action::Proceed
+            }
         }
     }
 
     /// The tracer is the same user as the script, which could otherwise starve it of
     /// descriptors or time.
     pub(super) fn steer(&mut self, tracee: Tracee, name: &str, target: i32) -> Action {
-        if target > 0 && is_tracer(target) {
+        if let Some(own) = jails_own(target) {
             return self.refuse(
                 tracee,
-                &format!("{name}(process 1)"),
+                &format!("{name}(process {own})"),
                 RefusalKind::Tampering,
                 Errno::EPERM,
             );
@@ -65,6 +67,9 @@ impl Tracer<'_> {
     }
 }
 
-fn is_tracer(thread: i32) -> bool {
-    Tracee::from_id(thread as u32).is_thread_of(1)
+/// The tracer's process or the session's leader, if `thread` is one of theirs.
+fn jails_own(thread: i32) -> Option<u32> {
+    let has_it =
+        |&process: &u32| thread > 0 && Tracee::from_id(thread as u32).is_thread_of(process);
+    [1, LEADER].into_iter().find(has_it)
 }

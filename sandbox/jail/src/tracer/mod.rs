@@ -3,6 +3,7 @@
 //! Containment never rests on what is read here. Where the tracer answers a call itself, it is
 //! to make the jail look like a real machine, or to turn away a call by its registers.
 
+mod activity;
 mod address;
 mod affinity;
 mod calls;
@@ -37,6 +38,7 @@ use std::rc::Rc;
 use nix::sys::ptrace::{self, Options};
 use nix::unistd::{Pid, getuid};
 
+pub use self::activity::Rest;
 use self::calls::{Args, Call};
 use self::dispatch::{Action, call_result};
 pub use self::paths::shown;
@@ -45,12 +47,12 @@ use self::scrutiny::Scrutiny;
 use self::task::{Program, Task};
 use self::tracee::{Stop, Tracee};
 pub use self::waiting::{is_terminal_polled, sample_calls};
-use crate::Error;
 use crate::channel::Sender;
 use crate::layer::Layers;
 use crate::spares::Spares;
 use crate::trace::{Gap, GapKind, Origin, Outcome};
 use crate::wire::{Event, Plan};
+use crate::{Error, session};
 
 pub struct Tracer<'a> {
     plan: &'a Plan,
@@ -65,8 +67,6 @@ pub struct Tracer<'a> {
     /// The highest id that a thread of the script has had.
     newest: u32,
     seq: u64,
-    /// The pipe that carries the script, once the interpreter has started.
-    script_pipe: Option<Box<Path>>,
     /// The interpreter, which its subshells share.
     shell: Option<Rc<Program>>,
     variables: std::cell::OnceCell<Option<lines::Variables>>,
@@ -134,7 +134,6 @@ impl<'a> Tracer<'a> {
             unclaimed: Vec::new(),
             newest: 0,
             seq: 0,
-            script_pipe: None,
             decoys: decoys::DecoyWatch::new(plan)?,
             ownership: ownership::Ownership::new(plan),
             chowned: HashMap::new(),
@@ -164,6 +163,7 @@ impl<'a> Tracer<'a> {
             not_found: None,
             scrutiny: Scrutiny::Usual,
             lent: Vec::new(),
+            is_ahead: false,
         };
         self.adopt(script, first);
         self.progress.affinity.settle();
@@ -192,6 +192,9 @@ impl<'a> Tracer<'a> {
                             self.progress.note_script_ended();
                         }
                     }
+                    if self.tasks.is_empty() {
+                        session::end();
+                    }
                 }
                 _ if !self.tasks.contains_key(&tracee) => self.unclaimed.push(tracee),
                 Stop::Entering => self.entering(tracee),
@@ -202,15 +205,12 @@ impl<'a> Tracer<'a> {
                 },
                 Stop::Forked => self.forked(tracee),
                 Stop::Execed => self.execed(tracee),
-                Stop::Idle => tracee.resume(0),
+                Stop::Idle => self.resume_for_scrutiny(tracee, 0),
                 Stop::Suspended => tracee.stay_suspended(),
-                // The script leads its session here, which it does not under the user's shell.
-                // There, its end would not hang up on its work in the background.
-                Stop::Signal(libc::SIGHUP) if tracee.is_signalled_by_kernel() => tracee.resume(0),
-                Stop::Signal(signal) => tracee.resume(signal),
+                Stop::Signal(signal) => self.resume_for_scrutiny(tracee, signal),
             }
         }
-        if self.script_pipe.is_none() && !self.progress.is_stopped() {
+        if self.shell.is_none() && !self.progress.is_stopped() {
             let cause = format!("{} could not be started in the jail", self.plan.argv[0]);
             return Err(Error::new(cause, "name another interpreter with --shell"));
         }

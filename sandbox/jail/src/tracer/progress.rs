@@ -1,5 +1,6 @@
 //! What the tracer and the watchdog tell each other.
 
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
@@ -15,6 +16,8 @@ use crate::trace::{Gap, GapKind, Limit};
 pub struct Progress {
     pub affinity: Affinity,
     pub sleepers: Sleepers,
+    /// The pipe that carries the script, once the interpreter has started.
+    pub(super) script_pipe: OnceLock<PathBuf>,
     limit: OnceLock<Limit>,
     script_ended: OnceLock<Instant>,
     given_up: OnceLock<String>,

@@ -40,6 +40,14 @@ impl Tracer<'_> {
             || !self.is_installed(program) && program != Path::new(BINARY)
     }
 
+    /// After a stop outside any call, which may come between an exec and the first call.
+    pub(super) fn resume_for_scrutiny(&self, tracee: Tracee, signal: i32) {
+        match self.tasks[&tracee].scrutiny {
+            Scrutiny::Due => tracee.resume_until_call(signal),
+            _ => tracee.resume(signal),
+        }
+    }
+
     /// Handles a stop at either end of a call, if it is one of those that install the filter.
     pub(super) fn advance_scrutiny(&mut self, tracee: Tracee) -> bool {
         let scrutiny = &mut self.task(tracee).scrutiny;

@@ -1,14 +1,17 @@
 //! Skips sleeps, so that a delay hides nothing and costs nothing.
+//!
+//! A run whose files are kept is the only one, so there a sleep is cut short only where that
+//! cannot change them. Any other run goes on at once, and says so where that may have.
 
 use std::time::Duration;
 
 use nix::time::{ClockId, clock_gettime};
 
 use super::calls::Wait;
-use super::task::Pending;
+use super::task::{Pending, Task};
 use super::tracee::Tracee;
 use super::{Action, Tracer};
-use crate::trace::Sleep;
+use crate::trace::{Gap, GapKind, Sleep};
 use crate::wire::Event;
 
 /// Shorter sleeps are how runtimes wait for their own threads.
@@ -36,12 +39,37 @@ impl Tracer<'_> {
         let millis = length.as_millis().try_into().unwrap_or(u64::MAX);
         let origin = self.origin(tracee);
         self.events.send(&Event::Sleep(Sleep { millis, origin }));
-        if ended || !self.is_in_background(tracee) {
+        if !self.plan.keeps && (ended || !self.is_in_background(tracee)) {
+            self.note_skip(tracee);
             return Ok(Action::Answer(0));
         }
         // Skipped now, a watchdog such as `(sleep 60; kill $$) &` would end an honest script.
         self.progress.sleepers.add(tracee, length);
         Ok(Action::Await(Pending::Sleep))
+    }
+
+    /// Its parent is ahead too: `sleep` is a program, for which the shell waits.
+    pub(super) fn note_skip(&mut self, sleeper: Tracee) {
+        let Task { pid, parent, .. } = *self.task(sleeper);
+        for id in [sleeper.id(), pid, parent] {
+            if let Some(task) = self.tasks.get_mut(&Tracee::from_id(id)) {
+                task.is_ahead = !self.plan.keeps;
+            }
+        }
+    }
+
+    /// It may be a watchdog, or the end of a bounded wait, that would have come too late.
+    pub(super) fn note_early_signal(&mut self, sender: Tracee, target: i32) {
+        let task = &self.tasks[&sender];
+        let receiver = self.tasks.get(&Tracee::from_id(target as u32));
+        if task.is_ahead && (target <= 0 || receiver.is_some_and(|it| it.pid != task.pid)) {
+            let message = "a process was signalled after a sleep that the jail cut short, \
+                           so some of its work may be missing";
+            self.events.send(&Event::Gap(Gap {
+                line: self.line(sender),
+                ..Gap::new(GapKind::Simulated, message)
+            }));
+        }
     }
 
     /// A shell without job control makes what it starts with `&` ignore SIGINT. That says

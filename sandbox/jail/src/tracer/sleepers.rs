@@ -1,13 +1,14 @@
-//! Sleeps in the background. They run until the script has nothing else to do, and are then cut
+//! Sleeps that have begun. They run until the script has nothing else to do, and are then cut
 //! short: a signal interrupts the call, and the tracer makes it return as if it had finished.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
+use super::activity::{Lull, all_wait_for};
 use super::tracee::Tracee;
 
-/// How long no thread may have stopped for the tracer before the script counts as waiting.
+/// How long no thread may have been seen at work before the script counts as waiting.
 const QUIET: Duration = Duration::from_millis(300);
 /// A script that polls for its background work is never quiet.
 const LONGEST: Duration = Duration::from_secs(5);
@@ -25,6 +26,17 @@ struct Sleeper {
     since: Instant,
     quiet_since: Instant,
     woken: bool,
+}
+
+impl Sleeper {
+    fn left(&self) -> Duration {
+        self.length.saturating_sub(self.since.elapsed())
+    }
+
+    fn wake(&mut self) {
+        self.woken = true;
+        self.thread.nudge();
+    }
 }
 
 impl Sleepers {
@@ -55,18 +67,38 @@ impl Sleepers {
         self.stirred.store(true, Relaxed);
     }
 
-    /// Wakes the sleeper that would have woken first, if it is time; or all of them.
-    pub fn wake(&self, all: bool) {
+    pub fn is_empty(&self) -> bool {
+        self.list().is_empty()
+    }
+
+    /// Leaves out only time in which nothing can happen, so that all work keeps its order.
+    pub fn skip_dead_time(&self) {
         let mut list = self.list();
-        if self.stirred.swap(false, Relaxed) {
+        list.sort_by_cached_key(Sleeper::left);
+        let Some(dead) = list.first().map(Sleeper::left) else {
+            return;
+        };
+        if all_wait_for(&Vec::from_iter(list.iter().map(|it| it.thread))) {
+            for sleeper in list.iter_mut() {
+                sleeper.length = sleeper.length.saturating_sub(dead);
+            }
+        }
+        if list[0].left().is_zero() {
+            list[0].wake();
+        }
+    }
+
+    /// Wakes the sleeper that would have woken first, if the script seems to wait; or all of them.
+    pub fn hurry(&self, all: bool) {
+        let mut list = self.list();
+        if self.stirred.swap(false, Relaxed) || !list.is_empty() && Lull::now().is_none() {
             list.iter_mut()
                 .for_each(|sleeper| sleeper.quiet_since = Instant::now());
         }
-        list.sort_by_key(|sleeper| sleeper.length.saturating_sub(sleeper.since.elapsed()));
+        list.sort_by_cached_key(Sleeper::left);
         for sleeper in list.iter_mut().take(if all { usize::MAX } else { 1 }) {
             if all || sleeper.quiet_since.elapsed() >= QUIET || sleeper.since.elapsed() >= LONGEST {
-                sleeper.woken = true;
-                sleeper.thread.nudge();
+                sleeper.wake();
             }
         }
     }

@@ -27,6 +27,8 @@ pub struct Task {
     pub scrutiny: Scrutiny,
     /// Files that were made writable for its call, with the modes to give back.
     pub lent: Vec<(PathBuf, Permissions)>,
+    /// Whether a sleep that was cut short may have put it ahead of the script's other work.
+    pub is_ahead: bool,
 }
 
 /// What a process last exec'd.
@@ -45,7 +47,7 @@ pub enum Pending {
     Read(Read),
     Connection(Box<Connection>),
     Listener(Listener),
-    /// A sleep in the background, which was recorded as it began.
+    /// A sleep, which was recorded as it began.
     Sleep,
     /// A `stat`, whose result is to name this owner and group.
     Owner {

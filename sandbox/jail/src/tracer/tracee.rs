@@ -105,20 +105,18 @@ impl Tracee {
     }
 
     pub fn resume_until_result(self) {
-        self.request(libc::PTRACE_SYSCALL, 0);
+        self.resume_until_call(0);
+    }
+
+    /// It stops at the next start or end of a call.
+    pub fn resume_until_call(self, signal: i32) {
+        self.request(libc::PTRACE_SYSCALL, signal);
     }
 
     /// Interrupts its call, with a signal that programs ignore.
     pub fn nudge(self) {
         // SAFETY: the call takes numbers only.
         unsafe { libc::syscall(libc::SYS_tkill, self.id(), libc::SIGURG) };
-    }
-
-    /// Whether the signal that it stopped for names no process as its sender. `SI_KERNEL` is no
-    /// test: a signal that meets a fork reaches the child as `SI_USER`, with no sender.
-    pub fn is_signalled_by_kernel(self) -> bool {
-        // SAFETY: every field of the union is plain numbers.
-        ptrace::getsiginfo(self.0).is_ok_and(|signal| unsafe { signal.si_pid() } == 0)
     }
 
     pub fn is_entering_native_call(self) -> bool {

@@ -6,8 +6,9 @@ use std::path::Path;
 
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
-use super::Tracer;
+use super::activity::{call_of, threads};
 use super::tracee::{Tracee, borrow_descriptor, step_everyone};
+use super::{Progress, Tracer};
 
 /// How many stops one look at the script's calls may cost.
 const STEPS: u32 = 4000;
@@ -22,15 +23,6 @@ const OLDER_CALLS: [i64; 3] = [libc::SYS_select, libc::SYS_poll, libc::SYS_epoll
 #[cfg(not(target_arch = "x86_64"))]
 const OLDER_CALLS: [i64; 3] = [libc::SYS_pselect6, libc::SYS_ppoll, libc::SYS_epoll_pwait];
 
-fn threads() -> impl Iterator<Item = Tracee> {
-    let numbered = |folder: String| {
-        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-        entries.filter_map(|entry| entry.file_name().to_str()?.parse::<u32>().ok())
-    };
-    let processes = numbered(".".to_owned()).filter(|&process| process != 1);
-    (processes.flat_map(move |process| numbered(format!("{process}/task")))).map(Tracee::from_id)
-}
-
 /// Whether a thread waits for the terminal in `select` or its kin, as editors and `read -t` do.
 pub fn is_terminal_polled() -> bool {
     let is_terminal = |file: &Path| file == "/dev/tty" || file.starts_with("/dev/pts");
@@ -42,11 +34,7 @@ pub fn is_terminal_polled() -> bool {
 
 /// The descriptors from which a sleeping thread wants to read.
 fn polled(thread: Tracee) -> Option<Vec<u64>> {
-    let call = fs::read_to_string(format!("{}/syscall", thread.id())).ok()?;
-    let mut words = call.split(' ');
-    let number: i64 = words.next()?.parse().ok()?;
-    let mut argument = || u64::from_str_radix(words.next()?.strip_prefix("0x")?, 16).ok();
-    let (first, second) = (argument()?, argument()?);
+    let (number, [first, second]) = call_of(thread)?;
     let [select, poll, epoll] = OLDER_CALLS;
     Some(if number == select || number == libc::SYS_pselect6 {
         let [set] = thread.read_words(second).ok()?;
@@ -74,10 +62,17 @@ fn polled(thread: Tracee) -> Option<Vec<u64>> {
 
 /// Has every call stop for a while. Reads are too many to stop always, but a menu that asks the
 /// script's own pipe again and again, at its end, may make no other call.
-pub fn sample_calls() {
+pub fn sample_calls(progress: &Progress) {
     step_everyone(STEPS);
     let is_running = |thread: &Tracee| thread.status("State").is_some_and(|it| it.starts_with('R'));
-    threads().filter(is_running).for_each(Tracee::nudge);
+    // A signal can cut a long call short, such as `dd`'s read, so only those that could ask get one.
+    let askers = threads().filter(|&thread| reads_the_script(thread, progress));
+    askers.filter(is_running).for_each(Tracee::nudge);
+}
+
+fn reads_the_script(thread: Tracee, progress: &Progress) -> bool {
+    let input = thread.link(format_args!("fd/0"));
+    input.is_ok_and(|input| progress.script_pipe.get() == Some(&input))
 }
 
 impl Tracer<'_> {
@@ -100,8 +95,7 @@ impl Tracer<'_> {
     }
 
     fn has_no_more_input(&self, tracee: Tracee) -> bool {
-        let input = tracee.link(format_args!("fd/0")).ok();
-        input.as_deref() == self.script_pipe.as_deref()
+        reads_the_script(tracee, self.progress)
             && borrow_descriptor(self.tasks[&tracee].pid, 0).is_ok_and(|pipe| {
                 let mut state = [PollFd::new(pipe.as_fd(), PollFlags::POLLIN)];
                 let _ = poll(&mut state, PollTimeout::ZERO);

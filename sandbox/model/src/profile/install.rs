@@ -38,6 +38,7 @@ impl Profile {
             limits.inodes = 1_000_000;
             limits.events = 2_000_000;
             limits.connections = 10_000;
+            limits.grace_millis = 10_000;
             downloads.count = 5000;
             downloads.size_mib = 16_384;
             downloads.time_seconds = 7200;

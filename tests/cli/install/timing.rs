@@ -1,0 +1,57 @@
+//! Neither a skipped sleep nor the script's end leaves a plan with half of the work.
+
+use super::*;
+use crate::support::assert_says;
+
+/// `work` makes no call that stops for longer than a trace would wait, and then leaves `log`.
+const START: &str = "mkdir ~/.widget; cd ~/.widget
+work() { local end=$((${EPOCHREALTIME/.} + 800000)); until ((${EPOCHREALTIME/.} > end)); do :; done; echo done >log; }
+";
+
+/// Returns the log, and what lgtmit said. A sleep or a grace period that is sat out fails it.
+#[track_caller]
+fn install(script: &str) -> (String, String) {
+    let machine = Machine::with_home("");
+    let limits = "[limits]\ngrace_millis = 600000\ntime_seconds = 120";
+    machine.write("work/patient.toml", limits);
+    let ran = machine.try_install(&format!("{START}{script}"), "--profile patient.toml");
+    let said = ran.ended(0).stderr;
+    let log = fs::read_to_string(machine.path("home/.widget/log"));
+    (log.unwrap_or_default(), said)
+}
+
+#[test]
+fn no_timeout_comes_before_the_work_is_done() {
+    for script in [
+        "work & job=$!; (sleep 600; kill $job) & wait $job",
+        "work & job=$!; (sleep 600; kill $job) &",
+        "set -m; work & job=$!; (sleep 600; kill $job) & wait $job",
+        "trap '' INT; (sleep 600; kill $$ 2>&-) & work",
+        "work & for n in {1..150}; do kill -0 $! && sleep 0.2; done; kill $! || :",
+        "work &",
+    ] {
+        let (log, said) = install(script);
+        assert_eq!(log, "done\n", "{script}\n{said}");
+        assert!(
+            !said.contains("was stopped") && !said.contains("signalled"),
+            "{said}"
+        );
+    }
+}
+
+#[test]
+fn sleeps_are_skipped_where_all_else_waits_and_end_in_their_order() {
+    let (log, _) = install(
+        "(sleep 3h; echo 4 >>log) &
+        (sleep 1h; echo 1 >>log; sleep 90m; echo 3 >>log) &
+        echo $(sleep 2h; echo 2) | cat >>log",
+    );
+    assert_eq!(log, "1\n2\n3\n4\n");
+}
+
+#[test]
+fn a_daemon_at_rest_is_not_waited_for_and_is_said_to_have_been_stopped() {
+    let (log, said) = install("echo done >log; mkfifo /tmp/calls; cat /tmp/calls &");
+    assert_eq!(log, "done\n");
+    assert_says(&said, &["was stopped"]);
+}
