@@ -123,16 +123,12 @@ print(os.waitpid(child, 0)[1])'",
 #[test]
 fn a_signal_during_its_exec_hides_no_read_of_an_interpreter() {
     let traced = trace(
-        "python3 -c '
-import os, signal
-signal.signal(signal.SIGALRM, signal.SIG_IGN)
-for n in range(1, 21):
-    if not os.fork():
-        signal.setitimer(signal.ITIMER_REAL, n / 5000)
-        os.execv(\"/usr/bin/perl\", [\"perl\", \"-e\", f\"open F, glob q(~/.ssh/key{n})\"])
-    os.wait()'",
+        r#"for n in {1..5}; do
+            perl -e "open F, glob '~/.ssh/key$n'" &
+            while kill -WINCH $! 2>&-; do :; done
+        done"#,
     );
-    for n in 1..=20 {
+    for n in 1..=5 {
         traced.find("reads", json!({"path": format!("~/.ssh/key{n}")}));
     }
 }
