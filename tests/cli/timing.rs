@@ -72,6 +72,7 @@ fn work_that_is_ended_after_a_skipped_sleep_is_a_gap() {
         "(sleep 600; kill $job) & wait $job",
         "trap '' INT; (sleep 600; /bin/kill $job) & wait $job",
         "for n in 1 2 3; do sleep 10; done; kill $job",
+        "(echo waiting; sleep 10; echo waited) | cat; kill $job",
         "python3 -c \"import os, time; time.sleep(60); os.kill($job, 9)\"",
     ] {
         let traced = patiently(&format!("mkfifo calls; cat calls & job=$!\n{timeout}"));

@@ -8,6 +8,7 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::AsRawFd;
 
+use libc::c_long;
 use nix::errno::Errno;
 use nix::sys::prctl;
 use nix::sys::signal::{SigSet, Signal, kill};
@@ -24,7 +25,8 @@ pub const LEADER: u32 = 2;
 pub unsafe fn fork(terminal: &File) -> io::Result<ForkResult> {
     let (mut hear, mut say) = io::pipe()?;
     // SAFETY: there is no other thread, so the child may do anything.
-    if let ForkResult::Parent { .. } = unsafe { unistd::fork() }? {
+    if let ForkResult::Parent { child: leader } = unsafe { unistd::fork() }? {
+        assert_eq!(leader.as_raw(), LEADER as i32);
         drop(say);
         // This ends once the leader holds nothing that the script could want.
         let mut said = String::new();
@@ -46,13 +48,15 @@ pub unsafe fn fork(terminal: &File) -> io::Result<ForkResult> {
 }
 
 /// Returns twice, with the id of the script's process and with 0.
-fn lead(terminal: &File) -> nix::Result<libc::c_long> {
+fn lead(terminal: &File) -> nix::Result<c_long> {
     setsid()?;
     // SAFETY: this request takes a number, not a pointer.
     Errno::result(unsafe { libc::ioctl(terminal.as_raw_fd(), libc::TIOCSCTTY, 0) })?;
-    let flags = libc::CLONE_PARENT | libc::SIGCHLD;
-    // SAFETY: this is a fork, of a single thread, whose child has process 1 for its parent.
-    let child = Errno::result(unsafe { libc::syscall(libc::SYS_clone, flags, 0, 0, 0, 0) })?;
+    let (flags, none) = (c_long::from(libc::CLONE_PARENT | libc::SIGCHLD), 0usize);
+    // SAFETY: this is a fork, of a single thread, whose child has process 1 for its parent. Until
+    // its exec, the C library there has our thread id, of which only `raise` would make use.
+    let child = unsafe { libc::syscall(libc::SYS_clone, flags, none, none, none, none) };
+    Errno::result(child)?;
     if child != 0 {
         prctl::set_dumpable(false)?;
         prctl::set_name(c"login")?;

@@ -1,4 +1,4 @@
-//! Neither a skipped sleep nor the script's end leaves a plan with half of the work.
+//! The run keeps real time, and the script's end leaves no plan with half of the work unsaid.
 
 use super::*;
 use crate::support::assert_says;
@@ -8,11 +8,11 @@ const START: &str = "mkdir ~/.widget; cd ~/.widget
 work() { local end=$((${EPOCHREALTIME/.} + 800000)); until ((${EPOCHREALTIME/.} > end)); do :; done; echo done >log; }
 ";
 
-/// Returns the log, and what lgtmit said. A sleep or a grace period that is sat out fails it.
+/// Returns the log, and what lgtmit said. To sit out the grace period fails it.
 #[track_caller]
 fn install(script: &str) -> (String, String) {
     let machine = Machine::with_home("");
-    let limits = "[limits]\ngrace_millis = 600000\ntime_seconds = 120";
+    let limits = "[limits]\ngrace_millis = 300000\ntime_seconds = 120";
     machine.write("work/patient.toml", limits);
     let ran = machine.try_install(&format!("{START}{script}"), "--profile patient.toml");
     let said = ran.ended(0).stderr;
@@ -32,26 +32,22 @@ fn no_timeout_comes_before_the_work_is_done() {
     ] {
         let (log, said) = install(script);
         assert_eq!(log, "done\n", "{script}\n{said}");
-        assert!(
-            !said.contains("was stopped") && !said.contains("signalled"),
-            "{said}"
-        );
+        assert!(!said.contains("signalled"), "{said}");
     }
 }
 
 #[test]
-fn sleeps_are_skipped_where_all_else_waits_and_end_in_their_order() {
-    let (log, _) = install(
-        "(sleep 3h; echo 4 >>log) &
-        (sleep 1h; echo 1 >>log; sleep 90m; echo 3 >>log) &
-        echo $(sleep 2h; echo 2) | cat >>log",
+fn a_sleep_takes_its_time_also_after_the_script() {
+    let (log, said) = install(
+        "(perl -e 'alarm 1; exec @ARGV' sleep 100; echo $? >log; sleep 1; echo done >>log) &",
     );
-    assert_eq!(log, "1\n2\n3\n4\n");
+    assert_eq!(log, "142\ndone\n");
+    assert!(!said.contains("was stopped"), "{said}");
 }
 
 #[test]
 fn a_daemon_at_rest_is_not_waited_for_and_is_said_to_have_been_stopped() {
-    let (log, said) = install("echo done >log; mkfifo /tmp/calls; cat /tmp/calls &");
+    let (log, said) = install("echo done >log; mkfifo /tmp/calls; cat /tmp/calls & sleep 1h &");
     assert_eq!(log, "done\n");
     assert_says(&said, &["was stopped"]);
 }

@@ -81,17 +81,17 @@ impl Watchdog<'_> {
     }
 
     fn pass_time(&self, rest: &mut Rest) {
-        let (sleepers, ended) = (&self.progress.sleepers, self.progress.has_script_ended());
-        if self.plan.keeps {
-            sleepers.skip_dead_time();
-            if ended && sleepers.is_empty() && rest.length() >= IDLE {
-                self.progress.stop();
-            }
-        } else {
-            sleepers.hurry(ended);
+        let (sleepers, keeps) = (&self.progress.sleepers, self.plan.keeps);
+        if !keeps {
+            sleepers.hurry(self.progress.has_script_ended());
         }
-        let grace = Duration::from_millis(self.plan.limits.grace_millis);
-        self.progress.end_grace_after(grace);
+        let Some(since) = self.progress.time_since_the_script() else {
+            return;
+        };
+        let left = Duration::from_millis(self.plan.limits.grace_millis).saturating_sub(since);
+        if left.is_zero() || keeps && !sleepers.any_ends_within(left) && rest.length() >= IDLE {
+            self.progress.stop();
+        }
     }
 
     fn check(&self, with_memory: bool) {

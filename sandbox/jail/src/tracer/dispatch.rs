@@ -162,7 +162,7 @@ impl Tracer<'_> {
         self.recent.forget_folder();
         let pending = self.task(tracee).pending.take();
         if matches!(pending, Some(Pending::Sleep)) && self.progress.sleepers.remove(tracee) {
-            self.note_skip(tracee);
+            self.task(tracee).is_ahead = true;
             return tracee.answer(0);
         }
         let value = tracee.result().unwrap_or(-i64::from(libc::EINTR));

@@ -74,6 +74,11 @@ impl Tracer<'_> {
             return;
         };
         let is_first = task.is_first(tracee);
+        // Its parent, or the first thread, may have waited for it.
+        let waiter = Tracee::from_id(if is_first { task.parent } else { task.pid });
+        if let Some(waiter) = self.tasks.get_mut(&waiter) {
+            waiter.is_ahead |= task.is_ahead;
+        }
         if let Some(exec) = task.not_found {
             self.events.send(&Event::Exec(exec));
         }

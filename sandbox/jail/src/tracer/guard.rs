@@ -28,7 +28,8 @@ impl Tracer<'_> {
 
     /// The kernel keeps these signals from arriving. This is for the record.
     pub(super) fn signal(&mut self, tracee: Tracee, target: i32, signal: i32) -> Action {
-        if let Some(own) = jails_own(target) {
+        let is_leaders_group = target == -(LEADER as i32);
+        if let Some(own) = jails_own(target).or(is_leaders_group.then_some(LEADER)) {
             let call = format!("kill(process {own}, {signal})");
             return self.refuse(tracee, &call, RefusalKind::Tampering, Errno::EPERM);
         }

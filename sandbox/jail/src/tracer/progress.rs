@@ -77,14 +77,8 @@ impl Progress {
         self.script_ended.get().is_some()
     }
 
-    pub fn end_grace_after(&self, grace: Duration) {
-        if self
-            .script_ended
-            .get()
-            .is_some_and(|ended| ended.elapsed() >= grace)
-        {
-            self.stop();
-        }
+    pub fn time_since_the_script(&self) -> Option<Duration> {
+        self.script_ended.get().map(Instant::elapsed)
     }
 
     /// Shared pages can be dropped from every process and still be held, so a shared mapping

@@ -1,14 +1,14 @@
 //! Skips sleeps, so that a delay hides nothing and costs nothing.
 //!
-//! A run whose files are kept is the only one, so there a sleep is cut short only where that
-//! cannot change them. Any other run goes on at once, and says so where that may have.
+//! Not so in a run whose files are kept. A skip moves no clock, and can fire a watchdog or use up
+//! a bounded wait, so half of the work would be applied.
 
 use std::time::Duration;
 
 use nix::time::{ClockId, clock_gettime};
 
 use super::calls::Wait;
-use super::task::{Pending, Task};
+use super::task::Pending;
 use super::tracee::Tracee;
 use super::{Action, Tracer};
 use crate::trace::{Gap, GapKind, Sleep};
@@ -26,6 +26,10 @@ impl Tracer<'_> {
         let Some(length) = length(tracee, wait)?.filter(|&length| length >= SHORTEST) else {
             return Ok(Action::Proceed);
         };
+        if self.plan.keeps {
+            self.progress.sleepers.add(tracee, length);
+            return Ok(Action::Await(Pending::Sleep));
+        }
         let ended = self.progress.has_script_ended();
         let skips_left = &mut self.skips_left[usize::from(length >= LONG)];
         if ended {
@@ -39,23 +43,13 @@ impl Tracer<'_> {
         let millis = length.as_millis().try_into().unwrap_or(u64::MAX);
         let origin = self.origin(tracee);
         self.events.send(&Event::Sleep(Sleep { millis, origin }));
-        if !self.plan.keeps && (ended || !self.is_in_background(tracee)) {
-            self.note_skip(tracee);
+        if ended || !self.is_in_background(tracee) {
+            self.task(tracee).is_ahead = true;
             return Ok(Action::Answer(0));
         }
         // Skipped now, a watchdog such as `(sleep 60; kill $$) &` would end an honest script.
         self.progress.sleepers.add(tracee, length);
         Ok(Action::Await(Pending::Sleep))
-    }
-
-    /// Its parent is ahead too: `sleep` is a program, for which the shell waits.
-    pub(super) fn note_skip(&mut self, sleeper: Tracee) {
-        let Task { pid, parent, .. } = *self.task(sleeper);
-        for id in [sleeper.id(), pid, parent] {
-            if let Some(task) = self.tasks.get_mut(&Tracee::from_id(id)) {
-                task.is_ahead = !self.plan.keeps;
-            }
-        }
     }
 
     /// It may be a watchdog, or the end of a bounded wait, that would have come too late.

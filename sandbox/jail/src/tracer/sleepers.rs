@@ -1,11 +1,11 @@
-//! Sleeps that have begun. They run until the script has nothing else to do, and are then cut
-//! short: a signal interrupts the call, and the tracer makes it return as if it had finished.
+//! Sleeps that have begun. To cut one short, a signal interrupts the call, and the tracer makes it
+//! return as if it had finished.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use super::activity::{Lull, all_wait_for};
+use super::activity::Lull;
 use super::tracee::Tracee;
 
 /// How long no thread may have been seen at work before the script counts as waiting.
@@ -31,11 +31,6 @@ struct Sleeper {
 impl Sleeper {
     fn left(&self) -> Duration {
         self.length.saturating_sub(self.since.elapsed())
-    }
-
-    fn wake(&mut self) {
-        self.woken = true;
-        self.thread.nudge();
     }
 }
 
@@ -67,25 +62,8 @@ impl Sleepers {
         self.stirred.store(true, Relaxed);
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.list().is_empty()
-    }
-
-    /// Leaves out only time in which nothing can happen, so that all work keeps its order.
-    pub fn skip_dead_time(&self) {
-        let mut list = self.list();
-        list.sort_by_cached_key(Sleeper::left);
-        let Some(dead) = list.first().map(Sleeper::left) else {
-            return;
-        };
-        if all_wait_for(&Vec::from_iter(list.iter().map(|it| it.thread))) {
-            for sleeper in list.iter_mut() {
-                sleeper.length = sleeper.length.saturating_sub(dead);
-            }
-        }
-        if list[0].left().is_zero() {
-            list[0].wake();
-        }
+    pub fn any_ends_within(&self, time: Duration) -> bool {
+        self.list().iter().any(|sleeper| sleeper.left() < time)
     }
 
     /// Wakes the sleeper that would have woken first, if the script seems to wait; or all of them.
@@ -98,7 +76,8 @@ impl Sleepers {
         list.sort_by_cached_key(Sleeper::left);
         for sleeper in list.iter_mut().take(if all { usize::MAX } else { 1 }) {
             if all || sleeper.quiet_since.elapsed() >= QUIET || sleeper.since.elapsed() >= LONGEST {
-                sleeper.wake();
+                sleeper.woken = true;
+                sleeper.thread.nudge();
             }
         }
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
-use super::activity::{call_of, threads};
+use super::activity::threads;
 use super::tracee::{Tracee, borrow_descriptor, step_everyone};
 use super::{Progress, Tracer};
 
@@ -34,7 +34,11 @@ pub fn is_terminal_polled() -> bool {
 
 /// The descriptors from which a sleeping thread wants to read.
 fn polled(thread: Tracee) -> Option<Vec<u64>> {
-    let (number, [first, second]) = call_of(thread)?;
+    let call = fs::read_to_string(format!("{}/syscall", thread.id())).ok()?;
+    let mut words = call.split(' ');
+    let number: i64 = words.next()?.parse().ok()?;
+    let mut argument = || u64::from_str_radix(words.next()?.strip_prefix("0x")?, 16).ok();
+    let (first, second) = (argument()?, argument()?);
     let [select, poll, epoll] = OLDER_CALLS;
     Some(if number == select || number == libc::SYS_pselect6 {
         let [set] = thread.read_words(second).ok()?;
