@@ -46,11 +46,11 @@ fn the_tracer_cannot_be_signalled_traced_starved_or_read() {
 fn the_sessions_leader_is_as_closed_as_the_tracer() {
     let traced = Bench::new().inside(
         "ps -o sid= $$; kill -9 2 2>&-; kill -1 -- -2 2>&-; probe signal 2; probe ptrace 2; probe prlimit 2; probe read /proc/2/mem
-        probe write /proc/2/fd/1",
+        ls /proc/2/fd 2>&- | wc -l",
     );
     let output = traced.output();
     let said = Vec::from_iter(output.split_whitespace());
-    assert_eq!(said, ["2", "EPERM", "EPERM", "EPERM", "EACCES", "EACCES"]);
+    assert_eq!(said, ["2", "EPERM", "EPERM", "EPERM", "EACCES", "0"]);
     for call in [
         "kill(process 2, 9)",
         "kill(process 2, 1)",
