@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 
 use lgtmit_sandbox::Trace;
 use lgtmit_sandbox::trace::{Carried, Connection, FileOp, Place, Protocol};
-use regex::{Regex, regex};
+use regex::{Match, Regex, regex};
 
 use crate::checks::evidence::Evidence;
 use crate::facts::second_stages;
@@ -25,7 +25,7 @@ static FLEETING: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(concat!(
         "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}",
         "|(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +(?:[0-9]+ [A-Z][a-z]{2}|[A-Z][a-z]{2} +[0-9]+)",
-        "|20[0-9]{2}-?[01][0-9]-?[0-3][0-9](?:[T_ -]?[0-9]{2}(?:[:_-]?[0-9]{2}){1,2})?",
+        "|20[0-9]{2}-?[01][0-9]-?[0-3][0-9](?:[T_ -]?[0-9]{2}(?:[:_-]?[0-9]{2}){1,2}[0-9]*)?",
         "|[0-9]{1,2}:[0-9]{2}:[0-9]{2}",
         "|/proc/[0-9]+",
     ))
@@ -67,7 +67,8 @@ impl Steady {
         };
         // Dotted numbers are addresses and versions, and are matched only to be kept whole.
         let numbers = regex!(r"[0-9]+(?:\.[0-9]+){2,}|[0-9]+");
-        replaced(&text, numbers, |number| {
+        replaced(&text, numbers, |found| {
+            let number = found.as_str();
             let varies =
                 !number.contains('.') && (number.len() >= shortest || self.pids.contains(number));
             self.mask_if(varies, number).into()
@@ -87,10 +88,17 @@ impl Steady {
             .split_inclusive(|c| !in_name(c))
             .flat_map(masked)
             .collect();
-        let text = FLEETING.replace_all(&text, MASK);
+        // A date in the digits of a longer number is chance, and must not set that number apart.
+        let text = replaced(&text, &FLEETING, |found| {
+            let is_digit = |c: char| c.is_ascii_digit();
+            let (before, after) = (&text[..found.start()], &text[found.end()..]);
+            let cuts_number = before.ends_with(is_digit) && found.as_str().starts_with(is_digit)
+                || after.starts_with(is_digit);
+            if cuts_number { found.as_str() } else { MASK }.into()
+        });
         // A stretch that could be base64, hex or URL encoding, over several lines too.
         let encoded = regex!(r"[A-Za-z0-9+/=%_\n-]{12,}");
-        replaced(&text, encoded, |stretch| self.decoded(stretch))
+        replaced(&text, encoded, |stretch| self.decoded(stretch.as_str()))
     }
 
     /// A host is kept exactly, unless a decoy is part of its name or it is a socket's path.
@@ -124,10 +132,14 @@ impl Steady {
 }
 
 /// `Regex::replace_all` would look for groups in each match, which takes most of its time.
-fn replaced<'t>(text: &'t str, pattern: &Regex, with: impl Fn(&'t str) -> Cow<'t, str>) -> String {
+fn replaced<'t>(
+    text: &'t str,
+    pattern: &Regex,
+    with: impl Fn(Match<'t>) -> Cow<'t, str>,
+) -> String {
     let (mut new, mut copied) = (String::with_capacity(text.len()), 0);
     for found in pattern.find_iter(text) {
-        new.extend([&text[copied..found.start()], &with(found.as_str())]);
+        new.extend([&text[copied..found.start()], &with(found)]);
         copied = found.end();
     }
     new + &text[copied..]
@@ -250,6 +262,20 @@ mod tests {
     fn times_are_masked() {
         for time in ["1798180375", "20261225-060108", "2026-12-25T06:01:08"] {
             assert_eq!(masked(&format!("x.{time}")), "x.*");
+        }
+    }
+
+    #[test]
+    fn a_number_that_holds_a_date_is_masked_like_any_other() {
+        for (chance, usual) in [
+            ("@2012030456", "@1798180375"),
+            ("@1720120304", "@1798180375"),
+            ("@1201203045", "@1798180375"),
+            ("user?t=1798201203045678901", "user?t=1798180375123456789"),
+            ("x.2026-12-25-1234567", "x.2026-12-25-4321"),
+            ("x.2026-12-25-12345", "x.2026-12-25-4321"),
+        ] {
+            assert_eq!(masked(chance), masked(usual), "{chance}");
         }
     }
 
