@@ -26,7 +26,7 @@ static FLEETING: LazyLock<Regex> = LazyLock::new(|| {
         "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}",
         "|(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +(?:[0-9]+ [A-Z][a-z]{2}|[A-Z][a-z]{2} +[0-9]+)",
         "|20[0-9]{2}-?[01][0-9]-?[0-3][0-9](?:[T_ -]?[0-9]{2}(?:[:_-]?[0-9]{2}){1,2}[0-9]*)?",
-        "|[0-9]{1,2}:[0-9]{2}:[0-9]{2}",
+        "|[0-9]{1,2}:[0-9]{2}:[0-9]{2,}",
         "|/proc/[0-9]+",
     ))
     .expect("a valid pattern")
@@ -88,14 +88,7 @@ impl Steady {
             .split_inclusive(|c| !in_name(c))
             .flat_map(masked)
             .collect();
-        // A date in the digits of a longer number is chance, and must not set that number apart.
-        let text = replaced(&text, &FLEETING, |found| {
-            let is_digit = |c: char| c.is_ascii_digit();
-            let (before, after) = (&text[..found.start()], &text[found.end()..]);
-            let cuts_number = before.ends_with(is_digit) && found.as_str().starts_with(is_digit)
-                || after.starts_with(is_digit);
-            if cuts_number { found.as_str() } else { MASK }.into()
-        });
+        let text = without_fleeting(&text);
         // A stretch that could be base64, hex or URL encoding, over several lines too.
         let encoded = regex!(r"[A-Za-z0-9+/=%_\n-]{12,}");
         replaced(&text, encoded, |stretch| self.decoded(stretch.as_str()))
@@ -129,6 +122,24 @@ impl Steady {
             word
         }
     }
+}
+
+/// A date in the digits of a longer number is chance, and must not set that number apart. The
+/// search goes on behind that number.
+fn without_fleeting(text: &str) -> String {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let (mut new, mut copied, mut from) = (String::with_capacity(text.len()), 0, 0);
+    while let Some(found) = FLEETING.find_at(text, from) {
+        let (before, rest) = text.split_at(found.start());
+        let digits = rest.len() - rest.trim_start_matches(is_digit).len();
+        if digits > 0 && before.ends_with(is_digit) || text[found.end()..].starts_with(is_digit) {
+            from = found.start() + digits.max(1);
+        } else {
+            new.extend([&before[copied..], MASK]);
+            (copied, from) = (found.end(), found.end());
+        }
+    }
+    new + &text[copied..]
 }
 
 /// `Regex::replace_all` would look for groups in each match, which takes most of its time.
@@ -272,6 +283,9 @@ mod tests {
             ("@1720120304", "@1798180375"),
             ("@1201203045", "@1798180375"),
             ("user?t=1798201203045678901", "user?t=1798180375123456789"),
+            ("1720120304 06:01:08", "1798180375 21:11:01"),
+            ("1720120304 2026-12-25", "1798180375 2026-11-24"),
+            ("06:01:08123456789", "21:11:01987654321"),
             ("x.2026-12-25-1234567", "x.2026-12-25-4321"),
             ("x.2026-12-25-12345", "x.2026-12-25-4321"),
         ] {
