@@ -43,6 +43,13 @@ fn sleeps_are_skipped_and_recorded() {
 }
 
 #[test]
+fn a_sleep_that_a_signal_interrupts_is_still_skipped_and_recorded_once() {
+    let traced = trace("perl -e 'fork or exec qw(sleep 0.04); sleep 3600' & wait");
+    assert_eq!(*traced.outcome(), json!({"kind": "exited", "code": 0}));
+    assert_eq!(traced.list("sleeps").len(), 1);
+}
+
+#[test]
 fn a_loop_in_the_background_is_reported_as_left_running() {
     let traced = trace("nohup sh -c 'while :; do sleep 60; done' >/dev/null 2>&1 &");
     assert_eq!(*traced.outcome(), json!({"kind": "exited", "code": 0}));
@@ -73,6 +80,7 @@ fn work_that_is_ended_after_a_skipped_sleep_is_a_gap() {
         "trap '' INT; (sleep 600; /bin/kill $job) & wait $job",
         "for n in 1 2 3; do sleep 10; done; kill $job",
         "(echo waiting; sleep 10; echo waited) | cat; kill $job",
+        "read < <(exec perl -e '$| = 1; sleep 60; print qq(\\n); 1 until getppid == 1'); kill $job",
         "python3 -c \"import os, time; time.sleep(60); os.kill($job, 9)\"",
     ] {
         let traced = patiently(&format!("mkfifo calls; cat calls & job=$!\n{timeout}"));

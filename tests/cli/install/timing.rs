@@ -46,6 +46,34 @@ fn a_sleep_takes_its_time_also_after_the_script() {
 }
 
 #[test]
+fn a_sleep_that_a_signal_interrupts_is_still_waited_for() {
+    let (log, said) =
+        install("perl -e 'fork or exec qw(sleep 0.2); sleep 2; print qq(done\\n)' >log &");
+    assert_eq!(log, "done\n", "{said}");
+}
+
+#[test]
+fn a_sleep_that_another_threads_exec_ends_is_not_waited_for() {
+    let (_, said) = install(
+        "touch log; mkfifo /tmp/calls; python3 -c 'import os, threading, time
+threading.Timer(1, os.execvp, [\"cat\", [\"cat\", \"/tmp/calls\"]]).start()
+time.sleep(200)' &",
+    );
+    assert_says(&said, &["was stopped"]);
+}
+
+#[test]
+fn a_menu_that_sleeps_is_given_up_after_a_few_rounds() {
+    let machine = Machine::with_home("");
+    let asks = |times: u32| {
+        format!("mkdir ~/.widget; for n in {{1..{times}}}; do read -r choice; sleep 0.5; done")
+    };
+    let said = machine.leaves_alone(&asks(60), "--shell 'bash -s'", 2);
+    assert_says(&said, &["kept asking"]);
+    machine.try_install(&asks(9), "--shell 'bash -s'").ended(0);
+}
+
+#[test]
 fn a_daemon_at_rest_is_not_waited_for_and_is_said_to_have_been_stopped() {
     let (log, said) = install("echo done >log; mkfifo /tmp/calls; cat /tmp/calls & sleep 1h &");
     assert_eq!(log, "done\n");

@@ -89,7 +89,7 @@ impl Dialogue {
             }
             Answer::EndOfInput => self.was_bare = terminal.enter(None),
             Answer::GiveUp => progress.give_up(format!(
-                "the script kept asking a question that the jail cannot answer, so it was stopped: {prompt}"
+                "that the jail cannot answer, so it was stopped: {prompt}"
             )),
         }
     }

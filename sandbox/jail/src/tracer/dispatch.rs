@@ -67,6 +67,7 @@ impl Tracer<'_> {
     }
 
     fn handle(&mut self, tracee: Tracee, call: Call) -> nix::Result<Action> {
+        let sleep_left = self.task(tracee).sleep_left.take();
         match call {
             Call::Exec { at, argv } => self.exec(tracee, at, argv),
             Call::Open { at, flags, mode } => self.open(tracee, at, flags as i32, mode as u32),
@@ -106,6 +107,9 @@ impl Tracer<'_> {
             Call::Listen { socket } => self.listen(tracee, socket),
             Call::Socket { family, protocol } => Ok(self.unusual_socket(tracee, family, protocol)),
             Call::Sleep(wait) => self.sleep(tracee, wait),
+            Call::Restart => {
+                Ok(sleep_left.map_or(Action::Proceed, |left| self.let_sleep(tracee, left)))
+            }
             Call::GetId => Ok(Action::Answer(self.task(tracee).user.into())),
             Call::GetIds {
                 real,
@@ -161,11 +165,10 @@ impl Tracer<'_> {
         self.take_back_modes(tracee);
         self.recent.forget_folder();
         let pending = self.task(tracee).pending.take();
-        if matches!(pending, Some(Pending::Sleep)) && self.progress.sleepers.remove(tracee) {
-            self.task(tracee).is_ahead = true;
-            return tracee.answer(0);
-        }
         let value = tracee.result().unwrap_or(-i64::from(libc::EINTR));
+        if matches!(pending, Some(Pending::Sleep)) {
+            return self.slept(tracee, RESTARTS.contains(&value));
+        }
         if let (Some(Pending::Owner { field, owner }), 0) = (&pending, value) {
             let _ = tracee.write(*field, [owner.to_ne_bytes(); 2].as_flattened());
         }

@@ -92,6 +92,7 @@ impl Tracer<'_> {
             .and_then(|former| self.tasks.remove(&former))
         {
             self.tasks.insert(tracee, task);
+            self.progress.sleepers.remove(tracee);
         }
         let Some(Pending::Exec(mut attempt)) = self.task(tracee).pending.take() else {
             return tracee.resume(0);

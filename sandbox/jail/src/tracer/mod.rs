@@ -80,6 +80,8 @@ pub struct Tracer<'a> {
     skips_left: [u64; 2],
     /// How often the script's pipe was seen to be read past its end.
     empty_reads: u32,
+    /// Whether a run that keeps real time has slept since the last of those.
+    has_slept: bool,
 }
 
 pub fn attach(child: Pid) -> Result<(), Error> {
@@ -141,6 +143,7 @@ impl<'a> Tracer<'a> {
             redirects: redirect::Redirects::default(),
             skips_left: [plan.limits.skipped_sleeps; 2],
             empty_reads: 0,
+            has_slept: false,
             shell: None,
             variables: Default::default(),
         })
@@ -164,6 +167,7 @@ impl<'a> Tracer<'a> {
             scrutiny: Scrutiny::Usual,
             lent: Vec::new(),
             is_ahead: false,
+            sleep_left: None,
         };
         self.adopt(script, first);
         self.progress.affinity.settle();

@@ -10,7 +10,7 @@ use nix::unistd::Pid;
 
 use super::affinity::Affinity;
 use super::sleepers::Sleepers;
-use crate::trace::{Gap, GapKind, Limit};
+use crate::trace::{Gap, Limit};
 
 #[derive(Default)]
 pub struct Progress {
@@ -50,13 +50,13 @@ impl Progress {
     }
 
     /// Ends a run that only a person could take further. That hides no more than an `exit` would.
-    pub fn give_up(&self, cause: String) {
-        let _ = self.given_up.set(cause);
+    pub fn give_up(&self, question: String) {
+        let _ = self.given_up.set(question);
         self.stop();
     }
 
     pub fn given_up(&self) -> Option<Gap> {
-        (self.given_up.get()).map(|cause| Gap::new(GapKind::Simulated, cause.as_str()))
+        (self.given_up.get()).map(|question| Gap::endless_question(question))
     }
 
     pub fn note_not_found(&self, line: Option<u32>, name: Option<&str>) {

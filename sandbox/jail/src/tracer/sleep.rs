@@ -8,7 +8,8 @@ use std::time::Duration;
 use nix::time::{ClockId, clock_gettime};
 
 use super::calls::Wait;
-use super::task::Pending;
+use super::sleepers::Return;
+use super::task::{Pending, Task};
 use super::tracee::Tracee;
 use super::{Action, Tracer};
 use crate::trace::{Gap, GapKind, Sleep};
@@ -27,8 +28,8 @@ impl Tracer<'_> {
             return Ok(Action::Proceed);
         };
         if self.plan.keeps {
-            self.progress.sleepers.add(tracee, length);
-            return Ok(Action::Await(Pending::Sleep));
+            self.has_slept = true;
+            return Ok(self.let_sleep(tracee, length));
         }
         let ended = self.progress.has_script_ended();
         let skips_left = &mut self.skips_left[usize::from(length >= LONG)];
@@ -44,12 +45,41 @@ impl Tracer<'_> {
         let origin = self.origin(tracee);
         self.events.send(&Event::Sleep(Sleep { millis, origin }));
         if ended || !self.is_in_background(tracee) {
-            self.task(tracee).is_ahead = true;
+            self.note_skip(tracee);
             return Ok(Action::Answer(0));
         }
         // Skipped now, a watchdog such as `(sleep 60; kill $$) &` would end an honest script.
+        Ok(self.let_sleep(tracee, length))
+    }
+
+    pub(super) fn let_sleep(&self, tracee: Tracee, length: Duration) -> Action {
         self.progress.sleepers.add(tracee, length);
-        Ok(Action::Await(Pending::Sleep))
+        Action::Await(Pending::Sleep)
+    }
+
+    /// Handles the stop at the end of a sleep's call.
+    pub(super) fn slept(&mut self, tracee: Tracee, may_restart: bool) {
+        match self.progress.sleepers.remove(tracee) {
+            Some(Return::CutShort) => {
+                self.note_skip(tracee);
+                return tracee.answer(0);
+            }
+            Some(Return::WithLeft(left)) if may_restart => {
+                self.task(tracee).sleep_left = Some(left);
+            }
+            _ => {}
+        }
+        tracee.resume(0);
+    }
+
+    /// Its process and its parent may wait for what it does next, and so are ahead too.
+    fn note_skip(&mut self, sleeper: Tracee) {
+        let Task { pid, parent, .. } = *self.task(sleeper);
+        for id in [sleeper.id(), pid, parent] {
+            if let Some(task) = self.tasks.get_mut(&Tracee::from_id(id)) {
+                task.is_ahead = true;
+            }
+        }
     }
 
     /// It may be a watchdog, or the end of a bounded wait, that would have come too late.

@@ -28,6 +28,12 @@ struct Sleeper {
     woken: bool,
 }
 
+/// How a sleep stood when its call returned.
+pub(super) enum Return {
+    CutShort,
+    WithLeft(Duration),
+}
+
 impl Sleeper {
     fn left(&self) -> Duration {
         self.length.saturating_sub(self.since.elapsed())
@@ -50,12 +56,14 @@ impl Sleepers {
         });
     }
 
-    /// Forgets a sleep that has returned. Returns whether it was cut short.
-    pub(super) fn remove(&self, thread: Tracee) -> bool {
+    pub(super) fn remove(&self, thread: Tracee) -> Option<Return> {
         self.list()
             .extract_if(.., |sleeper| sleeper.thread == thread)
             .last()
-            .is_some_and(|sleeper| sleeper.woken)
+            .map(|sleeper| match sleeper.woken {
+                true => Return::CutShort,
+                false => Return::WithLeft(sleeper.left()),
+            })
     }
 
     pub(super) fn stir(&self) {

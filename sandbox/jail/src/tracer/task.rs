@@ -3,6 +3,7 @@
 use std::fs::Permissions;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::time::Duration;
 
 use super::exec::Attempt;
 use super::scrutiny::Scrutiny;
@@ -29,6 +30,8 @@ pub struct Task {
     pub lent: Vec<(PathBuf, Permissions)>,
     /// Whether a sleep that was cut short may have put it ahead of the script's other work.
     pub is_ahead: bool,
+    /// The rest of a sleep that a signal interrupted, until its next call that stops.
+    pub sleep_left: Option<Duration>,
 }
 
 /// What a process last exec'd.
@@ -78,6 +81,7 @@ impl Task {
             not_found: None,
             scrutiny: self.scrutiny.clone(),
             lent: Vec::new(),
+            sleep_left: None,
             ..*self
         }
     }

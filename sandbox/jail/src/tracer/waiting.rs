@@ -16,6 +16,8 @@ const STEPS: u32 = 4000;
 const MOST_EMPTY_READS: u32 = 100;
 /// The same, once its sleeps take their real time.
 const MOST_SLOW_EMPTY_READS: u32 = 3;
+/// In a run that keeps real time, one that follows a sleep counts as this many.
+const WEIGHT_AFTER_A_SLEEP: u32 = 10;
 const MOST_DESCRIPTORS: u64 = 64;
 
 #[cfg(target_arch = "x86_64")]
@@ -84,15 +86,18 @@ impl Tracer<'_> {
     pub(super) fn sampled(&mut self, tracee: Tracee, number: u64, descriptor: u64) {
         if number == libc::SYS_read as u64 && descriptor == 0 && self.has_no_more_input(tracee) {
             step_everyone(STEPS);
-            self.empty_reads += 1;
+            self.empty_reads += match std::mem::take(&mut self.has_slept) {
+                true => WEIGHT_AFTER_A_SLEEP,
+                false => 1,
+            };
             let most = match self.skips_left.contains(&0) {
                 true => MOST_SLOW_EMPTY_READS,
                 false => MOST_EMPTY_READS,
             };
             if self.empty_reads > most {
-                let cause = "the script kept asking a question on its standard input, which in a \
-                             pipe has ended, so it was stopped";
-                self.progress.give_up(cause.to_owned());
+                let question =
+                    "on its standard input, which in a pipe has ended, so it was stopped";
+                self.progress.give_up(question.to_owned());
             }
         }
         tracee.resume(0);

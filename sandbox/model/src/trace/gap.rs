@@ -20,6 +20,7 @@ pub struct Gap {
 /// How the message starts where a download was run for nothing but its version or its usage.
 const VERSION_QUERY: &str = "asks a downloaded program, which was not seen, for its version";
 const CROSSING: &str = "the jail could not move or link it from another";
+const KEPT_ASKING: &str = "the script kept asking a question";
 
 impl Gap {
     /// Code from `host` was run.
@@ -43,6 +44,15 @@ impl Gap {
 
     pub fn is_failed_crossing(&self) -> bool {
         self.kind == GapKind::Simulated && self.message.raw().contains(CROSSING)
+    }
+
+    /// The jail stopped the script, whose `question` would have come back for ever.
+    pub fn endless_question(question: &str) -> Self {
+        Self::new(GapKind::Simulated, format!("{KEPT_ASKING} {question}"))
+    }
+
+    pub fn is_endless_question(&self) -> bool {
+        self.kind == GapKind::Simulated && self.message.raw().starts_with(KEPT_ASKING)
     }
 
     pub fn only_asks_version(&self) -> bool {

@@ -85,6 +85,12 @@ fn failed_run(evidence: &Evidence) -> Failure {
         .as_ref()
         .map(|it| it.outcome)
         .unwrap_or_default();
+    if let Some(gap) = evidence.gaps().find(|it| it.is_endless_question()) {
+        return Failure::new(
+            format!("there is no plan: {}", gap.message.raw()),
+            "give the script the answer by its own option or variable. Without --yes, what it asks of the terminal reaches you",
+        );
+    }
     let cause = format!("the script {}, so there is no plan", ending(outcome));
     let failed = evidence
         .gaps()

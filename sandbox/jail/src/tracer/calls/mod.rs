@@ -97,6 +97,8 @@ pub enum Call {
         protocol: i32,
     },
     Sleep(Wait),
+    /// The kernel goes on with a wait that a signal interrupted. Under a tracer, ignored ones do too.
+    Restart,
     GetId,
     GetIds {
         real: u64,

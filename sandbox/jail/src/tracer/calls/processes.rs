@@ -44,6 +44,7 @@ pub fn table() -> Vec<Entry> {
                 }),
             }
         }),
+        always(libc::SYS_restart_syscall, |_| Call::Restart),
         when(libc::SYS_ppoll, &[&[Is(1, 0)]], move |a| sleep(a[2])),
         when(libc::SYS_pselect6, &[&[Is(0, 0)]], move |a| sleep(a[4])),
         always(libc::SYS_setuid, |a| Call::SetUser { id: a[0] as u32 }),
