@@ -20,11 +20,15 @@ fn download(script: &str, shell: &str, name: &str) -> Value {
 #[test]
 fn a_check_counts_only_if_it_is_of_that_file_and_comes_first() {
     let (get, sums) = ("curl -LO $at/a.tgz", "curl -LO $at/checksums.txt");
+    let late_cat = "(i=0; while [ $i -lt 3000 ]; do i=$((i+1)); done; exec cat a.tgz)";
     #[rustfmt::skip]
     let cases = [
         (format!("{get}; {sums}; sha256sum -c checksums.txt; tar xf a.tgz"), "checksum"),
         (format!("curl -L $at/a.tgz > x; {sums}; mv x y; sha256sum y; tar xf y"), "checksum"),
         (format!("wget -O x $at/a.tgz; {sums}; cat x | openssl dgst -sha256"), "checksum"),
+        (format!("{get}; {sums}; {late_cat} | sha256sum"), "checksum"),
+        (format!("{get}; {sums}; {late_cat} | tar xz; sha256sum a.tgz"), "after-use"),
+        (format!("{get}; {sums}; hostname | sha256sum; cat a.tgz"), "none"),
         (format!("{get}; curl -LO $at/a.tgz.asc; gpg --verify a.tgz.asc; tar xf a.tgz"), "signature"),
         (format!("{get}; {sums}; gpg --verify s checksums.txt; sha256sum a.tgz"), "signature"),
         (format!("{get}; {sums}; tar xf a.tgz; sha256sum a.tgz"), "after-use"),

@@ -51,7 +51,11 @@ pub fn judge(
     let mut saved = saved(requests, clients, trace).into_iter().peekable();
     let is_move = |it: &&FileEvent| it.op == FileOp::Rename && it.result.is_ok();
     let mut moves = trace.files.iter().filter(is_move).peekable();
-    for exec in trace.execs.iter().filter(|it| it.result.is_ok()) {
+    let started = || trace.execs.iter().filter(|it| it.result.is_ok());
+    let mut cats = started()
+        .filter(|it| it.command().program == "cat")
+        .peekable();
+    for exec in started() {
         while let Some((_, file, index)) = saved.next_if(|it| it.0 < exec.origin.seq) {
             handling.files.insert(file.to_owned(), index);
             handling.newest = Some(index)
@@ -66,6 +70,12 @@ pub fn judge(
             handling
                 .files
                 .extend(from.map(|index| (event.path.raw().to_owned(), index)));
+        }
+        // A pipeline's stages are forked from left to right, but start their programs in any order.
+        cats.next_if(|it| it.origin.seq == exec.origin.seq);
+        let feeds = |cat: &&&Exec| exec.stdin == Stream::Pipe && cat.origin.pid < exec.origin.pid;
+        if let Some(cat) = cats.peek().filter(feeds) {
+            handling.see(cat, trace, all);
         }
         handling.see(exec, trace, all);
     }
