@@ -79,7 +79,7 @@ mod system {
     pub fn describe(run: &Run<'_>, options: &Options) -> Result<Description, Error> {
         let jail = Jail::new(run, options)?;
         let world = Imitation::new(run, options, jail.resident())?;
-        Ok(jail.describe(&world.furnishings()))
+        jail.describe(&world.furnishings())
     }
 }
 

@@ -47,7 +47,6 @@ pub struct Jail<'a> {
     options: &'a Options,
     account: Account,
     layout: Layout,
-    survey: Survey,
     launcher: Launcher,
 }
 
@@ -57,25 +56,27 @@ impl<'a> Jail<'a> {
         let account = Account::current(&run.profile.mounts, shape.is_some());
         let programs = shape.map_or(&[][..], |shape| &shape.policy.programs);
         let layout = Layout::new(&run.profile.mounts, programs);
-        let survey = match shape {
-            None => Survey::default(),
-            Some(shape) => Survey::take(Brief {
-                shape,
-                profile: run.profile,
-                layout: &layout,
-                home: &account.home,
-                own: options.keep.as_ref().map(|keep| &keep.own),
-                search_path: &environment::search_path(run, shape),
-            })?,
-        };
         let launcher = Launcher::new(&layout, &account, options.keep.as_ref().map(|it| &*it.tree))?;
         Ok(Self {
             run,
             options,
             account,
             layout,
-            survey,
             launcher,
+        })
+    }
+
+    fn survey(&self) -> Result<Survey, Error> {
+        let Some(shape) = &self.options.shape else {
+            return Ok(Survey::default());
+        };
+        Survey::take(Brief {
+            shape,
+            profile: self.run.profile,
+            layout: &self.layout,
+            home: &self.account.home,
+            own: self.options.keep.as_ref().map(|keep| &keep.own),
+            search_path: &environment::search_path(self.run, shape),
         })
     }
 
@@ -86,12 +87,14 @@ impl<'a> Jail<'a> {
         }
     }
 
-    pub fn describe(&self, furnishings: &Furnishings) -> Description {
+    /// Fails, as a run would, if something cannot be revealed.
+    pub fn describe(&self, furnishings: &Furnishings) -> Result<Description, Error> {
+        self.survey()?;
         let shape = self.options.shape.as_ref();
-        Description {
+        Ok(Description {
             command: self.launcher.command_line(),
             ..environment::variables(self.run, shape, &self.account, &self.layout, furnishings)
-        }
+        })
     }
 
     /// Runs the script and blocks until the run has ended.
@@ -104,8 +107,9 @@ impl<'a> Jail<'a> {
             .map(|keep| Keeping::prepare(&keep.tree, &self.layout, host_user, &run.profile.limits))
             .transpose()?;
         let (mut jail, channel) = self.launcher.start()?;
+        let survey = self.survey()?;
         let mut world = world(self.resident())?;
-        let mut planned = self.plan(&world.furnishings());
+        let mut planned = self.plan(&survey, &world.furnishings());
         keeping
             .iter_mut()
             .for_each(|it| it.excuse(planned.plan.seeds.len()));

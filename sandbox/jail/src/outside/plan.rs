@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use lgtmit_model::{Kept, Ran};
 
 use super::seeds::Furniture;
+use super::survey::Survey;
 use super::tree::Tree;
 use super::{Jail, environment, keeping};
 use crate::boundary::Furnishings;
@@ -24,12 +25,11 @@ pub struct Planned {
 }
 
 impl Jail<'_> {
-    pub(super) fn plan(&self, furnishings: &Furnishings) -> Planned {
+    pub(super) fn plan(&self, survey: &Survey, furnishings: &Furnishings) -> Planned {
         let Self {
             run,
             account,
             layout,
-            survey,
             ..
         } = self;
         let shape = self.options.shape.as_ref();
