@@ -9,6 +9,8 @@ use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
 
 use nix::errno::Errno;
 use nix::unistd::symlinkat;
@@ -35,16 +37,41 @@ pub fn is_untouched(path: &Path) -> bool {
     fs::read_link(path).is_ok_and(|target| target == mirror(path))
 }
 
+fn link_entries(folder: &Path) -> io::Result<()> {
+    let here = File::options()
+        .read(true)
+        .custom_flags(libc::O_DIRECTORY)
+        .open(folder)?;
+    for entry in fs::read_dir(mirror(folder))? {
+        let entry = entry?;
+        match symlinkat(&entry.path(), &here, entry.file_name().as_os_str()) {
+            Ok(()) | Err(Errno::EEXIST) => {}
+            Err(errno) => return Err(errno.into()),
+        }
+    }
+    Ok(())
+}
+
 impl Layers {
-    pub fn new(plan: &Plan) -> io::Result<Self> {
+    /// The links are most of the work of starting a jail, so a second thread begins on them
+    /// while `meanwhile` runs, which must keep out of these folders. That thread ends here.
+    pub fn new(
+        plan: &Plan,
+        meanwhile: impl FnOnce(&mut Self) -> io::Result<()>,
+    ) -> io::Result<Self> {
         let mut layers = Self {
             roots: plan.layered.clone(),
-            filled: HashSet::new(),
+            filled: plan.layered.iter().cloned().collect(),
         };
-        for root in &plan.layered {
-            fs::create_dir_all(root)?;
-            layers.fill(root)?;
-        }
+        plan.layered.iter().try_for_each(fs::create_dir_all)?;
+        let taken = AtomicUsize::new(0);
+        let next = || plan.layered.get(taken.fetch_add(1, Ordering::Relaxed));
+        let link = || std::iter::from_fn(next).try_for_each(|root| link_entries(root));
+        thread::scope(|scope| {
+            let helper = thread::Builder::new().spawn_scoped(scope, link)?;
+            let own = meanwhile(&mut layers).and_then(|()| link());
+            helper.join().expect("linking does not panic").and(own)
+        })?;
         for own in plan
             .own
             .keys()
@@ -83,17 +110,7 @@ impl Layers {
     }
 
     fn fill(&mut self, folder: &Path) -> io::Result<()> {
-        let here = File::options()
-            .read(true)
-            .custom_flags(libc::O_DIRECTORY)
-            .open(folder)?;
-        for entry in fs::read_dir(mirror(folder))? {
-            let entry = entry?;
-            match symlinkat(&entry.path(), &here, entry.file_name().as_os_str()) {
-                Ok(()) | Err(Errno::EEXIST) => {}
-                Err(errno) => return Err(errno.into()),
-            }
-        }
+        link_entries(folder)?;
         self.filled.insert(folder.to_owned());
         Ok(())
     }

@@ -14,14 +14,15 @@ use nix::sys::prctl;
 use nix::sys::signal::{SigSet, Signal, kill};
 use nix::unistd::{self, ForkResult, Pid, getpid, pause, setpgid, setsid, tcsetpgrp};
 
-/// The first process that process 1 starts. All with a higher id are the script's.
-pub const LEADER: u32 = 2;
+/// The first process that process 1 starts, after the one thread that helps to fill the layers.
+/// All with a higher id are the script's.
+pub const LEADER: u32 = 3;
 
 /// As `fork`, but the child is in a new session on `terminal`, which it does not lead.
 ///
 /// # Safety
 ///
-/// The caller must be process 1, and must not have started a thread or a process yet.
+/// The caller must be process 1, with no other thread left, and must not have started a process yet.
 pub unsafe fn fork(terminal: &File) -> io::Result<ForkResult> {
     let (mut hear, mut say) = io::pipe()?;
     // SAFETY: there is no other thread, so the child may do anything.

@@ -45,16 +45,16 @@ fn the_tracer_cannot_be_signalled_traced_starved_or_read() {
 #[test]
 fn the_sessions_leader_is_as_closed_as_the_tracer() {
     let traced = Bench::new().inside(
-        "ps -o sid= $$; kill -9 2 2>&-; kill -1 -- -2 2>&-; probe signal 2; probe ptrace 2; probe prlimit 2; probe read /proc/2/mem
-        ls /proc/2/fd 2>&- | wc -l",
+        "ps -o sid= $$; kill -9 3 2>&-; kill -1 -- -3 2>&-; probe signal 3; probe ptrace 3; probe prlimit 3; probe read /proc/3/mem
+        ls /proc/3/fd 2>&- | wc -l",
     );
     let output = traced.output();
     let said = Vec::from_iter(output.split_whitespace());
-    assert_eq!(said, ["2", "EPERM", "EPERM", "EPERM", "EACCES", "0"]);
+    assert_eq!(said, ["3", "EPERM", "EPERM", "EPERM", "EACCES", "0"]);
     for call in [
-        "kill(process 2, 9)",
-        "kill(process 2, 1)",
-        "prlimit(process 2)",
+        "kill(process 3, 9)",
+        "kill(process 3, 1)",
+        "prlimit(process 3)",
     ] {
         traced.find("refused", json!({"call": call, "kind": "tampering"}));
     }

@@ -91,6 +91,9 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn list(&mut self, folder: &Path, folders: &mut Vec<PathBuf>) -> io::Result<()> {
         let same_links = self.baseline.has_same_links(folder);
+        if same_links && self.baseline.has_only_links(folder) {
+            return Ok(());
+        }
         for entry in fs::read_dir(folder)? {
             let entry = entry?;
             if self.bytes > LIST_BYTES {

@@ -28,6 +28,13 @@ impl Baseline {
             .get(folder)
             .is_some_and(|before| stamp(folder).is_ok_and(|now| now == *before))
     }
+
+    /// Whether such a folder never had anything else. One of tmpfs counts its folders as links.
+    pub fn has_only_links(&self, folder: &Path) -> bool {
+        let mut files = (self.entries.iter()).filter(|it| matches!(it.1, Seed::File { .. }));
+        folder.symlink_metadata().is_ok_and(|it| it.nlink() == 2)
+            && !files.any(|(path, _)| path.parent() == Some(folder))
+    }
 }
 
 fn stamp(folder: &Path) -> io::Result<Stamp> {
@@ -35,17 +42,25 @@ fn stamp(folder: &Path) -> io::Result<Stamp> {
     Ok((metadata.mtime(), metadata.ctime(), metadata.ctime_nsec()))
 }
 
-pub fn furnish(plan: &Plan, layers: &mut Layers) -> io::Result<Baseline> {
+pub fn furnish(plan: &Plan) -> io::Result<(Layers, Baseline)> {
     let mut baseline = Baseline {
         entries: HashMap::new(),
         stamps: HashMap::new(),
     };
-    umask(Mode::empty());
-    for (path, seed) in &plan.seeds {
-        plant(path, seed, layers, &mut baseline).map_err(|error| {
-            io::Error::other(format!("cannot make {}: {error}", path.display()))
-        })?;
-    }
+    let mut plant_all = |layers: &mut Layers, layered: bool| {
+        let before = umask(Mode::empty());
+        for (path, seed) in &plan.seeds {
+            if layers.contains(path) == layered {
+                plant(path, seed, layers, &mut baseline).map_err(|error| {
+                    io::Error::other(format!("cannot make {}: {error}", path.display()))
+                })?;
+            }
+        }
+        umask(before);
+        Ok(())
+    };
+    let mut layers = Layers::new(plan, |layers| plant_all(layers, false))?;
+    plant_all(&mut layers, true)?;
     umask(Mode::from_bits_truncate(0o022));
     // A folder is locked only once it is filled, and making a thing drops its set-id bits.
     for (path, seed) in plan.seeds.iter().rev() {
@@ -63,7 +78,7 @@ pub fn furnish(plan: &Plan, layers: &mut Layers) -> io::Result<Baseline> {
         File::open(folder)?.set_modified(yesterday)?;
         baseline.stamps.insert(folder.clone(), stamp(folder)?);
     }
-    Ok(baseline)
+    Ok((layers, baseline))
 }
 
 fn plant(path: &Path, seed: &Seed, layers: &mut Layers, baseline: &mut Baseline) -> io::Result<()> {

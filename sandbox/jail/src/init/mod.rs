@@ -27,7 +27,6 @@ use self::watchdog::Watchdog;
 use crate::Error;
 use crate::boundary::IsStandIn;
 use crate::channel::Sender;
-use crate::layer::Layers;
 use crate::spares::Spares;
 use crate::trace::Outcome;
 use crate::tracer::{Progress, Tracer};
@@ -70,8 +69,7 @@ fn run(channel: UnixStream, events: &mut Sender, is_stand_in: IsStandIn) -> Resu
         plan.seeds.insert(Feed::FILE.into(), file);
     }
 
-    let mut layers = Layers::new(&plan)?;
-    let baseline = furnish::furnish(&plan, &mut layers)?;
+    let (mut layers, baseline) = furnish::furnish(&plan)?;
     let mut spares = Spares::new()?;
     let terminal = Terminal::open()?;
     // If the machine runs out of memory, the jail goes first.

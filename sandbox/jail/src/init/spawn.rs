@@ -42,7 +42,7 @@ pub fn start(
     let (stdin, input) = io::pipe()?;
     let (complaint, mut complain) = io::pipe()?;
 
-    // SAFETY: this is process 1, which has started nothing yet.
+    // SAFETY: this is process 1, whose one other thread has been joined.
     match unsafe { session::fork(terminal) }? {
         ForkResult::Child => {
             drop(input);
