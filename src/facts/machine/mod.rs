@@ -121,8 +121,8 @@ impl Machine {
     /// Whether a change there outlasts the next cleaning of the temporary folders.
     pub(super) fn is_lasting(&self, entry: &str) -> bool {
         let is_own = |folder: &&String| path::is_temporary(path::folder(folder));
-        let working = self.working_folder.as_ref().filter(is_own);
+        let working = || self.working_folder.as_ref().filter(is_own);
         !path::is_temporary(path::folder(entry))
-            || working.is_some_and(|folder| path::is_under(entry, folder))
+            || working().is_some_and(|folder| path::is_under(entry, folder))
     }
 }
