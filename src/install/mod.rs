@@ -38,4 +38,4 @@ pub use approval::Approved;
 pub use disk::read_if_there;
 pub use installs::{Installs, Stopped, guarded};
 pub use removal::Removal;
-pub use workspace::Workspace;
+pub use workspace::{Syncing, Workspace};

@@ -4,6 +4,7 @@
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::thread::{self, JoinHandle};
 
 use nix::unistd::geteuid;
 
@@ -15,6 +16,18 @@ use super::root;
 pub struct Workspace {
     entry: Entry,
     _lock: File,
+}
+
+/// Files on their way to the disk. By default, none.
+#[derive(Default)]
+pub struct Syncing(Option<JoinHandle<io::Result<()>>>);
+
+impl Syncing {
+    /// Call it before applying. A disk tells of a failed write only once, so the syncs of the
+    /// transaction would not repeat this error.
+    pub fn finish(self) -> io::Result<()> {
+        (self.0).map_or(Ok(()), |it| it.join().expect("one call does not panic"))
+    }
 }
 
 /// Root's jail runs as another user, who must be able to reach its tree.
@@ -50,16 +63,11 @@ impl Workspace {
         }
     }
 
-    /// Writes its files to the disk while `work` runs. Applying waits for that, and so finds it done.
-    /// A disk tells of a failed write only once, so that error must not be dropped.
-    pub fn sync_during<T>(&self, work: impl FnOnce() -> T) -> io::Result<T> {
-        let folder = self.entry.reader()?;
-        std::thread::scope(|scope| {
-            let syncing = scope.spawn(|| rustix::fs::syncfs(&folder));
-            let done = work();
-            let synced = syncing.join().expect("one call does not panic");
-            synced.map(|()| done).map_err(about(self.entry.path()))
-        })
+    /// Starts writing its files to the disk, which can go on while they are judged.
+    pub fn begin_sync(&self) -> io::Result<Syncing> {
+        let (folder, path) = (self.entry.reader()?, self.entry.path().to_owned());
+        let sync = move || rustix::fs::syncfs(&folder).map_err(about(&path));
+        Ok(Syncing(Some(thread::Builder::new().spawn(sync)?)))
     }
 
     /// An empty tree for a jail, in place of any by that name.

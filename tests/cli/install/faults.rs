@@ -74,6 +74,48 @@ fn a_full_or_read_only_disk_leaves_the_machine_as_it_was() {
     }
 }
 
+/// Runs its arguments on disks that fail every `syncfs`.
+const FAILING_DISK: &str = r"
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int main(int count, char **words) {
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_syncfs, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EIO),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog filter = {4, steps};
+    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+        || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) || execvp(words[1], words + 1);
+}";
+
+#[test]
+fn a_failed_write_of_the_staged_files_stops_the_applying_and_nothing_before_it() {
+    let machine = Machine::with_home("");
+    machine.write("work/failing.c", FAILING_DISK);
+    machine.write("work/install.sh", WIDGET);
+    machine.shell("cc -o failing failing.c").ended(0);
+    let before = machine.home();
+    let save = format!("./failing {INSTALL} --save plan");
+    machine.shell(&save).ended(0);
+    let apply = "lgtmit apply plan --sha256 $(sha256sum <plan | cut -c-64)";
+    for line in [INSTALL, apply] {
+        let said = machine
+            .shell(&format!("./failing {line} --yes"))
+            .ended(2)
+            .stderr;
+        let (shown, _) = said.split_once("Input/output error").expect(&said);
+        assert_says(shown, &["~/.widget", "installs/staged/"]);
+        assert!(!said.contains("Applying"), "{said}");
+        assert_eq!(machine.home(), before);
+    }
+}
+
 #[test]
 fn two_installs_at_once_each_happen_whole_or_not_at_all() {
     let machine = Machine::with_home("");

@@ -9,8 +9,8 @@ use crate::app::manage::{self, REFUSED};
 use crate::app::pipeline::judge::Judgement;
 use crate::checks::evidence::Evidence;
 use crate::history::Deed;
-use crate::install::Approved;
 use crate::install::receipt::{About, Key, new_id};
+use crate::install::{Approved, Syncing};
 use crate::report::interactive::Consent;
 use crate::report::progress::Meter;
 use crate::source::failure::Failure;
@@ -24,6 +24,7 @@ impl Job<'_> {
         &self,
         wish: &Wish,
         mut approved: Approved,
+        syncing: Syncing,
         evidence: &mut Evidence,
         judgement: &Judgement,
     ) -> Result<u8, Failure> {
@@ -66,6 +67,7 @@ impl Job<'_> {
             recipe: recipe::of(self.cli, keep_start_up),
             ..about(wish, &key, &approved, evidence)
         };
+        syncing.finish().map_err(manage::failed)?;
         let installs = manage::open(self.status)?;
         require_as_found(&installs, &name, wish)?;
         self.status.say(match approved.proposal().plan.needs_root() {

@@ -6,14 +6,20 @@ use crate::app::manage::{NOT_DONE, REFUSED};
 use crate::app::pipeline::judge::Judgement;
 use crate::app::pipeline::verdict;
 use crate::checks::evidence::Evidence;
-use crate::install::Approved;
 use crate::install::derive::{Omission, Proposal};
+use crate::install::{Approved, Syncing};
 use crate::report::{Format, Report};
 use crate::review::Verdict;
 use crate::source::failure::Failure;
 
 impl Job<'_> {
-    pub(super) fn decide(&self, wish: &Wish, proposal: Proposal, evidence: Evidence) -> Ending {
+    pub(super) fn decide(
+        &self,
+        wish: &Wish,
+        proposal: Proposal,
+        syncing: Syncing,
+        evidence: Evidence,
+    ) -> Ending {
         let is_blocked = evidence.assessment.blocking().next().is_some();
         if let Some(name) = wish
             .name
@@ -40,7 +46,7 @@ impl Job<'_> {
         self.status
             .block(&Report::unreviewed(&evidence).summary(self.status.screen()));
         match self.judge(&evidence) {
-            Ok(judgement) => self.act(wish, proposal, evidence, &judgement, None),
+            Ok(judgement) => self.act(wish, proposal, syncing, evidence, &judgement, None),
             Err(failure) => {
                 self.status.failure(&failure);
                 self.ending(&Report::unreviewed(&evidence), NOT_DONE)
@@ -53,6 +59,7 @@ impl Job<'_> {
         &self,
         wish: &Wish,
         proposal: Proposal,
+        syncing: Syncing,
         mut evidence: Evidence,
         judgement: &Judgement,
         file: Option<&str>,
@@ -68,7 +75,9 @@ impl Job<'_> {
             }
             (Some(approved), Some(path)) => self.save(&approved, &mut evidence, path).map(|()| 0),
             (Some(_), None) if wish.planning.plan_only => Ok(0),
-            (Some(approved), None) => self.carry_out(wish, approved, &mut evidence, judgement),
+            (Some(approved), None) => {
+                self.carry_out(wish, approved, syncing, &mut evidence, judgement)
+            }
         };
         let code = done
             .inspect_err(|it| self.status.failure(it))

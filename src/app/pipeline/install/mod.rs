@@ -25,7 +25,7 @@ use crate::facts::planned::{Operation, Planned, PlannedStep, Starter};
 use crate::install::derive::{Earlier, Left, Proposal};
 use crate::install::describe::{default_name, describe};
 use crate::install::receipt::{About, Key};
-use crate::install::{Installs, Workspace};
+use crate::install::{Installs, Syncing, Workspace};
 use crate::report::output::Answer;
 use crate::report::status::Status;
 use crate::shell::Reading;
@@ -143,12 +143,9 @@ impl Job<'_> {
                 plan.name = wish.name.map_or_else(usual, str::to_owned);
                 plan.news = (wish.installed.as_ref())
                     .map(|it| upgrade::news(it, &wish.earlier.own, &plan, &trace));
-                let gather = || self.evidence(script, invocation, reading, trace, plan, &wish);
-                let evidence = match wish.planning.plan_only || proposal.plan.is_empty() {
-                    true => gather(),
-                    false => workspace.sync_during(gather).map_err(manage::failed)?,
-                };
-                Ok(self.decide(&wish, proposal, evidence))
+                let syncing = wish.begin_sync(&proposal, &workspace)?;
+                let evidence = self.evidence(script, invocation, reading, trace, plan, &wish);
+                Ok(self.decide(&wish, proposal, syncing, evidence))
             }
             Err(no_plan) => {
                 trace.gaps.push(obstacle::gap());
@@ -183,6 +180,14 @@ impl Job<'_> {
 }
 
 impl Wish<'_> {
+    /// Only for files that may be applied.
+    fn begin_sync(&self, proposal: &Proposal, workspace: &Workspace) -> Result<Syncing, Failure> {
+        match self.planning.plan_only || proposal.plan.is_empty() {
+            true => Ok(Syncing::default()),
+            false => workspace.begin_sync().map_err(manage::failed),
+        }
+    }
+
     fn describe(
         &self,
         proposal: &mut Proposal,

@@ -91,6 +91,7 @@ impl Job<'_> {
             Ok(proposal) => proposal,
             Err(error) => return refused(error),
         };
+        let syncing = wish.begin_sync(&proposal, &workspace)?;
 
         // The steps are all that the checks get: nothing that the file says of them is believed.
         let home = std::env::home_dir().unwrap_or_default();
@@ -131,6 +132,13 @@ impl Job<'_> {
             verdict,
             reviews: Vec::new(),
         };
-        Ok(self.act(&wish, proposal, evidence, &judgement, Some(&asked.sha256)))
+        Ok(self.act(
+            &wish,
+            proposal,
+            syncing,
+            evidence,
+            &judgement,
+            Some(&asked.sha256),
+        ))
     }
 }
