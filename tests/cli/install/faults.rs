@@ -1,6 +1,7 @@
 //! Faults of the whole process. Those at each single change are injected in `src/install/tests`.
 
 use super::root::SYSTEM_WIDGET;
+use super::saved::APPLY;
 use super::*;
 use crate::support::assert_says;
 
@@ -101,14 +102,10 @@ fn a_failed_write_of_the_staged_files_stops_the_applying_and_nothing_before_it()
     machine.write("work/install.sh", WIDGET);
     machine.shell("cc -o failing failing.c").ended(0);
     let before = machine.home();
-    let save = format!("./failing {INSTALL} --save plan");
+    let save = format!("./failing {INSTALL} --save plan.tar");
     machine.shell(&save).ended(0);
-    let apply = "lgtmit apply plan --sha256 $(sha256sum <plan | cut -c-64)";
-    for line in [INSTALL, apply] {
-        let said = machine
-            .shell(&format!("./failing {line} --yes"))
-            .ended(2)
-            .stderr;
+    for line in [&format!("{INSTALL} --yes"), APPLY] {
+        let said = machine.shell(&format!("./failing {line}")).ended(2).stderr;
         let (shown, _) = said.split_once("Input/output error").expect(&said);
         assert_says(shown, &["~/.widget", "installs/staged/"]);
         assert!(!said.contains("Applying"), "{said}");

@@ -4,7 +4,7 @@ use super::*;
 use crate::support::assert_says;
 
 /// `sum` is the digest of whatever the file is by then.
-const APPLY: &str = "lgtmit apply plan.tar --yes --sha256 $(sha256sum <plan.tar | cut -c-64)";
+pub const APPLY: &str = "lgtmit apply plan.tar --yes --sha256 $(sha256sum <plan.tar | cut -c-64)";
 
 fn saved(script: &str) -> Machine {
     let machine = Machine::with_home("");
