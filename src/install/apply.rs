@@ -43,7 +43,8 @@ impl Half<'_> {
 
         let mut builder = Builder::new(self.stage, self.progress);
         let mut added = HashMap::new();
-        for (index, (group, undo)) in groups.iter().zip(&mut undo).enumerate() {
+        for index in building_order(&groups) {
+            let (group, undo) = (groups[index], &mut undo[index]);
             let Step { path, op, .. } = &group[0];
             match op {
                 Op::Make(_) | Op::Replace(..) | Op::Copy { .. } => {
@@ -163,6 +164,16 @@ fn in_words(kind: Option<Option<Kind>>) -> &'static str {
         Some(Some(Kind::Folder)) => "a folder",
         Some(Some(Kind::Link)) => "a link",
     }
+}
+
+/// A folder is copied before anything is built in it, or its copy would hold the hidden names.
+fn building_order(groups: &[&[Step]]) -> Vec<usize> {
+    let mut order = Vec::from_iter(0..groups.len());
+    order.sort_by_key(|&index| match &groups[index][0].op {
+        Op::Copy { from, .. } => from.components().count(),
+        _ => usize::MAX,
+    });
+    order
 }
 
 fn action(step: &Step) -> io::Result<(Action, Undo)> {

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::walk::{Place, Walk};
-use super::{Given, Obstacle, StandsFor};
+use super::{Given, Obstacle, Omission, StandsFor};
 use crate::install::disk::{Entry, Status};
 use crate::install::plan::{Kind, Lines, Op};
 use crate::install::transaction::LARGEST_EDIT;
@@ -21,6 +21,13 @@ struct Original<'a> {
 /// Whether it can be told from every other file.
 fn is_telling(given: &Given) -> bool {
     matches!(given, Given::File { content, .. } if !content.is_empty())
+}
+
+fn mode_of(given: &Given) -> Option<u32> {
+    match given {
+        Given::File { mode, .. } | Given::Folder { mode } => Some(*mode),
+        Given::Link { .. } => None,
+    }
 }
 
 impl Walk<'_> {
@@ -82,6 +89,10 @@ impl Walk<'_> {
                 && !self.is_still_there(original.jail)
                 && self.vacated.insert(original.jail.to_owned());
             let mode = status.access.mode;
+            if !self.gets_its_access(&child, status, original, is_moved)? {
+                self.omissions
+                    .push((child.real.clone(), Omission::ImagesAccess));
+            }
             steps.push((
                 child,
                 if is_moved {
@@ -107,19 +118,45 @@ impl Walk<'_> {
         Ok(others)
     }
 
+    /// Whether its step gives an image the modes and owners that the script left it with. A move
+    /// changes none, and a copy only narrows the mode of its top.
+    fn gets_its_access(
+        &self,
+        image: &Place,
+        status: Status,
+        original: &Original,
+        is_moved: bool,
+    ) -> io::Result<bool> {
+        let mode = status.access.mode;
+        let kept = if is_moved { 0o7777 } else { mode & 0o777 };
+        let mut is_same = mode_of(original.given).is_none_or(|it| it & kept == mode);
+        for (path, given) in self.left.given_below(original.jail).skip(1) {
+            let inside = path.strip_prefix(original.jail).unwrap_or(path);
+            let now = Entry::at(&image.staged.path().join(inside))?.must_exist()?;
+            is_same &= mode_of(given).is_none_or(|it| it == now.access.mode);
+        }
+        let mut given_away = self.left.owners.keys();
+        Ok(is_same && !given_away.any(|it| it.starts_with(&image.jail)))
+    }
+
     /// The one copy that may leave its folder: an installer's backup of a start-up file, in a new,
     /// hidden folder of HOME.
-    pub(super) fn backup(&self, place: &Place, status: Status) -> Option<Op> {
+    pub(super) fn backup(&mut self, place: &Place, status: Status) -> Option<Op> {
         let left = self.left;
         let fits = |content: &Vec<u8>| content.len() as u64 == status.bytes;
         (status.kind == Some(Kind::File) && left.start_up.keys().any(fits)).then_some(())?;
         let top = place.real.strip_prefix(&left.home).ok()?.iter().next()?;
         top.as_encoded_bytes().starts_with(b".").then_some(())?;
         let from = left.start_up.get(&place.staged.read(status.bytes).ok()?)?;
+        let (mode, before) = (status.access.mode, left.given.get(from).and_then(mode_of));
+        if before.is_some_and(|it| it & mode & 0o777 != mode) {
+            self.omissions
+                .push((place.real.clone(), Omission::ImagesAccess));
+        }
         Some(Op::Copy {
             from: from.clone().into(),
             kind: Kind::File,
-            mode: status.access.mode,
+            mode,
         })
     }
 

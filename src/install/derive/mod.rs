@@ -9,6 +9,7 @@ mod difference;
 mod edits;
 mod images;
 mod left;
+mod locks;
 mod marks;
 mod privilege;
 mod sieve;
@@ -82,6 +83,10 @@ pub enum Omission {
     UnseenLines,
     /// It changed the mode or owner of this folder's entries, which it did not see.
     UnseenEntries,
+    /// It changed a mode or an owner in what it moved or copied.
+    ImagesAccess,
+    /// It took from the user the access that undoing its other steps needs.
+    Lock,
     /// It gave away something that the user can make, and which stays the user's.
     Owner,
     /// It replaced this link with an edited copy. The link stays, and its target gets the lines.
@@ -103,6 +108,10 @@ impl Omission {
                 "it gets the added lines, but no edit of your own lines, which the script did not see"
             }
             Self::UnseenEntries => "what it holds already keeps its modes and owners",
+            Self::ImagesAccess => {
+                "it keeps the modes and owners of its original, though the script changed them"
+            }
+            Self::Lock => "you keep your access to it, which uninstalling needs",
             Self::Owner => "it stays yours, though the script gave it away",
             Self::LinkKept => "it stays a link, and its target gets the lines",
             Self::Respelled => "a path of the jail's in it was changed to the machine's",
@@ -209,6 +218,7 @@ impl Proposal {
         guarded: &[PathBuf],
     ) -> io::Result<Self> {
         privilege::assign(&mut plan, &mut omissions);
+        locks::leave_open(&mut plan, &mut omissions);
         contents::match_twins(&mut plan);
         // mandb would run a program of the plan's, and man finds a page without it.
         if plan.steps.iter().any(|step| step.supplies_system()) {

@@ -36,6 +36,7 @@ impl Plan {
             return Err(io::Error::other(format!("no step may {}", task.in_words())));
         }
         self.twins_are_alike()?;
+        self.copies_come_first()?;
         let mut states = States::new();
         let mut unsettled = HashSet::new();
         for group in self.groups() {
@@ -71,6 +72,18 @@ impl Plan {
             .into_iter()
             .map(|(path, state)| (path, state.0))
             .collect())
+    }
+
+    /// The user's half is in place before root's begins, too late for root to copy what it changes.
+    fn copies_come_first(&self) -> io::Result<()> {
+        let copies = (self.steps.iter()).filter(|it| it.root && matches!(it.op, Op::Copy { .. }));
+        for from in copies.filter_map(Step::source) {
+            if (self.steps.iter()).any(|it| !it.root && is_within(&it.path, from)) {
+                let cause = "root would copy it only after a step of yours has changed it";
+                return Err(fault(from, cause));
+            }
+        }
+        Ok(())
     }
 
     /// Or a hard link could give a path other bytes than the plan shows for it.

@@ -31,6 +31,7 @@ fn a_plan_leaves_what_the_script_would_have_and_uninstalling_leaves_nothing() {
         "cp .zshrc .zshrc.bak",
         "mv conf conf.bak; mkdir conf; echo x >conf/new",
         "cp -a conf conf.bak",
+        "cp -a conf conf.bak; echo x >conf/new; cp conf/sub/file conf/sub/a",
         "chmod 700 conf tool; echo x >>tool; echo y >conf/new",
     ] {
         let machine = Machine::new(HOME);
@@ -154,6 +155,43 @@ fn a_copy_is_never_more_open_than_its_original() {
     let machine = Machine::new("echo key >key; chmod 600 key");
     machine.install("cat key >key.bak; chmod 666 key.bak");
     assert_eq!(machine.snapshot()[Path::new("key.bak")], "100600 key\\n");
+}
+
+#[test]
+fn a_mode_that_is_not_applied_is_named() {
+    use Omission::{ImagesAccess, Lock};
+    for (script, name, mode, omission) in [
+        ("mv tool old; chmod 600 old", "old", 0o644, ImagesAccess),
+        ("cp tool old; chmod 755 old", "old", 0o644, ImagesAccess),
+        ("mv conf old; chmod 700 old/sub", "old", 0o750, ImagesAccess),
+        (
+            "mkdir .w; cp .bashrc .w/rc; chmod 666 .w/rc",
+            ".w/rc",
+            0o644,
+            ImagesAccess,
+        ),
+        ("echo x >>tool; chmod 400 tool", "tool", 0o600, Lock),
+        (
+            "rm conf/sub/file; chmod 555 conf/sub",
+            "conf/sub",
+            0o755,
+            Lock,
+        ),
+    ] {
+        let machine = Machine::new(HOME);
+        let (before, path) = (machine.snapshot(), machine.home.join(name));
+        let (mut left, start_up) = (machine.run(script), machine.home.join(".bashrc"));
+        left.home = machine.home.clone();
+        if let Given::File { content, .. } = &left.given[&start_up] {
+            left.start_up.insert(content.clone(), start_up);
+        }
+        let proposal = machine.derive(&left).unwrap();
+        assert_eq!(proposal.omissions, [(path.clone(), omission)], "{script}");
+        let key = machine.apply(&proposal);
+        assert_eq!(path.metadata().unwrap().mode() & 0o777, mode, "{script}");
+        assert_eq!(machine.uninstall(&key), [], "{script}");
+        assert_eq!(machine.snapshot(), before, "{script}");
+    }
 }
 
 #[test]

@@ -11,7 +11,7 @@ const SCRIPT: &str = "mkdir -p w/bin; echo w >w/bin/w; { echo top; cat .bashrc; 
 
 /// Installs or uninstalls with a fault, and then lets the next command settle it, with a kill of
 /// its own after `again` changes. Returns whether the first fault came.
-fn survives(
+pub fn survives(
     setup: &str,
     script: &str,
     removes: bool,

@@ -60,6 +60,19 @@ fn root_copies_and_never_takes_the_users_file() {
 }
 
 #[test]
+fn root_never_copies_a_folder_that_the_users_half_has_changed() {
+    let machine = Machine::new("mkdir tool; echo 1 >tool/f");
+    let mut plan = machine.propose("cp -a tool tool.bak; echo 2 >>tool/f").plan;
+    for step in &mut plan.steps {
+        step.root = step.source().is_some();
+    }
+    let refusal = plan.fits_machine(&[]).unwrap_err().to_string();
+    assert!(refusal.contains("only after a step of yours"), "{refusal}");
+    plan.steps.iter_mut().for_each(|step| step.root = true);
+    plan.fits_machine(&[]).unwrap();
+}
+
+#[test]
 fn an_edited_receipt_of_the_users_does_not_steer_root() {
     let machine = Machine::new(HOME);
     let before = machine.snapshot();

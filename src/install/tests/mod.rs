@@ -4,6 +4,7 @@ mod deriving;
 mod faults;
 mod formats;
 mod halves;
+mod mixing;
 mod soundness;
 mod undoing;
 
