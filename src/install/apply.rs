@@ -190,12 +190,13 @@ fn action(step: &Step) -> io::Result<(Action, Undo)> {
         },
         Op::AddLines(_) => Action::Edit { path, keep: false },
         Op::Rewrite(_) => Action::Edit { path, keep: true },
-        Op::SetAccess { mode, owner, .. } => {
+        Op::SetAccess { kind, mode, owner } => {
             let before = Entry::at(&path)?.must_exist()?.access;
             let after = access_of(before, mode.unwrap_or(before.mode), owner)?;
             undo.access = Some((before, after));
             Action::SetAccess {
                 path,
+                kind: Some(*kind),
                 before,
                 after,
             }

@@ -49,7 +49,10 @@ impl Earlier {
                 (Some(is_made), Op::Make(_) | Op::Copy { .. }) => is_made,
                 // The first backup is the one from before the install.
                 (_, Op::Copy { .. }) if self.own.covers(&step.path) => {
-                    on_machine(&step.path)?.is_none()
+                    let is_taken = on_machine(&step.path)?.is_some();
+                    omissions
+                        .extend(is_taken.then(|| (step.path.to_path_buf(), Omission::Recopied)));
+                    !is_taken
                 }
                 (_, Op::Make(node)) => match (
                     on_machine(&step.path)?.filter(|_| !gone.contains(&step.path)),
@@ -124,7 +127,9 @@ impl Earlier {
             .filter(|it| it.makes_folder())
             .map(|it| &*it.path);
         let folders: HashSet<&Path> = folders.collect();
-        let touched: HashSet<&Path> = plan.steps.iter().map(|it| &*it.path).collect();
+        // A folder that only gets a mode or an owner keeps what it holds.
+        let touching = (plan.steps.iter()).filter(|it| !matches!(it.op, Op::SetAccess { .. }));
+        let touched: HashSet<&Path> = touching.map(|it| &*it.path).collect();
         let is_replaced = |it: &Path| touched.contains(it) && !folders.contains(it);
         let mut steps: Vec<Step> = Vec::new();
         for (path, node) in &self.own.made {

@@ -47,7 +47,10 @@ impl Walk<'_> {
                 _ => (real, given, false),
             };
             let is_known = is_telling(given) || left.given_below(jail).any(|it| is_telling(it.1));
-            if is_known && real.symlink_metadata().is_ok() {
+            // A step would take an earlier version's files along, which no image accounts for.
+            let holds_own =
+                matches!(given, Given::Folder { .. }) && self.own.below(&real).next().is_some();
+            if is_known && !holds_own && real.symlink_metadata().is_ok() {
                 originals.push(Original {
                     jail,
                     given,

@@ -97,6 +97,8 @@ pub enum Omission {
     StartUp,
     /// The user has changed it since the earlier version, or made it.
     UsersOwn,
+    /// It copied a file of the user's over what the earlier version left.
+    Recopied,
     Refresh,
 }
 
@@ -117,6 +119,7 @@ impl Omission {
             Self::Respelled => "a path of the jail's in it was changed to the machine's",
             Self::StartUp => "left alone, as you asked",
             Self::Refresh => "it is not run, as it could start a program that the plan adds",
+            Self::Recopied => "it stays as it is, though the script copied a file of yours over it",
             Self::UsersOwn => "it stays, as you changed or made it. --force replaces a changed one",
         }
     }

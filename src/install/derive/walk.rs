@@ -14,7 +14,7 @@ use crate::install::stage::{Stage, has_attributes};
 
 pub struct Walk<'a> {
     pub left: &'a Left,
-    own: &'a Own,
+    pub own: &'a Own,
     pub steps: Vec<Step>,
     pub stage: Stage,
     pub unseen: Vec<PathBuf>,

@@ -254,12 +254,15 @@ impl Work<'_> {
                 });
             }
             Op::AddLines(lines) => return self.take_out(step, lines),
-            Op::SetAccess { .. } => {
+            Op::SetAccess { kind, .. } => {
                 let now = Entry::find(path)?.map(|it| it.status()).transpose()?;
                 match (now.flatten(), self.undo_of(step).access) {
-                    (Some(now), Some((before, after))) if now.access == after => {
+                    (Some(now), Some((before, after)))
+                        if (now.kind, now.access) == (Some(*kind), after) =>
+                    {
                         self.actions.push(Action::SetAccess {
                             path: path.clone(),
+                            kind: Some(*kind),
                             before: after,
                             after: before,
                         });

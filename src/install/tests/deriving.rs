@@ -195,6 +195,29 @@ fn a_mode_that_is_not_applied_is_named() {
 }
 
 #[test]
+fn an_upgrade_deletes_below_a_new_mode_and_names_a_copy_that_it_leaves_out() {
+    let machine = Machine::new(HOME);
+    let key = machine.install("echo 1 >conf/stale; echo 1 >tool.bak");
+    let earlier = machine.earlier(&key);
+    let left = machine.run_over(&earlier, "rm conf/stale; chmod 700 conf; cp tool tool.bak");
+    let proposal = machine.derive_over(&earlier, &left).unwrap();
+    let copy = machine.home.join("tool.bak");
+    assert_eq!(proposal.omissions, [(copy, Omission::Recopied)]);
+    machine.upgrade(&key, &proposal);
+    let expected = truth(HOME, "chmod 700 conf; echo 1 >tool.bak");
+    assert_eq!(machine.snapshot(), expected);
+}
+
+#[test]
+fn an_upgrade_copies_no_folder_that_holds_files_of_the_install() {
+    let machine = Machine::new(HOME);
+    let earlier = machine.earlier(&machine.install("echo 1 >conf/stale"));
+    let left = machine.run_over(&earlier, "rm conf/stale; cp -a conf conf.bak");
+    let refusal = machine.derive_over(&earlier, &left);
+    assert!(matches!(refusal, Err(Obstacle::EditedPlaceholder(_))));
+}
+
+#[test]
 fn fifos_and_temporary_files_are_no_steps() {
     let machine = Machine::new("");
     let mut left = machine.run("mkdir a tmp; mkfifo a/pipe; touch tmp/x");

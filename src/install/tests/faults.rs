@@ -100,14 +100,11 @@ fn an_error_at_any_change_leaves_all_or_nothing() {
     at_every_change(false, Fault::Errors);
 }
 
-#[test]
-fn what_was_changed_after_a_kill_is_kept_beside_the_original() {
-    let machine = Machine::new("echo original >tool; echo one >.bashrc");
-    let proposal = machine.propose("echo new >tool; echo two >>.bashrc");
-    let (installs, key) = (machine.open(), Key::new("widget", &new_id()).unwrap());
+/// Leaves all in place, and nothing committed.
+fn switch_and_die(installs: &Installs, key: &Key, proposal: &Proposal) {
     let half = crate::install::apply::Half {
-        key: &key,
-        about: &about(&key),
+        key,
+        about: &about(key),
         plan: &proposal.plan,
         stage: &proposal.stage,
         guarded: &[],
@@ -115,6 +112,14 @@ fn what_was_changed_after_a_kill_is_kept_beside_the_original() {
         progress: &|_| {},
     };
     half.apply(&installs.store).unwrap();
+}
+
+#[test]
+fn what_was_changed_after_a_kill_is_kept_beside_the_original() {
+    let machine = Machine::new("echo original >tool; echo one >.bashrc");
+    let proposal = machine.propose("echo new >tool; echo two >>.bashrc");
+    let (installs, key) = (machine.open(), Key::new("widget", &new_id()).unwrap());
+    switch_and_die(&installs, &key, &proposal);
     sh(&machine.home, "echo mine >>tool; echo mine >>.bashrc");
 
     let settled = installs.settle().unwrap().unwrap();
@@ -127,6 +132,33 @@ fn what_was_changed_after_a_kill_is_kept_beside_the_original() {
         kept,
         [["new\nmine\n", "original\n"], ["one\ntwo\nmine\n", "one\n"]]
     );
+}
+
+#[test]
+fn a_folder_in_a_files_place_never_gets_its_mode() {
+    for is_killed in [false, true] {
+        let machine = Machine::new("echo 1 >tool");
+        let proposal = machine.propose("chmod 755 tool");
+        let (installs, key) = (machine.open(), Key::new("widget", &new_id()).unwrap());
+        if is_killed {
+            switch_and_die(&installs, &key, &proposal);
+        } else {
+            let approved = Approved::unreviewed(&proposal);
+            installs
+                .install(&key, about(&key), &approved, &|_| {})
+                .unwrap();
+        }
+        sh(&machine.home, "rm tool; mkdir tool");
+        let remarks = match is_killed {
+            true => installs.settle().unwrap().unwrap().remarks,
+            false => installs.uninstall(&key, Removal::default()).unwrap(),
+        };
+        assert_eq!(
+            remarks,
+            [Remark::new(&machine.home.join("tool"), Why::Changed)]
+        );
+        assert_eq!(machine.snapshot(), truth("true", "mkdir tool"));
+    }
 }
 
 /// Commands that make a random tree at `path`.

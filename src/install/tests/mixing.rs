@@ -1,73 +1,41 @@
-//! Random scripts in which each command works on what the earlier ones left, at any depth.
+//! Installs, upgrades and removals of random scripts, held against real runs of them.
 
 use fastrand::Rng;
+use regex::regex;
 
 use super::faults::survives;
+use super::random::{CHANGING, MAKING, for_each_seed, random_script};
 use super::*;
 use crate::install::derive::Omission;
 
-const NAMES: [&str; 5] = ["a", "b", "a.bak", "a b", "é"];
+/// A HOME, a script for it, and a second one that follows the first.
+fn random_story(rng: &mut Rng, is_wanted: impl Fn(&str) -> bool) -> [String; 3] {
+    let mut forms = [MAKING, CHANGING].concat();
+    forms.retain(|it| is_wanted(it));
+    let lengths = [6, 8, 5].map(|most| rng.usize(1..most));
+    let setup = random_script(rng, "true", MAKING, lengths[0]);
+    let first = random_script(rng, &setup, &forms, lengths[1]);
+    let second = random_script(rng, &format!("{setup}; {first}"), &forms, lengths[2]);
+    // For a failure in a helper, which does not know the case.
+    println!("{setup}\n{first}\n{second}\n");
+    [setup, first, second]
+}
 
-/// Commands that make something at `$new`.
-const MAKING: &[&str] = &[
-    "mkdir $new",
-    "mkdir $new; mkdir $new/b; echo $n >$new/b/a",
-    "test -e $old; ln -sT $up$old $new",
-    "mkdir $new; echo $n >$new/a",
-    "echo $n >$new",
-    ": >$new",
-    "ln -s nowhere$n $new",
-];
-
-/// Commands that change `$old`.
-const CHANGING: &[&str] = &[
-    "test -f $old; ln -T $old $new",
-    "test -f $old; chmod 444 $old",
-    "test -d $old; chmod 555 $old",
-    "cp -rT $old $old.bak",
-    "test -f $old; cat $old >$new",
-    "rm -r $old; ln -s nowhere$n $old",
-    "rm -r $old",
-    "mv -T $old $new",
-    "mv -T $old $old.bak",
-    "cp -aT $old $new",
-    "cp -aT $old $old.bak",
-    "test -f $old; echo $n >$old",
-    "test -f $old; echo $n >>$old",
-    "test -f $old; { echo $n; cat $old; } >t; mv t $old",
-    "test -f $old; chmod 600 $old",
-    "test -f $old; chmod 755 $old",
-    "test -d $old; chmod 700 $old",
-    "rm -r $old; mkdir $old",
-    "rm -r $old; echo $n >$old",
-];
-
-/// `count` of `forms`, filled in so that they succeed in turn after `setup`.
-fn random_script(rng: &mut Rng, setup: &str, forms: &[&str], count: usize) -> String {
-    let mut commands = Vec::new();
-    while commands.len() < count {
-        let model = Machine::new(&format!("{setup}\n{}", commands.join("\n")));
-        let paths = Vec::from_iter(model.snapshot().into_keys());
-        let is_folder = |it: &&Path| model.home.join(it).symlink_metadata().unwrap().is_dir();
-        let folders = paths.iter().map(PathBuf::as_path).filter(is_folder);
-        let folder = rng
-            .choice(Vec::from_iter(folders.chain([Path::new("")])))
-            .unwrap();
-        let new = folder.join(rng.choice(NAMES).unwrap());
-        let old = rng.choice(&paths).unwrap_or(&new);
-        let up = "../".repeat(folder.iter().count());
-        let command = (rng.choice(forms).unwrap())
-            .replace("$old", &format!("'{}'", old.display()))
-            .replace("$new", &format!("'{}'", new.display()))
-            .replace("$up", &up)
-            .replace("$n", &rng.u32(..).to_string());
-        let tried = Command::new("sh")
-            .args(["-ec", &command])
-            .current_dir(&model.home)
-            .output();
-        commands.extend(tried.unwrap().status.success().then_some(command));
+/// `None` for a refusal.
+fn plan_of(machine: &Machine, earlier: &Earlier, script: &str) -> Option<Proposal> {
+    match machine.derive_over(earlier, &machine.run_over(earlier, script)) {
+        Err(Obstacle::EditedPlaceholder(_) | Obstacle::Unsound(_)) => None,
+        proposal => Some(proposal.expect(script)),
     }
-    commands.join("; ")
+}
+
+fn whole_plan_of(machine: &Machine, script: &str) -> Option<Proposal> {
+    plan_of(machine, &Earlier::default(), script).filter(|it| it.omissions.is_empty())
+}
+
+/// Whether a second script still has the user's access, and sees one file under each name.
+fn can_be_followed(form: &str) -> bool {
+    !regex!("444|555|ln -T").is_match(form)
 }
 
 fn without_modes(snapshot: Snapshot) -> Snapshot {
@@ -75,46 +43,117 @@ fn without_modes(snapshot: Snapshot) -> Snapshot {
     snapshot.into_iter().map(content).collect()
 }
 
-/// Returns whether the plan was all that the script did.
-fn is_applied_whole(seed: u64) -> bool {
-    let rng = &mut Rng::with_seed(seed);
-    let (size, length) = (rng.usize(1..6), rng.usize(1..8));
-    let setup = random_script(rng, "true", MAKING, size);
-    let script = random_script(rng, &setup, &[MAKING, CHANGING].concat(), length);
-    let case = format!("{seed}\n{setup}\n{script}");
+#[test]
+fn a_script_is_refused_or_applied_as_told_and_then_undone() {
+    for_each_seed(|rng| {
+        let [setup, script, _] = random_story(rng, |_| true);
+        let (machine, case) = (Machine::new(&setup), format!("{setup}\n{script}"));
+        let before = machine.snapshot();
+        let Some(proposal) = plan_of(&machine, &Earlier::default(), &script) else {
+            return false;
+        };
+        let key = machine.apply(&proposal);
+        let (now, real) = (machine.snapshot(), truth(&setup, &script));
+        assert_eq!(machine.uninstall(&key), [], "{case}");
+        assert_eq!(machine.snapshot(), before, "{case}");
 
-    let machine = Machine::new(&setup);
-    let before = machine.snapshot();
-    let proposal = match machine.derive(&machine.run(&script)) {
-        Err(Obstacle::EditedPlaceholder(_) | Obstacle::Unsound(_)) => return false,
-        proposal => proposal.expect(&case),
-    };
-    let key = machine.apply(&proposal);
-    let (now, real) = (machine.snapshot(), truth(&setup, &script));
-    assert_eq!(machine.uninstall(&key), [], "{case}");
-    assert_eq!(machine.snapshot(), before, "{case}");
-
-    let is_a_mode = |it: &(_, Omission)| matches!(it.1, Omission::ImagesAccess | Omission::Lock);
-    if proposal.omissions.is_empty() {
-        assert_eq!(now, real, "{case}");
-        survives(
-            &setup,
-            &script,
-            rng.bool(),
-            Fault::Kill,
-            rng.usize(..60),
-            rng.usize(..30),
-        );
-    } else if proposal.omissions.iter().all(is_a_mode) {
-        assert_ne!(now, real, "{case}");
-        assert_eq!(without_modes(now), without_modes(real), "{case}");
-    }
-    proposal.omissions.is_empty()
+        let is_a_mode =
+            |it: &(_, Omission)| matches!(it.1, Omission::ImagesAccess | Omission::Lock);
+        if proposal.omissions.is_empty() {
+            assert_eq!(now, real, "{case}");
+            let (changes, again) = (rng.usize(..60), rng.usize(..30));
+            survives(&setup, &script, rng.bool(), Fault::Kill, changes, again);
+        } else if proposal.omissions.iter().all(is_a_mode) {
+            assert_ne!(now, real, "{case}");
+            assert_eq!(without_modes(now), without_modes(real), "{case}");
+        }
+        proposal.omissions.is_empty()
+    });
 }
 
 #[test]
-fn a_random_script_is_refused_or_applied_as_told_and_then_undone() {
-    let seeds = std::env::var("LGTMIT_TEST_SEEDS").map_or(150, |it| it.parse().unwrap());
-    let whole = (0..seeds).filter(|&seed| is_applied_whole(seed)).count();
-    assert!(whole as u64 > seeds / 2, "{whole}");
+fn an_upgrade_is_refused_or_applied_as_told_and_then_undone() {
+    for_each_seed(|rng| {
+        let story = random_story(rng, can_be_followed);
+        let ([setup, first, second], case) = (&story, story.join("\n"));
+        let machine = Machine::new(setup);
+        let before = machine.snapshot();
+        let Some(key) = whole_plan_of(&machine, first).map(|it| machine.apply(&it)) else {
+            return false;
+        };
+        let installed = machine.snapshot();
+        let Some(proposal) = plan_of(&machine, &machine.earlier(&key), second) else {
+            return false;
+        };
+        let next = machine.upgrade(&key, &proposal);
+        if proposal.omissions.is_empty() {
+            let real = truth(setup, &format!("{first}; {second}"));
+            assert_eq!(machine.snapshot(), real, "{case}");
+        }
+
+        let how = Removal {
+            to_earlier: rng.bool(),
+            ..Removal::default()
+        };
+        let mut stayed = machine.remove(&next, how);
+        if how.to_earlier {
+            assert_eq!(
+                (&stayed, machine.snapshot()),
+                (&vec![], installed),
+                "{case}"
+            );
+        }
+        stayed.extend(machine.uninstall(&key));
+        // A backup that the upgrade has edited is no longer known to be the install's.
+        let has_backup = regex!("cp |cat ").is_match(first);
+        let is_named = has_backup && stayed.iter().any(|it| it.1 == Why::Changed);
+        assert!(
+            machine.snapshot() == before || is_named,
+            "{case}\n{stayed:?}"
+        );
+        !is_named
+    });
+}
+
+#[test]
+fn uninstalling_loses_nothing_that_the_user_wrote_before_or_since() {
+    let numbers = |files: Snapshot| {
+        let texts = files.into_values().filter(|it| it.starts_with("100"));
+        let found = |it: &str| {
+            Vec::from_iter(
+                regex!(r"\d{7,}")
+                    .find_iter(it)
+                    .map(|it| it.as_str().to_owned()),
+            )
+        };
+        Vec::from_iter(texts.flat_map(|it| found(&it)))
+    };
+    for_each_seed(|rng| {
+        // A backup goes with its install, even if the user has since deleted its original.
+        let story = random_story(rng, |it| {
+            can_be_followed(it) && !regex!(r"cp |cat \$old >").is_match(it)
+        });
+        let ([setup, script, users], case) = (&story, story.join("\n"));
+        let machine = Machine::new(setup);
+        let Some(key) = whole_plan_of(&machine, script).map(|it| machine.apply(&it)) else {
+            return false;
+        };
+        sh(&machine.home, users);
+        let kept = || {
+            let mut files = snapshot(&machine.state);
+            files.retain(|path, _| path.iter().any(|it| it == "kept"));
+            numbers(files)
+        };
+        let mut written = [numbers(machine.snapshot()), kept()].concat();
+        written.retain(|it| !script.contains(it));
+
+        let stayed = machine.uninstall(&key);
+        let mut found = numbers(machine.snapshot());
+        if stayed.iter().any(|it| matches!(it.1, Why::OriginalKept(_))) {
+            found.extend(kept());
+        }
+        written.retain(|it| !found.contains(it));
+        assert!(written.is_empty(), "{written:?}\n{case}\n{stayed:?}");
+        true
+    });
 }

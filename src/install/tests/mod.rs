@@ -5,6 +5,7 @@ mod faults;
 mod formats;
 mod halves;
 mod mixing;
+mod random;
 mod soundness;
 mod undoing;
 
@@ -15,7 +16,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::derive::{Given, Left, Obstacle, Proposal, StandsFor, derive};
+use super::derive::{Earlier, Given, Left, Obstacle, Proposal, StandsFor, derive};
 use super::disk::Entry;
 use super::disk::trip::{self, Fault};
 use super::receipt::{About, Key, Store, new_id};
@@ -89,6 +90,11 @@ impl Machine {
 
     /// Runs `script` in a copy of HOME's shape. A name that starts with `secret` is not shown.
     fn run(&self, script: &str) -> Left {
+        self.run_over(&Earlier::default(), script)
+    }
+
+    /// The same, with the files of an `earlier` version as they are.
+    fn run_over(&self, earlier: &Earlier, script: &str) -> Left {
         let mut left = Left {
             tree: self.top.join(format!("stage-{}", new_id())),
             most_bytes: 1 << 20,
@@ -105,7 +111,7 @@ impl Machine {
                 name.iter()
                     .any(|it| it.as_encoded_bytes().starts_with(b"secret"))
             };
-            let given = if is_secret(name.parent().unwrap()) {
+            let given = if is_secret(name.parent().unwrap()) || earlier.own.covers(&path) {
                 continue;
             } else if is_secret(name) {
                 (path, mode) = (path.with_file_name("entries"), 0o644);
@@ -137,12 +143,17 @@ impl Machine {
             }
             left.given.insert(path, given);
         }
+        earlier.seed(&left.tree).unwrap();
         sh(&staged(&self.home), script);
         left
     }
 
     fn derive(&self, left: &Left) -> Result<Proposal, Obstacle> {
-        let mut proposal = derive(left, &Default::default(), std::slice::from_ref(&self.state))?;
+        self.derive_over(&Earlier::default(), left)
+    }
+
+    fn derive_over(&self, earlier: &Earlier, left: &Left) -> Result<Proposal, Obstacle> {
+        let mut proposal = derive(left, earlier, std::slice::from_ref(&self.state))?;
         // Here, what lies in `system` is root's, and all else the user's, whoever runs the test.
         for step in &mut proposal.plan.steps {
             step.root = step.path.starts_with(self.home.join("system"));
@@ -198,12 +209,28 @@ impl Machine {
     }
 
     fn apply(&self, proposal: &Proposal) -> Key {
+        self.apply_as(proposal, about)
+    }
+
+    fn apply_as(&self, proposal: &Proposal, about: impl Fn(&Key) -> About) -> Key {
         let key = Key::new("widget", &new_id()).unwrap();
         let remarks =
             self.open()
                 .install(&key, about(&key), &Approved::unreviewed(proposal), &|_| {});
         assert_eq!(remarks.unwrap(), []);
         key
+    }
+
+    fn earlier(&self, key: &Key) -> Earlier {
+        let own = self.open().store.own(key.name(), key.id()).unwrap();
+        Earlier { own, force: false }
+    }
+
+    fn upgrade(&self, first: &Key, proposal: &Proposal) -> Key {
+        self.apply_as(proposal, |_| About {
+            version: 1,
+            ..about(first)
+        })
     }
 
     fn install(&self, script: &str) -> Key {

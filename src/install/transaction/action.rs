@@ -34,6 +34,9 @@ pub enum Action {
     },
     SetAccess {
         path: Name,
+        /// A file's mode would lock a folder that took its place. A journal may lack this.
+        #[serde(default)]
+        kind: Option<Kind>,
         before: Access,
         after: Access,
     },
@@ -166,7 +169,15 @@ impl Transaction<'_> {
             }
             Action::Edit { .. } => return self.revert_edit(index, &place),
             // The owner and the mode are set one after the other.
-            Action::SetAccess { before, after, .. } => match now.map(|it| it.access) {
+            Action::SetAccess {
+                kind,
+                before,
+                after,
+                ..
+            } => match now
+                .filter(|it| kind.is_none() || it.kind == *kind)
+                .map(|it| it.access)
+            {
                 Some(now) if now == *before => {}
                 Some(now)
                     if [before.mode, after.mode]
