@@ -65,8 +65,8 @@ impl Half<'_> {
                 }
                 Op::Delete(_) | Op::Move { .. } | Op::SetAccess { .. } => {}
             }
-            undo.kept =
-                matches!(op, Op::Replace(..) | Op::Delete(_) | Op::Rewrite(_)).then_some(index);
+            undo.kept = matches!(op, Op::Replace(..) | Op::Delete(_) | Op::Rewrite(_))
+                .then_some(transaction.number(index));
             undo.is_earlier =
                 matches!(op, Op::Replace(..) | Op::Delete(_)) && own.holds_whole(&Entry::at(path)?);
         }

@@ -40,5 +40,6 @@ fn a_journal_opens() {
     fs::write(folder.join("task-0"), include_str!("format-1/task-0")).unwrap();
     let transaction = Transaction::pending(&store).unwrap().unwrap();
     assert!(KEY.ends_with(transaction.id()) && transaction.waits_for_root().unwrap());
+    assert_eq!(transaction.number(3), 3);
     assert_eq!(transaction.turns().unwrap().len(), 1);
 }

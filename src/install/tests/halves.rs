@@ -50,6 +50,19 @@ fn a_kill_of_either_half_at_any_change_leaves_all_or_nothing() {
 }
 
 #[test]
+fn halves_that_work_in_one_folder_keep_their_originals_apart() {
+    let (setup, script) = (
+        "echo 1 >tool; echo 2 >system",
+        "echo 3 >tool; echo 4 >system",
+    );
+    let machine = Machine::new(setup);
+    let key = machine.install(script);
+    assert_eq!(machine.snapshot(), truth(setup, script));
+    assert_eq!(machine.uninstall(&key), []);
+    assert_eq!(machine.snapshot(), truth(setup, ":"));
+}
+
+#[test]
 fn root_copies_and_never_takes_the_users_file() {
     let machine = Machine::new(HOME);
     let proposal = machine.propose(SCRIPT);

@@ -7,6 +7,7 @@ use super::faults::survives;
 use super::random::{CHANGING, MAKING, for_each_seed, random_script};
 use super::*;
 use crate::install::derive::Omission;
+use crate::install::plan::Step;
 
 /// A HOME, a script for it, and a second one that follows the first.
 fn random_story(rng: &mut Rng, is_wanted: impl Fn(&str) -> bool) -> [String; 3] {
@@ -21,11 +22,12 @@ fn random_story(rng: &mut Rng, is_wanted: impl Fn(&str) -> bool) -> [String; 3] 
     [setup, first, second]
 }
 
-/// `None` for a refusal.
+/// `None` for a refusal, and where the names would put one path in both halves, as no real plan does.
 fn plan_of(machine: &Machine, earlier: &Earlier, script: &str) -> Option<Proposal> {
+    let crosses = |it: &Step| (it.source()).is_some_and(|from| machine.is_roots(from) != it.root);
     match machine.derive_over(earlier, &machine.run_over(earlier, script)) {
         Err(Obstacle::EditedPlaceholder(_) | Obstacle::Unsound(_)) => None,
-        proposal => Some(proposal.expect(script)),
+        proposal => Some(proposal.expect(script)).filter(|it| !it.plan.steps.iter().any(crosses)),
     }
 }
 

@@ -154,11 +154,15 @@ impl Machine {
 
     fn derive_over(&self, earlier: &Earlier, left: &Left) -> Result<Proposal, Obstacle> {
         let mut proposal = derive(left, earlier, std::slice::from_ref(&self.state))?;
-        // Here, what lies in `system` is root's, and all else the user's, whoever runs the test.
         for step in &mut proposal.plan.steps {
-            step.root = step.path.starts_with(self.home.join("system"));
+            step.root = self.is_roots(&step.path);
         }
         Ok(proposal)
+    }
+
+    /// Here, that is each name in HOME that starts with `system`, whoever runs the test.
+    fn is_roots(&self, path: &Path) -> bool {
+        (path.strip_prefix(&self.home)).is_ok_and(|it| it.to_string_lossy().starts_with("system"))
     }
 
     fn propose(&self, script: &str) -> Proposal {

@@ -4,7 +4,8 @@ use fastrand::Rng;
 
 use super::*;
 
-const NAMES: [&str; 5] = ["a", "b", "a.bak", "a b", "é"];
+/// In HOME, the last is root's.
+const NAMES: [&str; 6] = ["a", "b", "a.bak", "a b", "é", "system"];
 
 /// Commands that make something at `$new`. No link leads upward, so none leaves HOME.
 pub const MAKING: &[&str] = &[

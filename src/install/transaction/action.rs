@@ -74,8 +74,8 @@ impl Action {
 }
 
 /// Where an old thing waits for the commit. It stays there if it cannot be stowed.
-pub fn aside(place: &Entry, id: &str, index: usize) -> Entry {
-    place.beside(format!(".lgtmit-{id}-{index}.old"))
+pub fn aside(place: &Entry, id: &str, number: usize) -> Entry {
+    place.beside(format!(".lgtmit-{id}-{number}.old"))
 }
 
 pub(super) fn changed(path: &Path) -> io::Error {
@@ -105,7 +105,7 @@ impl Transaction<'_> {
         match action {
             Action::Switch { new, old, .. } => {
                 let spare = self.spare_beside(&place, index);
-                let aside = aside(&place, &self.journal.id, index);
+                let aside = self.aside(&place, index);
                 let is_file =
                     |it: &Entry| matches!(it.status(), Ok(Some(it)) if it.kind == Some(Kind::File));
                 // A program is never missing, not even for a moment: a second name keeps the old.
@@ -144,7 +144,7 @@ impl Transaction<'_> {
         match action {
             Action::Switch { new, .. } => {
                 let spare = self.spare_beside(&place, index);
-                let aside = aside(&place, &self.journal.id, index);
+                let aside = self.aside(&place, index);
                 let was_placed = *new != New::Nothing && !spare.exists()?;
                 if was_placed && now.is_some() {
                     match Fingerprint::of(&place)? == self.journal.results[index] {

@@ -23,7 +23,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::disk::{Entry, Fingerprint, Folder, Status, about};
-use super::receipt::{FORMAT, Key, Receipt, Store};
+use super::receipt::{FORMAT, Key, LARGEST_RECORD, Receipt, Store};
 pub use action::{Action, New, Old, aside};
 pub use edit::LARGEST_EDIT;
 pub use settle::Settled;
@@ -35,6 +35,9 @@ const COMMITTED: &str = "committed";
 const RECEIPT: &str = "receipt";
 /// Or this one says that it goes.
 const RETIRE: &str = "retire";
+/// The two halves share an id and may share a folder, so root numbers its actions from beyond
+/// what the user's journal can hold.
+const ROOTS_FIRST: usize = LARGEST_RECORD as usize;
 
 #[derive(Debug, Serialize, Deserialize)]
 struct Journal {
@@ -43,6 +46,9 @@ struct Journal {
     key: Key,
     /// Whether root's half decides if the work counts.
     follows_root: bool,
+    /// The number of the first action. A journal may lack this.
+    #[serde(default)]
+    first: usize,
     actions: Vec<Action>,
     /// What each action is about to put in place. Empty while preparing.
     results: Vec<Option<Fingerprint>>,
@@ -68,6 +74,7 @@ impl<'a> Transaction<'a> {
                 id: id.to_owned(),
                 key: key.clone(),
                 follows_root,
+                first: if store.is_roots() { ROOTS_FIRST } else { 0 },
                 actions: Vec::new(),
                 results: Vec::new(),
             },
@@ -104,8 +111,18 @@ impl<'a> Transaction<'a> {
         Ok(self.spare_beside(&place, index))
     }
 
+    /// What an action's hidden names, and the original that it keeps, are known by.
+    pub fn number(&self, index: usize) -> usize {
+        self.journal.first + index
+    }
+
     fn spare_beside(&self, place: &Entry, index: usize) -> Entry {
-        place.beside(format!(".lgtmit-{}-{index}.new", self.journal.id))
+        let number = self.number(index);
+        place.beside(format!(".lgtmit-{}-{number}.new", self.journal.id))
+    }
+
+    fn aside(&self, place: &Entry, index: usize) -> Entry {
+        aside(place, &self.journal.id, self.number(index))
     }
 
     /// Puts everything in its place.

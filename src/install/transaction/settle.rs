@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::action::{Action, New, Old, aside};
+use super::action::{Action, New, Old};
 use super::tasks::turn_back;
 use super::{COMMITTED, Journal, PREPARING, RECEIPT, RETIRE, SWITCHING, Transaction};
 use crate::install::disk::{Entry, fault};
@@ -122,7 +122,7 @@ impl<'a> Transaction<'a> {
             let (old, keep) = match action {
                 Action::Switch { old, .. } if *old != Old::Nothing => {
                     let place = Entry::find(action.path())?;
-                    (place.map(|it| aside(&it, id, index)), *old == Old::Keep)
+                    (place.map(|it| self.aside(&it, index)), *old == Old::Keep)
                 }
                 Action::Edit { keep: true, .. } => (Some(self.version(index, "before")), true),
                 _ => continue,
@@ -130,7 +130,7 @@ impl<'a> Transaction<'a> {
             let Some(old) = old else { continue };
             has_kept |= keep;
             let gone = match keep {
-                true => self.stow(&old, &self.store.kept(key, index)?),
+                true => self.stow(&old, &self.store.kept(key, self.number(index))?),
                 false => old.remove(),
             };
             match gone {
