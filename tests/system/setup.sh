@@ -58,6 +58,24 @@ try() {
     expect "$1" lgtmit install "${flags[@]}" --name widget "$site/install"
 }
 
+# Each path in /opt/widget, with its mode, owner and hash.
+widgets_files() { (cd /opt/widget && find . -printf '%p %m %u:%g\n' -type f -exec sha256sum {} + | sort); }
+
+# as_for_real SETUP SCRIPT, in /opt/widget. It starts as the user's, and root runs SETUP there.
+as_for_real() {
+    local prepare="rm -rf /opt/widget; install -d -o user -g user /opt/widget; cd /opt/widget; $1" real before
+    bash -ec "$prepare"
+    expect 0 bash -ec "$2"
+    real=$(widgets_files)
+    bash -ec "$prepare"
+    before=$(widgets_files)
+    try 0 "$2"
+    is "$(widgets_files)" "$real"
+    expect 0 lgtmit uninstall --yes widget
+    is "$(widgets_files)" "$before"
+    rm -r /opt/widget
+}
+
 says() {
     local words
     for words; do grep -qF -- "$words" /tmp/said || fail "no \"$words\" in:"; done

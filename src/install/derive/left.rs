@@ -89,6 +89,7 @@ impl Left {
             tree,
             given,
             rewritten,
+            written_in_place: written_in_place(trace, place),
             most_bytes,
             calls: trace.execs.iter().filter(is_call).cloned().collect(),
             user: kept.user,
@@ -108,6 +109,16 @@ impl Left {
             ..Self::default()
         }
     }
+}
+
+fn written_in_place(trace: &Trace, place: impl Fn(&Untrusted) -> PathBuf) -> HashSet<PathBuf> {
+    let changes = || trace.files.iter().filter(|it| it.alters_content());
+    let written = changes().filter(|it| it.op == FileOp::Write);
+    let mut paths: HashSet<&Untrusted> = written.map(|it| &it.path).collect();
+    for replaced in changes().filter(|it| it.op != FileOp::Write) {
+        paths.remove(&replaced.path);
+    }
+    paths.into_iter().map(place).collect()
 }
 
 /// Follows each change of owner through the renames after it. A number that has no name in the

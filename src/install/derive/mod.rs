@@ -11,6 +11,7 @@ mod images;
 mod left;
 mod locks;
 mod marks;
+mod owners;
 mod privilege;
 mod sieve;
 mod tasks;
@@ -46,6 +47,8 @@ pub struct Left {
     pub lasting: Vec<PathBuf>,
     /// The files that were written anew, and not just added to.
     pub rewritten: HashSet<PathBuf>,
+    /// The files that were written into, and never replaced.
+    pub written_in_place: HashSet<PathBuf>,
     /// What root gave to another owner.
     pub owners: HashMap<PathBuf, Owner>,
     /// Text of the jail's that no file may hold, and what it is. Placeholders need not be listed.
@@ -220,7 +223,8 @@ impl Proposal {
         mut omissions: Vec<(PathBuf, Omission)>,
         guarded: &[PathBuf],
     ) -> io::Result<Self> {
-        privilege::assign(&mut plan, &mut omissions);
+        privilege::assign(&mut plan);
+        owners::assign(&mut plan, &mut omissions);
         locks::leave_open(&mut plan, &mut omissions);
         contents::match_twins(&mut plan);
         // mandb would run a program of the plan's, and man finds a page without it.

@@ -1,50 +1,73 @@
-//! Decides which steps are root's: those that this user lacks the access for, whatever the trace says.
+//! Decides which steps are root's: those that this user lacks the access for, before or after the
+//! plan, whatever the trace says.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use nix::unistd::{User, geteuid};
+use nix::unistd::geteuid;
 use rustix::fs::{Access, access};
 
-use super::Omission;
+use super::owners::my_name;
 use crate::install::disk::Entry;
-use crate::install::plan::{Name, Op, Owner, Plan, Step};
+use crate::install::plan::{Kind, Name, Op, Owner, Plan, Step};
 use crate::install::stage::access_of;
 
-pub fn assign(plan: &mut Plan, omissions: &mut Vec<(PathBuf, Omission)>) {
+pub fn assign(plan: &mut Plan) {
     plan.steps.retain_mut(changes_something);
-    let paths = |step: &Step| {
-        [Some(step.path.clone()), step.source().cloned()]
-            .into_iter()
-            .flatten()
+    let tops = Vec::from_iter(plan.groups().map(|group| &group[0]));
+    // The user's half clears up, and is uninstalled, while root's steps are in force.
+    let anothers = anothers_folders(plan);
+    let is_shut_in = |step: &Step| {
+        let mut above = step.path.ancestors().enumerate().skip(1);
+        above.any(|(steps, it)| anothers.get(it).is_some_and(|&open| steps == 1 || !open))
     };
-    let tops = || plan.groups().map(|group| (&group[0], group.len()));
-    // Two steps on one path have an order, which two halves would not keep.
-    let roots: HashSet<Name> = tops()
-        .filter(|it| needs_root(it.0))
-        .flat_map(|it| paths(it.0))
-        .collect();
-    let halves: Vec<_> = tops()
-        .map(|(top, size)| (paths(top).any(|it| roots.contains(&it)), size))
-        .collect();
-
-    let me = User::from_uid(geteuid()).ok().flatten().map(|it| it.name);
-    let mut steps = plan.steps.iter_mut();
-    for (root, size) in halves {
-        let mut given_away = None;
-        for step in steps.by_ref().take(size) {
-            step.root = root;
-            if let Op::Make(node) | Op::Replace(_, node) = &mut step.op
-                && !root
-                && let owner = std::mem::take(&mut node.owner)
-                && owner.user.is_some_and(|user| Some(&user) != me.as_ref())
-            {
-                given_away.get_or_insert_with(|| (step.path.to_path_buf(), Omission::Owner));
-            }
-        }
-        omissions.extend(given_away);
+    let needed = tops.iter().filter(|it| needs_root(it) || is_shut_in(it));
+    let roots = with_linked(needed.map(|it| &it.path).collect(), &tops);
+    let half = |group: &[Step]| std::iter::repeat_n(roots.contains(&group[0].path), group.len());
+    let halves = Vec::from_iter(plan.groups().flat_map(half));
+    for (step, root) in plan.steps.iter_mut().zip(halves) {
+        step.root = root;
     }
+}
+
+/// Adds each path that moves and copies link to one of `paths`. Steps on linked paths have an
+/// order, which two halves would not keep.
+fn with_linked<'a>(mut paths: Vec<&'a Name>, steps: &[&'a Step]) -> HashSet<&'a Name> {
+    let mut links = HashMap::<_, Vec<_>>::new();
+    for (from, to) in steps.iter().filter_map(|it| Some((it.source()?, &it.path))) {
+        links.entry(from).or_default().push(to);
+        links.entry(to).or_default().push(from);
+    }
+    let mut all = HashSet::new();
+    while let Some(path) = paths.pop() {
+        paths.extend(links.remove(path).unwrap_or_default());
+        all.insert(path);
+    }
+    all
+}
+
+/// The folders whose access changes and that are another's after that, each with whether all may
+/// still pass through it.
+fn anothers_folders(plan: &Plan) -> HashMap<&Path, bool> {
+    let me = my_name();
+    let folders = plan.steps.iter().filter_map(|step| {
+        let Op::SetAccess {
+            kind: Kind::Folder,
+            mode,
+            owner,
+        } = &step.op
+        else {
+            return None;
+        };
+        let now = step.path.symlink_metadata().ok()?;
+        let is_anothers = match owner.user {
+            Some(_) => owner.user != me,
+            None => now.uid() != geteuid().as_raw(),
+        };
+        is_anothers.then(|| (&*step.path, mode.unwrap_or(now.mode()) & 0o001 != 0))
+    });
+    folders.collect()
 }
 
 /// `sudo chown "$USER"` of what is the user's already must not ask for root.

@@ -295,6 +295,10 @@ impl<'a> Walk<'a> {
     }
 
     fn node(&self, place: &Place, status: Status) -> io::Result<Node> {
+        let mut owner = self.left.owner_of(&place.jail);
+        if self.left.written_in_place.contains(&place.jail) && !self.own.covers(&place.real) {
+            owner = owner.or_that_of(&place.real);
+        }
         Ok(Node {
             body: match status.kind {
                 Some(Kind::Folder) => Body::Folder,
@@ -306,7 +310,7 @@ impl<'a> Walk<'a> {
             },
             mode: status.access.mode,
             modified: status.modified,
-            owner: self.left.owner_of(&place.jail),
+            owner,
         })
     }
 
