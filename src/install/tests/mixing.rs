@@ -7,7 +7,6 @@ use super::faults::survives;
 use super::random::{CHANGING, MAKING, for_each_seed, random_script};
 use super::*;
 use crate::install::derive::Omission;
-use crate::install::plan::Step;
 
 /// A HOME, a script for it, and a second one that follows the first.
 fn random_story(rng: &mut Rng, is_wanted: impl Fn(&str) -> bool) -> [String; 3] {
@@ -22,12 +21,16 @@ fn random_story(rng: &mut Rng, is_wanted: impl Fn(&str) -> bool) -> [String; 3] 
     [setup, first, second]
 }
 
-/// `None` for a refusal, and where the names would put one path in both halves, as no real plan does.
+/// `None` for a refusal, and where the names would put one file in both halves, as no real plan does.
 fn plan_of(machine: &Machine, earlier: &Earlier, script: &str) -> Option<Proposal> {
-    let crosses = |it: &Step| (it.source()).is_some_and(|from| machine.is_roots(from) != it.root);
+    let is_apart = |Proposal { plan, .. }: &Proposal| {
+        let sources = (plan.steps.iter()).filter_map(|it| Some((&it.path, it.source()?)));
+        let twins = (plan.contents()).filter_map(|(path, it)| Some((path, it.twin.as_ref()?)));
+        (sources.chain(twins)).all(|(one, other)| machine.is_roots(one) == machine.is_roots(other))
+    };
     match machine.derive_over(earlier, &machine.run_over(earlier, script)) {
         Err(Obstacle::EditedPlaceholder(_) | Obstacle::Unsound(_)) => None,
-        proposal => Some(proposal.expect(script)).filter(|it| !it.plan.steps.iter().any(crosses)),
+        proposal => Some(proposal.expect(script)).filter(is_apart),
     }
 }
 
