@@ -8,7 +8,7 @@ use super::apply::Half;
 use super::derive::Proposal;
 use super::disk::spellings;
 use super::receipt::{About, Key, Receipt, Store, new_id};
-use super::remark::Remark;
+use super::remark::{Remark, Why};
 use super::removal::Removal;
 use super::root::{self, Elevator, Job, Request, Root};
 use super::transaction::{Settled, Transaction};
@@ -57,7 +57,7 @@ impl Installs {
         let mut remarks = Vec::new();
         if transaction.waits_for_root()? {
             if Store::is_busy(&self.elevator.store)? {
-                remarks = Root::start(&self.elevator, None)?.end();
+                remarks = self.try_root()?;
             }
             if Store::has_committed(&self.elevator.store, transaction.id())? {
                 transaction.commit()?;
@@ -119,20 +119,29 @@ impl Installs {
         })
     }
 
+    /// Fails unless root's half can be started.
+    pub fn try_root(&self) -> io::Result<Vec<Remark>> {
+        Root::start(&self.elevator, None).map(Root::end)
+    }
+
     /// Returns what had to stay.
     pub fn uninstall(&self, key: &Key, how: Removal) -> Result<Vec<Remark>, Stopped> {
-        // Root's half must not start on the word of a damaged receipt.
-        let receipt = self.store.read(key).map_err(|cause| Stopped {
+        let unchanged = |cause| Stopped {
             cause,
             remains: Vec::new(),
             unsettled: None,
-        })?;
-        let (id, job) = (
-            new_id(),
-            receipt.about.has_root_half.then_some(Job::Remove(how)),
-        );
-        let switch = || how.apply(&self.store, &id, key, receipt.about.has_root_half);
-        self.change(&id, key, job, switch, &|_, _| Ok(()), &|_| {})
+        };
+        // Root's half must not start on the word of a damaged receipt.
+        let about = self.store.read(key).map_err(unchanged)?.about;
+        let mut relied_on = (self.store.relied_on(key, &about.family)).map_err(unchanged)?;
+        let job = (about.has_root_half).then(|| Job::Remove(how, relied_on.clone()));
+        // The user's half knows the other installs, but not what a later version had to leave.
+        relied_on.retain(|(_, name)| name == key.name());
+        let id = new_id();
+        let switch = || how.apply(&self.store, &id, key, about.has_root_half, &relied_on);
+        let mut remarks = self.change(&id, key, job, switch, &|_, _| Ok(()), &|_| {})?;
+        remarks.retain(|it| !matches!(&it.why, Why::Needed(name) if name == key.name()));
+        Ok(remarks)
     }
 
     fn change<'a>(

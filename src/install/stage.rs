@@ -138,13 +138,10 @@ impl<'a> Builder<'a> {
                 Body::Link(target) => {
                     entry.make_link(target)?;
                     entry.set_modified(node(step).modified)?;
-                    // Whoever can write its folder may have put a file there by now.
-                    if !open.is_empty() {
-                        entry.set_access(access_of(
-                            entry.must_exist()?.access,
-                            0o777,
-                            &node(step).owner,
-                        )?)?;
+                    let now = entry.must_exist()?.access;
+                    let access = access_of(now, now.mode, &node(step).owner)?;
+                    if access != now {
+                        entry.give_link(access)?;
                     }
                 }
                 Body::File(content) if self.link(content, &entry) => {}

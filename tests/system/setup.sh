@@ -58,24 +58,6 @@ try() {
     expect "$1" lgtmit install "${flags[@]}" --name widget "$site/install"
 }
 
-# Each path in /opt/widget, with its mode, owner and hash.
-widgets_files() { (cd /opt/widget && find . -printf '%p %m %u:%g\n' -type f -exec sha256sum {} + | sort); }
-
-# as_for_real SETUP SCRIPT, in /opt/widget. It starts as the user's, and root runs SETUP there.
-as_for_real() {
-    local prepare="rm -rf /opt/widget; install -d -o user -g user /opt/widget; cd /opt/widget; $1" real before
-    bash -ec "$prepare"
-    expect 0 bash -ec "$2"
-    real=$(widgets_files)
-    bash -ec "$prepare"
-    before=$(widgets_files)
-    try 0 "$2"
-    is "$(widgets_files)" "$real"
-    expect 0 lgtmit uninstall --yes widget
-    is "$(widgets_files)" "$before"
-    rm -r /opt/widget
-}
-
 says() {
     local words
     for words; do grep -qF -- "$words" /tmp/said || fail "no \"$words\" in:"; done
@@ -86,6 +68,34 @@ is() { [ "$1" = "$2" ] || fail "\"$1\" is not \"$2\". The last command said:"; }
 # runs VERSION
 runs() {
     is "$(ps -o user=,args= "$(systemctl show --value -p MainPID widget)" | xargs)" "widget /usr/bin/sleep 999$1"
+}
+
+# Each path in /opt/widget, with its mode, owner and hash.
+widgets_files() { (cd /opt/widget && find . -printf '%p %m %u:%g\n' -type f -exec sha256sum {} + | sort); }
+
+# prepare SETUP, which root runs in a new /opt/widget of the user's
+prepare() { bash -ec "rm -rf /opt/widget; install -d -o user -g user /opt/widget; cd /opt/widget; $1"; }
+
+# upgrade STATUS SCRIPT [OPTION...]
+upgrade() {
+    printf 'set -e\ncd /opt/widget\n%s\n' "$2" >/srv/site/install
+    expect "$1" lgtmit upgrade "${flags[@]}" "${@:3}" widget
+}
+
+# as_for_real SETUP SCRIPT [UPGRADE] must leave what real runs do, and uninstall whole.
+as_for_real() {
+    local real before
+    prepare "$1"
+    expect 0 bash -ec "cd /opt/widget; $2; ${3-}"
+    real=$(widgets_files)
+    prepare "$1"
+    before=$(widgets_files)
+    try 0 "cd /opt/widget; $2"
+    [ $# = 2 ] || upgrade 0 "$3"
+    is "$(widgets_files)" "$real"
+    expect 0 lgtmit uninstall --yes widget
+    is "$(widgets_files)" "$before"
+    rm -r /opt/widget
 }
 
 # Each path with its type, mode, owner, target and hash. Left out: logs, lgtmit's own folders, and
@@ -101,7 +111,7 @@ snapshot() {
 # Runs the named tests, or all. Each must leave the system as it found it.
 run_each() {
     local test failed=0 all=("$@")
-    [ $# -gt 0 ] || mapfile -t all < <(sed -n 's/^\([a-z_]*\)() {$/\1/p' "$0")
+    [ $# -gt 0 ] || mapfile -t all < <(sed -n 's/^\([a-z_]*\)() {$/\1/p' "$0" "$(dirname "$0")/halves.sh")
     set_up
     for test in "${all[@]}"; do
         snapshot >/tmp/before

@@ -1,7 +1,8 @@
 //! `lgtmit uninstall` and `rollback`.
 
 use super::{
-    NOT_UNDONE, REFUSED, damaged, installed, open, receipts, stopped, tell, terminal, unknown,
+    NOT_UNDONE, REFUSED, damaged, failed, installed, open, receipts, stopped, tell, terminal,
+    unknown,
 };
 use crate::app::cli::{Rollback, Uninstall};
 use crate::app::trail;
@@ -36,6 +37,10 @@ pub fn uninstall(wish: &Uninstall, status: &Status) -> Result<u8, Failure> {
         to_earlier: false,
     };
     let mut remarks: Vec<Remark> = Vec::new();
+    // Each version goes by itself, so a refusal by sudo must come before the first.
+    if !about.has_root_half && versions.iter().any(|it| it.1.has_root_half) {
+        remarks = installs.try_root().map_err(failed)?;
+    }
     for (index, (key, _)) in versions.iter().enumerate() {
         let stayed = match installs.uninstall(key, how) {
             Ok(stayed) => stayed,

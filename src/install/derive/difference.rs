@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::Omission;
 use super::walk::on_machine;
-use crate::install::disk::Entry;
-use crate::install::plan::{Body, Kind, Name, Node, Op, Owner, Plan, Step, Task};
+use crate::install::disk::{Entry, is_denied};
+use crate::install::plan::{Body, Kind, Name, Node, Op, Plan, Step, Task};
 use crate::install::receipt::Own;
 
 /// The install that a plan is to take the place of.
@@ -36,11 +36,6 @@ impl Earlier {
         // The last thing that is made or left out with all that it holds.
         let mut whole: Option<(Name, bool)> = None;
         for mut step in std::mem::take(&mut plan.steps) {
-            if let Op::Make(node) = &mut step.op
-                && node.owner.is_default()
-            {
-                node.owner = self.owner_at(&step.path);
-            }
             let inside = whole
                 .as_ref()
                 .filter(|it| step.path.starts_with(&it.0))
@@ -55,16 +50,16 @@ impl Earlier {
                     !is_taken
                 }
                 (_, Op::Make(node)) => match (
-                    on_machine(&step.path)?.filter(|_| !gone.contains(&step.path)),
+                    self.there(&step.path)?
+                        .filter(|_| !gone.contains(&step.path)),
                     &node.body,
                 ) {
                     (Some(Kind::Folder), Body::Folder) => {
-                        let (kind, mode, owner) = (Kind::Folder, Some(node.mode), Owner::default());
-                        let differs = self
-                            .own
-                            .made
-                            .get(&*step.path)
-                            .is_some_and(|it| it.mode != node.mode);
+                        let earlier = self.own.made.get(&*step.path).unwrap_or(node);
+                        let mode = Some(node.mode).filter(|it| *it != earlier.mode);
+                        let owner = Some(node.owner.clone()).filter(|it| *it != earlier.owner);
+                        let (kind, owner) = (Kind::Folder, owner.unwrap_or_default());
+                        let differs = mode.is_some() || !owner.is_default();
                         step.op = Op::SetAccess { kind, mode, owner };
                         differs
                     }
@@ -115,7 +110,12 @@ impl Earlier {
         }
         let is_free = self.force && earlier.is_some()
             || Entry::at(path).is_ok_and(|it| self.own.holds_whole(&it));
-        omissions.extend((!is_free).then(|| (path.to_owned(), Omission::UsersOwn)));
+        let why =
+            || match earlier.is_some() && is_denied(&Entry::at(path).and_then(|it| it.reader())) {
+                true => Omission::Unreadable,
+                false => Omission::UsersOwn,
+            };
+        omissions.extend((!is_free).then(|| (path.to_owned(), why())));
         is_free.then_some(Op::Replace(kind, node))
     }
 
@@ -137,7 +137,7 @@ impl Earlier {
                 || path.ancestors().any(is_replaced)
                 || spared(path)
                 || steps.last().is_some_and(|it| path.starts_with(&it.path));
-            if !is_settled && Entry::find(path)?.is_some_and(|it| self.own.holds_whole(&it)) {
+            if !is_settled && Entry::at(path).is_ok_and(|it| self.own.holds_whole(&it)) {
                 let (path, op) = (path.as_path().into(), Op::Delete(node.body.kind()));
                 steps.push(Step {
                     path,
@@ -149,10 +149,12 @@ impl Earlier {
         Ok(steps)
     }
 
-    /// The jail's copy of an install has lost its owners.
-    fn owner_at(&self, path: &Path) -> Owner {
-        let nearest = path.ancestors().find_map(|it| self.own.made.get(it));
-        nearest.map(|node| node.owner.clone()).unwrap_or_default()
+    /// What the machine has. Where this user may not look, the receipt says, and root checks.
+    fn there(&self, path: &Path) -> io::Result<Option<Kind>> {
+        match self.own.made.get(path) {
+            Some(node) if is_denied(&path.symlink_metadata()) => Ok(Some(node.body.kind())),
+            _ => on_machine(path),
+        }
     }
 
     /// Copies what is unchanged of the install into a jail's `tree`.

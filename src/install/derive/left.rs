@@ -6,13 +6,14 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 use lgtmit_sandbox::command::switches_user;
-use lgtmit_sandbox::trace::{Exec, FileOp};
+use lgtmit_sandbox::trace::{Exec, FileEvent, FileOp};
 use lgtmit_sandbox::{Kept, Ran, Trace, Untrusted};
 
 use super::{Given, Left, StandsFor};
 use crate::install::describe::Speller;
 use crate::install::disk::{Entry, Status, resolved};
 use crate::install::plan::Owner;
+use crate::install::receipt::Own;
 use crate::shell::effects::Area;
 
 const TEMPORARY: [&str; 3] = ["/tmp", "/var/tmp", "/run"];
@@ -20,7 +21,13 @@ const LARGEST_TABLE: u64 = 1 << 20;
 
 impl Left {
     /// `named` are the places that the user chose, which last even in a temporary folder.
-    pub fn new(tree: PathBuf, ran: &mut Ran, named: &[PathBuf], most_bytes: u64) -> Self {
+    pub fn new(
+        tree: PathBuf,
+        ran: &mut Ran,
+        named: &[PathBuf],
+        own: &Own,
+        most_bytes: u64,
+    ) -> Self {
         let (mut given, kept) = (
             std::mem::take(&mut ran.given),
             std::mem::take(&mut ran.kept),
@@ -47,6 +54,11 @@ impl Left {
         });
         let rewritten = anew.map(|it| place(&it.path));
         let rewritten: HashSet<PathBuf> = rewritten.filter(|it| given.contains_key(it)).collect();
+
+        let is_new = |it: &&FileEvent| it.alters_content() && it.op != FileOp::Write;
+        let remade = (trace.files.iter().filter(|_| !own.is_empty())).filter(is_new);
+        let remade = remade.map(|it| place(&it.path));
+        let remade = remade.filter(|it| own.made.contains_key(it)).collect();
 
         let temporary = TEMPORARY.map(PathBuf::from);
         // A start-up file, or `~/.config`, may be a link to anywhere.
@@ -89,6 +101,7 @@ impl Left {
             tree,
             given,
             rewritten,
+            remade,
             written_in_place: written_in_place(trace, place),
             most_bytes,
             calls: trace.execs.iter().filter(is_call).cloned().collect(),

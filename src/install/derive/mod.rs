@@ -49,6 +49,8 @@ pub struct Left {
     pub rewritten: HashSet<PathBuf>,
     /// The files that were written into, and never replaced.
     pub written_in_place: HashSet<PathBuf>,
+    /// The earlier version's paths that the script made anew.
+    pub remade: HashSet<PathBuf>,
     /// What root gave to another owner.
     pub owners: HashMap<PathBuf, Owner>,
     /// Text of the jail's that no file may hold, and what it is. Placeholders need not be listed.
@@ -100,6 +102,8 @@ pub enum Omission {
     StartUp,
     /// The user has changed it since the earlier version, or made it.
     UsersOwn,
+    /// The user cannot read it, and so cannot tell whether it has changed since the earlier version.
+    Unreadable,
     /// It copied a file of the user's over what the earlier version left.
     Recopied,
     Refresh,
@@ -122,6 +126,9 @@ impl Omission {
             Self::Respelled => "a path of the jail's in it was changed to the machine's",
             Self::StartUp => "left alone, as you asked",
             Self::Refresh => "it is not run, as it could start a program that the plan adds",
+            Self::Unreadable => {
+                "it stays, as you cannot read it and it may have changed. --force replaces it"
+            }
             Self::Recopied => "it stays as it is, though the script copied a file of yours over it",
             Self::UsersOwn => "it stays, as you changed or made it. --force replaces a changed one",
         }
@@ -318,16 +325,6 @@ impl Left {
         let mut above = folder.ancestors();
         let nearest = above.find(|it| is_top(it) || self.given.contains_key(*it));
         nearest.is_some_and(|it| is_top(&it))
-    }
-
-    /// What is made in a folder that root gave away belongs to the same owner.
-    fn owner_of(&self, path: &Path) -> Owner {
-        if self.owners.is_empty() {
-            return Owner::default();
-        }
-        let mut made = (path.ancestors()).take_while(|it| !self.given.contains_key(*it));
-        let nearest = made.find_map(|it| self.owners.get(it));
-        nearest.cloned().unwrap_or_default()
     }
 
     fn is_passing(&self, path: &Path) -> bool {

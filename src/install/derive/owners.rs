@@ -1,4 +1,4 @@
-//! Decides whose each thing is that a plan makes, where the script named no owner.
+//! Decides whose each thing is that a plan makes. The jail has one user, so its tree does not say.
 
 use std::collections::HashMap;
 use std::fs::Metadata;
@@ -9,34 +9,43 @@ use nix::unistd::{Group, User, geteuid};
 use rustix::fs::{Access, access};
 
 use super::Omission;
+use super::walk::{Place, Walk};
 use crate::install::plan::{Op, Owner, Plan, Step};
 
-/// Whose it is on the machine. What is root's needs no name, and as in the jail, that takes in
-/// what the user owns and cannot write.
+/// Whose it is on the machine. What the user owns and cannot write counts as root's.
 fn owner_of(path: &Path) -> Owner {
-    let is_roots = |it: &Metadata| {
-        (it.uid(), it.gid()) == (0, 0)
-            || it.uid() == geteuid().as_raw() && access(path, Access::WRITE_OK).is_err()
-    };
+    let is_locked =
+        |it: &Metadata| it.uid() == geteuid().as_raw() && access(path, Access::WRITE_OK).is_err();
     let names = |it: Metadata| Owner {
         user: (User::from_uid(it.uid().into()).ok().flatten()).map(|it| it.name),
         group: (Group::from_gid(it.gid().into()).ok().flatten()).map(|it| it.name),
     };
-    let entry = path.symlink_metadata().ok().filter(|it| !is_roots(it));
+    let entry = path.symlink_metadata().ok().filter(|it| !is_locked(it));
     entry.map(names).unwrap_or_default()
 }
 
-impl Owner {
-    fn or(self, other: &Self) -> Self {
-        Self {
-            user: self.user.or_else(|| other.user.clone()),
-            group: self.group.or_else(|| other.group.clone()),
+impl Walk<'_> {
+    /// For what is made at `place`, in a new folder that is `above`'s.
+    pub(super) fn owner(&self, place: &Place, above: &Owner) -> Owner {
+        let left = self.left;
+        let is_remade = || (place.jail.ancestors()).any(|it| left.remade.contains(it));
+        let former = match self.own.made.get(&place.real) {
+            Some(earlier) => (!is_remade()).then(|| earlier.owner.clone()),
+            None if self.own.covers(&place.real) => None,
+            None => (left.written_in_place.contains(&place.jail)).then(|| owner_of(&place.real)),
+        };
+        match left.owners.get(&place.jail) {
+            Some(named) => named.clone().or(&former.unwrap_or_default()),
+            None => former.unwrap_or_else(|| above.clone()),
         }
     }
 
-    /// For a file that takes the place of the machine's at `path`, which the script only wrote into.
-    pub(super) fn or_that_of(self, path: &Path) -> Self {
-        self.or(&owner_of(path))
+    /// Whom the script gave the nearest new folder above `place`.
+    pub(super) fn owner_above(&self, place: &Place) -> Owner {
+        let above = place.jail.ancestors().skip(1);
+        let mut new = above.take_while(|it| !self.left.given.contains_key(*it));
+        let nearest = new.find_map(|it| self.left.owners.get(it));
+        nearest.cloned().unwrap_or_default()
     }
 }
 

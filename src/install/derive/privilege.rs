@@ -9,7 +9,7 @@ use nix::unistd::geteuid;
 use rustix::fs::{Access, access};
 
 use super::owners::my_name;
-use crate::install::disk::Entry;
+use crate::install::disk::{Entry, is_denied};
 use crate::install::plan::{Kind, Name, Op, Owner, Plan, Step};
 use crate::install::stage::access_of;
 
@@ -65,7 +65,7 @@ fn anothers_folders(plan: &Plan) -> HashMap<&Path, bool> {
             Some(_) => owner.user != me,
             None => now.uid() != geteuid().as_raw(),
         };
-        is_anothers.then(|| (&*step.path, mode.unwrap_or(now.mode()) & 0o001 != 0))
+        is_anothers.then(|| (&*step.path, mode.unwrap_or(now.mode()) & 0o011 == 0o011))
     });
     folders.collect()
 }
@@ -83,10 +83,6 @@ fn changes_something(step: &mut Step) -> bool {
 }
 
 fn needs_root(step: &Step) -> bool {
-    let is_anothers = |path: &Path| {
-        path.symlink_metadata()
-            .is_ok_and(|it| it.uid() != geteuid().as_raw())
-    };
     let lacks = |path: &Path, wanted| access(path, wanted).is_err();
     let folder_is_closed =
         || (step.path.parent()).is_none_or(|it| lacks(it, Access::WRITE_OK | Access::EXEC_OK));
@@ -94,13 +90,38 @@ fn needs_root(step: &Step) -> bool {
     geteuid().is_root()
         || match &step.op {
             Op::Make(_) => folder_is_closed(),
-            Op::Replace(..) | Op::Delete(_) => folder_is_closed() || is_anothers(&step.path),
-            Op::Move { from, .. } | Op::Copy { from, .. } => {
-                folder_is_closed() || is_anothers(from)
+            Op::Replace(..) | Op::Delete(_) => {
+                folder_is_closed() || is_anothers(&step.path) || holds_anothers(&step.path, true)
+            }
+            Op::Move { from, .. } => folder_is_closed() || is_anothers(from),
+            Op::Copy { from, .. } => {
+                folder_is_closed() || is_anothers(from) || holds_anothers(from, false)
             }
             Op::AddLines(_) | Op::Rewrite(_) => {
                 lacks(&step.path, Access::READ_OK | Access::WRITE_OK)
             }
             Op::SetAccess { owner, .. } => !owner.is_default() || is_anothers(&step.path),
         }
+}
+
+fn is_anothers(path: &Path) -> bool {
+    match path.symlink_metadata() {
+        Ok(entry) => entry.uid() != geteuid().as_raw(),
+        error => is_denied(&error),
+    }
+}
+
+/// The user cannot empty another's folder, nor copy anything with another's name on it.
+fn holds_anothers(top: &Path, folders_only: bool) -> bool {
+    let mut folders = Vec::from_iter((!top.is_symlink()).then(|| top.to_owned()));
+    while let Some(folder) = folders.pop() {
+        for entry in folder.read_dir().into_iter().flatten().flatten() {
+            let is_folder = entry.file_type().is_ok_and(|it| it.is_dir());
+            if (is_folder || !folders_only) && is_anothers(&entry.path()) {
+                return true;
+            }
+            folders.extend(is_folder.then(|| entry.path()));
+        }
+    }
+    false
 }

@@ -8,7 +8,7 @@ use lgtmit_sandbox::mirror;
 
 use super::{Given, Left, Obstacle, Omission, StandsFor};
 use crate::install::disk::{Entry, Fingerprint, Folder, Status, about, fault};
-use crate::install::plan::{Body, Content, DEEPEST, Kind, Node, Op, Step};
+use crate::install::plan::{Body, Content, DEEPEST, Kind, Node, Op, Owner, Step};
 use crate::install::receipt::Own;
 use crate::install::stage::{Stage, has_attributes};
 
@@ -254,7 +254,8 @@ impl<'a> Walk<'a> {
                 let count = self.steps.len();
                 self.inside(&place, &place.staged.enter()?)?;
                 if self.steps.len() > count {
-                    self.add(&place.real, Op::Make(self.node(&place, status)?));
+                    let node = self.node(&place, status, &self.owner_above(&place))?;
+                    self.add(&place.real, Op::Make(node));
                 }
                 Ok(())
             }
@@ -294,11 +295,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn node(&self, place: &Place, status: Status) -> io::Result<Node> {
-        let mut owner = self.left.owner_of(&place.jail);
-        if self.left.written_in_place.contains(&place.jail) && !self.own.covers(&place.real) {
-            owner = owner.or_that_of(&place.real);
-        }
+    fn node(&self, place: &Place, status: Status, above: &Owner) -> io::Result<Node> {
         Ok(Node {
             body: match status.kind {
                 Some(Kind::Folder) => Body::Folder,
@@ -310,7 +307,7 @@ impl<'a> Walk<'a> {
             },
             mode: status.access.mode,
             modified: status.modified,
-            owner,
+            owner: self.owner(place, above),
         })
     }
 
@@ -321,7 +318,7 @@ impl<'a> Walk<'a> {
         status: Status,
         there: Option<Kind>,
     ) -> Result<(), Obstacle> {
-        if let Some(seal) = self.make_tree(place, status, there)? {
+        if let Some(seal) = self.make_tree(place, status, there, &self.owner_above(place))? {
             self.stage.seals.insert(place.real.clone().into(), seal);
         }
         Ok(())
@@ -333,8 +330,10 @@ impl<'a> Walk<'a> {
         place: &Place,
         status: Status,
         there: Option<Kind>,
+        above: &Owner,
     ) -> io::Result<Option<Fingerprint>> {
-        let node = self.node(place, status)?;
+        let node = self.node(place, status, above)?;
+        let owner = node.owner.clone();
         let mut is_exact = lacking(status) == 0 && !has_attributes(place.staged.path());
         let mut inside = Vec::new();
         let op = match there {
@@ -361,7 +360,7 @@ impl<'a> Walk<'a> {
                         .push((child.real.clone(), Omission::SpecialFile));
                 }
                 let seal = match status.kind.is_some() && !self.left.is_passing(&child.jail) {
-                    true => self.make_tree(&child, status, None)?,
+                    true => self.make_tree(&child, status, None, &owner)?,
                     false => None,
                 };
                 is_exact &= seal.is_some();

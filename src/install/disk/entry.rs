@@ -284,6 +284,17 @@ impl Entry {
         }
     }
 
+    /// By a descriptor: whoever can write its folder may have put a file there by now.
+    pub fn give_link(&self, to: Access) -> io::Result<()> {
+        let link = open(&self.folder, self.name(), OFlags::PATH | OFlags::NOFOLLOW);
+        let link = File::from(link.map_err(about(&self.path))?);
+        if !link.metadata()?.is_symlink() {
+            return Err(fault(&self.path, "something else has taken its place"));
+        }
+        let (user, group) = (Uid::from_raw(to.user), Gid::from_raw(to.group));
+        self.change(|_, _| fs::chownat(&link, "", Some(user), Some(group), AtFlags::EMPTY_PATH))
+    }
+
     pub fn set_modified(&self, time: (i64, u32)) -> io::Result<()> {
         self.change(|folder, name| {
             fs::utimensat(folder, name, &times(time), AtFlags::SYMLINK_NOFOLLOW)

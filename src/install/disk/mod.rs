@@ -40,6 +40,10 @@ pub fn about<E: Into<io::Error>>(path: &Path) -> impl Fn(E) -> io::Error {
     }
 }
 
+pub fn is_denied<T>(result: &io::Result<T>) -> bool {
+    matches!(result, Err(error) if error.kind() == io::ErrorKind::PermissionDenied)
+}
+
 /// `path` with its links resolved, as far as it exists.
 pub fn resolved(path: &Path) -> PathBuf {
     let resolve = |start: &Path| {

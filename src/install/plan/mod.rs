@@ -111,6 +111,14 @@ impl Owner {
     pub fn is_default(&self) -> bool {
         *self == Self::default()
     }
+
+    /// With `other`'s user or group where it names none.
+    pub fn or(self, other: &Self) -> Self {
+        Self {
+            user: self.user.or_else(|| other.user.clone()),
+            group: self.group.or_else(|| other.group.clone()),
+        }
+    }
 }
 
 impl Body {

@@ -28,10 +28,11 @@ impl Own {
                 Op::Make(node) | Op::Replace(_, node) => drop(self.made.insert(path, node)),
                 Op::AddLines(lines) => self.lines.push((path, lines)),
                 Op::Rewrite(content) => drop(self.rewritten.insert(path, content)),
-                Op::SetAccess {
-                    mode: Some(mode), ..
-                } => {
-                    self.made.entry(path).and_modify(|node| node.mode = mode);
+                Op::SetAccess { mode, owner, .. } => {
+                    if let Some(node) = self.made.get_mut(&path) {
+                        (node.mode, node.owner) =
+                            (mode.unwrap_or(node.mode), owner.or(&node.owner));
+                    }
                 }
                 _ => {}
             }

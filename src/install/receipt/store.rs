@@ -5,10 +5,11 @@
 //! journal/                 of the one transaction that is under way
 //! receipts/KEY/receipt
 //! receipts/KEY/kept/N      what was replaced or deleted
+//! left-of-KEY/             of a receipt that is gone, what only root can delete
 //! committed/ID             root's word to the user's half, which may not read root's receipts
 //! ```
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
@@ -17,7 +18,8 @@ use nix::unistd::geteuid;
 
 use super::{About, Header, Key, LARGEST_RECORD, Receipt};
 use crate::install::disk::{Entry, Folder, about, fault};
-use crate::install::plan::{Bytes, Lines, Op, Task};
+use crate::install::plan::{Bytes, Lines, Name, Op, Task};
+use crate::install::remark::{Remark, Why};
 use crate::install::system::Done;
 
 const JOURNAL: &str = "journal";
@@ -36,6 +38,8 @@ pub struct Store {
 pub struct Others {
     /// What they made or share, and the name of one of them.
     pub made: HashMap<PathBuf, String>,
+    /// [`Store::relied_on`] of the user's store. It can only make more stay.
+    pub relied_on: HashMap<PathBuf, String>,
     lines: HashMap<PathBuf, Vec<Lines>>,
     done: Vec<(Done, String)>,
 }
@@ -183,6 +187,23 @@ impl Store {
         Ok(others)
     }
 
+    /// The paths of the user's steps that outlast the receipt `of`, and the folders above them,
+    /// each with its install's name. Root's half cannot read these receipts for itself.
+    pub fn relied_on(&self, of: &Key, family: &str) -> io::Result<Vec<(Name, String)>> {
+        let mut paths = BTreeSet::new();
+        for key in self.keys()?.iter().filter(|it| *it != of) {
+            let outlasts = |it: &Receipt| it.about.removed || it.about.family != family;
+            if let Some(receipt) = self.read(key).ok().filter(outlasts) {
+                let tops = receipt.plan.groups().map(|group| &group[0]);
+                let used = tops
+                    .filter(|it| !it.root)
+                    .flat_map(|it| it.path.ancestors());
+                paths.extend(used.map(|it| (Name::from(it), key.name().to_owned())));
+            }
+        }
+        Ok(paths.into_iter().collect())
+    }
+
     pub fn kept(&self, key: &Key, number: usize) -> io::Result<Entry> {
         let kept = self.home_of(key).enter()?.entry("kept").enter()?;
         Ok(kept.entry(number.to_string()))
@@ -196,7 +217,7 @@ impl Store {
     /// After an install that did not happen.
     pub(in crate::install) fn give_up_room_for(&self, key: &Key) -> io::Result<()> {
         match self.has(key)? && !self.receipt(key)?.exists()? {
-            true => self.retire(key),
+            true => self.retire(key).map(drop),
             false => Ok(()),
         }
     }
@@ -206,9 +227,21 @@ impl Store {
         self.home_of(key).enter()?.sync()
     }
 
-    pub(in crate::install) fn retire(&self, key: &Key) -> io::Result<()> {
-        self.home_of(key).remove()?;
-        self.receipts.sync()
+    /// What this user may not delete is set aside, or no later command could get past it.
+    pub(in crate::install) fn retire(&self, key: &Key) -> io::Result<Option<Remark>> {
+        let (home, aside) = (
+            self.home_of(key),
+            self.folder.entry(format!("left-of-{key}")),
+        );
+        let remark = match home.remove() {
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+                home.rename(&aside)?;
+                let cause = "only root can delete what it holds".to_owned();
+                Some(Remark::new(aside.path(), Why::Leftover(cause)))
+            }
+            removed => removed.map(|()| None)?,
+        };
+        self.receipts.sync().map(|()| remark)
     }
 
     /// Does nothing in the user's store.

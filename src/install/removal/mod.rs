@@ -38,10 +38,15 @@ impl Removal {
         id: &str,
         key: &Key,
         follows_root: bool,
+        relied_on: &[(Name, String)],
     ) -> io::Result<(Transaction<'s>, Receipt, Vec<Remark>)> {
         let mut receipt = store.read(key)?;
         receipt.plan = receipt.plan.half(store.is_roots());
-        let others = store.others(&receipt.about.family)?;
+        let mut others = store.others(&receipt.about.family)?;
+        // Of two names for a path, another install's is the one to tell.
+        let (own, rest): (Vec<_>, Vec<_>) = relied_on.iter().partition(|it| it.1 == key.name());
+        let named = own.into_iter().chain(rest);
+        (others.relied_on).extend(named.map(|(path, name)| (path.to_path_buf(), name.clone())));
         let mut transaction = Transaction::begin(store, id, key, follows_root)?;
         let mut tasks = Tasks::new(std::mem::take(&mut receipt.done), &others);
         // A service goes before its files are judged, as it may be writing them.
@@ -121,6 +126,7 @@ impl Work<'_> {
         });
         let steps = &Vec::from_iter(steps);
         let mut survey = Survey {
+            name: self.key.name(),
             listed: BTreeMap::new(),
             pinned: HashSet::new(),
             force: self.how.force,
@@ -159,12 +165,17 @@ impl Work<'_> {
             self.switch(&path, New::Nothing);
         }
 
-        // A later try needs the listed things that stay, and the folders that lead to them.
+        // A later try needs the listed things that stay, the folders that lead to them, and all
+        // in a folder that is out of reach.
         let is_listed = |it: &&Remark| it.why != Why::Added;
         let staying = self.remarks.iter().filter(is_listed);
         let staying: HashSet<&Path> = staying.flat_map(|it| it.path.ancestors()).collect();
+        let closed = self.remarks.iter().filter(|it| it.why == Why::OutOfReach);
+        let closed: HashSet<&Path> = closed.map(|it| &*it.path).collect();
         let stays = |(index, step): &(usize, &Step)| match step.op {
-            Op::Make(_) | Op::Copy { .. } => staying.contains(&*step.path),
+            Op::Make(_) | Op::Copy { .. } => {
+                staying.contains(&*step.path) || step.path.ancestors().any(|it| closed.contains(it))
+            }
             _ => unfinished.contains(index),
         };
         let left = steps.iter().enumerate().filter(stays);
@@ -255,6 +266,9 @@ impl Work<'_> {
             }
             Op::AddLines(lines) => return self.take_out(step, lines),
             Op::SetAccess { kind, .. } => {
+                if let Some(name) = self.others.relied_on.get(&**path) {
+                    return self.stays(step, Why::Needed(name.clone()));
+                }
                 let now = Entry::find(path)?.map(|it| it.status()).transpose()?;
                 match (now.flatten(), self.undo_of(step).access) {
                     (Some(now), Some((before, after)))

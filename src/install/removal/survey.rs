@@ -17,6 +17,8 @@ pub enum Listed<'a> {
 }
 
 pub struct Survey<'a> {
+    /// The install's.
+    pub name: &'a str,
     pub listed: BTreeMap<&'a Path, Listed<'a>>,
     /// Folders that something is about to be put back into.
     pub pinned: HashSet<&'a Path>,
@@ -81,7 +83,8 @@ impl Survey<'_> {
             // What cannot be read is not known to be ours.
             (Listed::Made(body), _) => is_as_made(entry, status, body).unwrap_or(false),
         };
-        Ok(match self.others.made.get(entry.path()) {
+        let relied_on = (self.others.relied_on.get(entry.path())).filter(|it| *it != self.name);
+        Ok(match self.others.made.get(entry.path()).or(relied_on) {
             Some(name) => self.stays(entry, Why::Needed(name.clone())),
             None if is_same => Some(Fingerprint::from_parts(&status, &[])),
             None => self.stays(entry, Why::Changed),
@@ -90,9 +93,16 @@ impl Survey<'_> {
 
     fn judge_folder(&mut self, entry: &Entry, status: Status) -> io::Result<Option<Fingerprint>> {
         let needed_by = self.others.made.get(entry.path());
-        let is_shared =
-            needed_by.is_some() || matches!(self.listed[entry.path()], Listed::SharedFolder);
-        let mut is_whole = needed_by.is_none() && !self.pinned.contains(entry.path());
+        let relied_on = self.others.relied_on.get(entry.path());
+        let is_anothers = matches!(self.listed[entry.path()], Listed::SharedFolder);
+        let is_shared = needed_by.is_some() || is_anothers;
+        let mut is_whole = needed_by.or(relied_on).is_none()
+            && !self.pinned.contains(entry.path())
+            && (!is_anothers || entry.is_within_reach());
+        // No other receipt lists it, so this one must go on doing so.
+        if let Some(name) = relied_on.filter(|_| needed_by.is_none()) {
+            self.stays(entry, Why::Needed(name.clone()));
+        }
         let inside = entry.enter()?.entries().and_then(|children| {
             let status = |child: Entry| Ok((child.must_exist()?, child));
             children
@@ -110,7 +120,7 @@ impl Survey<'_> {
         for (status, child) in inside {
             let print = match self.listed.contains_key(child.path()) {
                 true => self.judge(&child, status)?,
-                false if is_shared => None,
+                false if is_shared || self.others.relied_on.contains_key(child.path()) => None,
                 false => self.stays(&child, Why::Added),
             };
             is_whole &= print.is_some();

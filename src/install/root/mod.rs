@@ -51,7 +51,8 @@ pub enum Job {
         stage: Stage,
         guarded: Vec<Name>,
     },
-    Remove(Removal),
+    /// With [`Store::relied_on`].
+    Remove(Removal, Vec<(Name, String)>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -178,13 +179,13 @@ fn work<'s>(
             (transaction, Some(receipt), Vec::new())
         }
         // Removed already, by another copy of the user's receipt: that is success.
-        Job::Remove(_) if !store.has(key)? => {
+        Job::Remove(..) if !store.has(key)? => {
             let mut transaction = Transaction::begin(store, id, key, false)?;
             transaction.switch()?;
             (transaction, None, Vec::new())
         }
-        Job::Remove(removal) => {
-            let (transaction, left, remarks) = removal.apply(store, id, key, false)?;
+        Job::Remove(removal, relied_on) => {
+            let (transaction, left, remarks) = removal.apply(store, id, key, false, relied_on)?;
             (
                 transaction,
                 Some(left).filter(|it| !it.plan.is_empty()),

@@ -31,6 +31,45 @@ fn what_the_user_changed_or_added_stays_and_force_takes_only_what_is_listed() {
 }
 
 #[test]
+fn a_folder_waits_for_what_a_later_version_had_to_leave_in_it() {
+    let machine = Machine::new("");
+    let first = machine.install("mkdir w; echo 1 >w/old");
+    let earlier = machine.earlier(&first);
+    let run = machine.run_over(&earlier, "echo 2 >w/new");
+    let second = machine.upgrade(&first, &machine.derive_over(&earlier, &run).unwrap());
+    sh(&machine.home, "echo 3 >w/new; echo mine >w/notes");
+    let stayed = [&second, &first].map(|it| machine.uninstall(it)).concat();
+    let expected = [("w/new", Why::Changed), ("w/notes", Why::Added)];
+    assert_eq!(stayed, expected.map(|(path, why)| (path.to_owned(), why)));
+
+    sh(&machine.home, "rm w/notes");
+    assert_eq!(
+        [&second, &first]
+            .map(|it| machine.remove(it, FORCE))
+            .concat(),
+        []
+    );
+    assert_eq!(machine.snapshot(), Snapshot::new());
+    assert_eq!(machine.open().store.keys().unwrap(), []);
+}
+
+#[test]
+fn a_folder_that_was_out_of_reach_goes_at_the_next_try() {
+    for (closed, mode) in [("d", "555"), ("d/w", "000")] {
+        let machine = Machine::new("mkdir d");
+        let key = machine.install("mkdir d/w; echo 1 >d/w/f");
+        sh(&machine.home, &format!("chmod {mode} {closed}"));
+        assert_eq!(
+            machine.uninstall(&key),
+            [("d/w".to_owned(), Why::OutOfReach)]
+        );
+        sh(&machine.home, &format!("chmod 755 {closed}"));
+        assert_eq!(machine.uninstall(&key), []);
+        assert_eq!(machine.snapshot(), truth("mkdir d", ":"));
+    }
+}
+
+#[test]
 fn a_folder_that_has_become_a_link_is_not_emptied() {
     for script in ["mkdir w; echo 1 >w/f", "echo 1 >w/f"] {
         let machine = Machine::new(if script.starts_with("mkdir") {

@@ -146,7 +146,7 @@ impl<'a> Transaction<'a> {
             self.sync_disks()?;
         }
         if self.folder.entry(RETIRE).exists()? {
-            self.store.retire(key)?;
+            remarks.extend(self.store.retire(key)?);
         } else if self.folder.entry(RECEIPT).exists()? {
             self.store.file(key, &self.folder.entry(RECEIPT))?;
         }

@@ -7,11 +7,12 @@ use std::os::unix::fs::{MetadataExt, lchown};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use lgtmit_model::Kept;
+use lgtmit_model::{Keep, Kept};
 use nix::sys::statvfs::statvfs;
 
 use super::TICK;
 use super::layout::Layout;
+use super::survey::is_users;
 use crate::boundary::Furnishings;
 use crate::profile::Limits;
 use crate::spares::Spares;
@@ -128,6 +129,26 @@ fn walk(
         }
     }
     Ok(())
+}
+
+/// Whether the user can change what the tree starts with, where that differs from its folder.
+pub fn owners(keep: &Keep) -> Vec<(PathBuf, bool)> {
+    let mut owners = Vec::new();
+    let mut note = |place: &Path, status: &fs::Metadata| {
+        let path = Path::new("/").join(place.strip_prefix(&keep.tree).unwrap_or(place));
+        if !status.is_symlink() && path.parent().map(is_users) != Some(is_users(&path)) {
+            owners.push((path.clone(), is_users(&path)));
+        }
+        Ok(())
+    };
+    // What cannot be read counts as its folder does.
+    for top in keep.own.iter().map(|it| in_tree(&keep.tree, it)) {
+        if let Ok(status) = top.symlink_metadata() {
+            let _ = note(&top, &status);
+            let _ = status.is_dir().then(|| walk(&top, &mut note));
+        }
+    }
+    owners
 }
 
 pub fn account_of(user: &str, layout: &Layout, furnishings: &Furnishings) -> Kept {

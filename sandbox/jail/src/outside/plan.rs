@@ -91,6 +91,11 @@ impl Jail<'_> {
         let owners: BTreeMap<PathBuf, bool> = sights
             .filter(|(path, _)| !is_link(path))
             .filter_map(|(path, sight)| Some((path.clone(), sight.as_ref().ok()?.is_users)))
+            .chain(
+                keep.filter(|_| account.id != 0)
+                    .into_iter()
+                    .flat_map(keeping::owners),
+            )
             .collect();
 
         let mut writable = [&layout.writable[..], &layout.layered].concat();

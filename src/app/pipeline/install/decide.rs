@@ -31,10 +31,10 @@ impl Job<'_> {
             let is_held_back = proposal
                 .omissions
                 .iter()
-                .any(|it| it.1 == Omission::UsersOwn);
+                .any(|it| matches!(it.1, Omission::UsersOwn | Omission::Unreadable));
             let (words, code) = match is_held_back {
                 true => (
-                    "differs from its new version only where you changed it",
+                    "differs from its new version only where you changed it, or cannot read it",
                     REFUSED,
                 ),
                 false => ("is up to date", 0),

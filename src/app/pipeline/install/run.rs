@@ -198,6 +198,7 @@ impl<'a> Runner<'a> {
             tree,
             &mut ran,
             &named,
+            &earlier.own,
             settings.profile.limits.disk_mib.saturating_mul(1 << 20),
         );
         let made = match ran.trace.outcome {

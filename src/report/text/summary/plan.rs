@@ -1,6 +1,7 @@
 //! A plan on one screen, and in full.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use lgtmit_sandbox::trace::{Download, FileType};
 
@@ -191,10 +192,17 @@ fn tree(group: &[PlannedStep], downloads: &[&Download]) -> Row {
         Some(target) => format!("{} -> {}", top.path.raw(), target.raw()),
         None => format!("{}{}", top.path.raw(), if is_folder { "/" } else { "" }),
     };
+    let others = group.iter().filter(|it| it.owner != top.owner);
+    let others = others.map(|it| it.owner.as_ref().map_or("root", |it| it.raw()));
+    let others = Vec::from_iter(BTreeSet::from_iter(others).into_iter().map(str::to_owned));
     let notes = [
         note(is_folder && files > 0, count(files, "file")),
         note(bytes > 0, fetch::size(bytes as usize)),
         top.owner.as_ref().map(|it| format!("owner {}", it.raw())),
+        note(
+            !others.is_empty(),
+            format!("parts owned by {}", and(&others)),
+        ),
         origin.map(|it| format!("from {}", url(it))),
     ];
     Row::new(noted(path, notes))

@@ -118,10 +118,9 @@ impl<'a> Surveyor<'a> {
             ),
             _ => return Err(Miss::Special),
         };
-        let locked_it_themselves = entry.uid() == geteuid().as_raw() && mode & 0o200 == 0;
         Ok(Sight {
             seed,
-            is_users: locked_it_themselves || access(place, AccessFlags::W_OK).is_ok(),
+            is_users: is_users(place),
             is_readable: access(place, to_read).is_ok(),
         })
     }
@@ -163,6 +162,14 @@ impl<'a> Surveyor<'a> {
         }
         self.found.sights.extend(placeholders);
     }
+}
+
+/// Whether the user can change it without sudo.
+pub fn is_users(place: &Path) -> bool {
+    let locked_it_themselves =
+        |it: fs::Metadata| it.uid() == geteuid().as_raw() && it.mode() & 0o200 == 0;
+    access(place, AccessFlags::W_OK).is_ok()
+        || place.symlink_metadata().is_ok_and(locked_it_themselves)
 }
 
 impl Sight {

@@ -13,6 +13,7 @@ use lgtmit_model::Shape;
 use serde::{Deserialize, Serialize};
 
 use self::look::Surveyor;
+pub use self::look::is_users;
 use super::layout::Layout;
 use super::links::expand;
 use crate::patience::patiently;

@@ -1,0 +1,104 @@
+# shellcheck shell=bash disable=SC2154 # setup.sh has the variables
+# Tests of which half takes a step, and of whose its result is. Each works in /opt/widget.
+
+what_root_makes_in_a_folder_of_the_users_is_the_users() {
+    as_for_real 'echo 0 >a' 'rm -f a; echo 1 >a'
+    as_for_real 'mkdir a' 'sudo chown user:user a; mkdir a/b; echo 1 >a/b/c; ln -s b a/l'
+    as_for_real 'install -d -m 555 -o user -g user a' 'echo 1 | sudo tee a/b'
+}
+
+a_file_keeps_its_owner_if_it_is_written_into_and_not_if_it_is_replaced() {
+    local setup='chown root: .; echo 0 | tee a b >c; chown daemon:daemon a c; chgrp daemon b'
+    as_for_real "$setup" 'echo 1 | sudo tee a b d; sudo install d c'
+    as_for_real 'echo 0 >a' 'echo 1 | sudo tee a'
+}
+
+both_halves_replace_files_in_one_folder() {
+    as_for_real 'echo 0 >a; echo 1 >b; chown user: b' 'rm -f a; echo 2 >a; echo 3 >b'
+}
+
+a_chain_of_moves_is_in_one_half() {
+    as_for_real 'echo 0 >a; echo 1 >b; chown user: a' 'mv b c; mv a b; echo 2 >a'
+}
+
+a_folder_that_root_takes_from_the_user_is_uninstalled_at_once() {
+    as_for_real 'echo 0 >a; chown user: a' 'echo 1 >a; sudo chown root .'
+    as_for_real 'install -d -o user -g user a' 'echo 1 >a/b; chmod 700 .; sudo chown root .'
+    as_for_real 'chown root .; install -d -o user -g user a' 'echo 1 >a/b; sudo chmod 705 .'
+}
+
+a_named_owner_holds_where_something_is_replaced() {
+    as_for_real 'chown root: .; echo 0 >a; chown user: a' 'echo 1 | sudo tee a; sudo chown root:root a'
+    as_for_real 'echo 0 >a' 'echo 1 >b; sudo install -o nobody -g nogroup b a'
+    as_for_real 'chown root: .; mkdir a; touch a/old' 'sudo rm -r a; sudo mkdir a; sudo chown user:user a; echo 1 >a/b'
+}
+
+the_view_names_each_owner_in_a_new_folder() {
+    try 0 'sudo mkdir /opt/widget; sudo touch /opt/widget/{a,b}; sudo chown nobody /opt/widget/b'
+    says 'parts owned by nobody'
+    expect 0 lgtmit uninstall --yes widget
+}
+
+an_upgrade_knows_and_changes_owners() {
+    as_for_real 'chown root: .' 'sudo mkdir a; sudo chown user:user a; echo 1 >a/b' 'echo 2 >a/b; mkdir a/c'
+    as_for_real 'chown root: .' 'sudo mkdir a; sudo touch a/b' 'sudo chown nobody a'
+    as_for_real 'chown root: .' 'sudo touch a b; sudo chown nobody a b' 'echo 1 | sudo tee a; sudo install a b'
+}
+
+an_upgrade_replaces_what_the_user_cannot_read_only_by_force() {
+    prepare 'chown root: .'
+    try 0 'cd /opt/widget; sudo mkdir -m 700 a; sudo mkdir a/b; echo 1 | sudo tee a/b/c d; sudo chmod 600 d'
+    upgrade 1 'sudo mkdir -p a/b; echo 2 | sudo tee a/b/c d; sudo chmod 600 d'
+    says 'you cannot read it'
+    upgrade 0 'sudo mkdir -p a/b; echo 2 | sudo tee a/b/c d; sudo chmod 600 d' --force
+    is "$(cat /opt/widget/{a/b/c,d})" $'2\n2'
+    expect 0 lgtmit uninstall --yes widget
+    rmdir /opt/widget
+}
+
+a_tree_with_a_folder_of_anothers_is_roots_to_delete_or_copy() {
+    as_for_real 'install -d -o user -g user a; echo 0 >a/b' 'sudo cp -a a a.bak'
+    as_for_real 'chown root: .' 'sudo mkdir -p a/b/c; sudo touch a/b/c/d; sudo chown user:user a a/b; sudo chown root:root a/b/c' \
+        'sudo rm -r a/b'
+}
+
+an_original_that_only_root_can_delete_stops_no_later_command() {
+    local store=/home/user/.local/state/lgtmit/installs
+    prepare 'install -d -o user -g user a'
+    try 0 'cd /opt/widget; rmdir a; echo 1 >a'
+    (cd "$store"/receipts/widget*/kept/* && mkdir roots && touch roots/file)
+    echo 2 >/opt/widget/a
+    expect 3 lgtmit uninstall --yes --purge widget
+    says left-of-widget 'only root can delete'
+    expect 0 lgtmit list
+    rm -r /opt/widget "$store"/left-of-widget*
+}
+
+what_root_gave_the_user_waits_for_another_install_in_it() {
+    local setup
+    for setup in 'chown root: .' 'chown root: .; mkdir a'; do
+        prepare "$setup"
+        try 0 'cd /opt/widget; sudo mkdir -p a; sudo chown user:user a; echo 1 >a/shared'
+        echo 'cd /opt/widget; echo 2 >a/shared; echo 2 >a/own' >/srv/site/install
+        expect 0 lgtmit install "${flags[@]}" --name other "$site/install"
+        expect 0 lgtmit uninstall --yes widget
+        says '/opt/widget/a: other needs it'
+        expect 0 lgtmit verify other
+        expect 0 lgtmit uninstall --yes other
+        expect 0 lgtmit uninstall --yes widget
+        is "$(find /opt/widget ! -user root -o -type f)" ''
+    done
+    rm -r /opt/widget
+}
+
+a_refusal_by_sudo_removes_no_version() {
+    prepare :
+    try 0 'cd /opt/widget; sudo touch /opt/roots; echo 1 >a'
+    upgrade 0 'echo 2 >a'
+    mv /etc/sudoers.d/users /tmp
+    expect 2 lgtmit uninstall --yes widget
+    mv /tmp/users /etc/sudoers.d
+    is "$(cat /opt/widget/a)" 2
+    expect 0 lgtmit uninstall --yes widget
+    rmdir /opt/widget
+}
