@@ -31,6 +31,7 @@ impl Half<'_> {
         }
         self.plan.fits_machine(self.guarded)?;
         let others = store.others(&self.about.family)?;
+        let turn = store.next_turn()?;
         let own = store.own(self.key.name(), &self.about.family)?;
         let mut transaction =
             Transaction::begin(store, self.key.id(), self.key, self.follows_root)?;
@@ -95,7 +96,10 @@ impl Half<'_> {
                 }))
                 .collect(),
             shared_folders: shared_folders(&groups, &others),
-            about: self.about.clone(),
+            about: About {
+                turn,
+                ..self.about.clone()
+            },
             done,
         };
         Ok((transaction, receipt))
@@ -207,9 +211,16 @@ fn action(step: &Step) -> io::Result<(Action, Undo)> {
 
 /// Whichever of two installs is removed last removes the folder that they share.
 fn shared_folders(groups: &[&[Step]], others: &Others) -> Vec<Name> {
-    let above = groups
-        .iter()
-        .flat_map(|group| group[0].path.ancestors().skip(1));
+    let above = groups.iter().flat_map(|group| {
+        let is_used = matches!(
+            group[0].op,
+            Op::SetAccess {
+                kind: Kind::Folder,
+                ..
+            }
+        );
+        group[0].path.ancestors().skip(usize::from(!is_used))
+    });
     let shared: BTreeSet<&Path> = above.filter(|it| others.made.contains_key(*it)).collect();
     shared.into_iter().map(Name::from).collect()
 }

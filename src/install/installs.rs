@@ -133,14 +133,21 @@ impl Installs {
         };
         // Root's half must not start on the word of a damaged receipt.
         let about = self.store.read(key).map_err(unchanged)?.about;
-        let mut relied_on = (self.store.relied_on(key, &about.family)).map_err(unchanged)?;
+        let mut relied_on = self.store.relied_on(&about).map_err(unchanged)?;
         let job = (about.has_root_half).then(|| Job::Remove(how, relied_on.clone()));
         // The user's half knows the other installs, but not what a later version had to leave.
         relied_on.retain(|(_, name)| name == key.name());
         let id = new_id();
         let switch = || how.apply(&self.store, &id, key, about.has_root_half, &relied_on);
         let mut remarks = self.change(&id, key, job, switch, &|_, _| Ok(()), &|_| {})?;
-        remarks.retain(|it| !matches!(&it.why, Why::Needed(name) if name == key.name()));
+        // What a later version had to leave. An uninstall has just said why.
+        remarks.retain_mut(|it| match &it.why {
+            Why::Needed(name) if name == key.name() => {
+                it.why = Why::Changed;
+                how.to_earlier
+            }
+            _ => true,
+        });
         Ok(remarks)
     }
 

@@ -102,3 +102,28 @@ a_refusal_by_sudo_removes_no_version() {
     expect 0 lgtmit uninstall --yes widget
     rmdir /opt/widget
 }
+
+two_installs_of_one_program_go_in_either_order() {
+    local names name
+    for names in 'one two one' 'two one'; do
+        for name in one two; do
+            echo 'echo 1 | sudo tee /usr/local/bin/widget' >/srv/site/install
+            expect 0 lgtmit install "${flags[@]}" --name $name "$site/install"
+        done
+        for name in $names; do
+            is "$(cat /usr/local/bin/widget)" 1
+            expect 0 lgtmit uninstall --yes "$name"
+        done
+    done
+}
+
+force_after_a_rollback_spares_the_original() {
+    prepare 'echo mine >a; chown user: a'
+    try 0 'echo 1 >/opt/widget/a'
+    upgrade 0 'echo 2 >a'
+    echo 3 >/opt/widget/a
+    expect 0 lgtmit rollback --yes widget
+    expect 0 lgtmit uninstall --yes --force widget
+    is "$(cat /opt/widget/a)" mine
+    rm -r /opt/widget
+}

@@ -20,8 +20,8 @@ pub fn uninstall(wish: &Uninstall, status: &Status) -> Result<u8, Failure> {
     // Nothing is removed unless the receipt of every version is whole.
     let whole = |(key, _)| installs.store.read(&key).map(|it| (key, it.about));
     let versions = receipts(&installs, Some(name))?.into_iter().map(whole);
-    let versions: Vec<_> = versions.collect::<Result<_, _>>().map_err(damaged)?;
-    let (_, about) = versions.first().ok_or_else(|| unknown(name))?;
+    let mut versions: Vec<_> = versions.collect::<Result<_, _>>().map_err(damaged)?;
+    let about = &versions.first().ok_or_else(|| unknown(name))?.1.clone();
     let question = match (about.removed, wish.purge) {
         (_, true) => format!("Remove {name}, and delete the originals that cannot go back?"),
         (true, _) => format!("Remove what is left of {name}?"),
@@ -37,8 +37,10 @@ pub fn uninstall(wish: &Uninstall, status: &Status) -> Result<u8, Failure> {
         to_earlier: false,
     };
     let mut remarks: Vec<Remark> = Vec::new();
+    // What a rollback had to leave lies over the version that is installed.
+    versions.sort_by_key(|it| std::cmp::Reverse(it.1.order()));
     // Each version goes by itself, so a refusal by sudo must come before the first.
-    if !about.has_root_half && versions.iter().any(|it| it.1.has_root_half) {
+    if !versions[0].1.has_root_half && versions.iter().any(|it| it.1.has_root_half) {
         remarks = installs.try_root().map_err(failed)?;
     }
     for (index, (key, _)) in versions.iter().enumerate() {

@@ -121,7 +121,11 @@ impl Walk<'_> {
         let real = Entry::at(&place.real)?;
         let hash = |file: &Entry| pour(file.reader()?, std::io::sink()).map(Some);
         let before = real.must_exist()?;
-        if before.bytes != status.bytes || hash(&real).unwrap_or(None) != hash(&place.staged)? {
+        // With the same bytes it is a step all the same, or the install would rest on another's file.
+        if self.left.rewritten.contains(&place.jail)
+            || before.bytes != status.bytes
+            || hash(&real).unwrap_or(None) != hash(&place.staged)?
+        {
             return self.make(place, status, Some(Kind::File));
         }
         self.set_access(place, status, before.access.mode);

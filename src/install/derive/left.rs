@@ -11,7 +11,7 @@ use lgtmit_sandbox::{Kept, Ran, Trace, Untrusted};
 
 use super::{Given, Left, StandsFor};
 use crate::install::describe::Speller;
-use crate::install::disk::{Entry, Status, resolved};
+use crate::install::disk::{Entry, Status, is_within, resolved};
 use crate::install::plan::Owner;
 use crate::install::receipt::Own;
 use crate::shell::effects::Area;
@@ -53,7 +53,9 @@ impl Left {
                 && (it.truncated || matches!(it.op, FileOp::Create | FileOp::Rename))
         });
         let rewritten = anew.map(|it| place(&it.path));
-        let rewritten: HashSet<PathBuf> = rewritten.filter(|it| given.contains_key(it)).collect();
+        let is_layered = |it: &Path| kept.layered.iter().any(|top| is_within(it, top));
+        let rewritten = rewritten.filter(|it| given.contains_key(it) || is_layered(it));
+        let rewritten: HashSet<PathBuf> = rewritten.collect();
 
         let is_new = |it: &&FileEvent| it.alters_content() && it.op != FileOp::Write;
         let remade = (trace.files.iter().filter(|_| !own.is_empty())).filter(is_new);

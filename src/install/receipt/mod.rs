@@ -3,6 +3,7 @@
 //! A receipt is two lines of JSON. The first is enough for a list, and has the second's hash.
 
 mod key;
+mod others;
 mod own;
 mod store;
 mod versions;
@@ -16,8 +17,9 @@ use super::plan::{Name, Plan};
 use super::system::Done;
 use crate::source::script::sha256_hex;
 pub use key::{Key, new_id};
+pub use others::Others;
 pub use own::{Own, is_as_made};
-pub use store::{Others, Store};
+pub use store::Store;
 pub use versions::EARLIER_VERSIONS;
 
 /// Of receipts and journals.
@@ -52,6 +54,20 @@ pub struct About {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub revealed: bool,
     pub recipe: Recipe,
+    /// Greater than that of each receipt which its store had. A receipt may lack this.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub turn: u64,
+}
+
+fn is_zero(number: &u64) -> bool {
+    *number == 0
+}
+
+impl About {
+    /// Sorts the receipts of one store as they were applied.
+    pub fn order(&self) -> impl Ord + use<> {
+        (self.turn, self.installed, self.version)
+    }
 }
 
 /// What `upgrade` needs to run the script again: the flags of these names.

@@ -9,18 +9,15 @@
 //! committed/ID             root's word to the user's half, which may not read root's receipts
 //! ```
 
-use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use nix::unistd::geteuid;
 
 use super::{About, Header, Key, LARGEST_RECORD, Receipt};
 use crate::install::disk::{Entry, Folder, about, fault};
-use crate::install::plan::{Bytes, Lines, Name, Op, Task};
 use crate::install::remark::{Remark, Why};
-use crate::install::system::Done;
 
 const JOURNAL: &str = "journal";
 const COMMITTED: &str = "committed";
@@ -31,29 +28,6 @@ pub struct Store {
     receipts: Folder,
     is_roots: bool,
     _lock: File,
-}
-
-/// What the other installs list, and so need.
-#[derive(Default)]
-pub struct Others {
-    /// What they made or share, and the name of one of them.
-    pub made: HashMap<PathBuf, String>,
-    /// [`Store::relied_on`] of the user's store. It can only make more stay.
-    pub relied_on: HashMap<PathBuf, String>,
-    lines: HashMap<PathBuf, Vec<Lines>>,
-    done: Vec<(Done, String)>,
-}
-
-impl Others {
-    /// How another install did the task, and that one's name.
-    pub fn have_done(&self, task: &Task) -> Option<&(Done, String)> {
-        self.done.iter().find(|(done, _)| done.task == *task)
-    }
-
-    pub fn have_lines(&self, path: &Path, text: &Bytes) -> bool {
-        let lines = self.lines.get(path);
-        lines.is_some_and(|all| all.iter().any(|lines| lines.has_part(text)))
-    }
 }
 
 /// Makes the folder if it is missing.
@@ -146,62 +120,6 @@ impl Store {
     pub fn read(&self, key: &Key) -> io::Result<Receipt> {
         let entry = self.receipt(key)?;
         Receipt::parse(&entry.read(LARGEST_RECORD)?).map_err(|cause| fault(entry.path(), cause))
-    }
-
-    /// A damaged receipt cannot say what it needs, and must not stand in the way of the others.
-    pub fn others(&self, family: &str) -> io::Result<Others> {
-        let mut others = Others::default();
-        let is_other = |key: &&Key| {
-            self.about(key)
-                .is_ok_and(|it| !it.removed && it.family != family)
-        };
-        for other in self.keys()?.iter().filter(is_other) {
-            let Ok(receipt) = self.read(other) else {
-                continue;
-            };
-            others.done.extend(
-                receipt
-                    .done
-                    .into_iter()
-                    .map(|it| (it, other.name().to_owned())),
-            );
-            let mut made = receipt.shared_folders;
-            for step in receipt.plan.steps {
-                match step.op {
-                    Op::Make(_) | Op::Replace(..) => made.push(step.path),
-                    Op::AddLines(lines) => {
-                        others
-                            .lines
-                            .entry(step.path.to_path_buf())
-                            .or_default()
-                            .push(lines);
-                    }
-                    _ => {}
-                }
-            }
-            let named = made
-                .iter()
-                .map(|it| (it.to_path_buf(), other.name().to_owned()));
-            others.made.extend(named);
-        }
-        Ok(others)
-    }
-
-    /// The paths of the user's steps that outlast the receipt `of`, and the folders above them,
-    /// each with its install's name. Root's half cannot read these receipts for itself.
-    pub fn relied_on(&self, of: &Key, family: &str) -> io::Result<Vec<(Name, String)>> {
-        let mut paths = BTreeSet::new();
-        for key in self.keys()?.iter().filter(|it| *it != of) {
-            let outlasts = |it: &Receipt| it.about.removed || it.about.family != family;
-            if let Some(receipt) = self.read(key).ok().filter(outlasts) {
-                let tops = receipt.plan.groups().map(|group| &group[0]);
-                let used = tops
-                    .filter(|it| !it.root)
-                    .flat_map(|it| it.path.ancestors());
-                paths.extend(used.map(|it| (Name::from(it), key.name().to_owned())));
-            }
-        }
-        Ok(paths.into_iter().collect())
     }
 
     pub fn kept(&self, key: &Key, number: usize) -> io::Result<Entry> {

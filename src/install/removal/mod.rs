@@ -43,6 +43,7 @@ impl Removal {
         let mut receipt = store.read(key)?;
         receipt.plan = receipt.plan.half(store.is_roots());
         let mut others = store.others(&receipt.about.family)?;
+        others.later = store.later_than(&receipt.about)?;
         // Of two names for a path, another install's is the one to tell.
         let (own, rest): (Vec<_>, Vec<_>) = relied_on.iter().partition(|it| it.1 == key.name());
         let named = own.into_iter().chain(rest);
@@ -138,7 +139,12 @@ impl Work<'_> {
         survey
             .listed
             .extend(shared.map(|it| (&**it, Listed::SharedFolder)));
+        let later = &self.others.later;
         for step in steps {
+            if let Some((cleared, _)) = later.cleared(&step.path) {
+                survey.pinned.extend(cleared.parent());
+                continue;
+            }
             let listed = match &step.op {
                 Op::Make(node) => Some(Listed::Made(&node.body)),
                 // With the original gone from the store, what is in its place may well be it.
@@ -147,7 +153,10 @@ impl Work<'_> {
                 _ => None,
             };
             survey.listed.extend(listed.map(|it| (&*step.path, it)));
-            if !matches!(step.op, Op::Make(_) | Op::Copy { .. }) {
+            if !matches!(
+                step.op,
+                Op::Make(_) | Op::Copy { .. } | Op::SetAccess { .. }
+            ) {
                 survey.pinned.extend(step.path.parent());
             }
         }
@@ -156,7 +165,13 @@ impl Work<'_> {
 
         let mut unfinished = BTreeSet::new();
         for (index, step) in steps.iter().enumerate().rev() {
-            if !self.reverse(step)? {
+            if let Some((cleared, name)) = later.cleared(&step.path) {
+                let remark = Remark::new(cleared, Why::Needed(name.clone()));
+                if self.remarks.last() != Some(&remark) {
+                    self.remarks.push(remark);
+                }
+                unfinished.insert(index);
+            } else if !self.reverse(step)? {
                 unfinished.insert(index);
             }
         }
@@ -173,10 +188,11 @@ impl Work<'_> {
         let closed = self.remarks.iter().filter(|it| it.why == Why::OutOfReach);
         let closed: HashSet<&Path> = closed.map(|it| &*it.path).collect();
         let stays = |(index, step): &(usize, &Step)| match step.op {
+            _ if unfinished.contains(index) => true,
             Op::Make(_) | Op::Copy { .. } => {
                 staying.contains(&*step.path) || step.path.ancestors().any(|it| closed.contains(it))
             }
-            _ => unfinished.contains(index),
+            _ => false,
         };
         let left = steps.iter().enumerate().filter(stays);
         Ok(left.map(|(_, step)| step.clone()).collect())
@@ -224,7 +240,9 @@ impl Work<'_> {
         };
         let is_empty =
             self.going.contains_key(path) || self.vacated.contains(path) || !entry.exists()?;
-        Ok(is_empty && !self.taken.contains(path) && entry.is_within_reach())
+        // A later receipt would take what is put back for its own, changed.
+        let is_taken = self.taken.contains(path) || self.others.later.listed.contains_key(path);
+        Ok(is_empty && !is_taken && entry.is_within_reach())
     }
 
     /// Adds the step's inverse. Returns whether nothing of it is left to do.
@@ -249,6 +267,9 @@ impl Work<'_> {
                 }
             }
             Op::Move { from, .. } => {
+                if let Some(name) = self.others.later.within(path) {
+                    return self.stays(step, Why::Needed(name.clone()));
+                }
                 let moved = Entry::find(path)?.map(|it| it.status()).transpose()?;
                 let Some(moved) = moved.flatten() else {
                     return Ok(true);
@@ -265,8 +286,10 @@ impl Work<'_> {
                 });
             }
             Op::AddLines(lines) => return self.take_out(step, lines),
+            // A shared folder that goes needs no mode.
+            Op::SetAccess { .. } if path.ancestors().any(|it| self.going.contains_key(it)) => {}
             Op::SetAccess { kind, .. } => {
-                if let Some(name) = self.others.relied_on.get(&**path) {
+                if let Some(name) = self.others.need(path) {
                     return self.stays(step, Why::Needed(name.clone()));
                 }
                 let now = Entry::find(path)?.map(|it| it.status()).transpose()?;

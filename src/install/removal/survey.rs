@@ -84,17 +84,22 @@ impl Survey<'_> {
             (Listed::Made(body), _) => is_as_made(entry, status, body).unwrap_or(false),
         };
         let relied_on = (self.others.relied_on.get(entry.path())).filter(|it| *it != self.name);
-        Ok(match self.others.made.get(entry.path()).or(relied_on) {
-            Some(name) => self.stays(entry, Why::Needed(name.clone())),
-            None if is_same => Some(Fingerprint::from_parts(&status, &[])),
-            None => self.stays(entry, Why::Changed),
-        })
+        Ok(
+            match self.others.later.listed.get(entry.path()).or(relied_on) {
+                Some(name) => self.stays(entry, Why::Needed(name.clone())),
+                None if is_same => Some(Fingerprint::from_parts(&status, &[])),
+                None => self.stays(entry, Why::Changed),
+            },
+        )
     }
 
     fn judge_folder(&mut self, entry: &Entry, status: Status) -> io::Result<Option<Fingerprint>> {
-        let needed_by = self.others.made.get(entry.path());
-        let relied_on = self.others.relied_on.get(entry.path());
         let is_anothers = matches!(self.listed[entry.path()], Listed::SharedFolder);
+        let needed_by = match is_anothers {
+            true => self.others.made.get(entry.path()),
+            false => self.others.later.listed.get(entry.path()),
+        };
+        let relied_on = self.others.relied_on.get(entry.path());
         let is_shared = needed_by.is_some() || is_anothers;
         let mut is_whole = needed_by.or(relied_on).is_none()
             && !self.pinned.contains(entry.path())
@@ -120,7 +125,7 @@ impl Survey<'_> {
         for (status, child) in inside {
             let print = match self.listed.contains_key(child.path()) {
                 true => self.judge(&child, status)?,
-                false if is_shared || self.others.relied_on.contains_key(child.path()) => None,
+                false if is_shared || self.others.need(child.path()).is_some() => None,
                 false => self.stays(&child, Why::Added),
             };
             is_whole &= print.is_some();

@@ -162,3 +162,32 @@ fn uninstalling_loses_nothing_that_the_user_wrote_before_or_since() {
         true
     });
 }
+
+#[test]
+fn two_installs_are_undone_in_any_order() {
+    for_each_seed(|rng| {
+        let story = random_story(rng, can_be_followed);
+        let ([setup, scripts @ ..], case) = (&story, story.join("\n"));
+        let (machine, mut installs) = (Machine::new(setup), Vec::new());
+        for script in scripts {
+            let Some(proposal) = whole_plan_of(&machine, script) else {
+                return false;
+            };
+            installs.push((machine.snapshot(), machine.apply(&proposal)));
+        }
+        if rng.bool() {
+            let force = rng.bool();
+            machine.remove(&installs[0].1, Removal { force, ..FORCE });
+        } else {
+            assert_eq!(machine.uninstall(&installs[1].1), [], "{case}");
+            assert_eq!(machine.snapshot(), installs[1].0, "{case}");
+        }
+        for (_, key) in installs.iter().rev() {
+            if machine.open().store.has(key).unwrap() {
+                assert_eq!(machine.remove(key, FORCE), [], "{case}");
+            }
+        }
+        assert_eq!(machine.snapshot(), installs[0].0, "{case}");
+        true
+    });
+}

@@ -7,6 +7,7 @@ mod halves;
 mod mixing;
 mod random;
 mod soundness;
+mod stacking;
 mod undoing;
 
 use std::collections::BTreeMap;
@@ -23,6 +24,12 @@ use super::receipt::{About, Key, Store, new_id};
 use super::remark::{Remark, Why};
 use super::root::{self, Elevator};
 use super::{Approved, Installs, Removal};
+
+const FORCE: Removal = Removal {
+    force: true,
+    purge: false,
+    to_earlier: false,
+};
 
 struct Machine {
     top: PathBuf,

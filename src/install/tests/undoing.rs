@@ -1,11 +1,5 @@
 use super::*;
 
-const FORCE: Removal = Removal {
-    force: true,
-    purge: false,
-    to_earlier: false,
-};
-
 #[test]
 fn what_the_user_changed_or_added_stays_and_force_takes_only_what_is_listed() {
     let machine = Machine::new("");

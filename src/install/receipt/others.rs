@@ -1,0 +1,149 @@
+//! What the other receipts of a store need. A receipt rests on those before it, so a path that
+//! several list is undone by the latest first.
+
+use std::collections::{BTreeSet, HashMap};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::{About, Key, Receipt, Store};
+use crate::install::plan::{Bytes, Lines, Name, Op, Task};
+use crate::install::system::Done;
+
+/// What the other installs list, and so need.
+#[derive(Default)]
+pub struct Others {
+    /// What they made or share, and the name of one of them.
+    pub made: HashMap<PathBuf, String>,
+    pub later: Later,
+    /// [`Store::relied_on`] of the user's store. It can only make more stay.
+    pub relied_on: HashMap<PathBuf, String>,
+    lines: HashMap<PathBuf, Vec<Lines>>,
+    done: Vec<(Done, String)>,
+}
+
+/// The paths of the receipts after the one that is being undone, each with its install's name.
+#[derive(Default)]
+pub struct Later {
+    pub listed: HashMap<PathBuf, String>,
+    /// Where they took something away, which their removal brings back.
+    cleared: HashMap<PathBuf, String>,
+}
+
+impl Later {
+    /// The name of one that has a step at or below `path`.
+    pub fn within(&self, path: &Path) -> Option<&String> {
+        (self.listed.iter()).find_map(|(it, name)| it.starts_with(path).then_some(name))
+    }
+
+    /// The cleared path at or above `path`.
+    pub fn cleared(&self, path: &Path) -> Option<(&PathBuf, &String)> {
+        (!self.cleared.is_empty()).then_some(())?;
+        path.ancestors()
+            .find_map(|it| self.cleared.get_key_value(it))
+    }
+}
+
+impl Others {
+    /// The name of a later install that has a step at `path`, or relies on it.
+    pub fn need(&self, path: &Path) -> Option<&String> {
+        self.later.listed.get(path).or(self.relied_on.get(path))
+    }
+
+    /// How another install did the task, and that one's name.
+    pub fn have_done(&self, task: &Task) -> Option<&(Done, String)> {
+        self.done.iter().find(|(done, _)| done.task == *task)
+    }
+
+    pub fn have_lines(&self, path: &Path, text: &Bytes) -> bool {
+        let lines = self.lines.get(path);
+        lines.is_some_and(|all| all.iter().any(|lines| lines.has_part(text)))
+    }
+}
+
+impl Store {
+    /// A damaged receipt cannot say what it needs, and must not stand in the way of the others.
+    pub fn others(&self, family: &str) -> io::Result<Others> {
+        let mut others = Others::default();
+        let is_other = |key: &&Key| {
+            self.about(key)
+                .is_ok_and(|it| !it.removed && it.family != family)
+        };
+        for other in self.keys()?.iter().filter(is_other) {
+            let Ok(receipt) = self.read(other) else {
+                continue;
+            };
+            others.done.extend(
+                receipt
+                    .done
+                    .into_iter()
+                    .map(|it| (it, other.name().to_owned())),
+            );
+            let mut made = receipt.shared_folders;
+            for step in receipt.plan.steps {
+                match step.op {
+                    Op::Make(_) | Op::Replace(..) => made.push(step.path),
+                    Op::AddLines(lines) => {
+                        others
+                            .lines
+                            .entry(step.path.to_path_buf())
+                            .or_default()
+                            .push(lines);
+                    }
+                    _ => {}
+                }
+            }
+            let named = made
+                .iter()
+                .map(|it| (it.to_path_buf(), other.name().to_owned()));
+            others.made.extend(named);
+        }
+        Ok(others)
+    }
+
+    /// For the next receipt.
+    pub fn next_turn(&self) -> io::Result<u64> {
+        let all = self.keys()?.into_iter().flat_map(|key| self.about(&key));
+        Ok(all.map(|it| it.turn).max().unwrap_or(0).saturating_add(1))
+    }
+
+    /// Those that came after `about` and outlast it, be it only with what they had to leave.
+    fn after(&self, about: &About) -> io::Result<impl Iterator<Item = (Key, Receipt)>> {
+        let outlasts =
+            |it: About| it.order() > about.order() && (it.removed || it.family != about.family);
+        let mut keys = self.keys()?;
+        keys.retain(|key| self.about(key).is_ok_and(outlasts));
+        Ok((keys.into_iter()).filter_map(|key| self.read(&key).ok().map(|it| (key, it))))
+    }
+
+    pub fn later_than(&self, about: &About) -> io::Result<Later> {
+        let mut later = Later::default();
+        for (key, receipt) in self.after(about)? {
+            let named = |path: &Name| (path.to_path_buf(), key.name().to_owned());
+            let steps = &receipt.plan.steps;
+            let is_used = |folder: &&Name| steps.iter().any(|it| it.path.starts_with(folder));
+            let shared = receipt.shared_folders.iter().filter(is_used);
+            (later.listed).extend(steps.iter().map(|it| &it.path).chain(shared).map(named));
+            let cleared = steps.iter().filter_map(|step| match &step.op {
+                Op::Replace(..) | Op::Delete(_) => Some(&step.path),
+                Op::Move { from, .. } => Some(from),
+                _ => None,
+            });
+            later.cleared.extend(cleared.map(named));
+        }
+        Ok(later)
+    }
+
+    /// The paths of the user's steps in the later receipts, and the folders above them, each with
+    /// its install's name. Root's half cannot read these receipts for itself.
+    pub fn relied_on(&self, about: &About) -> io::Result<Vec<(Name, String)>> {
+        let mut paths = BTreeSet::new();
+        for (key, receipt) in self.after(about)? {
+            let tops = receipt.plan.groups().map(|group| &group[0]);
+            let used = tops
+                .filter(|it| !it.root)
+                .flat_map(|it| it.path.ancestors());
+            paths.extend(used.map(|it| (Name::from(it), key.name().to_owned())));
+        }
+        Ok(paths.into_iter().collect())
+    }
+}
