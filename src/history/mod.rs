@@ -56,7 +56,31 @@ pub fn state_folder() -> Result<PathBuf, Failure> {
             "set HOME to an absolute path",
         ));
     }
-    Ok(state.join("lgtmit"))
+    let folder = state.join("lgtmit");
+    #[cfg(unix)]
+    if would_lock_out_caller(&folder) {
+        return Err(Failure::new(
+            format!(
+                "root would make {} among your own folders, and you could not use it",
+                folder.display()
+            ),
+            "run lgtmit without sudo, or with sudo -H",
+        ));
+    }
+    Ok(folder)
+}
+
+/// `sudo -E` leaves root in the HOME of the user who called it.
+#[cfg(unix)]
+fn would_lock_out_caller(folder: &std::path::Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    let caller = std::env::var("SUDO_UID")
+        .ok()
+        .and_then(|it| it.parse().ok());
+    let nearest = || folder.ancestors().find_map(|it| it.metadata().ok());
+    nix::unistd::geteuid().is_root()
+        && !folder.exists()
+        && nearest().is_some_and(|it| it.uid() != 0 && Some(it.uid()) == caller)
 }
 
 impl Store {

@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use nix::unistd::{Group, User};
+use nix::unistd::{Group, User, geteuid};
 use serde::{Deserialize, Serialize};
 
 use super::disk::{Access, Entry, Fingerprint, Folder, Status, about, fault, pour, set_traits};
@@ -134,7 +134,7 @@ impl<'a> Builder<'a> {
                 continue;
             }
             match &node(step).body {
-                Body::Folder => open.push((step, entry.make_folder()?)),
+                Body::Folder => open.push((step, make_folder(&entry, node(step).mode)?)),
                 Body::Link(target) => {
                     entry.make_link(target)?;
                     entry.set_modified(node(step).modified)?;
@@ -210,6 +210,15 @@ fn copy(from: &Path, kind: Kind, mode: u32, to: &Entry) -> io::Result<Option<Fin
     Fingerprint::of(to)
 }
 
+/// A chmod takes the setgid bit from a folder whose group the user is not in, so the user's half
+/// makes such a one with its last mode.
+fn make_folder(entry: &Entry, mode: u32) -> io::Result<Folder> {
+    match mode & 0o2700 == 0o2700 && !geteuid().is_root() {
+        true => entry.make_folder_with(mode),
+        false => entry.make_folder(),
+    }
+}
+
 fn node(step: &Step) -> &Node {
     step.node().expect("a sound group only makes things")
 }
@@ -229,7 +238,7 @@ fn hands_down(folder: &Path) -> bool {
 }
 
 pub fn has_attributes(path: &Path) -> bool {
-    rustix::fs::llistxattr(path, &mut [0u8; 0]).is_ok_and(|length| length > 0)
+    rustix::fs::llistxattr_query(path).is_ok_and(|length| length > 0)
 }
 
 /// `now`, with that mode and with the machine's numbers for the owner's names.

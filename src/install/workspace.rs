@@ -8,7 +8,7 @@ use std::thread::{self, JoinHandle};
 
 use nix::unistd::geteuid;
 
-use super::disk::{Entry, Folder, about};
+use super::disk::{Entry, Folder, about, drop_lists, open_way};
 use super::receipt::{Store, new_id};
 use super::root;
 
@@ -42,12 +42,17 @@ impl Workspace {
     /// The store's lock keeps [`Self::sweep`] from seeing it before it has its own.
     pub fn new(store: &Store) -> io::Result<Self> {
         let (place, mode) = place(store);
+        if geteuid().is_root() {
+            open_way(root::FOLDER.as_ref())?;
+        }
         std::fs::create_dir_all(&place).map_err(about(&place))?;
         let place = Entry::at(&place.canonicalize()?)?;
         place.set_mode(mode)?;
         let entry = place.enter()?.entry(new_id());
         let lock = entry.make_folder()?.readable()?;
         lock.lock().map_err(about(entry.path()))?;
+        // A default list would give the jail's files other modes than the script asks for.
+        drop_lists(&lock).map_err(about(entry.path()))?;
         entry.set_mode(mode)?;
         Ok(Self { entry, _lock: lock })
     }

@@ -47,7 +47,7 @@ fail() { echo "$*"; cat /tmp/said; exit 1; }
 expect() {
     local status=0 home
     home=$(getent passwd "$who" | cut -d: -f6)
-    (cd "$home" && setpriv --reuid "$who" --regid "$who" --init-groups env -i HOME="$home" USER="$who" \
+    (cd "$home" && setpriv --reuid "$who" --regid "$(id -g "$who")" --init-groups env -i HOME="$home" USER="$who" \
         PATH="$PATH" XDG_RUNTIME_DIR="/run/user/$(id -u "$who")" "${@:2}") </dev/null &>/tmp/said || status=$?
     [ $status = "$1" ] || fail "${*:2} ended with $status, not $1:"
 }
@@ -98,6 +98,20 @@ as_for_real() {
     rm -r /opt/widget
 }
 
+# set_list default|access PATH grants all to the owner and the group users, and nothing to others.
+set_list() {
+    python3 - "$@" <<'END'
+import os, struct, sys
+entries = [(1, 7, -1), (4, 5, -1), (8, 7, 100), (16, 7, -1), (32, 0, -1)]
+value = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *it) for it in entries)
+os.setxattr(sys.argv[2], "system.posix_acl_" + sys.argv[1], value)
+END
+}
+export -f set_list
+
+# lists PATH
+lists() { python3 -c 'import os, sys; print(len(os.listxattr(sys.argv[1])))' "$1"; }
+
 # Each path with its type, mode, owner, target and hash. Left out: logs, lgtmit's own folders, and
 # the backups and caches that the managers keep for themselves.
 snapshot() {
@@ -111,7 +125,7 @@ snapshot() {
 # Runs the named tests, or all. Each must leave the system as it found it.
 run_each() {
     local test failed=0 all=("$@")
-    [ $# -gt 0 ] || mapfile -t all < <(sed -n 's/^\([a-z_]*\)() {$/\1/p' "$0" "$(dirname "$0")/halves.sh")
+    [ $# -gt 0 ] || mapfile -t all < <(sed -n 's/^\([a-z_]*\)() {$/\1/p' "$0" "$(dirname "$0")"/{halves,surroundings}.sh)
     set_up
     for test in "${all[@]}"; do
         snapshot >/tmp/before

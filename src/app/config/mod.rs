@@ -12,6 +12,9 @@ use std::time::Duration;
 
 use etcetera::BaseStrategy;
 use lgtmit_sandbox::profile::MachinePolicy;
+
+#[cfg(target_os = "linux")]
+pub use file::expand_home;
 use lgtmit_sandbox::{Follow, Profile};
 
 use crate::app::cli::Cli;

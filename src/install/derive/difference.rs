@@ -9,6 +9,7 @@ use super::walk::on_machine;
 use crate::install::disk::{Entry, is_denied};
 use crate::install::plan::{Body, Kind, Name, Node, Op, Plan, Step, Task};
 use crate::install::receipt::Own;
+use crate::install::stage::{Stage, access_of};
 
 /// The install that a plan is to take the place of.
 #[derive(Debug, Default)]
@@ -55,7 +56,11 @@ impl Earlier {
                     &node.body,
                 ) {
                     (Some(Kind::Folder), Body::Folder) => {
-                        let earlier = self.own.made.get(&*step.path).unwrap_or(node);
+                        let earlier = self.own.made.get(&*step.path);
+                        if earlier.is_none() && is_looser(&step.path, node) {
+                            omissions.push((step.path.to_path_buf(), Omission::FoldersAccess));
+                        }
+                        let earlier = earlier.unwrap_or(node);
                         let mode = Some(node.mode).filter(|it| *it != earlier.mode);
                         let owner = Some(node.owner.clone()).filter(|it| *it != earlier.owner);
                         let (kind, owner) = (Kind::Folder, owner.unwrap_or_default());
@@ -159,7 +164,7 @@ impl Earlier {
 
     /// Copies what is unchanged of the install into a jail's `tree`.
     pub fn seed(&self, tree: &Path) -> io::Result<()> {
-        let stage = crate::install::stage::Stage::at(tree.into());
+        let stage = Stage::at(tree.into());
         let mut copied = Vec::new();
         for (path, node) in &self.own.made {
             let Ok(from) = Entry::at(path) else { continue };
@@ -189,6 +194,14 @@ impl Earlier {
         }
         Ok(())
     }
+}
+
+/// Whether the machine's folder has another owner than `node` names, or a permission that it lacks.
+fn is_looser(folder: &Path, node: &Node) -> bool {
+    let now = Entry::at(folder).and_then(|it| it.must_exist());
+    now.map(|it| it.access).is_ok_and(|now| {
+        access_of(now, now.mode & (node.mode | 0o7000), &node.owner).ok() != Some(now)
+    })
 }
 
 fn is_alike(one: &Node, other: &Node) -> bool {

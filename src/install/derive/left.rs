@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use lgtmit_sandbox::command::switches_user;
 use lgtmit_sandbox::trace::{Exec, FileEvent, FileOp};
 use lgtmit_sandbox::{Kept, Ran, Trace, Untrusted};
+use nix::unistd::{Group, getegid};
 
 use super::{Given, Left, StandsFor};
 use crate::install::describe::Speller;
@@ -144,7 +145,12 @@ fn owners(
     tree: &Path,
     place: impl Fn(&Untrusted) -> PathBuf,
 ) -> HashMap<PathBuf, Owner> {
-    let [users, groups] = ["etc/passwd", "etc/group"].map(|table| names(&tree.join(table)));
+    let [users, mut groups] = ["etc/passwd", "etc/group"].map(|table| names(&tree.join(table)));
+    // The jail names the user's group after the user, which not every machine does.
+    if let (Ok(None), Ok(Some(own))) = (Group::from_name(&kept.user), Group::from_gid(getegid())) {
+        let made_up = groups.values_mut().filter(|it| **it == kept.user);
+        made_up.for_each(|it| it.clone_from(&own.name));
+    }
     let mut owners = BTreeMap::<PathBuf, Owner>::new();
     let mut chowns = kept.chowns.iter().peekable();
     let moves = (trace.files.iter())

@@ -9,6 +9,7 @@ mod difference;
 mod edits;
 mod images;
 mod left;
+mod lists;
 mod locks;
 mod marks;
 mod owners;
@@ -92,7 +93,7 @@ pub enum Omission {
     ImagesAccess,
     /// It took from the user the access that undoing its other steps needs.
     Lock,
-    /// It gave away something that the user can make, and which stays the user's.
+    /// Something that the user can make would have had an owner or a group that the user cannot give it.
     Owner,
     /// It replaced this link with an edited copy. The link stays, and its target gets the lines.
     LinkKept,
@@ -106,6 +107,12 @@ pub enum Omission {
     Unreadable,
     /// It copied a file of the user's over what the earlier version left.
     Recopied,
+    /// Its folder's default access list withholds some of its mode, or of one inside it.
+    DefaultList,
+    /// It wrote into a file that has an access list or hard links.
+    NewFile,
+    /// It made a folder that the machine has, with another owner or a wider mode.
+    FoldersAccess,
     Refresh,
 }
 
@@ -121,7 +128,9 @@ impl Omission {
                 "it keeps the modes and owners of its original, though the script changed them"
             }
             Self::Lock => "you keep your access to it, which uninstalling needs",
-            Self::Owner => "it stays yours, though the script gave it away",
+            Self::Owner => {
+                "it stays yours, and in a group of yours, though a real run would leave it otherwise"
+            }
             Self::LinkKept => "it stays a link, and its target gets the lines",
             Self::Respelled => "a path of the jail's in it was changed to the machine's",
             Self::StartUp => "left alone, as you asked",
@@ -130,6 +139,9 @@ impl Omission {
                 "it stays, as you cannot read it and it may have changed. --force replaces it"
             }
             Self::Recopied => "it stays as it is, though the script copied a file of yours over it",
+            Self::DefaultList => "it gets no permission that its folder's access list withholds",
+            Self::NewFile => "it is a new file, without the old one's access list or hard links",
+            Self::FoldersAccess => "it is there already, and keeps its mode and owner",
             Self::UsersOwn => "it stays, as you changed or made it. --force replaces a changed one",
         }
     }
@@ -173,7 +185,15 @@ pub fn derive(left: &Left, earlier: &Earlier, guarded: &[PathBuf]) -> Result<Pro
     sort(&mut plan);
     let respelled = contents::read(&mut plan, &mut stage, left)?;
     omissions.extend(respelled.into_iter().map(|it| (it, Omission::Respelled)));
+    lists::part_from_originals(
+        &mut plan,
+        &mut stage,
+        &left.written_in_place,
+        &mut omissions,
+    );
     if !earlier.own.is_empty() {
+        // The earlier version's modes have been through this.
+        lists::obey_defaults(&mut plan, &mut Vec::new());
         earlier.subtract(
             &mut plan,
             &|path| left.given.contains_key(path),
@@ -201,7 +221,7 @@ pub fn adopt(mut plan: Plan, stage: Stage, guarded: &[PathBuf]) -> io::Result<Pr
     }
     let mut omissions = Vec::new();
     Earlier::default().subtract(&mut plan, &|_| true, &mut omissions)?;
-    match omissions.first() {
+    match omissions.iter().find(|it| it.1 != Omission::FoldersAccess) {
         Some((path, _)) => Err(fault(path, "the plan makes it, and it is there already")),
         None => Proposal::of_this_user(plan, stage, omissions, guarded),
     }
@@ -226,12 +246,13 @@ fn sort(plan: &mut Plan) {
 impl Proposal {
     fn of_this_user(
         mut plan: Plan,
-        stage: Stage,
+        mut stage: Stage,
         mut omissions: Vec<(PathBuf, Omission)>,
         guarded: &[PathBuf],
     ) -> io::Result<Self> {
         privilege::assign(&mut plan);
-        owners::assign(&mut plan, &mut omissions);
+        owners::assign(&mut plan, &mut stage, &mut omissions);
+        lists::obey_defaults(&mut plan, &mut omissions);
         locks::leave_open(&mut plan, &mut omissions);
         contents::match_twins(&mut plan);
         // mandb would run a program of the plan's, and man finds a page without it.

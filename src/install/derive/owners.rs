@@ -5,12 +5,13 @@ use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use nix::unistd::{Group, User, geteuid};
+use nix::unistd::{Group, User, getegid, geteuid, getgroups};
 use rustix::fs::{Access, access};
 
 use super::Omission;
 use super::walk::{Place, Walk};
 use crate::install::plan::{Op, Owner, Plan, Step};
+use crate::install::stage::Stage;
 
 /// Whose it is on the machine. What the user owns and cannot write counts as root's.
 fn owner_of(path: &Path) -> Owner {
@@ -53,8 +54,29 @@ pub fn my_name() -> Option<String> {
     User::from_uid(geteuid()).ok().flatten().map(|it| it.name)
 }
 
+/// Of a group that is named for something which the user's half makes.
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    /// It gets that group anyway.
+    Usual,
+    Set,
+    /// The user is no member.
+    Dropped,
+}
+
+fn fate(group: &str, top: &Path) -> Fate {
+    let folder = top.parent().and_then(|it| it.metadata().ok());
+    let usual = folder.filter(|it| it.mode() & 0o2000 != 0);
+    let is_mine = |id| id == getegid() || getgroups().is_ok_and(|all| all.contains(&id));
+    match Group::from_name(group).ok().flatten().map(|it| it.gid) {
+        Some(id) if id == usual.map_or(getegid(), |it| it.gid().into()) => Fate::Usual,
+        Some(id) if is_mine(id) => Fate::Set,
+        _ => Fate::Dropped,
+    }
+}
+
 /// All that the user's half makes is the user's, and so is what root makes in a folder of theirs.
-pub fn assign(plan: &mut Plan, omissions: &mut Vec<(PathBuf, Omission)>) {
+pub fn assign(plan: &mut Plan, stage: &mut Stage, omissions: &mut Vec<(PathBuf, Omission)>) {
     let me = my_name().filter(|_| !geteuid().is_root());
     let given = plan.steps.iter().filter_map(|step| match &step.op {
         Op::SetAccess { owner, .. } => Some((&*step.path, owner)),
@@ -66,10 +88,13 @@ pub fn assign(plan: &mut Plan, omissions: &mut Vec<(PathBuf, Omission)>) {
         let new = given.get(folder).copied().cloned().unwrap_or_default();
         Some(new.or(&owner_of(folder))).filter(|it| me.is_some() && it.user == me)
     };
-    let groups = Vec::from_iter(plan.groups().map(|it| (users_folder(&it[0]), it.len())));
+    let groups = plan.groups();
+    let groups =
+        Vec::from_iter(groups.map(|it| (it[0].path.clone(), users_folder(&it[0]), it.len())));
 
     let mut steps = plan.steps.iter_mut();
-    for (folder, size) in groups {
+    for (top, folder, size) in groups {
+        let mut fates = HashMap::new();
         let mut given_away = None;
         for step in steps.by_ref().take(size) {
             let (Op::Make(node) | Op::Replace(_, node)) = &mut step.op else {
@@ -79,9 +104,20 @@ pub fn assign(plan: &mut Plan, omissions: &mut Vec<(PathBuf, Omission)>) {
             match &folder {
                 Some(folder) if owner.user.is_none() => node.owner = owner.or(folder),
                 _ if step.root => node.owner = owner,
-                _ if owner.user.is_none() || owner.user == me => {}
-                _ => given_away = given_away.or(Some((step.path.to_path_buf(), Omission::Owner))),
+                _ => {
+                    let fate = (owner.group.clone())
+                        .map(|name| *fates.entry(name).or_insert_with_key(|it| fate(it, &top)));
+                    node.owner.group = owner.group.filter(|_| fate == Some(Fate::Set));
+                    if owner.user.is_some() && owner.user != me || fate == Some(Fate::Dropped) {
+                        given_away
+                            .get_or_insert_with(|| (step.path.to_path_buf(), Omission::Owner));
+                    }
+                }
             }
+        }
+        // The staged tree has the jail's group.
+        if fates.values().any(|it| *it == Fate::Set) {
+            stage.unseal(&top);
         }
         omissions.extend(given_away);
     }

@@ -13,6 +13,10 @@ use crate::install::plan::Kind;
 /// The kernel's bound on an attribute, and on the list of their names.
 const ATTRIBUTE_BYTES: usize = 64 << 10;
 
+/// The attributes that hold its own access list, and the one that a folder hands down.
+pub const ACCESS_LIST: &str = "system.posix_acl_access";
+pub const DEFAULT_LIST: &str = "system.posix_acl_default";
+
 impl Entry {
     /// Copies it with its modes, owners, times, attributes and hard links, or fails.
     pub fn copy(&self, to: &Self) -> io::Result<()> {
@@ -90,7 +94,18 @@ impl Entry {
     }
 }
 
+/// Of something new, which has them from its folder.
+pub fn drop_lists(file: &File) -> io::Result<()> {
+    for name in [ACCESS_LIST, DEFAULT_LIST] {
+        if fs::fgetxattr_query(file, name).is_ok() {
+            fs::fremovexattr(file, name)?;
+        }
+    }
+    Ok(())
+}
+
 fn copy_attributes(from: &File, to: &File) -> io::Result<()> {
+    drop_lists(to)?;
     let (mut names, mut value) = (vec![0; ATTRIBUTE_BYTES], vec![0; ATTRIBUTE_BYTES]);
     let length = fs::flistxattr(from, &mut names[..]).unwrap_or(0);
     let names = names[..length].split(|&byte| byte == 0);

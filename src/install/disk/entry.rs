@@ -218,7 +218,12 @@ impl Entry {
 
     /// A new, private folder.
     pub fn make_folder(&self) -> io::Result<Folder> {
-        self.change(|folder, name| fs::mkdirat(folder, name, Mode::RWXU))?;
+        self.make_folder_with(0o700)
+    }
+
+    /// Root makes only private ones.
+    pub fn make_folder_with(&self, mode: u32) -> io::Result<Folder> {
+        self.change(|folder, name| fs::mkdirat(folder, name, Mode::from_raw_mode(mode)))?;
         let folder = self.enter()?;
         // Root must not fill a folder that another user has swapped in.
         let found = fs::fstat(&folder.descriptor)?;
@@ -331,5 +336,8 @@ pub fn set_traits(
     if (now.user, now.group) != (access.user, access.group) {
         std::os::unix::fs::fchown(file, Some(access.user), Some(access.group))?;
     }
-    Ok(fs::fchmod(file, Mode::from_raw_mode(access.mode))?)
+    if now != access {
+        fs::fchmod(file, Mode::from_raw_mode(access.mode))?;
+    }
+    Ok(())
 }

@@ -14,6 +14,7 @@ use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub use copy::{ACCESS_LIST, DEFAULT_LIST, drop_lists};
 pub use entry::{Entry, Folder, set_traits};
 pub use fingerprint::Fingerprint;
 pub use hash::{Hashing, pour};
@@ -53,6 +54,16 @@ pub fn resolved(path: &Path) -> PathBuf {
     path.ancestors()
         .find_map(resolve)
         .unwrap_or_else(|| path.to_owned())
+}
+
+/// Makes a folder of root's if it is missing, and lets all pass through it, whatever the umask is.
+pub fn open_way(folder: &Path) -> io::Result<()> {
+    std::fs::create_dir_all(folder).map_err(about(folder))?;
+    let entry = Entry::at(&folder.canonicalize()?)?;
+    match entry.must_exist()?.access.mode {
+        mode if mode & 0o011 == 0o011 => Ok(()),
+        mode => entry.set_mode(mode | 0o011),
+    }
 }
 
 /// All of a file of at most `limit` bytes, with no link on the way.

@@ -115,10 +115,15 @@ impl Store {
         Ok((keys.into_iter()).filter_map(|key| self.read(&key).ok().map(|it| (key, it))))
     }
 
-    pub fn later_than(&self, about: &About) -> io::Result<Later> {
+    pub fn later_than(&self, of: &Key, about: &About) -> io::Result<Later> {
         let mut later = Later::default();
         for (key, receipt) in self.after(about)? {
-            let named = |path: &Name| (path.to_path_buf(), key.name().to_owned());
+            // In root's store, two users may have chosen one name.
+            let name = match key.name() == of.name() && !receipt.about.removed {
+                true => format!("another install named {}", key.name()),
+                false => key.name().to_owned(),
+            };
+            let named = |path: &Name| (path.to_path_buf(), name.clone());
             let steps = &receipt.plan.steps;
             let is_used = |folder: &&Name| steps.iter().any(|it| it.path.starts_with(folder));
             let shared = receipt.shared_folders.iter().filter(is_used);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::install::disk::{Entry, Status, pour};
+use crate::install::disk::{Entry, Status, pour, spellings};
 use crate::install::plan::{Body, Content, Kind, Lines, Node, Op, Plan, Step, Task};
 
 #[derive(Debug, Default)]
@@ -61,6 +61,18 @@ impl Own {
         };
         let new = new.into_iter().filter_map(Step::node);
         changed.made.values().chain(new).filter_map(size).collect()
+    }
+
+    /// Gives up the folders that lead to `common` places. The install only happened to be the first
+    /// to need them, and an upgrade must see what else has come to lie there.
+    pub fn disown_ways_to(&mut self, common: impl Iterator<Item = PathBuf>) {
+        for place in common.flat_map(|it| spellings(&it)) {
+            for folder in place.ancestors() {
+                if (self.made.get(folder)).is_some_and(|it| it.body == Body::Folder) {
+                    self.made.remove(folder);
+                }
+            }
+        }
     }
 
     pub fn is_empty(&self) -> bool {

@@ -16,7 +16,7 @@ use std::path::Path;
 use nix::unistd::geteuid;
 
 use super::{About, Header, Key, LARGEST_RECORD, Receipt};
-use crate::install::disk::{Entry, Folder, about, fault};
+use crate::install::disk::{Entry, Folder, about, fault, open_way};
 use crate::install::remark::{Remark, Why};
 
 const JOURNAL: &str = "journal";
@@ -51,7 +51,10 @@ impl Store {
         let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
             return Err(fault(path, "it cannot hold receipts"));
         };
-        fs::create_dir_all(parent).map_err(about(parent))?;
+        match is_roots {
+            true => open_way(parent)?,
+            false => fs::create_dir_all(parent).map_err(about(parent))?,
+        }
         let parent = Folder::open(&parent.canonicalize()?)?;
         let folder = ensure(&parent.entry(name), if is_roots { 0o711 } else { 0o700 })?;
         let lock = folder.entry("lock");

@@ -43,7 +43,7 @@ impl Removal {
         let mut receipt = store.read(key)?;
         receipt.plan = receipt.plan.half(store.is_roots());
         let mut others = store.others(&receipt.about.family)?;
-        others.later = store.later_than(&receipt.about)?;
+        others.later = store.later_than(key, &receipt.about)?;
         // Of two names for a path, another install's is the one to tell.
         let (own, rest): (Vec<_>, Vec<_>) = relied_on.iter().partition(|it| it.1 == key.name());
         let named = own.into_iter().chain(rest);

@@ -57,7 +57,8 @@ fn force_leaves_a_file_that_a_later_install_moved_to_a_listed_path() {
     let machine = Machine::new(MINE);
     let key = machine.install("echo a >new");
     machine.install("mv tool new");
-    machine.remove(&key, FORCE);
+    let why = Why::Needed("another install named widget".into());
+    assert_eq!(machine.remove(&key, FORCE), [("new".to_owned(), why)]);
     assert_eq!(machine.read("new"), "mine\n");
 }
 

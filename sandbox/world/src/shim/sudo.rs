@@ -8,6 +8,7 @@ use std::path::Path;
 use std::process;
 
 use lgtmit_model::command::{Command, Wrapped};
+use nix::sys::stat::{Mode, umask};
 use nix::unistd::{Uid, User, getuid, setuid};
 
 use super::PoseAsRoot;
@@ -98,6 +99,9 @@ fn run(
     } else if request.login && user.dir.is_dir() {
         command.current_dir(&user.dir);
     }
+    // As sudo's default does, so that root's files are never writable by the caller's umask.
+    let closed = Mode::S_IWGRP | Mode::S_IWOTH;
+    umask(umask(closed) | closed);
     match pose_as_root().and_then(|()| Ok(setuid(user.uid)?)) {
         Ok(()) => command.exec(),
         Err(error) => error,

@@ -10,6 +10,7 @@ use super::obstacle::NoPlan;
 use super::run::{Ran, Runner};
 use super::{Ending, Job, Wish, recipe};
 use crate::app::cli::{Change, Cli, Tool, Upgrade};
+use crate::app::config::expand_home;
 use crate::app::manage::{self, NOT_DONE};
 use crate::app::supervisor::Worker;
 use crate::facts::planned::{Operation, Planned, TaskKind};
@@ -53,7 +54,7 @@ fn one(
     worker: &Worker,
     status: &Status,
 ) -> Result<Ending, Failure> {
-    let (about, own) = {
+    let (about, mut own) = {
         let installs = manage::open(status)?;
         let (_, about) = manage::installed(&installs, name)?;
         let own = installs
@@ -90,6 +91,7 @@ fn one(
 
     let mut planning = wish.planning.clone();
     planning.keep_start_up |= about.recipe.keep_start_up;
+    own.disown_ways_to((job.settings.machine.usual.iter()).map(|it| expand_home(it.as_ref())));
     let earlier = Earlier {
         own,
         force: wish.force,

@@ -1,0 +1,102 @@
+# shellcheck shell=bash disable=SC2034,SC2154 # setup.sh has the variables
+# Tests with the umasks, groups, access lists and folders that people have.
+
+sudo_closes_an_open_umask() {
+    as_for_real 'chown root: .' 'umask 0; sudo mkdir a; sudo touch a/b'
+    as_for_real 'chown root: .' 'umask 077; sudo touch a'
+}
+
+roots_umask_shuts_nobody_out() {
+    rm -rf /var/lib/lgtmit
+    (umask 077; who=root try 0 'touch /opt/widget')
+    who=root expect 0 lgtmit uninstall --yes widget
+    chmod 700 /var/lib/lgtmit
+    try 2 'touch ~/mine; sudo touch /opt/widget; sudo systemctl start absent'
+}
+
+root_makes_no_store_in_the_callers_home() {
+    who=root expect 2 env HOME=/home/guest SUDO_UID="$(id -u guest)" XDG_STATE_HOME=/home/guest/state lgtmit list
+    says 'sudo -H'
+}
+
+a_default_list_is_handed_down_and_obeyed() {
+    local sudo
+    for sudo in '' sudo; do
+        prepare "set_list default .; ${sudo:+chown root: .}"
+        try 0 "cd /opt/widget; $sudo mkdir a; $sudo touch a/b"
+        says 'access list withholds'
+        is "$(stat -c %a /opt/widget/a{,/b} | xargs) $(lists /opt/widget/a) $(lists /opt/widget/a/b)" '750 640 2 1'
+        expect 0 lgtmit verify widget
+        upgrade 0 "$sudo rm -r a; $sudo mkdir a; $sudo touch a/c"
+        is "$(stat -c %a /opt/widget/a{,/c} | xargs)" '750 640'
+        expect 0 lgtmit uninstall --yes widget
+    done
+    rmdir /opt/widget
+}
+
+a_default_list_above_the_receipts_changes_no_plan() {
+    prepare 'install -d -o user -g user state; set_list default state'
+    echo 'touch /opt/widget/a' >/srv/site/install
+    expect 0 env XDG_STATE_HOME=/opt/widget/state lgtmit install "${flags[@]}" "$site/install"
+    is "$(stat -c %a /opt/widget/a) $(lists /opt/widget/a)" '644 0'
+    rm -r /opt/widget
+}
+
+an_original_comes_back_from_another_disk_without_its_folders_list() {
+    mount -t tmpfs tmpfs /opt
+    prepare 'echo 0 >a; chown user: a; set_list default .'
+    try 0 'cd /opt/widget; rm a'
+    expect 0 lgtmit uninstall --yes widget
+    is "$(cat /opt/widget/a) $(lists /opt/widget/a)" '0 0'
+    umount /opt
+}
+
+a_file_that_is_written_into_keeps_its_group_and_grants_no_more() {
+    usermod -aG users user
+    as_for_real 'echo 0 >a; chown user:users a; chmod 660 a' 'echo 1 >a'
+    gpasswd -d user users >/dev/null
+    local setup mode
+    while read -r mode setup; do
+        prepare "echo 0 >a; chown user: a; $setup"
+        try 0 'echo 1 >/opt/widget/a'
+        says 'Left out' /opt/widget/a
+        is "$(stat -c %a /opt/widget/a)" "$mode"
+        expect 0 lgtmit uninstall --yes widget
+    done <<<$'750 set_list access a\n644 ln a b\n644 chgrp daemon a'
+    rm -r /opt/widget
+}
+
+a_setgid_folder_hands_down_a_group_that_the_user_is_not_in() {
+    as_for_real 'chgrp staff .; chmod 2775 .' 'mkdir -p a/b; touch a/b/c'
+}
+
+a_saved_plan_says_which_folder_keeps_its_access() {
+    echo 'sudo mkdir -m 700 /opt/widget; sudo touch /opt/widget/a' >/srv/site/install
+    expect 0 lgtmit install "${flags[@]}" --name widget --save /tmp/folder.tar "$site/install"
+    mkdir /opt/widget
+    expect 0 lgtmit apply --yes /tmp/folder.tar --sha256 "$(sha256sum </tmp/folder.tar | cut -c-64)"
+    says 'keeps its mode and owner'
+    expect 0 lgtmit uninstall --yes widget
+    rmdir /opt/widget
+}
+
+an_upgrade_sees_into_a_common_folder_that_the_install_made() {
+    local who=guest
+    prepare :
+    try 0 'mkdir -p ~/.config/widget; echo 1 >~/.config/widget/a'
+    expect 0 bash -c 'mkdir .config/fish; echo "# mine" >.config/fish/config.fish'
+    upgrade 0 'cd ~/.config; echo 2 >widget/a; [ ! -f fish/config.fish ] || echo "set W 1" >>fish/config.fish'
+    is "$(cat /home/guest/.config/{widget/a,fish/config.fish})" $'2\n# mine\nset W 1'
+    expect 0 lgtmit uninstall --yes widget
+    is "$(cat /home/guest/.config/*/*)" '# mine'
+    rm -r /home/guest/.config /opt/widget
+}
+
+a_users_group_need_not_have_the_users_name() {
+    groupmod -n people user
+    # shellcheck disable=SC2016 # for the script's shell
+    try 0 'sudo install -d -o "$USER" -g "$(id -gn)" /opt/widget'
+    is "$(stat -c %U:%G /opt/widget)" user:people
+    expect 0 lgtmit uninstall --yes widget
+    groupmod -n user people
+}
