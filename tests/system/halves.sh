@@ -13,6 +13,29 @@ a_file_keeps_its_owner_if_it_is_written_into_and_not_if_it_is_replaced() {
     as_for_real 'echo 0 >a' 'echo 1 | sudo tee a'
 }
 
+an_edit_through_sudo_changes_no_owner() {
+    local owner
+    for owner in root:root daemon:adm user:adm; do
+        as_for_real "chown root: .; echo 0 >a; chown $owner a" "sudo sed -i '\$ a 1' a"
+    done
+    who=root as_for_real 'echo 0 >a; chown root:adm a' "sed -i '\$ a 1' a"
+    as_for_real 'chown root: .; echo 0 >a; chown daemon:adm a' "sudo sed -i '\$ a 1' a; sudo chown root:root a"
+}
+
+programs_that_copy_or_compare_owners_are_told_the_right_ones() {
+    local command
+    # shellcheck disable=SC2016 # for the script's shell
+    for command in 'sudo sed -i s/0/1/ a/b' 'sudo cp -a a c' 'sudo gzip a/b' \
+        'sudo mkdir c; sudo tar -C a -c . | sudo tar -C c -x' \
+        'sudo chown nobody a/b; sudo mv a c; sudo sed -i s/0/1/ c/b' \
+        'd=$(sudo mktemp -d); sudo cp -r a "$d"; sudo mv "$d"/a "$d"/c; sudo cp -a "$d"/c .' \
+        'f=$(mktemp); sudo cp -p "$f" c' \
+        'sudo install -d -o user -g user c; touch c/d' \
+        'sudo install -d -o user -g user c; sudo mv c d; touch d/e'; do
+        as_for_real 'chown root: .' "sudo mkdir a; echo 0 | sudo tee a/b; $command"
+    done
+}
+
 both_halves_replace_files_in_one_folder() {
     as_for_real 'echo 0 >a; echo 1 >b; chown user: b' 'rm -f a; echo 2 >a; echo 3 >b'
 }

@@ -93,10 +93,10 @@ an_upgrade_sees_into_a_common_folder_that_the_install_made() {
 }
 
 a_users_group_need_not_have_the_users_name() {
-    groupmod -n people user
+    sed -i s/^user:/people:/ /etc/group
     # shellcheck disable=SC2016 # for the script's shell
     try 0 'sudo install -d -o "$USER" -g "$(id -gn)" /opt/widget'
     is "$(stat -c %U:%G /opt/widget)" user:people
     expect 0 lgtmit uninstall --yes widget
-    groupmod -n user people
+    sed -i s/^people:/user:/ /etc/group
 }

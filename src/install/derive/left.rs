@@ -1,24 +1,22 @@
 //! Reads the end of a run for what [`super::derive`] needs to know beside the tree.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 use lgtmit_sandbox::command::switches_user;
 use lgtmit_sandbox::trace::{Exec, FileEvent, FileOp};
-use lgtmit_sandbox::{Kept, Ran, Trace, Untrusted};
-use nix::unistd::{Group, getegid};
+use lgtmit_sandbox::{Ran, Trace, Untrusted};
 
+use super::chowns::owners;
 use super::{Given, Left, StandsFor};
 use crate::install::describe::Speller;
-use crate::install::disk::{Entry, Status, is_within, resolved};
-use crate::install::plan::Owner;
+use crate::install::disk::{Status, is_within, resolved};
 use crate::install::receipt::Own;
 use crate::shell::effects::Area;
 
 const TEMPORARY: [&str; 3] = ["/tmp", "/var/tmp", "/run"];
-const LARGEST_TABLE: u64 = 1 << 20;
 
 impl Left {
     /// `named` are the places that the user chose, which last even in a temporary folder.
@@ -135,68 +133,4 @@ fn written_in_place(trace: &Trace, place: impl Fn(&Untrusted) -> PathBuf) -> Has
         paths.remove(&replaced.path);
     }
     paths.into_iter().map(place).collect()
-}
-
-/// Follows each change of owner through the renames after it. A number that has no name in the
-/// jail is an archive's, and means nothing here.
-fn owners(
-    kept: &Kept,
-    trace: &Trace,
-    tree: &Path,
-    place: impl Fn(&Untrusted) -> PathBuf,
-) -> HashMap<PathBuf, Owner> {
-    let [users, mut groups] = ["etc/passwd", "etc/group"].map(|table| names(&tree.join(table)));
-    // The jail names the user's group after the user, which not every machine does.
-    if let (Ok(None), Ok(Some(own))) = (Group::from_name(&kept.user), Group::from_gid(getegid())) {
-        let made_up = groups.values_mut().filter(|it| **it == kept.user);
-        made_up.for_each(|it| it.clone_from(&own.name));
-    }
-    let mut owners = BTreeMap::<PathBuf, Owner>::new();
-    let mut chowns = kept.chowns.iter().peekable();
-    let moves = (trace.files.iter())
-        .filter(|it| it.result.is_ok() && matches!(it.op, FileOp::Rename | FileOp::Delete));
-    for event in moves.map(Some).chain([None]) {
-        while let Some(chown) =
-            chowns.next_if(|it| event.is_none_or(|next| it.seq < next.origin.seq))
-        {
-            let owner = owners.entry(place(&chown.path)).or_default();
-            for (name, id, table) in [
-                (&mut owner.user, chown.user, &users),
-                (&mut owner.group, chown.group, &groups),
-            ] {
-                if let Some(id) = id {
-                    *name = table.get(&id).cloned();
-                }
-            }
-        }
-        let Some(event) = event.filter(|_| !owners.is_empty()) else {
-            continue;
-        };
-        let to = place(&event.path);
-        owners.remove(&to);
-        let Some(from) = event.from.as_ref().map(&place) else {
-            continue;
-        };
-        let below = owners.range(from.clone()..).map(|it| it.0.clone());
-        for path in below
-            .take_while(|it| it.starts_with(&from))
-            .collect::<Vec<_>>()
-        {
-            let rest = path.components().skip(from.components().count());
-            let owner = owners.remove(&path).unwrap_or_default();
-            owners.insert(to.components().chain(rest).collect(), owner);
-        }
-    }
-    owners.into_iter().collect()
-}
-
-/// The names in the jail's `/etc/passwd` or `/etc/group`, by their numbers.
-fn names(table: &Path) -> HashMap<u32, String> {
-    let text = Entry::at(table).and_then(|it| it.read(LARGEST_TABLE));
-    let entry = |line: &str| match line.split(':').collect::<Vec<_>>()[..] {
-        [name, _, id, ..] => Some((id.parse().ok()?, name.to_owned())),
-        _ => None,
-    };
-    let text = String::from_utf8_lossy(&text.unwrap_or_default()).into_owned();
-    text.lines().rev().filter_map(entry).collect()
 }

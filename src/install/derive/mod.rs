@@ -4,6 +4,7 @@
 //! The tree is read here, outside the jail and after its end. What the jail itself reported can
 //! add a step or an objection, both of which are shown; it cannot hide one.
 
+mod chowns;
 mod contents;
 mod difference;
 mod edits;

@@ -170,7 +170,10 @@ impl Tracer<'_> {
             return self.slept(tracee, RESTARTS.contains(&value));
         }
         if let (Some(Pending::Owner { field, owner }), 0) = (&pending, value) {
-            let _ = tracee.write(*field, [owner.to_ne_bytes(); 2].as_flattened());
+            let _ = tracee.write(*field, owner.map(u32::to_ne_bytes).as_flattened());
+        }
+        if let (Some(Pending::Move(_, paths)), 0) = (&pending, value) {
+            (self.owners).note_moved(&paths.0, paths.1.as_deref(), &mut self.ownership);
         }
         let pending = pending
             .filter(|_| !RESTARTS.contains(&value))
@@ -191,7 +194,7 @@ impl Tracer<'_> {
         let result = call_result(value);
         let event = match pending {
             Pending::Exec(attempt) => return self.exec_failed(tracee, attempt.exec, result),
-            Pending::Open(file, _) | Pending::File(file) => {
+            Pending::Open(file, _) | Pending::File(file) | Pending::Move(file, _) => {
                 Event::File(FileEvent { result, ..file })
             }
             Pending::Sleep => {

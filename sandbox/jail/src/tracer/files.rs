@@ -92,6 +92,7 @@ impl Tracer<'_> {
     ) -> Action {
         let folder = place.path.parent().unwrap_or(&place.path);
         let user = self.task(tracee).user;
+        self.owners.note_made(&place.path, user, &self.ownership);
         if !self.recent.is_open(user, folder) {
             if let Err(errno) = self.prepare(tracee, Some(folder)) {
                 return self.answer_for_file(tracee, event, Action::fail(errno));
@@ -228,16 +229,35 @@ impl Tracer<'_> {
                         group,
                     }));
                 }
-                if owner != u32::MAX {
-                    self.chowned.insert(unmirror(&place.path), owner);
-                }
+                (self.owners).note_given(&unmirror(&place.path), [owner, group], &self.ownership);
                 if owner != 0 && owner != u32::MAX {
                     self.ownership.give_to_user(&unmirror(&place.path));
                 }
                 self.answer_for_file(tracee, event, Action::Answer(0))
             }
-            (Ok(()), _) => Action::Await(Pending::File(event)),
+            (Ok(()), _) => Action::Await(self.with_owners(tracee, event, place, from)),
         })
+    }
+
+    /// Has the owners follow a change that is about to be made.
+    fn with_owners(
+        &mut self,
+        tracee: Tracee,
+        event: FileEvent,
+        place: Place,
+        from: Option<PathBuf>,
+    ) -> Pending {
+        match (event.op, from) {
+            (FileOp::Create | FileOp::Link, _) if !place.exists => {
+                let maker = self.task(tracee).user;
+                self.owners.note_made(&place.path, maker, &self.ownership);
+                Pending::File(event)
+            }
+            _ if self.owners.is_empty() => Pending::File(event),
+            (FileOp::Delete, _) => Pending::Move(event, (place.path, None).into()),
+            (FileOp::Rename, Some(from)) => Pending::Move(event, (from, Some(place.path)).into()),
+            _ => Pending::File(event),
+        }
     }
 
     /// `test -w`. A stand-in uses it to say that it has been run.

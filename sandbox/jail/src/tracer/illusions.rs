@@ -6,10 +6,12 @@ use std::path::Path;
 use nix::errno::Errno;
 
 use super::calls::{At, Detail};
+use super::owners::ROOT;
 use super::paths::Place;
 use super::task::Pending;
 use super::tracee::Tracee;
 use super::{Action, Tracer};
+use crate::Untrusted;
 use crate::layer::unmirror;
 use crate::trace::FileOp;
 
@@ -18,9 +20,13 @@ impl Tracer<'_> {
     pub(super) fn stat(&mut self, tracee: Tracee, at: At, field: u64) -> Action {
         let place = self.locate(tracee, at).ok();
         let place = place.filter(|place| place.exists && place.path.is_absolute());
-        let owner = place.map(|place| unmirror(&place.path)).and_then(|path| {
-            let given = self.chowned.get(&path).copied();
-            given.or((!self.ownership.is_users(&path)).then_some(0))
+        let task = &self.tasks[&tracee];
+        let is_mv = |name: &Untrusted| name.raw().rsplit('/').next() == Some("mv");
+        let is_moving = task.user == 0 && task.program.argv.first().is_some_and(is_mv);
+        let owner = place.and_then(|Place { path, .. }| {
+            // `sudo mv` of a download would else leave the user a program that root runs.
+            let is_roots = is_moving && path.symlink_metadata().is_ok_and(|it| it.is_file());
+            (self.owners.of(&unmirror(&path), &self.ownership)).or(is_roots.then_some(ROOT))
         });
         match owner {
             Some(owner) => Action::Await(Pending::Owner { field, owner }),

@@ -17,6 +17,7 @@ mod guard;
 mod illusions;
 mod lines;
 mod network;
+mod owners;
 mod ownership;
 mod paths;
 mod progress;
@@ -72,8 +73,7 @@ pub struct Tracer<'a> {
     variables: std::cell::OnceCell<Option<lines::Variables>>,
     decoys: decoys::DecoyWatch,
     ownership: ownership::Ownership,
-    /// The owners that root has given to files.
-    chowned: HashMap<std::path::PathBuf, u32>,
+    owners: owners::Owners,
     recent: recent::Recent,
     redirects: redirect::Redirects,
     /// For short sleeps, and for long ones.
@@ -138,7 +138,7 @@ impl<'a> Tracer<'a> {
             seq: 0,
             decoys: decoys::DecoyWatch::new(plan)?,
             ownership: ownership::Ownership::new(plan),
-            chowned: HashMap::new(),
+            owners: owners::Owners::new(),
             recent: recent::Recent::default(),
             redirects: redirect::Redirects::default(),
             skips_left: [plan.limits.skipped_sleeps; 2],

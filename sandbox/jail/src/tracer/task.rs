@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::exec::Attempt;
+use super::owners::Ids;
 use super::scrutiny::Scrutiny;
 use super::tracee::Tracee;
 use crate::Untrusted;
@@ -47,6 +48,8 @@ pub enum Pending {
     Exec(Box<Attempt>),
     Open(FileEvent, Box<Path>),
     File(FileEvent),
+    /// A rename from the first path to the second, or a deletion, which owners must follow.
+    Move(FileEvent, Box<(PathBuf, Option<PathBuf>)>),
     Read(Read),
     Connection(Box<Connection>),
     Listener(Listener),
@@ -55,7 +58,7 @@ pub enum Pending {
     /// A `stat`, whose result is to name this owner and group.
     Owner {
         field: u64,
-        owner: u32,
+        owner: Ids,
     },
 }
 

@@ -98,27 +98,49 @@ pub fn table() -> Vec<Entry> {
                 Is(0, AT_FDCWD),
                 Masked(3, STATX_UID | STATX_BTIME, STATX_UID),
             ]],
-            |a| Call::Stat {
-                at: at(a[0], a[1], follows(a[2])),
-                field: a[4].wrapping_add(STATX_UID_OFFSET),
-            },
+            statx,
         ),
         when(libc::SYS_faccessat, &[&[HasAny(2, libc::W_OK)]], may_write),
         when(libc::SYS_faccessat2, &[&[HasAny(2, libc::W_OK)]], may_write),
     ]
 }
 
+fn stat(at: At, result: u64) -> Call {
+    let field = result.wrapping_add(std::mem::offset_of!(libc::stat, st_uid) as u64);
+    Call::Stat { at, field }
+}
+
+fn stat_at(a: Args) -> Call {
+    stat(at(a[0], a[1], follows(a[3])), a[2])
+}
+
+fn statx(a: Args) -> Call {
+    Call::Stat {
+        at: at(a[0], a[1], follows(a[2])),
+        field: a[4].wrapping_add(STATX_UID_OFFSET),
+    }
+}
+
 /// The calls that stop only for a script that asks who owns a file. Shells make them all the time.
 pub fn owner_table() -> Vec<Entry> {
-    let stat = |a: Args| Call::Stat {
-        at: at(a[0], a[1], follows(a[3])),
-        field: a[2].wrapping_add(std::mem::offset_of!(libc::stat, st_uid) as u64),
-    };
     vec![when(
         libc::SYS_newfstatat,
         &[&[Test::Is(0, AT_FDCWD)]],
-        stat,
+        stat_at,
     )]
+}
+
+/// Every call that names an owner.
+pub fn all_stats() -> Vec<Entry> {
+    vec![
+        always(libc::SYS_newfstatat, stat_at),
+        always(libc::SYS_statx, statx),
+        always(libc::SYS_fstat, |a| stat(at(a[0], 0, true), a[1])),
+        #[cfg(target_arch = "x86_64")]
+        always(libc::SYS_stat, |a| stat(at(CWD, a[0], true), a[1])),
+        #[cfg(target_arch = "x86_64")]
+        always(libc::SYS_lstat, |a| stat(at(CWD, a[0], false), a[1])),
+    ]
 }
 
 #[cfg(target_arch = "x86_64")]

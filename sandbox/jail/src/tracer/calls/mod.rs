@@ -237,6 +237,7 @@ pub fn root_table() -> Vec<Entry> {
         libc::SYS_getegid,
     ];
     table.extend(plain.map(|number| always(number, |_| Call::GetId)));
+    table.extend(files::all_stats());
     table
 }
 
