@@ -133,7 +133,7 @@ impl Installs {
         };
         // Root's half must not start on the word of a damaged receipt.
         let about = self.store.read(key).map_err(unchanged)?.about;
-        let mut relied_on = self.store.relied_on(&about).map_err(unchanged)?;
+        let mut relied_on = self.store.relied_on(key, &about).map_err(unchanged)?;
         let job = (about.has_root_half).then(|| Job::Remove(how, relied_on.clone()));
         // The user's half knows the other installs, but not what a later version had to leave.
         relied_on.retain(|(_, name)| name == key.name());

@@ -16,10 +16,24 @@ a_file_keeps_its_owner_if_it_is_written_into_and_not_if_it_is_replaced() {
 an_edit_through_sudo_changes_no_owner() {
     local owner
     for owner in root:root daemon:adm user:adm; do
-        as_for_real "chown root: .; echo 0 >a; chown $owner a" "sudo sed -i '\$ a 1' a"
+        as_for_real "chown root: .; echo 0 >a; chown $owner a" "sudo sed -i '\$ a 1' a; sudo sed -i '\$ a 2' a"
     done
     who=root as_for_real 'echo 0 >a; chown root:adm a' "sed -i '\$ a 1' a"
     as_for_real 'chown root: .; echo 0 >a; chown daemon:adm a' "sudo sed -i '\$ a 1' a; sudo chown root:root a"
+}
+
+a_named_owner_holds_though_it_seemed_the_owner_already() {
+    as_for_real 'chown root: .; echo 0 >a; chown user: a' 'echo 1 | sudo tee b; sudo chown user:user b; sudo mv b a'
+    as_for_real 'chown root: .; install -d -o nobody a' 'sudo install -d -o root -g root a'
+    local script='sudo mkdir -p a; sudo chown nobody a; echo N | sudo tee a/c; sudo chown root:root a/c; sudo mv a/c a/b'
+    as_for_real 'chown root: .' "${script/N/1}" "${script/N/2}"
+}
+
+an_upgrades_edit_keeps_the_owner() {
+    local owner
+    for owner in user:user nobody:nogroup; do
+        as_for_real 'chown root: .' "sudo mkdir a; echo 0 | sudo tee a/b; sudo chown $owner a/b" 'sudo sed -i s/0/1/ a/b'
+    done
 }
 
 programs_that_copy_or_compare_owners_are_told_the_right_ones() {
@@ -29,6 +43,8 @@ programs_that_copy_or_compare_owners_are_told_the_right_ones() {
         'sudo mkdir c; sudo tar -C a -c . | sudo tar -C c -x' \
         'sudo chown nobody a/b; sudo mv a c; sudo sed -i s/0/1/ c/b' \
         'd=$(sudo mktemp -d); sudo cp -r a "$d"; sudo mv "$d"/a "$d"/c; sudo cp -a "$d"/c .' \
+        'sudo chown nobody a; sudo sed -i s/0/1/ a/b; sudo chown root a' \
+        'sudo install -d -o nobody -g nogroup c; sudo install -d -o root -g root c/d' \
         'f=$(mktemp); sudo cp -p "$f" c' \
         'sudo install -d -o user -g user c; touch c/d' \
         'sudo install -d -o user -g user c; sudo mv c d; touch d/e'; do

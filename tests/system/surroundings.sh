@@ -100,3 +100,12 @@ a_users_group_need_not_have_the_users_name() {
     expect 0 lgtmit uninstall --yes widget
     sed -i s/^people:/user:/ /etc/group
 }
+
+an_upgrade_removes_a_common_folder_that_nobody_else_uses() {
+    prepare :
+    try 0 'mkdir ~/bin; echo 1 >~/bin/widget'
+    upgrade 0 'rm ~/bin/widget; rmdir ~/bin; echo 2 >a'
+    expect 1 test -e /home/user/bin
+    expect 0 lgtmit uninstall --yes widget
+    rmdir /opt/widget
+}

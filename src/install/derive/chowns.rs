@@ -1,12 +1,13 @@
 //! Reads the end of a run for the owners that root gave.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use lgtmit_sandbox::trace::FileOp;
 use lgtmit_sandbox::{Kept, Trace, Untrusted};
 use nix::unistd::{AccessFlags, Group, access, getegid};
 
+use super::owners::owner_of;
 use crate::install::disk::Entry;
 use crate::install::plan::Owner;
 
@@ -37,6 +38,8 @@ pub fn owners(
         file.is_file()
             .then_some(if is_mine { &mine } else { &roots })
     };
+    let givers = trace.files.iter().filter(|it| it.op == FileOp::Chown);
+    let givers: HashSet<_> = givers.map(|it| (&it.path, it.origin.pid)).collect();
     let mut owners = BTreeMap::<PathBuf, Owner>::new();
     let mut chowns = kept.chowns.iter().peekable();
     let moves = (trace.files.iter())
@@ -59,13 +62,17 @@ pub fn owners(
             continue;
         };
         let to = place(&event.path);
-        owners.remove(&to);
+        let before = owners.remove(&to).unwrap_or_default();
         let Some(from) = event.from.as_ref().map(&place) else {
             continue;
         };
         // `sed -i` copies the owner that the jail named, which need not be the machine's.
-        if owners.get(&from).is_some_and(|it| named(&to) == Some(it)) {
-            owners.remove(&from);
+        let is_copied = (event.from.iter()).any(|it| givers.contains(&(it, event.origin.pid)));
+        if let Some(owner) = owners
+            .get_mut(&from)
+            .filter(|it| is_copied && named(&to) == Some(it))
+        {
+            *owner = before.or(&owner_of(&to));
         }
         let below = owners.range(from.clone()..).map(|it| it.0.clone());
         for path in below

@@ -14,7 +14,7 @@ use crate::install::plan::{Op, Owner, Plan, Step};
 use crate::install::stage::Stage;
 
 /// Whose it is on the machine. What the user owns and cannot write counts as root's.
-fn owner_of(path: &Path) -> Owner {
+pub fn owner_of(path: &Path) -> Owner {
     let is_locked =
         |it: &Metadata| it.uid() == geteuid().as_raw() && access(path, Access::WRITE_OK).is_err();
     let names = |it: Metadata| Owner {

@@ -106,18 +106,19 @@ impl Store {
         Ok(all.map(|it| it.turn).max().unwrap_or(0).saturating_add(1))
     }
 
-    /// Those that came after `about` and outlast it, be it only with what they had to leave.
-    fn after(&self, about: &About) -> io::Result<impl Iterator<Item = (Key, Receipt)>> {
+    /// Those that came after `of` and outlast it, be it only with what they had to leave. Two
+    /// receipts of one second that lack their turns each count as the later.
+    fn after(&self, of: &Key, about: &About) -> io::Result<impl Iterator<Item = (Key, Receipt)>> {
         let outlasts =
-            |it: About| it.order() > about.order() && (it.removed || it.family != about.family);
+            |it: About| it.order() >= about.order() && (it.removed || it.family != about.family);
         let mut keys = self.keys()?;
-        keys.retain(|key| self.about(key).is_ok_and(outlasts));
+        keys.retain(|key| key != of && self.about(key).is_ok_and(outlasts));
         Ok((keys.into_iter()).filter_map(|key| self.read(&key).ok().map(|it| (key, it))))
     }
 
     pub fn later_than(&self, of: &Key, about: &About) -> io::Result<Later> {
         let mut later = Later::default();
-        for (key, receipt) in self.after(about)? {
+        for (key, receipt) in self.after(of, about)? {
             // In root's store, two users may have chosen one name.
             let name = match key.name() == of.name() && !receipt.about.removed {
                 true => format!("another install named {}", key.name()),
@@ -140,9 +141,9 @@ impl Store {
 
     /// The paths of the user's steps in the later receipts, and the folders above them, each with
     /// its install's name. Root's half cannot read these receipts for itself.
-    pub fn relied_on(&self, about: &About) -> io::Result<Vec<(Name, String)>> {
+    pub fn relied_on(&self, of: &Key, about: &About) -> io::Result<Vec<(Name, String)>> {
         let mut paths = BTreeSet::new();
-        for (key, receipt) in self.after(about)? {
+        for (key, receipt) in self.after(of, about)? {
             let tops = receipt.plan.groups().map(|group| &group[0]);
             let used = tops
                 .filter(|it| !it.root)

@@ -1,6 +1,7 @@
 //! What all the versions of one install have left on the machine, taken together.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::DirEntry;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -63,12 +64,21 @@ impl Own {
         changed.made.values().chain(new).filter_map(size).collect()
     }
 
-    /// Gives up the folders that lead to `common` places. The install only happened to be the first
-    /// to need them, and an upgrade must see what else has come to lie there.
+    /// Gives up the folders that lead to `common` places, where others have come to use them. The
+    /// install only happened to be the first to need them, and an upgrade must see what they hold.
     pub fn disown_ways_to(&mut self, common: impl Iterator<Item = PathBuf>) {
         for place in common.flat_map(|it| spellings(&it)) {
             for folder in place.ancestors() {
-                if (self.made.get(folder)).is_some_and(|it| it.body == Body::Folder) {
+                let is_strange = |it: DirEntry| !self.made.contains_key(&it.path());
+                if (self.made.get(folder)).is_some_and(|it| it.body == Body::Folder)
+                    && (folder.is_symlink()
+                        || folder
+                            .read_dir()
+                            .into_iter()
+                            .flatten()
+                            .flatten()
+                            .any(is_strange))
+                {
                     self.made.remove(folder);
                 }
             }

@@ -96,3 +96,19 @@ fn what_is_left_of_an_earlier_receipt_holds_no_folder_of_a_later_one() {
     assert_eq!(machine.snapshot(), Snapshot::new());
     assert_eq!(machine.open().store.keys().unwrap(), []);
 }
+
+#[test]
+fn receipts_whose_order_is_not_known_lose_no_original() {
+    let machine = Machine::new(MINE);
+    let keys = ["echo a >tool", "echo b >tool"].map(|it| machine.install(it));
+    sh(
+        &machine.state,
+        r#"sed -i 's/,"turn":[12]//' receipts/*/receipt"#,
+    );
+    for key in &keys {
+        assert_eq!(machine.open().store.about(key).unwrap().turn, 0);
+        machine.remove(key, FORCE);
+        assert_eq!(machine.read("tool"), "b\n");
+    }
+    sh(&machine.state, "grep -q mine receipts/*/kept/*");
+}

@@ -6,12 +6,11 @@ use std::path::Path;
 use nix::errno::Errno;
 
 use super::calls::{At, Detail};
-use super::owners::ROOT;
+use super::owners::{NOBODYS, ROOT};
 use super::paths::Place;
 use super::task::Pending;
 use super::tracee::Tracee;
 use super::{Action, Tracer};
-use crate::Untrusted;
 use crate::layer::unmirror;
 use crate::trace::FileOp;
 
@@ -21,12 +20,17 @@ impl Tracer<'_> {
         let place = self.locate(tracee, at).ok();
         let place = place.filter(|place| place.exists && place.path.is_absolute());
         let task = &self.tasks[&tracee];
-        let is_mv = |name: &Untrusted| name.raw().rsplit('/').next() == Some("mv");
-        let is_moving = task.user == 0 && task.program.argv.first().is_some_and(is_mv);
+        let name = task.program.argv.first().filter(|_| task.user == 0);
+        let program = name.and_then(|it| it.raw().rsplit('/').next());
         let owner = place.and_then(|Place { path, .. }| {
-            // `sudo mv` of a download would else leave the user a program that root runs.
-            let is_roots = is_moving && path.symlink_metadata().is_ok_and(|it| it.is_file());
-            (self.owners.of(&unmirror(&path), &self.ownership)).or(is_roots.then_some(ROOT))
+            let owner = self.owners.of(&unmirror(&path), &self.ownership);
+            match program {
+                // `sudo mv` of a download would else leave the user a program that root runs.
+                Some("mv") if path.is_file() && !path.is_symlink() => owner.or(Some(ROOT)),
+                // `install -d` skips a chown that seems needless, and the machine may need it.
+                Some("install") if path.is_dir() => Some(NOBODYS),
+                _ => owner,
+            }
         });
         match owner {
             Some(owner) => Action::Await(Pending::Owner { field, owner }),

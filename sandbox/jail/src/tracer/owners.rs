@@ -1,5 +1,5 @@
 //! The owner and group that `stat` names. Programs copy those to what they make, as `sed -i` does,
-//! or skip a `chown` that seems needless, as `install -d` does, so a plan's owners rest on them.
+//! or skip a `chown` that seems needless, so a plan's owners rest on them.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -13,12 +13,21 @@ pub type Ids = [u32; 2];
 
 pub const ROOT: Ids = [0, 0];
 const UNCHANGED: u32 = u32::MAX;
+/// No account has these.
+pub const NOBODYS: Ids = [UNCHANGED - 1; 2];
 
 pub struct Owners {
     /// What the kernel names for all of the jail's files.
     real: Ids,
     /// Those that their place does not tell.
-    known: BTreeMap<PathBuf, Ids>,
+    known: BTreeMap<PathBuf, Known>,
+}
+
+#[derive(Clone, Copy)]
+struct Known {
+    ids: Ids,
+    /// Whether it was root's before it was given away, as what it held then still is.
+    holds_roots: bool,
 }
 
 impl Owners {
@@ -31,8 +40,11 @@ impl Owners {
 
     /// `None` where the kernel's answer is right.
     pub fn of(&self, path: &Path, places: &Ownership) -> Option<Ids> {
-        let known = self.known.get(path).copied();
-        known.or_else(|| (!places.is_users(path)).then_some(ROOT))
+        if let Some(known) = self.known.get(path) {
+            return Some(known.ids);
+        }
+        let mut above = path.ancestors().filter_map(|it| self.known.get(it));
+        (above.any(|it| it.holds_roots) || !places.is_users(path)).then_some(ROOT)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -40,23 +52,32 @@ impl Owners {
     }
 
     pub fn note_made(&mut self, path: &Path, maker: u32, places: &Ownership) {
-        if maker == self.real[0] || maker == 0 && !places.is_users(path) {
-            self.known.remove(path);
-        } else {
-            self.known.insert(path.to_owned(), [maker; 2]);
+        let is_plain = maker == self.real[0];
+        if is_plain && self.is_empty() {
+            return;
+        }
+        self.known.remove(path);
+        let ids = if is_plain { self.real } else { [maker; 2] };
+        if self.of(path, places).unwrap_or(self.real) != ids {
+            let holds_roots = false;
+            (self.known).insert(path.to_owned(), Known { ids, holds_roots });
         }
     }
 
     pub fn note_given(&mut self, path: &Path, ids: Ids, places: &Ownership) {
         let before = self.of(path, places).unwrap_or(self.real);
-        let after = [0, 1].map(|at| {
+        let ids = [0, 1].map(|at| {
             if ids[at] == UNCHANGED {
                 before[at]
             } else {
                 ids[at]
             }
         });
-        self.known.insert(path.to_owned(), after);
+        let holds_roots = self
+            .known
+            .get(path)
+            .map_or(before == ROOT, |it| it.holds_roots);
+        (self.known).insert(path.to_owned(), Known { ids, holds_roots });
     }
 
     /// With no `to`, it was deleted.
@@ -66,13 +87,13 @@ impl Owners {
         let moved = Vec::from_iter(below.iter().filter_map(|it| self.known.remove_entry(it)));
         let Some(to) = to else { return };
         self.known.remove(to);
-        for (path, ids) in moved {
+        for (path, known) in moved {
             let rest = path.components().skip(from.components().count());
             let path: PathBuf = to.components().chain(rest).collect();
-            if ids[0] != 0 {
+            if known.ids[0] != 0 {
                 places.give_to_user(&path);
             }
-            self.known.insert(path, ids);
+            self.known.insert(path, known);
         }
     }
 }
