@@ -12,9 +12,6 @@ use std::time::Duration;
 
 use etcetera::BaseStrategy;
 use lgtmit_sandbox::profile::MachinePolicy;
-
-#[cfg(target_os = "linux")]
-pub use file::expand_home;
 use lgtmit_sandbox::{Follow, Profile};
 
 use crate::app::cli::Cli;
@@ -23,6 +20,8 @@ use crate::report::Format;
 use crate::review::{self, Kind};
 use crate::source::failure::Failure;
 use crate::source::interpreter::is_variable_name;
+#[cfg(target_os = "linux")]
+pub use file::expand_home;
 use layer::Layer;
 
 const FETCH_TIMEOUT: Duration = Duration::from_secs(60);

@@ -37,13 +37,13 @@ pub fn obey_defaults(plan: &mut Plan, omissions: &mut Vec<(PathBuf, Omission)>) 
         let list = List::of(folder, DEFAULT_LIST)?;
         Some(0o7700 | list.grants(MASK).or(list.grants(GROUP))? << 3 | list.grants(OTHERS)?)
     };
-    let groups = plan.groups();
-    let groups = Vec::from_iter(groups.map(|it| (it[0].path.parent().and_then(allowed), it.len())));
-    let mut steps = plan.steps.iter_mut();
-    for (allowed, size) in groups {
+    for group in plan.groups_mut() {
+        let Some(allowed) = group[0].path.parent().and_then(allowed) else {
+            continue;
+        };
         let mut narrowed = None;
-        for step in steps.by_ref().take(size) {
-            if let (Some(allowed), Op::Make(node) | Op::Replace(_, node)) = (allowed, &mut step.op)
+        for step in group {
+            if let Op::Make(node) | Op::Replace(_, node) = &mut step.op
                 && !matches!(node.body, Body::Link(_))
                 && node.mode & !allowed != 0
             {

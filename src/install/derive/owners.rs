@@ -79,24 +79,21 @@ fn fate(group: &str, top: &Path) -> Fate {
 pub fn assign(plan: &mut Plan, stage: &mut Stage, omissions: &mut Vec<(PathBuf, Omission)>) {
     let me = my_name().filter(|_| !geteuid().is_root());
     let given = plan.steps.iter().filter_map(|step| match &step.op {
-        Op::SetAccess { owner, .. } => Some((&*step.path, owner)),
+        Op::SetAccess { owner, .. } => Some((step.path.to_path_buf(), owner.clone())),
         _ => None,
     });
-    let given: HashMap<&Path, &Owner> = given.collect();
+    let given: HashMap<PathBuf, Owner> = given.collect();
     let users_folder = |top: &Step| {
         let folder = top.path.parent().filter(|_| top.root)?;
-        let new = given.get(folder).copied().cloned().unwrap_or_default();
+        let new = given.get(folder).cloned().unwrap_or_default();
         Some(new.or(&owner_of(folder))).filter(|it| me.is_some() && it.user == me)
     };
-    let groups = plan.groups();
-    let groups =
-        Vec::from_iter(groups.map(|it| (it[0].path.clone(), users_folder(&it[0]), it.len())));
 
-    let mut steps = plan.steps.iter_mut();
-    for (top, folder, size) in groups {
+    for group in plan.groups_mut() {
+        let (top, folder) = (group[0].path.clone(), users_folder(&group[0]));
         let mut fates = HashMap::new();
         let mut given_away = None;
-        for step in steps.by_ref().take(size) {
+        for step in group {
             let (Op::Make(node) | Op::Replace(_, node)) = &mut step.op else {
                 continue;
             };

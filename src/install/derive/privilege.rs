@@ -24,16 +24,15 @@ pub fn assign(plan: &mut Plan) {
     };
     let needed = tops.iter().filter(|it| needs_root(it) || is_shut_in(it));
     let roots = with_linked(needed.map(|it| &it.path).collect(), &tops);
-    let half = |group: &[Step]| std::iter::repeat_n(roots.contains(&group[0].path), group.len());
-    let halves = Vec::from_iter(plan.groups().flat_map(half));
-    for (step, root) in plan.steps.iter_mut().zip(halves) {
-        step.root = root;
+    for group in plan.groups_mut() {
+        let root = roots.contains(&group[0].path);
+        group.iter_mut().for_each(|step| step.root = root);
     }
 }
 
 /// Adds each path that moves and copies link to one of `paths`. Steps on linked paths have an
 /// order, which two halves would not keep.
-fn with_linked<'a>(mut paths: Vec<&'a Name>, steps: &[&'a Step]) -> HashSet<&'a Name> {
+fn with_linked<'a>(mut paths: Vec<&'a Name>, steps: &[&'a Step]) -> HashSet<Name> {
     let mut links = HashMap::<_, Vec<_>>::new();
     for (from, to) in steps.iter().filter_map(|it| Some((it.source()?, &it.path))) {
         links.entry(from).or_default().push(to);
@@ -42,7 +41,7 @@ fn with_linked<'a>(mut paths: Vec<&'a Name>, steps: &[&'a Step]) -> HashSet<&'a 
     let mut all = HashSet::new();
     while let Some(path) = paths.pop() {
         paths.extend(links.remove(path).unwrap_or_default());
-        all.insert(path);
+        all.insert(path.clone());
     }
     all
 }

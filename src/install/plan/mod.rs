@@ -221,15 +221,23 @@ impl Plan {
     /// Each step with those that fill the folder which it makes. A group is applied at once.
     pub fn groups(&self) -> impl Iterator<Item = &[Step]> {
         let mut rest = &self.steps[..];
+        std::iter::from_fn(move || rest.split_off(..first_groups_size(rest)?))
+    }
+
+    pub fn groups_mut(&mut self) -> impl Iterator<Item = &mut [Step]> {
+        let mut rest = &mut self.steps[..];
         std::iter::from_fn(move || {
-            let top = rest.first()?;
-            let is_inside = |step: &&Step| {
-                let is_longer = step.path.as_os_str().len() > top.path.as_os_str().len();
-                top.makes_folder() && is_longer && is_within(&step.path, &top.path)
-            };
-            let group;
-            (group, rest) = rest.split_at(1 + rest[1..].iter().take_while(is_inside).count());
-            Some(group)
+            let size = first_groups_size(rest)?;
+            rest.split_off_mut(..size)
         })
     }
+}
+
+fn first_groups_size(steps: &[Step]) -> Option<usize> {
+    let (top, rest) = steps.split_first()?;
+    let is_inside = |step: &&Step| {
+        let is_longer = step.path.as_os_str().len() > top.path.as_os_str().len();
+        top.makes_folder() && is_longer && is_within(&step.path, &top.path)
+    };
+    Some(1 + rest.iter().take_while(is_inside).count())
 }

@@ -187,12 +187,11 @@ impl Work<'_> {
         let staying: HashSet<&Path> = staying.flat_map(|it| it.path.ancestors()).collect();
         let closed = self.remarks.iter().filter(|it| it.why == Why::OutOfReach);
         let closed: HashSet<&Path> = closed.map(|it| &*it.path).collect();
-        let stays = |(index, step): &(usize, &Step)| match step.op {
-            _ if unfinished.contains(index) => true,
-            Op::Make(_) | Op::Copy { .. } => {
-                staying.contains(&*step.path) || step.path.ancestors().any(|it| closed.contains(it))
-            }
-            _ => false,
+        let is_needed =
+            |path: &Path| staying.contains(path) || path.ancestors().any(|it| closed.contains(it));
+        let stays = |(index, step): &(usize, &Step)| {
+            let is_new = matches!(step.op, Op::Make(_) | Op::Copy { .. });
+            unfinished.contains(index) || is_new && is_needed(&step.path)
         };
         let left = steps.iter().enumerate().filter(stays);
         Ok(left.map(|(_, step)| step.clone()).collect())

@@ -244,6 +244,12 @@ impl Machine {
         })
     }
 
+    fn upgrade_by(&self, first: &Key, script: &str) -> Key {
+        let earlier = self.earlier(first);
+        let run = self.run_over(&earlier, script);
+        self.upgrade(first, &self.derive_over(&earlier, &run).unwrap())
+    }
+
     fn install(&self, script: &str) -> Key {
         self.apply(&self.propose(script))
     }

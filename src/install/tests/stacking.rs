@@ -9,12 +9,6 @@ const ROLLBACK: Removal = Removal {
     to_earlier: true,
 };
 
-fn upgrade(machine: &Machine, first: &Key, script: &str) -> Key {
-    let earlier = machine.earlier(first);
-    let run = machine.run_over(&earlier, script);
-    machine.upgrade(first, &machine.derive_over(&earlier, &run).unwrap())
-}
-
 #[test]
 fn installs_that_replace_each_other_go_newest_first() {
     for scripts in [
@@ -66,7 +60,7 @@ fn force_leaves_a_file_that_a_later_install_moved_to_a_listed_path() {
 fn a_rollback_returns_a_file_that_an_earlier_install_lists_too() {
     let machine = Machine::new("");
     let [_, key] = ["echo a >tool", "echo b >tool"].map(|it| machine.install(it));
-    let next = upgrade(&machine, &key, "echo c >tool");
+    let next = machine.upgrade_by(&key, "echo c >tool");
     assert_eq!(machine.remove(&next, ROLLBACK), []);
     assert_eq!(machine.read("tool"), "b\n");
 }
@@ -75,7 +69,7 @@ fn a_rollback_returns_a_file_that_an_earlier_install_lists_too() {
 fn each_rollback_names_a_changed_file() {
     let machine = Machine::new("");
     let key = machine.install("echo a >tool");
-    let versions = ["echo b >tool", "echo c >tool"].map(|it| upgrade(&machine, &key, it));
+    let versions = ["echo b >tool", "echo c >tool"].map(|it| machine.upgrade_by(&key, it));
     sh(&machine.home, "echo mine >tool");
     for version in versions.iter().rev() {
         let stayed = machine.remove(version, ROLLBACK);

@@ -28,9 +28,7 @@ fn what_the_user_changed_or_added_stays_and_force_takes_only_what_is_listed() {
 fn a_folder_waits_for_what_a_later_version_had_to_leave_in_it() {
     let machine = Machine::new("");
     let first = machine.install("mkdir w; echo 1 >w/old");
-    let earlier = machine.earlier(&first);
-    let run = machine.run_over(&earlier, "echo 2 >w/new");
-    let second = machine.upgrade(&first, &machine.derive_over(&earlier, &run).unwrap());
+    let second = machine.upgrade_by(&first, "echo 2 >w/new");
     sh(&machine.home, "echo 3 >w/new; echo mine >w/notes");
     let stayed = [&second, &first].map(|it| machine.uninstall(it)).concat();
     let expected = [("w/new", Why::Changed), ("w/notes", Why::Added)];

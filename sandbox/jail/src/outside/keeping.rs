@@ -136,8 +136,11 @@ pub fn owners(keep: &Keep) -> Vec<(PathBuf, bool)> {
     let mut owners = Vec::new();
     let mut note = |place: &Path, status: &fs::Metadata| {
         let path = Path::new("/").join(place.strip_prefix(&keep.tree).unwrap_or(place));
-        if !status.is_symlink() && path.parent().map(is_users) != Some(is_users(&path)) {
-            owners.push((path.clone(), is_users(&path)));
+        if !status.is_symlink()
+            && let may_change = is_users(&path)
+            && path.parent().map(is_users) != Some(may_change)
+        {
+            owners.push((path, may_change));
         }
         Ok(())
     };

@@ -229,10 +229,11 @@ impl Tracer<'_> {
                         group,
                     }));
                 }
-                (self.owners).note_given(&unmirror(&place.path), [owner, group], &self.ownership);
-                if owner != 0 && owner != u32::MAX {
-                    self.ownership.give_to_user(&unmirror(&place.path));
-                }
+                (self.owners).note_given(
+                    &unmirror(&place.path),
+                    [owner, group],
+                    &mut self.ownership,
+                );
                 self.answer_for_file(tracee, event, Action::Answer(0))
             }
             (Ok(()), _) => Action::Await(self.with_owners(tracee, event, place, from)),

@@ -64,8 +64,11 @@ impl Owners {
         }
     }
 
-    pub fn note_given(&mut self, path: &Path, ids: Ids, places: &Ownership) {
+    pub fn note_given(&mut self, path: &Path, ids: Ids, places: &mut Ownership) {
         let before = self.of(path, places).unwrap_or(self.real);
+        if !matches!(ids[0], 0 | UNCHANGED) {
+            places.give_to_user(path);
+        }
         let ids = [0, 1].map(|at| {
             if ids[at] == UNCHANGED {
                 before[at]
