@@ -1,56 +1,5 @@
 # shellcheck shell=bash disable=SC2154 # setup.sh has the variables
-# Tests of which half takes a step, and of whose its result is. Each works in /opt/widget.
-
-what_root_makes_in_a_folder_of_the_users_is_the_users() {
-    as_for_real 'echo 0 >a' 'rm -f a; echo 1 >a'
-    as_for_real 'mkdir a' 'sudo chown user:user a; mkdir a/b; echo 1 >a/b/c; ln -s b a/l'
-    as_for_real 'install -d -m 555 -o user -g user a' 'echo 1 | sudo tee a/b'
-}
-
-a_file_keeps_its_owner_if_it_is_written_into_and_not_if_it_is_replaced() {
-    local setup='chown root: .; echo 0 | tee a b >c; chown daemon:daemon a c; chgrp daemon b'
-    as_for_real "$setup" 'echo 1 | sudo tee a b d; sudo install d c'
-    as_for_real 'echo 0 >a' 'echo 1 | sudo tee a'
-}
-
-an_edit_through_sudo_changes_no_owner() {
-    local owner
-    for owner in root:root daemon:adm user:adm; do
-        as_for_real "chown root: .; echo 0 >a; chown $owner a" "sudo sed -i '\$ a 1' a; sudo sed -i '\$ a 2' a"
-    done
-    who=root as_for_real 'echo 0 >a; chown root:adm a' "sed -i '\$ a 1' a"
-    as_for_real 'chown root: .; echo 0 >a; chown daemon:adm a' "sudo sed -i '\$ a 1' a; sudo chown root:root a"
-}
-
-a_named_owner_holds_though_it_seemed_the_owner_already() {
-    as_for_real 'chown root: .; echo 0 >a; chown user: a' 'echo 1 | sudo tee b; sudo chown user:user b; sudo mv b a'
-    as_for_real 'chown root: .; install -d -o nobody a' 'sudo install -d -o root -g root a'
-    local script='sudo mkdir -p a; sudo chown nobody a; echo N | sudo tee a/c; sudo chown root:root a/c; sudo mv a/c a/b'
-    as_for_real 'chown root: .' "${script/N/1}" "${script/N/2}"
-}
-
-an_upgrades_edit_keeps_the_owner() {
-    local owner
-    for owner in user:user nobody:nogroup; do
-        as_for_real 'chown root: .' "sudo mkdir a; echo 0 | sudo tee a/b; sudo chown $owner a/b" 'sudo sed -i s/0/1/ a/b'
-    done
-}
-
-programs_that_copy_or_compare_owners_are_told_the_right_ones() {
-    local command
-    # shellcheck disable=SC2016 # for the script's shell
-    for command in 'sudo sed -i s/0/1/ a/b' 'sudo cp -a a c' 'sudo gzip a/b' \
-        'sudo mkdir c; sudo tar -C a -c . | sudo tar -C c -x' \
-        'sudo chown nobody a/b; sudo mv a c; sudo sed -i s/0/1/ c/b' \
-        'd=$(sudo mktemp -d); sudo cp -r a "$d"; sudo mv "$d"/a "$d"/c; sudo cp -a "$d"/c .' \
-        'sudo chown nobody a; sudo sed -i s/0/1/ a/b; sudo chown root a' \
-        'sudo install -d -o nobody -g nogroup c; sudo install -d -o root -g root c/d' \
-        'f=$(mktemp); sudo cp -p "$f" c' \
-        'sudo install -d -o user -g user c; touch c/d' \
-        'sudo install -d -o user -g user c; sudo mv c d; touch d/e'; do
-        as_for_real 'chown root: .' "sudo mkdir a; echo 0 | sudo tee a/b; $command"
-    done
-}
+# Tests of which half takes a step. Each works in /opt/widget.
 
 both_halves_replace_files_in_one_folder() {
     as_for_real 'echo 0 >a; echo 1 >b; chown user: b' 'rm -f a; echo 2 >a; echo 3 >b'
@@ -64,24 +13,6 @@ a_folder_that_root_takes_from_the_user_is_uninstalled_at_once() {
     as_for_real 'echo 0 >a; chown user: a' 'echo 1 >a; sudo chown root .'
     as_for_real 'install -d -o user -g user a' 'echo 1 >a/b; chmod 700 .; sudo chown root .'
     as_for_real 'chown root .; install -d -o user -g user a' 'echo 1 >a/b; sudo chmod 705 .'
-}
-
-a_named_owner_holds_where_something_is_replaced() {
-    as_for_real 'chown root: .; echo 0 >a; chown user: a' 'echo 1 | sudo tee a; sudo chown root:root a'
-    as_for_real 'echo 0 >a' 'echo 1 >b; sudo install -o nobody -g nogroup b a'
-    as_for_real 'chown root: .; mkdir a; touch a/old' 'sudo rm -r a; sudo mkdir a; sudo chown user:user a; echo 1 >a/b'
-}
-
-the_view_names_each_owner_in_a_new_folder() {
-    try 0 'sudo mkdir /opt/widget; sudo touch /opt/widget/{a,b}; sudo chown nobody /opt/widget/b'
-    says 'parts owned by nobody'
-    expect 0 lgtmit uninstall --yes widget
-}
-
-an_upgrade_knows_and_changes_owners() {
-    as_for_real 'chown root: .' 'sudo mkdir a; sudo chown user:user a; echo 1 >a/b' 'echo 2 >a/b; mkdir a/c'
-    as_for_real 'chown root: .' 'sudo mkdir a; sudo touch a/b' 'sudo chown nobody a'
-    as_for_real 'chown root: .' 'sudo touch a b; sudo chown nobody a b' 'echo 1 | sudo tee a; sudo install a b'
 }
 
 an_upgrade_replaces_what_the_user_cannot_read_only_by_force() {

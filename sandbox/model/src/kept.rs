@@ -29,15 +29,19 @@ pub struct Kept {
     pub layered: Vec<PathBuf>,
     /// Text that only the jail had, and what it is.
     pub marks: Vec<(Vec<u8>, String)>,
-    /// In order. One user owns the whole tree, so it does not show them.
-    pub chowns: Vec<Chown>,
+    /// One user owns the whole tree, so it does not show them.
+    pub owners: Vec<(Untrusted, Owned)>,
 }
 
-/// Root gave something away. The numbers are those of the jail's accounts.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Chown {
-    pub path: Untrusted,
-    pub seq: u64,
-    pub user: Option<u32>,
-    pub group: Option<u32>,
+/// Whose an entry is at the end of a run. Each pair is a user and a group, by the numbers of the
+/// jail's accounts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Owned {
+    /// What it was made with, as was all in it that says nothing else. The group is missing where
+    /// a setgid folder of the machine's decides it.
+    pub made: [Option<u32>; 2],
+    /// What root named for it, or for its setgid folder.
+    pub given: [Option<u32>; 2],
+    /// Whether it is a copy that took an older entry's place and owner, as `sed -i` makes one.
+    pub is_edited: bool,
 }

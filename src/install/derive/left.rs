@@ -9,7 +9,7 @@ use lgtmit_sandbox::command::switches_user;
 use lgtmit_sandbox::trace::{Exec, FileEvent, FileOp};
 use lgtmit_sandbox::{Ran, Trace, Untrusted};
 
-use super::chowns::owners;
+use super::accounts::Accounts;
 use super::{Given, Left, StandsFor};
 use crate::install::describe::Speller;
 use crate::install::disk::{Status, is_within, resolved};
@@ -86,12 +86,21 @@ impl Left {
         let plain = |path: PathBuf| path.components().collect();
         let is_call =
             |it: &&Exec| it.simulated && it.result.is_ok() && !switches_user(it.command().program);
+        let accounts = Accounts::read(&tree, &kept.user);
+        let owned = || kept.owners.iter().map(|(path, it)| (place(path), it));
+        let owners = owned().filter(|(_, it)| it.given != [None; 2]);
+        let makers = owned().filter(|(_, it)| it.made[0].is_some());
+        let unless_root = |id: Option<u32>| id.filter(|it| *it != 0);
         Self {
             start_up: start_up.collect(),
             started: (tree.parent().and_then(|it| it.metadata().ok()))
                 .map_or((0, 0), |it| Status::from(it).modified),
             home: home.clone(),
-            owners: owners(&kept, trace, &tree, place),
+            owners: (owners.map(|(path, it)| (path, accounts.name(it.given)))).collect(),
+            makers: (makers.map(|(path, it)| (path, accounts.name(it.made.map(unless_root)))))
+                .collect(),
+            edited: owned().filter(|it| it.1.is_edited).map(|it| it.0).collect(),
+            me: accounts.me,
             lasting: lasting
                 .chain(kept.covers.iter().cloned())
                 .map(plain)

@@ -4,7 +4,7 @@
 //! The tree is read here, outside the jail and after its end. What the jail itself reported can
 //! add a step or an objection, both of which are shown; it cannot hide one.
 
-mod chowns;
+mod accounts;
 mod contents;
 mod difference;
 mod edits;
@@ -55,6 +55,12 @@ pub struct Left {
     pub remade: HashSet<PathBuf>,
     /// What root gave to another owner.
     pub owners: HashMap<PathBuf, Owner>,
+    /// Who made each thing, and all in it, where that is not who made its folder. Root has no name.
+    pub makers: HashMap<PathBuf, Owner>,
+    /// The files that an edited copy replaced, with the owner that they seemed to have.
+    pub edited: HashSet<PathBuf>,
+    /// The script's user, and their group.
+    pub me: Owner,
     /// Text of the jail's that no file may hold, and what it is. Placeholders need not be listed.
     pub marks: Vec<(Vec<u8>, String)>,
     /// A bound on the sizes of all files together, holes included.

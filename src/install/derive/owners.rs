@@ -26,26 +26,45 @@ pub fn owner_of(path: &Path) -> Owner {
 }
 
 impl Walk<'_> {
-    /// For what is made at `place`, in a new folder that is `above`'s.
+    /// For what is made at `place`. `above` made its folder.
     pub(super) fn owner(&self, place: &Place, above: &Owner) -> Owner {
-        let left = self.left;
-        let is_remade = || (place.jail.ancestors()).any(|it| left.remade.contains(it));
-        let former = match self.own.made.get(&place.real) {
-            Some(earlier) => (!is_remade()).then(|| earlier.owner.clone()),
-            None if self.own.covers(&place.real) => None,
-            None => (left.written_in_place.contains(&place.jail)).then(|| owner_of(&place.real)),
-        };
-        match left.owners.get(&place.jail) {
-            Some(named) => named.clone().or(&former.unwrap_or_default()),
-            None => former.unwrap_or_else(|| above.clone()),
+        let maker = || self.left.makers.get(&place.jail).unwrap_or(above).clone();
+        let owner = self.former_owner(place).unwrap_or_else(maker);
+        match self.left.owners.get(&place.jail) {
+            Some(named) => named.clone().or(&owner),
+            None => owner,
         }
     }
 
-    /// Whom the script gave the nearest new folder above `place`.
-    pub(super) fn owner_above(&self, place: &Place) -> Owner {
-        let above = place.jail.ancestors().skip(1);
-        let mut new = above.take_while(|it| !self.left.given.contains_key(*it));
-        let nearest = new.find_map(|it| self.left.owners.get(it));
+    /// Whose it was before the run, if it is still the same entry.
+    fn former_owner(&self, place: &Place) -> Option<Owner> {
+        let left = self.left;
+        let is_edited = left.edited.contains(&place.jail);
+        let is_remade = || (place.jail.ancestors()).any(|it| left.remade.contains(it));
+        let is_kept = is_edited || left.written_in_place.contains(&place.jail);
+        match self.own.made.get(&place.real) {
+            Some(earlier) => (is_edited || !is_remade()).then(|| earlier.owner.clone()),
+            None if self.own.covers(&place.real) => None,
+            None => (is_kept && place.real.exists()).then(|| owner_of(&place.real)),
+        }
+    }
+
+    /// Who made what the folder at `place` holds, where the tracer names nobody.
+    pub(super) fn maker_inside(&self, place: &Place, mode: u32, above: &Owner) -> Owner {
+        let me = &self.left.me;
+        match (self.left.makers.get(&place.jail), self.former_owner(place)) {
+            (Some(maker), _) => maker.clone(),
+            (None, None) => above.clone(),
+            (None, Some(former)) if former.user != me.user => Owner::default(),
+            (None, Some(former)) if mode & 0o2000 != 0 => former,
+            (None, Some(_)) => me.clone(),
+        }
+    }
+
+    /// Who made the nearest new folder above `place`.
+    pub(super) fn maker_above(&self, place: &Place) -> Owner {
+        let mut above = place.jail.ancestors().skip(1);
+        let nearest = above.find_map(|it| self.left.makers.get(it));
         nearest.cloned().unwrap_or_default()
     }
 }

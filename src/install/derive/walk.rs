@@ -254,7 +254,7 @@ impl<'a> Walk<'a> {
                 let count = self.steps.len();
                 self.inside(&place, &place.staged.enter()?)?;
                 if self.steps.len() > count {
-                    let node = self.node(&place, status, &self.owner_above(&place))?;
+                    let node = self.node(&place, status, &self.maker_above(&place))?;
                     self.add(&place.real, Op::Make(node));
                 }
                 Ok(())
@@ -318,7 +318,7 @@ impl<'a> Walk<'a> {
         status: Status,
         there: Option<Kind>,
     ) -> Result<(), Obstacle> {
-        if let Some(seal) = self.make_tree(place, status, there, &self.owner_above(place))? {
+        if let Some(seal) = self.make_tree(place, status, there, &self.maker_above(place))? {
             self.stage.seals.insert(place.real.clone().into(), seal);
         }
         Ok(())
@@ -333,7 +333,6 @@ impl<'a> Walk<'a> {
         above: &Owner,
     ) -> io::Result<Option<Fingerprint>> {
         let node = self.node(place, status, above)?;
-        let owner = node.owner.clone();
         let mut is_exact = lacking(status) == 0 && !has_attributes(place.staged.path());
         let mut inside = Vec::new();
         let op = match there {
@@ -342,6 +341,7 @@ impl<'a> Walk<'a> {
         };
         self.add(&place.real, op);
         if status.kind == Some(Kind::Folder) {
+            let maker = self.maker_inside(place, status.access.mode, above);
             for child in place
                 .staged
                 .enter()?
@@ -360,7 +360,7 @@ impl<'a> Walk<'a> {
                         .push((child.real.clone(), Omission::SpecialFile));
                 }
                 let seal = match status.kind.is_some() && !self.left.is_passing(&child.jail) {
-                    true => self.make_tree(&child, status, None, &owner)?,
+                    true => self.make_tree(&child, status, None, &maker)?,
                     false => None,
                 };
                 is_exact &= seal.is_some();

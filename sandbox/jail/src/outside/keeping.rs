@@ -176,6 +176,6 @@ pub fn account_of(user: &str, layout: &Layout, furnishings: &Furnishings) -> Kep
         covers: layout.covers().cloned().collect(),
         layered: layout.layered.clone(),
         marks: marks.map(|(text, what)| (text, what.to_owned())).collect(),
-        chowns: Vec::new(),
+        owners: Vec::new(),
     }
 }

@@ -132,7 +132,7 @@ impl<'a> Jail<'a> {
             recorder.record(Event::Gap(Gap::new(GapKind::Unreadable, message)), 0);
         }
         drop(jail);
-        planned.kept.chowns = std::mem::take(&mut recorder.chowns);
+        planned.kept.owners = std::mem::take(&mut recorder.owners);
         recorder.rename_decoys(&planned.decoys);
         Ok(planned.finish(Trace {
             started_as_root: run.sudo || self.account.id == 0,

@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, Hash, RandomState};
 
-use lgtmit_model::Chown;
+use lgtmit_model::Owned;
 use lgtmit_model::command::{among, program_name};
 
 use super::reconcile::reconcile;
@@ -26,7 +26,7 @@ const ARGUMENT_BYTES: usize = 48;
 pub struct Recorder {
     trace: Trace,
     opened: Vec<Opened>,
-    pub chowns: Vec<Chown>,
+    pub owners: Vec<(Untrusted, Owned)>,
     limits: Limits,
     limit: Option<Limit>,
     events: u64,
@@ -43,7 +43,7 @@ impl Recorder {
         Self {
             trace: Trace::default(),
             opened: Vec::new(),
-            chowns: Vec::new(),
+            owners: Vec::new(),
             most_bytes: if keeps { KEPT_EVENT_BYTES } else { EVENT_BYTES },
             limits,
             limit: None,
@@ -92,7 +92,7 @@ impl Recorder {
                 trace.execs.push(exec);
             }
             Event::File(file) => trace.files.push(file),
-            Event::Chown(chown) => self.chowns.push(chown),
+            Event::Owned(path, owned) => self.owners.push((path, owned)),
             Event::Read(read) => trace.reads.push(read),
             Event::DecoyRead {
                 path,

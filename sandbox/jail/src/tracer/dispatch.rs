@@ -172,9 +172,6 @@ impl Tracer<'_> {
         if let (Some(Pending::Owner { field, owner }), 0) = (&pending, value) {
             let _ = tracee.write(*field, owner.map(u32::to_ne_bytes).as_flattened());
         }
-        if let (Some(Pending::Move(_, paths)), 0) = (&pending, value) {
-            (self.owners).note_moved(&paths.0, paths.1.as_deref(), &mut self.ownership);
-        }
         let pending = pending
             .filter(|_| !RESTARTS.contains(&value))
             .map(|mut pending| {
@@ -194,7 +191,13 @@ impl Tracer<'_> {
         let result = call_result(value);
         let event = match pending {
             Pending::Exec(attempt) => return self.exec_failed(tracee, attempt.exec, result),
-            Pending::Open(file, _) | Pending::File(file) | Pending::Move(file, _) => {
+            Pending::Open(file, _) | Pending::File(file) => {
+                Event::File(FileEvent { result, ..file })
+            }
+            Pending::Shift(file, shift) => {
+                if value == 0 {
+                    self.owners.note(*shift);
+                }
                 Event::File(FileEvent { result, ..file })
             }
             Pending::Sleep => {

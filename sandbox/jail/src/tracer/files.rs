@@ -3,11 +3,11 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use lgtmit_model::Chown;
 use nix::errno::Errno;
 use nix::unistd::{AccessFlags, access};
 
 use super::calls::{At, Detail, WRITING};
+use super::owners::Shift;
 use super::paths::{Place, resolve};
 use super::task::Pending;
 use super::tracee::Tracee;
@@ -91,8 +91,11 @@ impl Tracer<'_> {
         pending: fn(FileEvent, PathBuf) -> Pending,
     ) -> Action {
         let folder = place.path.parent().unwrap_or(&place.path);
-        let user = self.task(tracee).user;
-        self.owners.note_made(&place.path, user, &self.ownership);
+        let task = &self.tasks[&tracee];
+        let user = task.user;
+        if self.owners.concern(task) {
+            self.owners.note_made(&unmirror(&place.path), task);
+        }
         if !self.recent.is_open(user, folder) {
             if let Err(errno) = self.prepare(tracee, Some(folder)) {
                 return self.answer_for_file(tracee, event, Action::fail(errno));
@@ -219,24 +222,14 @@ impl Tracer<'_> {
             (Ok(()), Detail::Owner(owner, group))
                 if place.exists && self.task(tracee).user == 0 =>
             {
-                if self.plan.keeps {
-                    let [user, group] = [owner, group].map(|id| (id != u32::MAX).then_some(id));
-                    let (path, seq) = (event.path.clone(), event.origin.seq);
-                    self.events.send(&Event::Chown(Chown {
-                        path,
-                        seq,
-                        user,
-                        group,
-                    }));
-                }
-                (self.owners).note_given(
-                    &unmirror(&place.path),
-                    [owner, group],
-                    &mut self.ownership,
-                );
+                let task = &self.tasks[&tracee];
+                (self.owners).note_given(&unmirror(&place.path), [owner, group], task);
                 self.answer_for_file(tracee, event, Action::Answer(0))
             }
-            (Ok(()), _) => Action::Await(self.with_owners(tracee, event, place, from)),
+            (Ok(()), _) => {
+                let from = from.filter(|_| matches!(detail, Detail::From(_)));
+                Action::Await(self.with_owners(tracee, event, place, from))
+            }
         })
     }
 
@@ -248,17 +241,22 @@ impl Tracer<'_> {
         place: Place,
         from: Option<PathBuf>,
     ) -> Pending {
-        match (event.op, from) {
-            (FileOp::Create | FileOp::Link, _) if !place.exists => {
-                let maker = self.task(tracee).user;
-                self.owners.note_made(&place.path, maker, &self.ownership);
-                Pending::File(event)
-            }
-            _ if self.owners.is_empty() => Pending::File(event),
-            (FileOp::Delete, _) => Pending::Move(event, (place.path, None).into()),
-            (FileOp::Rename, Some(from)) => Pending::Move(event, (from, Some(place.path)).into()),
-            _ => Pending::File(event),
+        let task = &self.tasks[&tracee];
+        if !self.owners.concern(task) {
+            return Pending::File(event);
         }
+        let (path, from) = (unmirror(&place.path), from.as_deref().map(unmirror));
+        let shift = match (event.op, from) {
+            (FileOp::Delete, _) => Shift::Delete(path),
+            (FileOp::Rename, Some(from)) => self.owners.rename(from, path, task),
+            (FileOp::Link, Some(from)) if from.exists() => self.owners.link(&from, path),
+            (FileOp::Create | FileOp::Link, _) if !place.exists => {
+                self.owners.note_made(&path, task);
+                return Pending::File(event);
+            }
+            _ => return Pending::File(event),
+        };
+        Pending::Shift(event, shift.into())
     }
 
     /// `test -w`. A stand-in uses it to say that it has been run.
@@ -282,7 +280,7 @@ impl Tracer<'_> {
             _ if !place.exists || place.path.is_relative() => Action::Proceed,
             0 if self.layers.contains(&known_as) => Action::Answer(0),
             0 => Action::Proceed,
-            _ if self.ownership.user_may_write(&known_as) => Action::Proceed,
+            _ if self.owners.user_may_write(&known_as) => Action::Proceed,
             _ => Action::fail(Errno::EACCES),
         })
     }
@@ -305,9 +303,7 @@ impl Tracer<'_> {
             return Ok(());
         };
         let known_as = unmirror(subject);
-        if self.task(tracee).user != 0
-            && !self.ownership.user_may_write(&known_as)
-            && subject.exists()
+        if self.task(tracee).user != 0 && !self.owners.user_may_write(&known_as) && subject.exists()
         {
             return Err(Errno::EACCES);
         }

@@ -22,14 +22,15 @@ impl Tracer<'_> {
         let task = &self.tasks[&tracee];
         let name = task.program.argv.first().filter(|_| task.user == 0);
         let program = name.and_then(|it| it.raw().rsplit('/').next());
-        let owner = place.and_then(|Place { path, .. }| {
-            let owner = self.owners.of(&unmirror(&path), &self.ownership);
+        let owner = place.map(|Place { path, .. }| {
+            let known_as = unmirror(&path);
+            let is_download = || self.owners.is_users_own(&known_as) && path.is_file();
             match program {
-                // `sudo mv` of a download would else leave the user a program that root runs.
-                Some("mv") if path.is_file() && !path.is_symlink() => owner.or(Some(ROOT)),
+                // Between mounts it copies, which must end as a rename does.
+                Some("mv") if is_download() && !path.is_symlink() => ROOT,
                 // `install -d` skips a chown that seems needless, and the machine may need it.
-                Some("install") if path.is_dir() => Some(NOBODYS),
-                _ => owner,
+                Some("install") if path.is_dir() => NOBODYS,
+                _ => self.owners.of(&known_as),
             }
         });
         match owner {
@@ -46,21 +47,24 @@ impl Tracer<'_> {
         place: &Place,
         detail: Detail,
     ) -> Option<Action> {
-        if place.path.parent() != Some(Path::new("/")) || self.task(tracee).user != 0 {
+        let is_top = |path: &Path| path.parent() == Some(Path::new("/"));
+        if self.task(tracee).user != 0 {
             return None;
         }
         let result = match (op, detail) {
+            // `mv` then copies, as it does between disks.
+            (FileOp::Rename, Detail::From(from)) => {
+                let from = self.locate(tracee, from).ok()?.path;
+                let is_new_top = is_top(&place.path) && !place.exists && from.is_dir();
+                let leaves = is_new_top || self.spares.paths().any(|it| *it == from);
+                return leaves.then_some(Action::fail(Errno::EXDEV));
+            }
+            _ if !is_top(&place.path) => return None,
             (FileOp::Mkdir, Detail::Mode(mode)) => {
                 let mask = u32::from_str_radix(&tracee.status("Umask")?, 8).ok()?;
                 self.spares.make(&place.path, mode as u32 & 0o1777 & !mask)
             }
             (FileOp::Delete, _) => self.spares.remove(&place.path)?,
-            // `mv` then copies, as it does between disks.
-            (FileOp::Rename, Detail::From(from))
-                if !place.exists && self.locate(tracee, from).ok()?.path.is_dir() =>
-            {
-                return Some(Action::fail(Errno::EXDEV));
-            }
             _ => return None,
         };
         let errno = result.err().and_then(|error| error.raw_os_error());

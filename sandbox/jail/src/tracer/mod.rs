@@ -72,7 +72,6 @@ pub struct Tracer<'a> {
     shell: Option<Rc<Program>>,
     variables: std::cell::OnceCell<Option<lines::Variables>>,
     decoys: decoys::DecoyWatch,
-    ownership: ownership::Ownership,
     owners: owners::Owners,
     recent: recent::Recent,
     redirects: redirect::Redirects,
@@ -137,8 +136,7 @@ impl<'a> Tracer<'a> {
             newest: 0,
             seq: 0,
             decoys: decoys::DecoyWatch::new(plan)?,
-            ownership: ownership::Ownership::new(plan),
-            owners: owners::Owners::new(),
+            owners: owners::Owners::new(plan),
             recent: recent::Recent::default(),
             redirects: redirect::Redirects::default(),
             skips_left: [plan.limits.skipped_sleeps; 2],
@@ -217,6 +215,11 @@ impl<'a> Tracer<'a> {
         if self.shell.is_none() && !self.progress.is_stopped() {
             let cause = format!("{} could not be started in the jail", self.plan.argv[0]);
             return Err(Error::new(cause, "name another interpreter with --shell"));
+        }
+        if self.plan.keeps {
+            for (path, owned) in self.owners.exceptions() {
+                (self.events).send(&Event::Owned(shown(path, &self.plan.home), owned));
+            }
         }
         self.decoys.leave_open();
         Ok(outcome)

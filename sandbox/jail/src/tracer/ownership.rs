@@ -48,12 +48,6 @@ impl Ownership {
         }
     }
 
-    pub fn give_to_user(&mut self, path: &Path) {
-        if !self.is_users(path) {
-            self.users.insert(path.to_owned());
-        }
-    }
-
     pub fn is_users(&self, path: &Path) -> bool {
         let is_others = |path| (self.others.get(path)).is_some_and(|was| *was == identity(path));
         let mut above = path.ancestors();

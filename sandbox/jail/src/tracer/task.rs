@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::exec::Attempt;
-use super::owners::Ids;
+use super::owners::{Ids, Shift};
 use super::scrutiny::Scrutiny;
 use super::tracee::Tracee;
 use crate::Untrusted;
@@ -48,8 +48,8 @@ pub enum Pending {
     Exec(Box<Attempt>),
     Open(FileEvent, Box<Path>),
     File(FileEvent),
-    /// A rename from the first path to the second, or a deletion, which owners must follow.
-    Move(FileEvent, Box<(PathBuf, Option<PathBuf>)>),
+    /// A change that the owners must follow.
+    Shift(FileEvent, Box<Shift>),
     Read(Read),
     Connection(Box<Connection>),
     Listener(Listener),

@@ -26,7 +26,7 @@ pub enum Event {
     Exec(Exec),
     File(FileEvent),
     /// Only where the files are kept.
-    Chown(crate::Chown),
+    Owned(Untrusted, crate::Owned),
     Read(Read),
     DecoyRead {
         path: String,

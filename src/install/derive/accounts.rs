@@ -1,0 +1,66 @@
+//! Names the owners that the tracer knew by the numbers of the jail's accounts.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use nix::unistd::{Group, getegid};
+
+use crate::install::disk::Entry;
+use crate::install::plan::Owner;
+
+const LARGEST_TABLE: u64 = 1 << 20;
+
+pub struct Accounts {
+    users: HashMap<u32, String>,
+    groups: HashMap<u32, String>,
+    /// The script's user, with the group that the machine gives them.
+    pub me: Owner,
+}
+
+impl Accounts {
+    /// As the script left them in `tree`.
+    pub fn read(tree: &Path, user: &str) -> Self {
+        let passwd = tree.join("etc/passwd");
+        let mut groups = column(&tree.join("etc/group"), 0);
+        // The jail names the user's group after the user, which not every machine does.
+        let group = match (Group::from_name(user), Group::from_gid(getegid())) {
+            (Ok(None), Ok(Some(own))) => own.name,
+            _ => user.to_owned(),
+        };
+        let made_up = groups.values_mut().filter(|it| *it == user);
+        made_up.for_each(|it| it.clone_from(&group));
+        // To the tracer, an account's group has the account's number.
+        for (id, primary) in column(&passwd, 3) {
+            if let Some(name) = primary.parse().ok().and_then(|it| groups.get(&it).cloned()) {
+                groups.entry(id).or_insert(name);
+            }
+        }
+        Self {
+            users: column(&passwd, 0),
+            groups,
+            me: Owner {
+                user: Some(user.to_owned()),
+                group: Some(group),
+            },
+        }
+    }
+
+    /// A number that has no name in the jail is an archive's, and means nothing here.
+    pub fn name(&self, [user, group]: [Option<u32>; 2]) -> Owner {
+        Owner {
+            user: user.and_then(|it| self.users.get(&it).cloned()),
+            group: group.and_then(|it| self.groups.get(&it).cloned()),
+        }
+    }
+}
+
+/// One field of each line in the jail's `/etc/passwd` or `/etc/group`, by the line's number field.
+fn column(table: &Path, field: usize) -> HashMap<u32, String> {
+    let text = Entry::at(table).and_then(|it| it.read(LARGEST_TABLE));
+    let entry = |line: &str| {
+        let field = line.split(':').nth(field)?.to_owned();
+        Some((line.split(':').nth(2)?.parse().ok()?, field))
+    };
+    let text = String::from_utf8_lossy(&text.unwrap_or_default()).into_owned();
+    text.lines().rev().filter_map(entry).collect()
+}

@@ -1,0 +1,98 @@
+# shellcheck shell=bash disable=SC2016,SC2154 # quoted text is for the script's shell; setup.sh has the variables
+# Tests of whose the result of a step is. Each works in /opt/widget.
+
+what_root_makes_in_a_folder_of_the_users_is_the_users() {
+    as_for_real 'echo 0 >a' 'rm -f a; echo 1 >a'
+    as_for_real 'mkdir a' 'sudo chown user:user a; mkdir a/b; echo 1 >a/b/c; ln -s b a/l'
+    as_for_real 'install -d -m 555 -o user -g user a' 'echo 1 | sudo tee a/b'
+}
+
+a_file_keeps_its_owner_if_it_is_written_into_and_not_if_it_is_replaced() {
+    local setup='chown root: .; echo 0 | tee a b >c; chown daemon:daemon a c; chgrp daemon b'
+    as_for_real "$setup" 'echo 1 | sudo tee a b d; sudo install d c'
+    as_for_real 'echo 0 >a' 'echo 1 | sudo tee a'
+}
+
+an_edit_through_sudo_changes_no_owner() {
+    local owner
+    for owner in root:root daemon:adm user:adm; do
+        as_for_real "chown root: .; echo 0 >a; chown $owner a" "sudo sed -i '\$ a 1' a; sudo sed -i '\$ a 2' a"
+    done
+    who=root as_for_real 'echo 0 >a; chown root:adm a' "sed -i '\$ a 1' a"
+    as_for_real 'chown root: .; echo 0 >a; chown daemon:adm a' "sudo sed -i '\$ a 1' a; sudo chown root:root a"
+}
+
+a_named_owner_holds_though_it_seemed_the_owner_already() {
+    as_for_real 'chown root: .; echo 0 >a; chown user: a' 'echo 1 | sudo tee b; sudo chown user:user b; sudo mv b a'
+    as_for_real 'chown root: .; install -d -o nobody a' 'sudo install -d -o root -g root a'
+    local script='sudo mkdir -p a; sudo chown nobody a; echo N | sudo tee a/c; sudo chown root:root a/c; sudo mv a/c a/b'
+    as_for_real 'chown root: .' "${script/N/1}" "${script/N/2}"
+}
+
+an_upgrades_edit_keeps_the_owner() {
+    local owner
+    for owner in user:user nobody:nogroup; do
+        as_for_real 'chown root: .' "sudo mkdir a; echo 0 | sudo tee a/b; sudo chown $owner a/b" 'sudo sed -i s/0/1/ a/b'
+    done
+}
+
+programs_that_copy_or_compare_owners_are_told_the_right_ones() {
+    local command
+    for command in 'sudo sed -i s/0/1/ a/b' 'sudo cp -a a c' 'sudo gzip a/b' \
+        'sudo mkdir c; sudo tar -C a -c . | sudo tar -C c -x' \
+        'sudo chown nobody a/b; sudo mv a c; sudo sed -i s/0/1/ c/b' \
+        'd=$(sudo mktemp -d); sudo cp -r a "$d"; sudo mv "$d"/a "$d"/c; sudo cp -a "$d"/c .' \
+        'sudo chown nobody a; sudo sed -i s/0/1/ a/b; sudo chown root a' \
+        'sudo install -d -o nobody -g nogroup c; sudo install -d -o root -g root c/d' \
+        'f=$(mktemp); sudo cp -p "$f" c' \
+        'sudo install -d -o user -g user c; touch c/d' \
+        'sudo install -d -o user -g user c; sudo mv c d; touch d/e'; do
+        as_for_real 'chown root: .' "sudo mkdir a; echo 0 | sudo tee a/b; $command"
+    done
+}
+
+a_named_owner_holds_where_something_is_replaced() {
+    as_for_real 'chown root: .; echo 0 >a; chown user: a' 'echo 1 | sudo tee a; sudo chown root:root a'
+    as_for_real 'echo 0 >a' 'echo 1 >b; sudo install -o nobody -g nogroup b a'
+    as_for_real 'chown root: .; mkdir a; touch a/old' 'sudo rm -r a; sudo mkdir a; sudo chown user:user a; echo 1 >a/b'
+}
+
+the_view_names_each_owner_in_a_new_folder() {
+    try 0 'sudo mkdir /opt/widget; sudo touch /opt/widget/{a,b}; sudo chown nobody /opt/widget/b'
+    says 'parts owned by nobody'
+    expect 0 lgtmit uninstall --yes widget
+}
+
+an_upgrade_knows_and_changes_owners() {
+    as_for_real 'chown root: .' 'sudo mkdir a; sudo chown user:user a; echo 1 >a/b' 'echo 2 >a/b; mkdir a/c'
+    as_for_real 'chown root: .' 'sudo mkdir a; sudo touch a/b' 'sudo chown nobody a'
+    as_for_real 'chown root: .' 'sudo touch a b; sudo chown nobody a b' 'echo 1 | sudo tee a; sudo install a b'
+}
+
+each_thing_in_a_new_folder_is_its_makers() {
+    local command
+    for command in 'sudo touch a/b; sudo chown nobody a; sudo mkdir a/c; sudo ln -s b a/d' \
+        'sudo chown nobody a; sudo -u nobody mkdir a/b; sudo -u nobody touch a/b/c; sudo touch a/b/d' \
+        'sudo chown user a; mkdir a/b; touch a/b/c; sudo touch a/d; sudo chown root a' \
+        'sudo chown user a; d=$(mktemp -d); echo 0 >"$d"/c; mv "$d" a/b; echo 1 | sudo tee -a a/b/c' \
+        'sudo chown user:nogroup a; sudo chmod g+s a; mkdir a/b; echo 0 | sudo tee a/b/c; sudo sed -i s/0/1/ a/b/c' \
+        'sudo touch a/b; sudo ln a/b a/c; sudo chown nobody a/b; sudo ln a/b a/d'; do
+        as_for_real 'chown root: .' "sudo mkdir a; $command"
+    done
+}
+
+a_new_account_makes_files_in_its_primary_group() {
+    try 0 'sudo useradd -r -g nogroup widget; sudo install -d -o widget /opt/widget; sudo -u widget touch /opt/widget/a'
+    is "$(stat -c %U:%G /opt/widget/a)" widget:nogroup
+    expect 0 lgtmit uninstall --yes widget
+}
+
+a_download_that_root_moves_into_its_folder_is_roots() {
+    try 0 'cd "$(mktemp -d)"; mkdir a; touch a/b c; sudo mv a /opt/widget; sudo mv c /opt/widget'
+    is "$(find /opt/widget ! -user root)" ''
+    expect 0 lgtmit uninstall --yes widget
+}
+
+a_new_top_folder_can_be_moved_away() {
+    as_for_real 'chown root: .' 'sudo mkdir /widget; sudo touch /widget/b; sudo chown nobody /widget/b; sudo mv /widget a'
+}
