@@ -26,6 +26,7 @@ enum Event {
 
 pub struct Watch<'a> {
     events: Receiver<Event>,
+    reader: Option<thread::JoinHandle<()>>,
     limit: u64,
     stdout: Option<Vec<u8>>,
     is_open: bool,
@@ -50,13 +51,14 @@ impl<'a> Watch<'a> {
             });
         }
         let stdout = child.stdout.take().expect("stdout is piped");
-        thread::spawn(move || {
+        let reader = thread::spawn(move || {
             let mut bytes = Vec::new();
             let read = stdout.take(limit.saturating_add(1)).read_to_end(&mut bytes);
             let _ = sender.send(Event::Stdout(read.map(|_| bytes)));
         });
         Self {
             events,
+            reader: Some(reader),
             limit,
             stdout: None,
             is_open: true,
@@ -82,7 +84,11 @@ impl<'a> Watch<'a> {
     pub fn stdout(&mut self, give_up: impl Fn() -> bool) -> Result<Vec<u8>, Stop> {
         loop {
             match self.stdout.take() {
-                Some(bytes) => return Ok(bytes),
+                Some(bytes) => {
+                    // While it lives, a signal that the caller blocks can end the process through it.
+                    let _ = self.reader.take().map(thread::JoinHandle::join);
+                    return Ok(bytes);
+                }
                 None if give_up() => return Err(Stop::GaveUp),
                 None => self.listen()?,
             }

@@ -156,6 +156,9 @@ fn a_release_that_has_begun_is_not_cut_inside_a_line() {
     let script = "echo /some/deep/path\n".repeat(200_000);
 
     let child = releasing(&machine, &script);
+    // Another thread would take the signals that the writing one blocks.
+    let threads = fs::read_dir(format!("/proc/{}/task", child.id())).unwrap();
+    assert_eq!(threads.count(), 1);
     send(&child, Signal::SIGTERM);
     send(&child, Signal::SIGUSR1);
     assert!(child.wait_with_output().unwrap().stdout == script.as_bytes());
