@@ -68,8 +68,9 @@ impl Half<'_> {
             }
             undo.kept = matches!(op, Op::Replace(..) | Op::Delete(_) | Op::Rewrite(_))
                 .then_some(transaction.number(index));
-            undo.is_earlier =
-                matches!(op, Op::Replace(..) | Op::Delete(_)) && own.holds_whole(&Entry::at(path)?);
+            undo.is_earlier = matches!(op, Op::Replace(..) | Op::Delete(_))
+                && !own.is_shared(path, &others)
+                && own.holds_whole(&Entry::at(path)?);
         }
         transaction.switch()?;
 

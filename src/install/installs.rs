@@ -1,5 +1,6 @@
 //! This user's installs. Each change joins the user's half and root's into one.
 
+use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -7,9 +8,10 @@ use super::Approved;
 use super::apply::Half;
 use super::derive::Proposal;
 use super::disk::spellings;
+use super::plan::Name;
 use super::receipt::{About, Key, Receipt, Store, new_id};
 use super::remark::{Remark, Why};
-use super::removal::Removal;
+use super::removal::{Removal, Spared};
 use super::root::{self, Elevator, Job, Request, Root};
 use super::transaction::{Settled, Transaction};
 
@@ -27,6 +29,14 @@ pub struct Stopped {
     pub remains: Vec<Remark>,
     /// Why the undoing is not finished. The next command tries again.
     pub unsettled: Option<io::Error>,
+}
+
+fn unchanged(cause: io::Error) -> Stopped {
+    Stopped {
+        cause,
+        remains: Vec::new(),
+        unsettled: None,
+    }
 }
 
 /// The user's half, in place and not committed.
@@ -124,21 +134,66 @@ impl Installs {
         Root::start(&self.elevator, None).map(Root::end)
     }
 
-    /// Returns what had to stay.
-    pub fn uninstall(&self, key: &Key, how: Removal) -> Result<Vec<Remark>, Stopped> {
-        let unchanged = |cause| Stopped {
-            cause,
-            remains: Vec::new(),
-            unsettled: None,
+    /// Takes back these receipts of one name, the latest first. Returns what had to stay.
+    pub fn uninstall_all(&self, keys: &[Key], how: Removal) -> Result<Vec<Remark>, Stopped> {
+        // Nothing is removed unless the receipt of every version is whole.
+        let mut versions = Vec::new();
+        for key in keys {
+            let receipt = self.store.read(key).map_err(unchanged)?;
+            versions.push((key, Vec::from_iter(receipt.supersedes()), receipt.about));
+        }
+        // What a rollback had to leave lies over the version that is installed.
+        versions.sort_by_key(|it| std::cmp::Reverse(it.2.order()));
+        let mut remarks = Vec::new();
+        // Each version goes by itself, so a refusal by sudo must come before the first.
+        if let Some(1..) = versions.iter().position(|it| it.2.has_root_half) {
+            remarks = self.try_root().map_err(unchanged)?;
+        }
+        for (index, (key, _, about)) in versions.iter().enumerate() {
+            let later = versions[..index]
+                .iter()
+                .filter(|it| it.2.family == about.family);
+            let superseded = later.flat_map(|it| it.1.clone()).collect();
+            remarks.extend(self.remove(key, how, superseded).map_err(|mut stop| {
+                let gone = Why::NotTakenBack("they were removed before this failed".into());
+                let gone = Remark::new("its later versions".as_ref(), gone);
+                stop.remains.extend((index > 0).then_some(gone));
+                stop
+            })?);
+        }
+        // What one version had to leave, an older one may have listed and removed.
+        let mut seen = HashSet::new();
+        let is_gone = |it: &Remark| {
+            matches!(it.why, Why::Added | Why::Changed) && it.path.symlink_metadata().is_err()
         };
+        remarks.retain(|it| {
+            !is_gone(it) && seen.insert((it.path.clone(), std::mem::discriminant(&it.why)))
+        });
+        Ok(remarks)
+    }
+
+    /// Takes back one receipt. Returns what had to stay.
+    pub fn uninstall(&self, key: &Key, how: Removal) -> Result<Vec<Remark>, Stopped> {
+        self.remove(key, how, Vec::new())
+    }
+
+    fn remove(
+        &self,
+        key: &Key,
+        how: Removal,
+        superseded: Vec<Name>,
+    ) -> Result<Vec<Remark>, Stopped> {
         // Root's half must not start on the word of a damaged receipt.
         let about = self.store.read(key).map_err(unchanged)?.about;
-        let mut relied_on = self.store.relied_on(key, &about).map_err(unchanged)?;
-        let job = (about.has_root_half).then(|| Job::Remove(how, relied_on.clone()));
+        let mut spared = Spared {
+            relied_on: self.store.relied_on(key, &about).map_err(unchanged)?,
+            superseded,
+        };
+        let job = (about.has_root_half).then(|| Job::Remove(how, spared.clone()));
         // The user's half knows the other installs, but not what a later version had to leave.
-        relied_on.retain(|(_, name)| name == key.name());
+        spared.relied_on.retain(|(_, name)| name == key.name());
         let id = new_id();
-        let switch = || how.apply(&self.store, &id, key, about.has_root_half, &relied_on);
+        let switch = || how.apply(&self.store, &id, key, about.has_root_half, &spared);
         let mut remarks = self.change(&id, key, job, switch, &|_, _| Ok(()), &|_| {})?;
         // What a later version had to leave. An uninstall has just said why.
         remarks.retain_mut(|it| match &it.why {

@@ -1,8 +1,7 @@
 //! `lgtmit uninstall` and `rollback`.
 
 use super::{
-    NOT_UNDONE, REFUSED, damaged, failed, installed, open, receipts, stopped, tell, terminal,
-    unknown,
+    NOT_UNDONE, REFUSED, damaged, installed, open, receipts, stopped, tell, terminal, unknown,
 };
 use crate::app::cli::{Rollback, Uninstall};
 use crate::app::trail;
@@ -17,10 +16,10 @@ use crate::source::failure::Failure;
 /// Returns the exit status.
 pub fn uninstall(wish: &Uninstall, status: &Status) -> Result<u8, Failure> {
     let (installs, name) = (open(status)?, &wish.name);
-    // Nothing is removed unless the receipt of every version is whole.
+    // Nobody is asked about what cannot be done.
     let whole = |(key, _)| installs.store.read(&key).map(|it| (key, it.about));
     let versions = receipts(&installs, Some(name))?.into_iter().map(whole);
-    let mut versions: Vec<_> = versions.collect::<Result<_, _>>().map_err(damaged)?;
+    let versions: Vec<_> = versions.collect::<Result<_, _>>().map_err(damaged)?;
     let about = &versions.first().ok_or_else(|| unknown(name))?.1.clone();
     let question = match (about.removed, wish.purge) {
         (_, true) => format!("Remove {name}, and delete the originals that cannot go back?"),
@@ -36,33 +35,11 @@ pub fn uninstall(wish: &Uninstall, status: &Status) -> Result<u8, Failure> {
         purge: wish.purge,
         to_earlier: false,
     };
-    let mut remarks: Vec<Remark> = Vec::new();
-    // What a rollback had to leave lies over the version that is installed.
-    versions.sort_by_key(|it| std::cmp::Reverse(it.1.order()));
-    // Each version goes by itself, so a refusal by sudo must come before the first.
-    if !versions[0].1.has_root_half && versions.iter().any(|it| it.1.has_root_half) {
-        remarks = installs.try_root().map_err(failed)?;
-    }
-    for (index, (key, _)) in versions.iter().enumerate() {
-        let stayed = match installs.uninstall(key, how) {
-            Ok(stayed) => stayed,
-            Err(mut stop) => {
-                let gone = Why::NotTakenBack("they were removed before this failed".into());
-                stop.remains
-                    .extend((index > 0).then(|| Remark::new("its later versions".as_ref(), gone)));
-                return Ok(stopped(&stop, status));
-            }
-        };
-        remarks.extend(stayed);
-    }
-    // What one version had to leave, an older one may have listed and removed.
-    let mut seen = std::collections::HashSet::new();
-    let is_gone = |it: &Remark| {
-        matches!(it.why, Why::Added | Why::Changed) && it.path.symlink_metadata().is_err()
+    let keys = Vec::from_iter(versions.into_iter().map(|it| it.0));
+    let remarks = match installs.uninstall_all(&keys, how) {
+        Ok(remarks) => remarks,
+        Err(stop) => return Ok(stopped(&stop, status)),
     };
-    remarks.retain(|it| {
-        !is_gone(it) && seen.insert((it.path.clone(), std::mem::discriminant(&it.why)))
-    });
     let code = conclude(
         Deed::Uninstall { name: name.clone() },
         about,
@@ -140,7 +117,11 @@ fn conclude(deed: Deed, about: &About, remarks: &[Remark], status: &Status) -> u
     let is_failure = |it: &Remark| {
         matches!(
             it.why,
-            Why::OutOfReach | Why::OriginalMissing | Why::Leftover(_) | Why::NotTakenBack(_)
+            Why::OutOfReach
+                | Why::FolderGone
+                | Why::OriginalMissing
+                | Why::Leftover(_)
+                | Why::NotTakenBack(_)
         )
     };
     if remarks.iter().any(is_failure) {

@@ -8,13 +8,14 @@ use super::Omission;
 use super::walk::on_machine;
 use crate::install::disk::{Entry, is_denied};
 use crate::install::plan::{Body, Kind, Name, Node, Op, Plan, Step, Task};
-use crate::install::receipt::Own;
+use crate::install::receipt::{Others, Own};
 use crate::install::stage::{Stage, access_of};
 
 /// The install that a plan is to take the place of.
 #[derive(Debug, Default)]
 pub struct Earlier {
     pub own: Own,
+    pub others: Others,
     /// Whether files of it that have changed are replaced too. They are then kept as originals.
     pub force: bool,
 }
@@ -124,7 +125,7 @@ impl Earlier {
         is_free.then_some(Op::Replace(kind, node))
     }
 
-    /// What the earlier version made, the plan lacks, and the user has not changed.
+    /// What the earlier version made, the plan lacks, the user has not changed, and no other install lists.
     fn deletions(&self, plan: &Plan, spared: &dyn Fn(&Path) -> bool) -> io::Result<Vec<Step>> {
         let folders = plan
             .steps
@@ -141,6 +142,7 @@ impl Earlier {
             let is_settled = touched.contains(&**path)
                 || path.ancestors().any(is_replaced)
                 || spared(path)
+                || self.own.is_shared(path, &self.others)
                 || steps.last().is_some_and(|it| path.starts_with(&it.path));
             if !is_settled && Entry::at(path).is_ok_and(|it| self.own.holds_whole(&it)) {
                 let (path, op) = (path.as_path().into(), Op::Delete(node.body.kind()));

@@ -45,6 +45,15 @@ impl Lines {
             .any(|part| part.0.trim_ascii() == text.0.trim_ascii())
     }
 
+    /// Whether `text` stands as whole lines in one of the two parts.
+    pub fn holds(&self, text: &Bytes) -> bool {
+        self.has_part(text) || (self.parts()).any(|part| stands_in(part, &text.0))
+    }
+
+    fn parts(&self) -> impl Iterator<Item = &[u8]> {
+        [&self.before.0[..], &self.after.0].into_iter()
+    }
+
     /// Only the parts for which `wanted` holds.
     pub fn only(&self, wanted: impl Fn(&Bytes) -> bool) -> Self {
         let part = |part: &Bytes| match wanted(part) {
@@ -60,7 +69,7 @@ impl Lines {
 
     /// `content` with the parts that it lacks, and which those are.
     pub fn add_to(&self, content: &[u8]) -> (Vec<u8>, Self) {
-        let mut added = self.only(|part| places(content, part.0.trim_ascii()).next().is_none());
+        let mut added = self.only(|part| !stands_in(content, &part.0));
         added.ended_line =
             !added.after.0.is_empty() && content.last().is_some_and(|&last| last != b'\n');
         let newline: &[u8] = if added.ended_line { b"\n" } else { b"" };
@@ -69,12 +78,12 @@ impl Lines {
     }
 
     /// `content` without the parts, and whether one of them seems to be left there, edited.
-    pub fn take_from(&self, content: &[u8]) -> (Vec<u8>, bool) {
+    /// What they hold of the `shared` lines stays in their place.
+    pub fn take_from(&self, content: &[u8], shared: &[Self]) -> (Vec<u8>, bool) {
         let mut text = content.to_vec();
         let mut edited = false;
         for (part, is_last) in [(&self.after.0, true), (&self.before.0, false)] {
-            // An editor or a formatter may have dropped the blank lines around it.
-            let place = [&part[..], part.trim_ascii()].into_iter().find_map(|part| {
+            let place = forms(part).into_iter().find_map(|part| {
                 let mut places = places(&text, part);
                 if is_last {
                     places.last()
@@ -84,11 +93,15 @@ impl Lines {
             });
             match place {
                 Some(place) => {
+                    let staying = shared_lines(part, shared);
                     let joins = is_last && self.ended_line && place.end == text.len();
-                    text.drain(place.start.saturating_sub(joins.into())..place.end);
+                    let start = place
+                        .start
+                        .saturating_sub((joins && staying.is_empty()).into());
+                    text.splice(start..place.end, staying);
                 }
                 // Its lines are not taken out one by one: the user's own may be alike, as `fi` is.
-                None => edited |= longest_line(part).is_some_and(|line| contains(&text, line)),
+                None => edited |= telling_lines(part).any(|it| memmem::find(&text, it).is_some()),
             }
         }
         (text, edited)
@@ -111,15 +124,35 @@ fn places<'a>(text: &'a [u8], part: &'a [u8]) -> impl Iterator<Item = Range<usiz
         })
 }
 
-fn longest_line(text: &[u8]) -> Option<&[u8]> {
-    let lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
-    lines
-        .filter(|line| !line.is_empty())
-        .max_by_key(|line| line.len())
+/// An editor or a formatter may have dropped the blank lines around a part, or all blanks there.
+fn forms(part: &[u8]) -> [&[u8]; 3] {
+    let (start, end) = (
+        part.len() - part.trim_ascii_start().len(),
+        part.trim_ascii_end().len(),
+    );
+    let start = memchr::memrchr(b'\n', &part[..start]).map_or(0, |it| it + 1);
+    let end = memchr::memchr(b'\n', &part[end..]).map_or(part.len(), |it| end + it);
+    [part, &part[start.min(end)..end], part.trim_ascii()]
 }
 
-fn contains(text: &[u8], part: &[u8]) -> bool {
-    memmem::find(text, part).is_some()
+fn stands_in(text: &[u8], part: &[u8]) -> bool {
+    (forms(part)[1..].iter()).any(|form| places(text, form).next().is_some())
+}
+
+/// The lines of `part` that belong to one of the `shared` parts.
+fn shared_lines(part: &[u8], shared: &[Lines]) -> Vec<u8> {
+    let all = shared.iter().flat_map(Lines::parts);
+    let staying = Vec::from_iter(all.filter_map(|it| places(part, forms(it)[1]).next()));
+    let bytes = part.iter().enumerate();
+    let bytes = bytes.filter(|(at, _)| staying.iter().any(|it| it.contains(at)));
+    bytes.map(|it| *it.1).collect()
+}
+
+/// Those that are long enough not to be anybody's, and else the longest.
+fn telling_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let lines = || text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    let enough = lines().map(<[u8]>::len).max().unwrap_or(0).clamp(1, 8);
+    lines().filter(move |line| line.len() >= enough)
 }
 
 #[cfg(test)]
@@ -155,7 +188,16 @@ mod tests {
         ] {
             let (text, added) = lines("top\n", "\nend\n").add_to(content.as_bytes());
             assert_eq!(text, with.as_bytes());
-            assert_eq!(added.take_from(&text), (content.into(), false));
+            assert_eq!(added.take_from(&text, &[]), (content.into(), false));
+        }
+    }
+
+    #[test]
+    fn a_part_is_found_whatever_blanks_are_around_it() {
+        for part in ["  a\n", "a \n", "\n\ta\n b \n\n", "a\r\n", "a"] {
+            let (text, added) = lines("", part).add_to(b"mine\n");
+            assert!(added.add_to(&text).1.is_empty(), "{part:?}");
+            assert_eq!(added.take_from(&text, &[]), (b"mine\n".into(), false));
         }
     }
 
@@ -166,9 +208,10 @@ mod tests {
             ("a\n\nif x; then\n  source y\nfi\nb\n", "a\nb\n", false),
             ("a\nif x; then\n  source y\nfi\nb\n", "a\nb\n", false),
             ("if z; then\n  z\nfi\n", "if z; then\n  z\nfi\n", false),
+            ("if z; then\n  source y\n", "if z; then\n  source y\n", true),
             ("if x; then\n  z\nfi\n", "if x; then\n  z\nfi\n", true),
         ] {
-            assert_eq!(added.take_from(now.as_bytes()), (left.into(), edited));
+            assert_eq!(added.take_from(now.as_bytes(), &[]), (left.into(), edited));
         }
     }
 }

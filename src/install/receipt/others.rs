@@ -6,11 +6,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::{About, Key, Receipt, Store};
+use crate::install::disk::resolved;
 use crate::install::plan::{Bytes, Lines, Name, Op, Task};
 use crate::install::system::Done;
 
 /// What the other installs list, and so need.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Others {
     /// What they made or share, and the name of one of them.
     pub made: HashMap<PathBuf, String>,
@@ -22,7 +23,7 @@ pub struct Others {
 }
 
 /// The paths of the receipts after the one that is being undone, each with its install's name.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Later {
     pub listed: HashMap<PathBuf, String>,
     /// Where they took something away, which their removal brings back.
@@ -54,9 +55,13 @@ impl Others {
         self.done.iter().find(|(done, _)| done.task == *task)
     }
 
+    /// Those that they added to the file, under any of its names.
+    pub fn lines(&self, path: &Path) -> &[Lines] {
+        self.lines.get(&resolved(path)).map_or(&[], |it| it)
+    }
+
     pub fn have_lines(&self, path: &Path, text: &Bytes) -> bool {
-        let lines = self.lines.get(path);
-        lines.is_some_and(|all| all.iter().any(|lines| lines.has_part(text)))
+        self.lines(path).iter().any(|lines| lines.holds(text))
     }
 }
 
@@ -85,7 +90,7 @@ impl Store {
                     Op::AddLines(lines) => {
                         others
                             .lines
-                            .entry(step.path.to_path_buf())
+                            .entry(resolved(&step.path))
                             .or_default()
                             .push(lines);
                     }
@@ -130,7 +135,7 @@ impl Store {
             let shared = receipt.shared_folders.iter().filter(is_used);
             (later.listed).extend(steps.iter().map(|it| &it.path).chain(shared).map(named));
             let cleared = steps.iter().filter_map(|step| match &step.op {
-                Op::Replace(..) | Op::Delete(_) => Some(&step.path),
+                Op::Replace(..) | Op::Delete(_) | Op::Rewrite(_) => Some(&step.path),
                 Op::Move { from, .. } => Some(from),
                 _ => None,
             });

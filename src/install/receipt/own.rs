@@ -5,6 +5,7 @@ use std::fs::DirEntry;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::Others;
 use crate::install::disk::{Entry, Status, pour, spellings};
 use crate::install::plan::{Body, Content, Kind, Lines, Node, Op, Plan, Step, Task};
 
@@ -24,6 +25,12 @@ impl Own {
             if matches!(step.op, Op::Replace(..) | Op::Delete(_)) {
                 let gone: Vec<_> = self.below(&path).map(|it| it.0.clone()).collect();
                 gone.iter().for_each(|it| drop(self.made.remove(it)));
+            }
+            if !matches!(step.op, Op::Make(_) | Op::SetAccess { .. }) {
+                self.rewritten.remove(&path);
+            }
+            if matches!(step.op, Op::Replace(..) | Op::Delete(_) | Op::Rewrite(_)) {
+                self.lines.retain(|it| !it.0.starts_with(&path));
             }
             match step.op {
                 Op::Make(node) | Op::Replace(_, node) => drop(self.made.insert(path, node)),
@@ -93,6 +100,11 @@ impl Own {
     pub fn below<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = (&'a PathBuf, &'a Node)> {
         let rest = self.made.range(path.to_owned()..);
         rest.take_while(move |it| it.0.starts_with(path))
+    }
+
+    /// Whether another install lists something that was made at or below `path`.
+    pub fn is_shared(&self, path: &Path, others: &Others) -> bool {
+        self.below(path).any(|it| others.made.contains_key(it.0))
     }
 
     pub fn tops(&self) -> BTreeSet<PathBuf> {

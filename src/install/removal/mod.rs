@@ -1,22 +1,23 @@
 //! Undoes one half of an install, from its receipt alone. It removes only what the receipt lists,
 //! and puts nothing back over what the user has changed.
 
+mod steps;
 mod survey;
 mod tasks;
+mod text;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io;
-use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::disk::{Entry, Fingerprint, resolved};
-use super::plan::{Body, Content, Kind, Lines, Name, Op, Plan, Step};
-use super::receipt::{Key, Others, Receipt, Store, Undo, is_as_made};
+use super::disk::{Entry, Fingerprint};
+use super::plan::{Kind, Name, Op, Plan, Step};
+use super::receipt::{Key, Others, Receipt, Store, Undo};
 use super::remark::{Remark, Why};
-use super::transaction::{Action, LARGEST_EDIT, New, Old, Transaction, aside};
-use survey::{Listed, Survey};
+use super::transaction::{Action, New, Old, Transaction, aside};
+use survey::{Listed, Survey, is_behind_link};
 use tasks::Tasks;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -29,6 +30,16 @@ pub struct Removal {
     pub to_earlier: bool,
 }
 
+/// What the user's receipts tell of the one that is to go. It can only make more stay, so root's
+/// half may believe it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Spared {
+    /// [`Store::relied_on`].
+    pub relied_on: Vec<(Name, String)>,
+    /// [`Receipt::supersedes`], of the later versions.
+    pub superseded: Vec<Name>,
+}
+
 impl Removal {
     /// Returns with everything undone that can be, and nothing committed. The receipt has the
     /// steps that are left for another try.
@@ -38,14 +49,15 @@ impl Removal {
         id: &str,
         key: &Key,
         follows_root: bool,
-        relied_on: &[(Name, String)],
+        spared: &Spared,
     ) -> io::Result<(Transaction<'s>, Receipt, Vec<Remark>)> {
         let mut receipt = store.read(key)?;
         receipt.plan = receipt.plan.half(store.is_roots());
         let mut others = store.others(&receipt.about.family)?;
         others.later = store.later_than(key, &receipt.about)?;
         // Of two names for a path, another install's is the one to tell.
-        let (own, rest): (Vec<_>, Vec<_>) = relied_on.iter().partition(|it| it.1 == key.name());
+        let (own, rest): (Vec<_>, Vec<_>) =
+            (spared.relied_on.iter()).partition(|it| it.1 == key.name());
         let named = own.into_iter().chain(rest);
         (others.relied_on).extend(named.map(|(path, name)| (path.to_path_buf(), name.clone())));
         let mut transaction = Transaction::begin(store, id, key, follows_root)?;
@@ -65,7 +77,8 @@ impl Removal {
             edits: Vec::new(),
             remarks: Vec::new(),
         };
-        let left = work.plan(&receipt)?;
+        let steps = work.steps_to_undo(&receipt, &spared.superseded);
+        let left = work.plan(&steps, &receipt.shared_folders)?;
         let Work {
             actions,
             edits,
@@ -115,17 +128,7 @@ struct Work<'a> {
 
 impl Work<'_> {
     /// Returns the steps that stay.
-    fn plan(&mut self, receipt: &Receipt) -> io::Result<Vec<Step>> {
-        let steps = receipt.plan.steps.iter().filter_map(|step| match &step.op {
-            _ if self.how.to_earlier || !self.undo_of(step).is_earlier => Some(step.clone()),
-            Op::Replace(_, node) => Some(Step {
-                op: Op::Make(node.clone()),
-                ..step.clone()
-            }),
-            Op::Delete(_) => None,
-            _ => Some(step.clone()),
-        });
-        let steps = &Vec::from_iter(steps);
+    fn plan(&mut self, steps: &[Step], shared: &[Name]) -> io::Result<Vec<Step>> {
         let mut survey = Survey {
             name: self.key.name(),
             listed: BTreeMap::new(),
@@ -135,7 +138,7 @@ impl Work<'_> {
             going: BTreeMap::new(),
             remarks: Vec::new(),
         };
-        let shared = receipt.shared_folders.iter();
+        let shared = shared.iter();
         survey
             .listed
             .extend(shared.map(|it| (&**it, Listed::SharedFolder)));
@@ -161,7 +164,8 @@ impl Work<'_> {
             }
         }
         survey.run()?;
-        (self.going, self.remarks) = (survey.going, survey.remarks);
+        self.going = survey.going;
+        self.remarks.extend(survey.remarks);
 
         let mut unfinished = BTreeSet::new();
         for (index, step) in steps.iter().enumerate().rev() {
@@ -184,8 +188,14 @@ impl Work<'_> {
         // in a folder that is out of reach.
         let is_listed = |it: &&Remark| it.why != Why::Added;
         let staying = self.remarks.iter().filter(is_listed);
-        let staying: HashSet<&Path> = staying.flat_map(|it| it.path.ancestors()).collect();
-        let closed = self.remarks.iter().filter(|it| it.why == Why::OutOfReach);
+        let in_the_way = self.remarks.iter().filter_map(|it| match &it.why {
+            Why::NotMovedBack(from) => Some(from),
+            _ => None,
+        });
+        let staying = staying.map(|it| &it.path).chain(in_the_way);
+        let staying: HashSet<&Path> = staying.flat_map(|it| it.ancestors()).collect();
+        let is_closed = |it: &&Remark| matches!(it.why, Why::OutOfReach | Why::FolderGone);
+        let closed = self.remarks.iter().filter(is_closed);
         let closed: HashSet<&Path> = closed.map(|it| &*it.path).collect();
         let is_needed =
             |path: &Path| staying.contains(path) || path.ancestors().any(|it| closed.contains(it));
@@ -244,10 +254,52 @@ impl Work<'_> {
         Ok(is_empty && !is_taken && entry.is_within_reach())
     }
 
+    /// Does nothing unless all of it can go back.
+    fn put_back(&mut self, path: &Path, original: &Entry, may_join: bool) -> io::Result<bool> {
+        let mut parts = vec![(path.to_owned(), original.clone())];
+        let mut free = Vec::new();
+        let is_folder = |it: &Entry| {
+            it.must_exist()
+                .is_ok_and(|it| it.kind == Some(Kind::Folder))
+        };
+        while let Some((path, part)) = parts.pop() {
+            if self.is_free(&path)? {
+                free.push((path, part));
+            // An earlier version's folder, which something else has made again.
+            } else if may_join
+                && is_folder(&part)
+                && Entry::at(&path).is_ok_and(|it| is_folder(&it))
+            {
+                let inside = part.enter()?.entries()?.into_iter();
+                parts.extend(inside.map(|it| (path.join(it.name()), it)));
+            } else {
+                return Ok(false);
+            }
+        }
+        for (path, part) in free {
+            self.switch(&path, New::Restored(part.path().into()));
+        }
+        Ok(true)
+    }
+
+    /// One that is in the store goes with its receipt.
+    fn discard(&mut self, original: &Entry) -> io::Result<()> {
+        let path = original.path();
+        if !path.starts_with(self.store.folder().path()) {
+            let print = Fingerprint::of(original)?;
+            self.going.extend(print.map(|it| (path.to_owned(), it)));
+            self.switch(path, New::Nothing);
+        }
+        Ok(())
+    }
+
     /// Adds the step's inverse. Returns whether nothing of it is left to do.
     fn reverse(&mut self, step: &Step) -> io::Result<bool> {
         let path = &step.path;
         match &step.op {
+            Op::Move { .. } | Op::SetAccess { .. } if is_behind_link(path)? => {
+                return self.stays(step, Why::FolderGone);
+            }
             Op::Make(_) | Op::Copy { .. } => self.switch(path, New::Nothing),
             Op::Replace(..) | Op::Delete(_) | Op::Rewrite(_) => {
                 let Some(original) = self.original(step)? else {
@@ -255,14 +307,12 @@ impl Work<'_> {
                 };
                 let is_back = match &step.op {
                     Op::Rewrite(content) => self.write_back(path, content, &original)?,
-                    _ if self.is_free(path)? => {
-                        self.switch(path, New::Restored(original.path().into()));
-                        true
-                    }
-                    _ => false,
+                    _ => self.put_back(path, &original, self.undo_of(step).is_earlier)?,
                 };
-                if !is_back && !self.how.purge {
-                    return self.stays(step, Why::OriginalKept(original.path().into()));
+                match (is_back, self.how.purge) {
+                    (true, _) => {}
+                    (false, true) => self.discard(&original)?,
+                    _ => return self.stays(step, Why::OriginalKept(original.path().into())),
                 }
             }
             Op::Move { from, .. } => {
@@ -311,64 +361,5 @@ impl Work<'_> {
             }
         }
         Ok(true)
-    }
-
-    fn edit(&mut self, path: &Path, before: Vec<u8>, after: Vec<u8>) {
-        self.edits.push((self.actions.len(), before, after));
-        let path = path.into();
-        self.actions.push(Action::Edit { path, keep: false });
-    }
-
-    /// Not even force puts an old copy back over the user's edits.
-    fn write_back(&mut self, path: &Path, content: &Content, original: &Entry) -> io::Result<bool> {
-        let Some(file) = Entry::find(path)? else {
-            return Ok(false);
-        };
-        let is_same = file
-            .status()?
-            .is_some_and(|it| is_as_made(&file, it, &Body::File(content.clone())).unwrap_or(false));
-        if is_same {
-            self.edit(path, file.read(LARGEST_EDIT)?, original.read(LARGEST_EDIT)?);
-        }
-        Ok(is_same)
-    }
-
-    fn take_out(&mut self, step: &Step, lines: &Lines) -> io::Result<bool> {
-        // The user may have moved it into a repository since. Root follows no link of theirs.
-        let path = match self.store.is_roots() {
-            true => step.path.to_path_buf(),
-            false => resolved(&step.path),
-        };
-        let Some(file) = Entry::find(&path)? else {
-            return Ok(true);
-        };
-        match file.status()? {
-            None => return Ok(true),
-            Some(it) if it.kind == Some(Kind::File) && it.bytes <= LARGEST_EDIT => {}
-            Some(_) => return self.stays(step, Why::Changed),
-        }
-        if self.going.contains_key(&path) || self.edits_already(&path) {
-            return self.stays(step, Why::Changed);
-        }
-        let before = match file.editor().and_then(|_| file.read(LARGEST_EDIT)) {
-            Err(error) if matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem) => {
-                return self.stays(step, Why::OutOfReach);
-            }
-            before => before?,
-        };
-        let ours = lines.only(|part| !self.others.have_lines(&step.path, part));
-        let (after, is_edited) = ours.take_from(&before);
-        if after != before {
-            self.edit(&path, before, after);
-        }
-        match is_edited {
-            true => self.stays(step, Why::LinesEdited).map(|_| true),
-            false => Ok(true),
-        }
-    }
-
-    /// As when two start-up files have become links to one.
-    fn edits_already(&self, path: &Path) -> bool {
-        (self.edits.iter()).any(|(index, ..)| self.actions[*index].path() == path)
     }
 }

@@ -30,6 +30,11 @@ pub struct Survey<'a> {
     pub remarks: Vec<Remark>,
 }
 
+/// Whether something is at `path` only by way of a link, which no removal follows.
+pub fn is_behind_link(path: &Path) -> io::Result<bool> {
+    Ok(Entry::find(path)?.is_none() && path.symlink_metadata().is_ok())
+}
+
 impl Survey<'_> {
     pub fn run(&mut self) -> io::Result<()> {
         let is_top = |path: &&Path| !path.parent().is_some_and(|it| self.listed.contains_key(it));
@@ -40,7 +45,9 @@ impl Survey<'_> {
             .filter(is_top)
             .collect::<Vec<_>>()
         {
-            if let Some(entry) = Entry::find(top)?
+            if is_behind_link(top)? {
+                self.remarks.push(Remark::new(top, Why::FolderGone));
+            } else if let Some(entry) = Entry::find(top)?
                 && let Some(status) = entry.status()?
                 && let Some(print) = self.judge(&entry, status)?
             {

@@ -19,7 +19,7 @@ use super::apply::Half;
 use super::plan::{Name, Plan};
 use super::receipt::{About, Key, LARGEST_RECORD, Store};
 use super::remark::Remark;
-use super::removal::Removal;
+use super::removal::{Removal, Spared};
 use super::stage::Stage;
 use super::transaction::{Settled, Transaction};
 use crate::source::script::sha256_hex;
@@ -51,8 +51,7 @@ pub enum Job {
         stage: Stage,
         guarded: Vec<Name>,
     },
-    /// With [`Store::relied_on`].
-    Remove(Removal, Vec<(Name, String)>),
+    Remove(Removal, Spared),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -184,8 +183,8 @@ fn work<'s>(
             transaction.switch()?;
             (transaction, None, Vec::new())
         }
-        Job::Remove(removal, relied_on) => {
-            let (transaction, left, remarks) = removal.apply(store, id, key, false, relied_on)?;
+        Job::Remove(removal, spared) => {
+            let (transaction, left, remarks) = removal.apply(store, id, key, false, spared)?;
             (
                 transaction,
                 Some(left).filter(|it| !it.plan.is_empty()),

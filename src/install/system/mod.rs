@@ -67,7 +67,9 @@ impl Done {
 
     pub fn unmake(&self) -> io::Result<()> {
         match (&self.task, argv::unmaking(self)) {
-            (Task::Cron { user, lines }, _) => set_table(user, &lines.take_from(&table(user)?).0),
+            (Task::Cron { user, lines }, _) => {
+                set_table(user, &lines.take_from(&table(user)?, &[]).0)
+            }
             (_, Some(argv)) => Call::new(argv).succeed().map(drop),
             (_, None) => Ok(()),
         }

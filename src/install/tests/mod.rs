@@ -234,7 +234,11 @@ impl Machine {
 
     fn earlier(&self, key: &Key) -> Earlier {
         let own = self.open().store.own(key.name(), key.id()).unwrap();
-        Earlier { own, force: false }
+        Earlier {
+            own,
+            others: self.open().store.others(key.id()).unwrap(),
+            force: false,
+        }
     }
 
     fn upgrade(&self, first: &Key, proposal: &Proposal) -> Key {

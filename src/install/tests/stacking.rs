@@ -106,3 +106,70 @@ fn receipts_whose_order_is_not_known_lose_no_original() {
     }
     sh(&machine.state, "grep -q mine receipts/*/kept/*");
 }
+
+#[test]
+fn force_leaves_a_file_of_the_users_where_only_an_old_version_had_one() {
+    for (setup, old) in [("", "old"), ("", "system"), ("echo original >old", "old")] {
+        let machine = Machine::new(setup);
+        let first = machine.install(&format!("echo 1 >{old}"));
+        let second = machine.upgrade_by(&first, &format!("rm {old}; echo 2 >new"));
+        let mine = format!("echo mine >{old}");
+        sh(&machine.home, &mine);
+        let stayed = machine
+            .open()
+            .uninstall_all(&[first, second], FORCE)
+            .unwrap();
+        assert_eq!(machine.snapshot(), truth(&mine, ":"), "{setup} {old}");
+        let is_kept = |it: &Remark| matches!(it.why, Why::OriginalKept(_));
+        assert_eq!(
+            Vec::from_iter(stayed.iter().map(is_kept)),
+            vec![true; setup.len().min(1)]
+        );
+    }
+}
+
+#[test]
+fn an_upgrade_and_its_removal_leave_a_file_that_another_install_lists() {
+    for upgrade in ["echo 2 >helper", "rm helper; echo 2 >a"] {
+        let machine = Machine::new("");
+        let [first, other] = ["echo 1 >helper"; 2].map(|it| machine.install(it));
+        let versions = [machine.upgrade_by(&first, upgrade), first];
+        machine.open().uninstall_all(&versions, FORCE).unwrap();
+        assert_eq!(machine.snapshot(), truth("echo 1 >helper", ":"));
+        assert_eq!(
+            [&other, &versions[1]].map(|it| machine.uninstall(it)),
+            [[], []]
+        );
+        assert_eq!(machine.snapshot(), Snapshot::new());
+    }
+}
+
+#[test]
+fn a_line_stays_while_another_install_has_it_among_its_own() {
+    let scripts = [
+        "printf '# a\\nPATH\\nA\\n' >>.bashrc",
+        "echo PATH >>.bashrc",
+    ];
+    for (first, left) in [(0, "PATH\n"), (1, "# a\nPATH\nA\n")] {
+        let machine = Machine::new("echo one >.bashrc");
+        let keys = scripts.map(|it| machine.install(it));
+        sh(&machine.home, "echo two >>.bashrc");
+        assert_eq!(machine.uninstall(&keys[first]), []);
+        assert_eq!(machine.read(".bashrc"), format!("one\n{left}two\n"));
+        assert_eq!(machine.uninstall(&keys[1 - first]), []);
+        assert_eq!(machine.read(".bashrc"), "one\ntwo\n");
+    }
+}
+
+#[test]
+fn a_rollback_returns_files_to_a_folder_that_another_install_has_made_again() {
+    let machine = Machine::new("");
+    let first = machine.install("mkdir -p bin/d; echo 1 >bin/d/t");
+    let second = machine.upgrade_by(&first, "rm -r bin; echo 2 >t");
+    let other = machine.install("mkdir bin; echo b >bin/b");
+    assert_eq!(machine.remove(&second, ROLLBACK), []);
+    let both = "mkdir -p bin/d; echo 1 >bin/d/t; echo b >bin/b";
+    assert_eq!(machine.snapshot(), truth(both, ":"));
+    assert_eq!([first, other].map(|it| machine.uninstall(&it)), [[], []]);
+    assert_eq!(machine.snapshot(), Snapshot::new());
+}

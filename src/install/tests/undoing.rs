@@ -162,3 +162,56 @@ fn a_damaged_receipt_removes_nothing_and_hides_no_other() {
     assert_eq!(machine.uninstall(&sound), []);
     assert_eq!(machine.snapshot(), truth("true", "echo 1 >a"));
 }
+
+#[test]
+fn what_lies_behind_a_new_link_is_named_and_waits() {
+    for script in [
+        "mkdir d/w; echo 1 >d/w/f",
+        "mv d/mine d/mine.bak",
+        "chmod 600 d/mine",
+    ] {
+        let machine = Machine::new("mkdir d; echo mine >d/mine");
+        let (before, key) = (machine.snapshot(), machine.install(script));
+        sh(&machine.home, "mv d elsewhere; ln -s elsewhere d");
+        let stayed = Vec::from_iter(machine.uninstall(&key).into_iter().map(|it| it.1));
+        assert_eq!(stayed, [Why::FolderGone], "{script}");
+        sh(&machine.home, "rm d; mv elsewhere d");
+        assert_eq!(machine.uninstall(&key), []);
+        assert_eq!(machine.snapshot(), before);
+    }
+}
+
+#[test]
+fn a_moved_folder_goes_back_once_the_one_in_its_place_is_empty() {
+    let machine = Machine::new("mkdir d; echo mine >d/mine");
+    let (before, key) = (machine.snapshot(), machine.install("mv d d.bak; mkdir d"));
+    sh(&machine.home, "echo log >d/log");
+    assert_ne!(machine.uninstall(&key), []);
+    sh(&machine.home, "rm d/log");
+    assert_eq!(machine.uninstall(&key), []);
+    assert_eq!(machine.snapshot(), before);
+}
+
+#[test]
+fn purge_deletes_an_original_that_could_not_be_stowed() {
+    let mut machine = Machine::new("mkdir d");
+    machine.state = tempfile::tempdir().unwrap().keep();
+    let proposal = machine.propose("rmdir d; echo 1 >d");
+    let key = machine.apply(&proposal);
+    // As a failed copy to the store leaves it.
+    let kept = machine.open().store.kept(&key, 0).unwrap();
+    kept.remove().unwrap();
+    let place = Entry::at(&machine.home.join("d")).unwrap();
+    let hidden = crate::install::transaction::aside(&place, key.id(), 0);
+    hidden.make_folder().unwrap();
+    sh(&machine.home, "echo mine >d");
+    let purge = Removal {
+        purge: true,
+        ..Removal::default()
+    };
+    assert_eq!(
+        machine.remove(&key, purge),
+        [("d".to_owned(), Why::Changed)]
+    );
+    assert_eq!(machine.snapshot(), truth("echo mine >d", ":"));
+}

@@ -6,6 +6,7 @@ mod one_run;
 mod plans;
 mod root;
 mod saved;
+mod start_up;
 mod timing;
 mod truth;
 mod versions;

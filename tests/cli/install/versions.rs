@@ -229,3 +229,14 @@ fn an_install_that_the_user_has_moved_is_not_called_up_to_date() {
         .stderr;
     assert_says(&said, &["Left out: ~/.widget", "only where you changed it"]);
 }
+
+#[test]
+fn upgrading_all_goes_on_when_the_working_folder_is_removed() {
+    let machine = Machine::with_home("");
+    machine.try_install("mkdir ~/v1", "").ended(0);
+    machine.write("work/install.sh", "rm -rf ~/v1; mkdir ~/v2");
+    machine
+        .shell("cd ~/v1; lgtmit upgrade --all --yes")
+        .ended(0);
+    assert!(machine.path("home/v2").exists() && !machine.path("home/v1").exists());
+}

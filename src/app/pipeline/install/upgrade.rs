@@ -39,7 +39,10 @@ pub fn run(cli: &Cli, wish: &Upgrade, worker: &Worker, status: &Status) -> Resul
             one(cli, wish, key.name(), worker, status).inspect_err(|it| status.failure(it));
         let (code, report) = ending.unwrap_or((NOT_DONE, String::new()));
         (gravest, reports) = (gravest.max(code), reports + &report);
-        std::env::set_current_dir(&start).map_err(manage::failed)?;
+        // An upgrade may have removed it.
+        std::env::set_current_dir(&start)
+            .or_else(|_| std::env::set_current_dir(std::env::home_dir().unwrap_or_default()))
+            .map_err(manage::failed)?;
     }
     if all.is_empty() {
         status.say("Nothing is installed");
@@ -54,14 +57,15 @@ fn one(
     worker: &Worker,
     status: &Status,
 ) -> Result<Ending, Failure> {
-    let (about, mut own) = {
+    let (about, mut own, others) = {
         let installs = manage::open(status)?;
         let (_, about) = manage::installed(&installs, name)?;
         let own = installs
             .store
             .own(name, &about.family)
             .map_err(manage::damaged)?;
-        (about, own)
+        let others = installs.store.others(&about.family);
+        (about, own, others.map_err(manage::failed)?)
     };
     let mut common = recipe::complete(cli.common.clone(), about.recipe.clone()).ok_or_else(|| {
         Failure::new(
@@ -94,6 +98,7 @@ fn one(
     own.disown_ways_to((job.settings.machine.usual.iter()).map(|it| expand_home(it.as_ref())));
     let earlier = Earlier {
         own,
+        others,
         force: wish.force,
     };
     job.install(Wish {

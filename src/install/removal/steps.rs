@@ -1,0 +1,94 @@
+//! Which of a receipt's steps are to be undone, and as what.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::Work;
+use crate::install::describe::Speller;
+use crate::install::disk::Entry;
+use crate::install::plan::{Body, Bytes, Content, Kind, Lines, Name, Op, Step};
+use crate::install::receipt::Receipt;
+use crate::install::remark::{Remark, Why};
+use crate::shell::effects::Area;
+use crate::source::script::sha256_hex;
+
+/// Each line's start in a start-up file costs a hash.
+const LARGEST_SEARCH: u64 = 256 << 10;
+
+impl Receipt {
+    /// Where it took an earlier version's files away. What lies there now is not that version's.
+    pub fn supersedes(&self) -> impl Iterator<Item = Name> {
+        let undo = self.undo_by_path();
+        let steps = self.plan.steps.iter().filter(move |step| match step.op {
+            Op::Replace(..) => undo.get(&step.path).is_some_and(|it| it.is_earlier),
+            _ => matches!(step.op, Op::Delete(_)),
+        });
+        steps.map(|it| it.path.clone())
+    }
+}
+
+impl Work<'_> {
+    pub(super) fn steps_to_undo(&mut self, receipt: &Receipt, superseded: &[Name]) -> Vec<Step> {
+        let superseded: HashSet<&Path> = superseded.iter().map(|it| &**it).collect();
+        let speller = Speller::new(&std::env::home_dir().unwrap_or_default());
+        let mut steps = Vec::new();
+        for step in &receipt.plan.steps {
+            let wants_original = self.how.to_earlier || !self.undo_of(step).is_earlier;
+            let wants_removal =
+                superseded.is_empty() || !step.path.ancestors().any(|it| superseded.contains(it));
+            let op = match (&step.op, wants_removal, wants_original) {
+                (Op::Replace(_, node), true, false) => Op::Make(node.clone()),
+                (Op::Replace(kind, _), false, true) => Op::Delete(*kind),
+                (Op::Replace(..) | Op::Delete(_), _, false) => continue,
+                (Op::Make(_) | Op::Copy { .. }, false, _) => continue,
+                (op, ..) => op.clone(),
+            };
+            let path = step.path.clone();
+            let made = Step { op, path, ..*step };
+            steps.extend(match self.start_up_file(&made, &speller) {
+                Some((content, text)) => self.as_lines(&made, content, &text),
+                None => Some(made),
+            });
+        }
+        steps
+    }
+
+    /// What was made and what is there, of a start-up file that the user has changed. They take it
+    /// for theirs, whoever made it.
+    fn start_up_file<'s>(
+        &self,
+        step: &'s Step,
+        speller: &Speller,
+    ) -> Option<(&'s Content, Vec<u8>)> {
+        let Op::Make(node) = &step.op else {
+            return None;
+        };
+        let Body::File(content) = &node.body else {
+            return None;
+        };
+        // A file in a folder such as `profile.d` is its maker's alone.
+        let name = step.path.file_name()?.as_encoded_bytes();
+        (name.starts_with(b".") || name == b"config.fish").then_some(())?;
+        (Area::of(speller.spell(&step.path).raw()) == Some(Area::Startup)).then_some(())?;
+        // A later install's lines are no change of the user's.
+        self.others.need(&step.path).is_none().then_some(())?;
+        let file = Entry::at(&step.path).ok()?;
+        (file.must_exist().ok()?.kind == Some(Kind::File)).then_some(())?;
+        let text = file.read(LARGEST_SEARCH).ok()?;
+        (sha256_hex(&text) != content.sha256).then_some((content, text))
+    }
+
+    fn as_lines(&mut self, step: &Step, made: &Content, text: &[u8]) -> Option<Step> {
+        let starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', text).map(|it| it + 1));
+        let mut parts = starts.map_while(|start| text[start..].get(..made.bytes as usize));
+        let Some(part) = parts.find(|it| sha256_hex(it) == made.sha256) else {
+            self.remarks.push(Remark::new(&step.path, Why::Changed));
+            return None;
+        };
+        let op = Op::AddLines(Lines {
+            before: Bytes(part.to_vec()),
+            ..Lines::default()
+        });
+        Some(Step { op, ..step.clone() })
+    }
+}

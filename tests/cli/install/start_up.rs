@@ -1,0 +1,57 @@
+//! Start-up files, which the user and several installs all write to.
+
+use super::*;
+use crate::support::assert_says;
+
+#[test]
+fn one_that_the_install_made_keeps_the_users_lines_even_under_force() {
+    for (edit, left) in [
+        ("echo mine >>.zshrc", "mine\n"),
+        ("sed -i '1i one' .zshrc; echo two >>.zshrc", "one\ntwo\n"),
+        ("sed -i s/1/2/ .zshrc", "export W=2\n"),
+    ] {
+        let machine = Machine::with_home("");
+        machine
+            .try_install("echo 'export W=1' >>~/.zshrc", "")
+            .ended(0);
+        machine.shell(&format!("cd; {edit}")).ended(0);
+        let said = machine.uninstall("--force");
+        assert_eq!(machine.read("home/.zshrc"), left);
+        assert_eq!(said.contains("Kept:"), left.contains('W'), "{said}");
+        assert_eq!(machine.installed(), [""; 0]);
+    }
+}
+
+#[test]
+fn added_lines_wait_for_a_later_install_that_rewrote_the_file() {
+    let machine = Machine::with_home("echo X=1 >>.bashrc");
+    let before = machine.home();
+    machine.try_install(WIDGET, "").ended(0);
+    machine.write("work/b.sh", "sed -i s/X=1/X=2/ ~/.bashrc");
+    let other = "lgtmit install --yes --file b.sh --name other --reveal ~/.bashrc";
+    machine.shell(other).ended(0);
+    assert_says(&machine.uninstall(""), &["~/.bashrc: other needs it"]);
+    machine.shell("lgtmit uninstall --yes other").ended(0);
+    machine.uninstall("");
+    assert_eq!((machine.home(), machine.installed()), (before, vec![]));
+}
+
+#[test]
+fn verify_goes_by_the_last_version_that_edited_the_file() {
+    let machine = Machine::with_home("");
+    machine.try_install("echo '  W=1' >>~/.bashrc", "").ended(0);
+    for (script, options) in [
+        ("sed -i s/W=1/W=2/ ~/.bashrc", "--reveal ~/.bashrc"),
+        ("echo V=3 >>~/.bashrc", ""),
+    ] {
+        machine.lgtmit(&["verify"]).ended(0);
+        machine.write("work/install.sh", script);
+        machine
+            .shell(&format!("lgtmit upgrade --yes widget {options}"))
+            .ended(0);
+    }
+    assert_eq!(machine.read("home/.bashrc"), "# mine\n  W=2\nV=3\n");
+    machine.lgtmit(&["verify"]).ended(0);
+    machine.uninstall("");
+    assert_eq!(machine.read("home/.bashrc"), "# mine\n");
+}
