@@ -1,7 +1,10 @@
 # shellcheck shell=bash disable=SC2016,SC2154 # quoted text is for the script's shell; setup.sh has the variables
 # Tests of whose the result of a step is. Each works in /opt/widget.
 
-what_root_makes_in_a_folder_of_the_users_is_the_users() {
+roots_half_makes_each_thing_in_a_folder_of_the_users_its_makers() {
+    as_for_real 'chgrp daemon .; echo 0 | tee a >b' 'rm -f a b; echo 1 >a; echo 1 | sudo tee b'
+    as_for_real 'chown root: .; mkdir a' 'sudo chown user a; touch a/b; sudo touch a/c'
+    as_for_real 'chown root: .' 'sudo install -d -o user a; sudo touch a/b' 'sudo install /usr/bin/true a/b'
     as_for_real 'echo 0 >a' 'rm -f a; echo 1 >a'
     as_for_real 'mkdir a' 'sudo chown user:user a; mkdir a/b; echo 1 >a/b/c; ln -s b a/l'
     as_for_real 'install -d -m 555 -o user -g user a' 'echo 1 | sudo tee a/b'
@@ -95,4 +98,14 @@ a_download_that_root_moves_into_its_folder_is_roots() {
 
 a_new_top_folder_can_be_moved_away() {
     as_for_real 'chown root: .' 'sudo mkdir /widget; sudo touch /widget/b; sudo chown nobody /widget/b; sudo mv /widget a'
+}
+
+naming_the_owner_that_a_file_has_is_no_upgrade() {
+    local script='cd /opt/widget; sudo mkdir -p a; sudo chown user: a; echo 1 >a/b; sudo chown user: a/b'
+    prepare :
+    try 0 "$script"
+    upgrade 0 "$script # again"
+    says 'up to date'
+    expect 0 lgtmit uninstall --yes widget
+    rmdir /opt/widget
 }

@@ -111,7 +111,7 @@ impl Earlier {
             return Some(Op::Make(node));
         };
         let earlier = self.own.made.get(path);
-        if kind == node.body.kind() && earlier.is_some_and(|it| is_alike(it, &node)) {
+        if kind == node.body.kind() && earlier.is_some_and(|it| is_alike(path, it, &node)) {
             return None;
         }
         let is_free = self.force && earlier.is_some()
@@ -206,10 +206,18 @@ fn is_looser(folder: &Path, node: &Node) -> bool {
     })
 }
 
-fn is_alike(one: &Node, other: &Node) -> bool {
-    let is_same = match (&one.body, &other.body) {
+fn is_alike(path: &Path, earlier: &Node, node: &Node) -> bool {
+    let is_same = match (&earlier.body, &node.body) {
         (Body::File(one), Body::File(other)) => one.sha256 == other.sha256,
         (one, other) => one == other,
     };
-    is_same && (one.mode, &one.owner) == (other.mode, &other.owner)
+    // A receipt names no owner that its half gives anyway.
+    let has_owner = || {
+        let now = Entry::at(path).and_then(|it| it.must_exist());
+        node.owner.clone().or(&earlier.owner) == node.owner
+            && now.is_ok_and(|it| {
+                access_of(it.access, it.access.mode, &node.owner).ok() == Some(it.access)
+            })
+    };
+    is_same && earlier.mode == node.mode && (earlier.owner == node.owner || has_owner())
 }

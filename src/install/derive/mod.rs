@@ -208,7 +208,7 @@ pub fn derive(left: &Left, earlier: &Earlier, guarded: &[PathBuf]) -> Result<Pro
         )?;
         sort(&mut plan);
     }
-    Proposal::of_this_user(plan, stage, omissions, guarded).map_err(Obstacle::Unsound)
+    Proposal::of_this_user(plan, stage, &left.makers, omissions, guarded).map_err(Obstacle::Unsound)
 }
 
 /// For a plan that was made on another machine, which may have lacked folders that this one has.
@@ -230,7 +230,7 @@ pub fn adopt(mut plan: Plan, stage: Stage, guarded: &[PathBuf]) -> io::Result<Pr
     Earlier::default().subtract(&mut plan, &|_| true, &mut omissions)?;
     match omissions.iter().find(|it| it.1 != Omission::FoldersAccess) {
         Some((path, _)) => Err(fault(path, "the plan makes it, and it is there already")),
-        None => Proposal::of_this_user(plan, stage, omissions, guarded),
+        None => Proposal::of_this_user(plan, stage, &HashMap::new(), omissions, guarded),
     }
 }
 
@@ -254,11 +254,12 @@ impl Proposal {
     fn of_this_user(
         mut plan: Plan,
         mut stage: Stage,
+        makers: &HashMap<PathBuf, Owner>,
         mut omissions: Vec<(PathBuf, Omission)>,
         guarded: &[PathBuf],
     ) -> io::Result<Self> {
         privilege::assign(&mut plan);
-        owners::assign(&mut plan, &mut stage, &mut omissions);
+        owners::assign(&mut plan, &mut stage, makers, &mut omissions);
         lists::obey_defaults(&mut plan, &mut omissions);
         locks::leave_open(&mut plan, &mut omissions);
         contents::match_twins(&mut plan);

@@ -5,7 +5,7 @@ use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use nix::unistd::{Group, User, getegid, geteuid, getgroups};
+use nix::unistd::{Gid, Group, User, getegid, geteuid, getgroups};
 use rustix::fs::{Access, access};
 
 use super::Omission;
@@ -83,30 +83,39 @@ enum Fate {
     Dropped,
 }
 
-fn fate(group: &str, top: &Path) -> Fate {
+/// Of what the user makes at `top`.
+fn usual_group(top: &Path) -> Gid {
     let folder = top.parent().and_then(|it| it.metadata().ok());
-    let usual = folder.filter(|it| it.mode() & 0o2000 != 0);
+    let setgid = folder.filter(|it| it.mode() & 0o2000 != 0);
+    setgid.map_or(getegid(), |it| it.gid().into())
+}
+
+fn fate(group: &str, top: &Path) -> Fate {
     let is_mine = |id| id == getegid() || getgroups().is_ok_and(|all| all.contains(&id));
     match Group::from_name(group).ok().flatten().map(|it| it.gid) {
-        Some(id) if id == usual.map_or(getegid(), |it| it.gid().into()) => Fate::Usual,
+        Some(id) if id == usual_group(top) => Fate::Usual,
         Some(id) if is_mine(id) => Fate::Set,
         _ => Fate::Dropped,
     }
 }
 
-/// All that the user's half makes is the user's, and so is what root makes in a folder of theirs.
-pub fn assign(plan: &mut Plan, stage: &mut Stage, omissions: &mut Vec<(PathBuf, Omission)>) {
+/// All that the user's half makes is the user's. In root's half, so is what they made in a folder of
+/// theirs, of which `makers` need not tell.
+pub fn assign(
+    plan: &mut Plan,
+    stage: &mut Stage,
+    makers: &HashMap<PathBuf, Owner>,
+    omissions: &mut Vec<(PathBuf, Omission)>,
+) {
     let me = my_name().filter(|_| !geteuid().is_root());
-    let given = plan.steps.iter().filter_map(|step| match &step.op {
-        Op::SetAccess { owner, .. } => Some((step.path.to_path_buf(), owner.clone())),
-        _ => None,
-    });
-    let given: HashMap<PathBuf, Owner> = given.collect();
     let users_folder = |top: &Step| {
         let folder = top.path.parent().filter(|_| top.root)?;
-        let new = given.get(folder).cloned().unwrap_or_default();
-        Some(new.or(&owner_of(folder))).filter(|it| me.is_some() && it.user == me)
+        (me.is_some() && owner_of(folder).user == me).then(|| Owner {
+            user: me.clone(),
+            group: (Group::from_gid(usual_group(&top.path)).ok().flatten()).map(|it| it.name),
+        })
     };
+    let is_told = |path: &Path| path.ancestors().any(|it| makers.contains_key(it));
 
     for group in plan.groups_mut() {
         let (top, folder) = (group[0].path.clone(), users_folder(&group[0]));
@@ -118,7 +127,9 @@ pub fn assign(plan: &mut Plan, stage: &mut Stage, omissions: &mut Vec<(PathBuf, 
             };
             let owner = std::mem::take(&mut node.owner);
             match &folder {
-                Some(folder) if owner.user.is_none() => node.owner = owner.or(folder),
+                Some(users) if owner.user.is_none() && !is_told(&step.path) => {
+                    node.owner = owner.or(users)
+                }
                 _ if step.root => node.owner = owner,
                 _ => {
                     let fate = (owner.group.clone())
