@@ -1,6 +1,6 @@
 //! This user's installs. Each change joins the user's half and root's into one.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -8,10 +8,9 @@ use super::Approved;
 use super::apply::Half;
 use super::derive::Proposal;
 use super::disk::spellings;
-use super::plan::Name;
 use super::receipt::{About, Key, Receipt, Store, new_id};
 use super::remark::{Remark, Why};
-use super::removal::{Removal, Spared};
+use super::removal::{Removal, Spared, Superseded};
 use super::root::{self, Elevator, Job, Request, Root};
 use super::transaction::{Settled, Transaction};
 
@@ -41,6 +40,9 @@ fn unchanged(cause: io::Error) -> Stopped {
 
 /// The user's half, in place and not committed.
 type Switched<'a> = (Transaction<'a>, Receipt, Vec<Remark>);
+
+/// Follows when both halves are in place.
+type Finish<'a> = dyn FnMut(&mut Transaction, &mut Receipt, Option<&Root>) -> io::Result<()> + 'a;
 
 /// What no step may touch: `own`, root's store, and the programs that start root's half.
 pub fn guarded(own: &[PathBuf]) -> io::Result<Vec<PathBuf>> {
@@ -121,10 +123,11 @@ impl Installs {
             Ok((transaction, receipt, Vec::new()))
         };
         // A unit of the user's may run a program that root's half puts in place.
-        let finish = |transaction: &mut Transaction, receipt: &mut Receipt| {
-            half.finish(&self.store, transaction, receipt)
-        };
-        self.change(key.id(), key, job, switch, &finish, &|done| {
+        let mut finish =
+            |transaction: &mut Transaction, receipt: &mut Receipt, _: Option<&Root>| {
+                half.finish(&self.store, transaction, receipt)
+            };
+        self.change(key.id(), key, job, switch, &mut finish, &|done| {
             progress(own.steps.len() + done)
         })
     }
@@ -139,21 +142,18 @@ impl Installs {
         // Nothing is removed unless the receipt of every version is whole.
         let mut versions = Vec::new();
         for key in keys {
-            let receipt = self.store.read(key).map_err(unchanged)?;
-            versions.push((key, Vec::from_iter(receipt.supersedes()), receipt.about));
+            versions.push((key, self.store.read(key).map_err(unchanged)?.about));
         }
         // What a rollback had to leave lies over the version that is installed.
-        versions.sort_by_key(|it| std::cmp::Reverse(it.2.order()));
+        versions.sort_by_key(|it| std::cmp::Reverse(it.1.order()));
         let mut remarks = Vec::new();
         // Each version goes by itself, so a refusal by sudo must come before the first.
-        if let Some(1..) = versions.iter().position(|it| it.2.has_root_half) {
+        if let Some(1..) = versions.iter().position(|it| it.1.has_root_half) {
             remarks = self.try_root().map_err(unchanged)?;
         }
-        for (index, (key, _, about)) in versions.iter().enumerate() {
-            let later = versions[..index]
-                .iter()
-                .filter(|it| it.2.family == about.family);
-            let superseded = later.flat_map(|it| it.1.clone()).collect();
+        let mut by_family = HashMap::new();
+        for (index, (key, about)) in versions.iter().enumerate() {
+            let superseded = by_family.entry(&about.family).or_default();
             remarks.extend(self.remove(key, how, superseded).map_err(|mut stop| {
                 let gone = Why::NotTakenBack("they were removed before this failed".into());
                 let gone = Remark::new("its later versions".as_ref(), gone);
@@ -174,27 +174,35 @@ impl Installs {
 
     /// Takes back one receipt. Returns what had to stay.
     pub fn uninstall(&self, key: &Key, how: Removal) -> Result<Vec<Remark>, Stopped> {
-        self.remove(key, how, Vec::new())
+        self.remove(key, how, &mut Superseded::default())
     }
 
     fn remove(
         &self,
         key: &Key,
         how: Removal,
-        superseded: Vec<Name>,
+        superseded: &mut Superseded,
     ) -> Result<Vec<Remark>, Stopped> {
         // Root's half must not start on the word of a damaged receipt.
-        let about = self.store.read(key).map_err(unchanged)?.about;
+        let receipt = self.store.read(key).map_err(unchanged)?;
+        let so_far = superseded.clone();
+        *superseded = so_far.clone().without_originals_of(&receipt.plan);
+        superseded.add(Superseded::by(&receipt));
+        let about = receipt.about;
         let mut spared = Spared {
             relied_on: self.store.relied_on(key, &about).map_err(unchanged)?,
-            superseded,
+            superseded: so_far,
         };
         let job = (about.has_root_half).then(|| Job::Remove(how, spared.clone()));
         // The user's half knows the other installs, but not what a later version had to leave.
         spared.relied_on.retain(|(_, name)| name == key.name());
         let id = new_id();
         let switch = || how.apply(&self.store, &id, key, about.has_root_half, &spared);
-        let mut remarks = self.change(&id, key, job, switch, &|_, _| Ok(()), &|_| {})?;
+        let mut finish = |_: &mut Transaction, _: &mut Receipt, root: Option<&Root>| {
+            superseded.add(root.map(|it| it.superseded.clone()).unwrap_or_default());
+            Ok(())
+        };
+        let mut remarks = self.change(&id, key, job, switch, &mut finish, &|_| {})?;
         // What a later version had to leave. An uninstall has just said why.
         remarks.retain_mut(|it| match &it.why {
             Why::Needed(name) if name == key.name() => {
@@ -212,7 +220,7 @@ impl Installs {
         key: &Key,
         job: Option<Job>,
         switch: impl FnOnce() -> io::Result<Switched<'a>>,
-        finish: &dyn Fn(&mut Transaction, &mut Receipt) -> io::Result<()>,
+        finish: &mut Finish,
         progress: &dyn Fn(usize),
     ) -> Result<Vec<Remark>, Stopped> {
         let (mut root, mut remarks) = (None, Vec::new());
@@ -230,7 +238,7 @@ impl Installs {
             if let Some(root) = &mut root {
                 receipt.about.has_root_half = root.switch(progress)?;
             }
-            finish(&mut transaction, &mut receipt)?;
+            finish(&mut transaction, &mut receipt, root.as_ref())?;
             let About {
                 removed,
                 has_root_half,

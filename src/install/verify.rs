@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::disk::{Entry, Finder, read_all, resolved};
 use super::plan::{Body, Node, Task};
-use super::receipt::{Own, is_as_made};
+use super::receipt::{Own, has_content, is_as_made};
 use super::system::holds;
 use super::transaction::LARGEST_EDIT;
 
@@ -46,9 +46,7 @@ pub fn verify(own: &Own) -> Vec<(PathBuf, Difference)> {
         );
     }
     for (path, content) in &own.rewritten {
-        let body = Body::File(content.clone());
-        let is_same = Entry::at(path).and_then(|it| is_as_made(&it, it.must_exist()?, &body));
-        note(path, is_same, Difference::Changed);
+        note(path, has_content(path, content), Difference::Changed);
     }
     // Whether a unit runs just now is no part of an install.
     let is_lasting = |it: &&Task| {

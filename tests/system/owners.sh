@@ -21,6 +21,7 @@ an_edit_through_sudo_changes_no_owner() {
     for owner in root:root daemon:adm user:adm; do
         as_for_real "chown root: .; echo 0 >a; chown $owner a" "sudo sed -i '\$ a 1' a; sudo sed -i '\$ a 2' a"
     done
+    as_for_real 'chown root: .; echo 0 >a; chown daemon:adm a' "sudo sed -i.bak '\$ a 1' a"
     who=root as_for_real 'echo 0 >a; chown root:adm a' "sed -i '\$ a 1' a"
     as_for_real 'chown root: .; echo 0 >a; chown daemon:adm a' "sudo sed -i '\$ a 1' a; sudo chown root:root a"
 }
@@ -41,7 +42,7 @@ an_upgrades_edit_keeps_the_owner() {
 
 programs_that_copy_or_compare_owners_are_told_the_right_ones() {
     local command
-    for command in 'sudo sed -i s/0/1/ a/b' 'sudo cp -a a c' 'sudo gzip a/b' \
+    for command in 'sudo sed -i s/0/1/ a/b' 'sudo cp -a a c' 'sudo gzip -n a/b' \
         'sudo mkdir c; sudo tar -C a -c . | sudo tar -C c -x' \
         'sudo chown nobody a/b; sudo mv a c; sudo sed -i s/0/1/ c/b' \
         'd=$(sudo mktemp -d); sudo cp -r a "$d"; sudo mv "$d"/a "$d"/c; sudo cp -a "$d"/c .' \
@@ -91,9 +92,15 @@ a_new_account_makes_files_in_its_primary_group() {
 }
 
 a_download_that_root_moves_into_its_folder_is_roots() {
-    try 0 'cd "$(mktemp -d)"; mkdir a; touch a/b c; sudo mv a /opt/widget; sudo mv c /opt/widget'
-    is "$(find /opt/widget ! -user root)" ''
-    expect 0 lgtmit uninstall --yes widget
+    local to first
+    for to in /opt/widget /usr/local/lib/widget; do
+        for first in : 'sudo touch /tmp/first'; do
+            try 0 "$first; cd \$(mktemp -d); mkdir -p a/{b,given}; touch a/{b,given}/c d; ln -s b a/e
+                sudo chown user a/given; sudo mv a $to; sudo mv d $to; chmod +x $to/d"
+            is "$(cd $to && find . ! -user root | xargs) $(stat -c %a $to/d)" './given ./given/c 755'
+            expect 0 lgtmit uninstall --yes widget
+        done
+    done
 }
 
 a_new_top_folder_can_be_moved_away() {

@@ -78,7 +78,8 @@ impl Earlier {
                 (_, Op::Replace(..)) => whole.insert((step.path.clone(), true)).1,
                 // They are there, or the user has taken them out.
                 (_, Op::AddLines(lines)) => {
-                    let earlier = || self.own.lines.iter().filter(|it| it.0 == *step.path);
+                    let all = || self.own.lines.iter().chain(&self.own.former_lines);
+                    let earlier = || all().filter(|it| it.0 == *step.path);
                     let lines = lines.only(|part| !earlier().any(|it| it.1.has_part(part)));
                     let is_new = !lines.is_empty();
                     step.op = Op::AddLines(lines);

@@ -78,27 +78,25 @@ impl Lines {
     }
 
     /// `content` without the parts, and whether one of them seems to be left there, edited.
-    /// What they hold of the `shared` lines stays in their place.
+    /// Each of the `shared` parts that is there stays there.
     pub fn take_from(&self, content: &[u8], shared: &[Self]) -> (Vec<u8>, bool) {
         let mut text = content.to_vec();
         let mut edited = false;
         for (part, is_last) in [(&self.after.0, true), (&self.before.0, false)] {
-            let place = forms(part).into_iter().find_map(|part| {
-                let mut places = places(&text, part);
-                if is_last {
-                    places.last()
-                } else {
-                    places.next()
-                }
-            });
-            match place {
-                Some(place) => {
-                    let staying = shared_lines(part, shared);
+            let mut found = forms(part)
+                .into_iter()
+                .map(|it| Vec::from_iter(places(&text, it)));
+            let mut found = found.find(|it| !it.is_empty()).unwrap_or_default();
+            if is_last {
+                found.reverse();
+            }
+            // Of two copies, one may be another's.
+            let cuts = found.into_iter().map(|it| (needed(&text, &it, shared), it));
+            match cuts.min_by_key(|(staying, _)| !staying.is_empty()) {
+                Some((staying, place)) => {
                     let joins = is_last && self.ended_line && place.end == text.len();
-                    let start = place
-                        .start
-                        .saturating_sub((joins && staying.is_empty()).into());
-                    text.splice(start..place.end, staying);
+                    let newline = usize::from(joins && staying.is_empty());
+                    text.splice(place.start.saturating_sub(newline)..place.end, staying);
                 }
                 // Its lines are not taken out one by one: the user's own may be alike, as `fi` is.
                 None => edited |= telling_lines(part).any(|it| memmem::find(&text, it).is_some()),
@@ -139,13 +137,21 @@ fn stands_in(text: &[u8], part: &[u8]) -> bool {
     (forms(part)[1..].iter()).any(|form| places(text, form).next().is_some())
 }
 
-/// The lines of `part` that belong to one of the `shared` parts.
-fn shared_lines(part: &[u8], shared: &[Lines]) -> Vec<u8> {
-    let all = shared.iter().flat_map(Lines::parts);
-    let staying = Vec::from_iter(all.filter_map(|it| places(part, forms(it)[1]).next()));
-    let bytes = part.iter().enumerate();
-    let bytes = bytes.filter(|(at, _)| staying.iter().any(|it| it.contains(at)));
-    bytes.map(|it| *it.1).collect()
+/// The bytes of `text` at `place` without which one of the `shared` parts would be missing or torn.
+fn needed(text: &[u8], place: &Range<usize>, shared: &[Lines]) -> Vec<u8> {
+    let meets = |it: &Range<usize>| it.start < place.end && it.end > place.start;
+    let is_torn = |it: Range<usize>| meets(&it) && (it.start < place.start || it.end > place.end);
+    let mut staying = Vec::new();
+    for forms in shared.iter().flat_map(Lines::parts).map(forms) {
+        let all = || forms.iter().flat_map(|it| places(text, it));
+        if all().all(|it| meets(&it)) || places(text, forms[1]).any(is_torn) {
+            staying.extend(all().find(meets));
+        }
+    }
+    let bytes = place
+        .clone()
+        .filter(|at| staying.iter().any(|it| it.contains(at)));
+    bytes.map(|at| text[at]).collect()
 }
 
 /// Those that are long enough not to be anybody's, and else the longest.

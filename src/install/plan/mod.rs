@@ -132,6 +132,15 @@ impl Body {
 }
 
 impl Step {
+    /// Where it takes away something that was there.
+    pub fn clears(&self) -> Option<&Name> {
+        match &self.op {
+            Op::Replace(..) | Op::Delete(_) => Some(&self.path),
+            Op::Move { from, .. } => Some(from),
+            _ => None,
+        }
+    }
+
     /// What it makes.
     pub fn node(&self) -> Option<&Node> {
         match &self.op {

@@ -18,7 +18,7 @@ use super::system::Done;
 use crate::source::script::sha256_hex;
 pub use key::{Key, new_id};
 pub use others::Others;
-pub use own::{Own, is_as_made};
+pub use own::{Own, has_content, is_as_made};
 pub use store::Store;
 pub use versions::EARLIER_VERSIONS;
 

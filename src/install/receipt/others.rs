@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{About, Key, Receipt, Store};
+use super::{About, Key, Receipt, Store, has_content};
 use crate::install::disk::resolved;
 use crate::install::plan::{Bytes, Lines, Name, Op, Task};
 use crate::install::system::Done;
@@ -135,9 +135,11 @@ impl Store {
             let shared = receipt.shared_folders.iter().filter(is_used);
             (later.listed).extend(steps.iter().map(|it| &it.path).chain(shared).map(named));
             let cleared = steps.iter().filter_map(|step| match &step.op {
-                Op::Replace(..) | Op::Delete(_) | Op::Rewrite(_) => Some(&step.path),
-                Op::Move { from, .. } => Some(from),
-                _ => None,
+                // One that has been edited since is never undone.
+                Op::Rewrite(content) if has_content(&step.path, content).unwrap_or(false) => {
+                    Some(&step.path)
+                }
+                _ => step.clears(),
             });
             later.cleared.extend(cleared.map(named));
         }

@@ -13,6 +13,8 @@ use crate::install::plan::{Body, Content, Kind, Lines, Node, Op, Plan, Step, Tas
 pub struct Own {
     pub made: BTreeMap<PathBuf, Node>,
     pub lines: Vec<(PathBuf, Lines)>,
+    /// Those of a file that a later version wrote anew, with or without them.
+    pub former_lines: Vec<(PathBuf, Lines)>,
     pub rewritten: BTreeMap<PathBuf, Content>,
     pub tasks: Vec<Task>,
 }
@@ -30,7 +32,8 @@ impl Own {
                 self.rewritten.remove(&path);
             }
             if matches!(step.op, Op::Replace(..) | Op::Delete(_) | Op::Rewrite(_)) {
-                self.lines.retain(|it| !it.0.starts_with(&path));
+                let former = self.lines.extract_if(.., |it| it.0.starts_with(&path));
+                self.former_lines.extend(former);
             }
             match step.op {
                 Op::Make(node) | Op::Replace(_, node) => drop(self.made.insert(path, node)),
@@ -93,7 +96,10 @@ impl Own {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.made.is_empty() && self.lines.is_empty() && self.tasks.is_empty()
+        self.made.is_empty()
+            && self.lines.is_empty()
+            && self.former_lines.is_empty()
+            && self.tasks.is_empty()
     }
 
     /// `path` itself, and all that was made in it.
@@ -127,6 +133,11 @@ impl Own {
             && (node.body != Body::Folder
                 || children().is_ok_and(|all| all.iter().all(|it| self.holds_whole(it))))
     }
+}
+
+pub fn has_content(path: &Path, content: &Content) -> io::Result<bool> {
+    let file = Entry::at(path)?;
+    is_as_made(&file, file.must_exist()?, &Body::File(content.clone()))
 }
 
 /// Of a folder, only that it is one.

@@ -12,11 +12,13 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::describe::Speller;
 use super::disk::{Entry, Fingerprint};
 use super::plan::{Kind, Name, Op, Plan, Step};
 use super::receipt::{Key, Others, Receipt, Store, Undo};
 use super::remark::{Remark, Why};
 use super::transaction::{Action, New, Old, Transaction, aside};
+pub use steps::Superseded;
 use survey::{Listed, Survey, is_behind_link};
 use tasks::Tasks;
 
@@ -36,8 +38,7 @@ pub struct Removal {
 pub struct Spared {
     /// [`Store::relied_on`].
     pub relied_on: Vec<(Name, String)>,
-    /// [`Receipt::supersedes`], of the later versions.
-    pub superseded: Vec<Name>,
+    pub superseded: Superseded,
 }
 
 impl Removal {
@@ -68,6 +69,7 @@ impl Removal {
             how: self,
             store,
             key,
+            speller: &Speller::new(&std::env::home_dir().unwrap_or_default()),
             others: &others,
             undo: receipt.undo_by_path(),
             going: BTreeMap::new(),
@@ -114,6 +116,7 @@ struct Work<'a> {
     how: Removal,
     store: &'a Store,
     key: &'a Key,
+    speller: &'a Speller,
     others: &'a Others,
     undo: BTreeMap<&'a Name, Undo>,
     /// What can go, and has no action yet.
@@ -134,6 +137,7 @@ impl Work<'_> {
             listed: BTreeMap::new(),
             pinned: HashSet::new(),
             force: self.how.force,
+            speller: self.speller,
             others: self.others,
             going: BTreeMap::new(),
             remarks: Vec::new(),

@@ -3,10 +3,12 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
+
 use super::Work;
 use crate::install::describe::Speller;
 use crate::install::disk::Entry;
-use crate::install::plan::{Body, Bytes, Content, Kind, Lines, Name, Op, Step};
+use crate::install::plan::{Body, Bytes, Content, Kind, Lines, Name, Op, Plan, Step};
 use crate::install::receipt::Receipt;
 use crate::install::remark::{Remark, Why};
 use crate::shell::effects::Area;
@@ -15,22 +17,46 @@ use crate::source::script::sha256_hex;
 /// Each line's start in a start-up file costs a hash.
 const LARGEST_SEARCH: u64 = 256 << 10;
 
-impl Receipt {
-    /// Where it took an earlier version's files away. What lies there now is not that version's.
-    pub fn supersedes(&self) -> impl Iterator<Item = Name> {
-        let undo = self.undo_by_path();
-        let steps = self.plan.steps.iter().filter(move |step| match step.op {
-            Op::Replace(..) => undo.get(&step.path).is_some_and(|it| it.is_earlier),
-            _ => matches!(step.op, Op::Delete(_)),
-        });
-        steps.map(|it| it.path.clone())
+/// Where the versions that are gone had taken an earlier one's files away. What lies there now is
+/// not the install's.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Superseded(HashSet<Name>);
+
+impl Superseded {
+    /// By one half of a receipt.
+    pub fn by(receipt: &Receipt) -> Self {
+        let earlier = receipt.undo.iter().filter(|it| it.1.is_earlier);
+        Self(earlier.map(|it| it.0.clone()).collect())
+    }
+
+    /// Leaves out where undoing `plan` brings older things back.
+    pub fn without_originals_of(mut self, plan: &Plan) -> Self {
+        let back =
+            HashSet::<&Path>::from_iter(plan.steps.iter().filter_map(Step::clears).map(|it| &**it));
+        self.0
+            .retain(|path| !path.ancestors().any(|it| back.contains(it)));
+        self
+    }
+
+    pub fn add(&mut self, more: Self) {
+        self.0.extend(more.0);
     }
 }
 
+/// The user takes it for theirs, whoever made it. A file in a folder such as `profile.d` is its
+/// maker's alone.
+pub fn is_users_start_up(path: &Path, speller: &Speller) -> bool {
+    let is_start_up = |it| Area::of(speller.spell(it).raw()) == Some(Area::Startup);
+    is_start_up(path) && !path.parent().is_some_and(is_start_up)
+}
+
 impl Work<'_> {
-    pub(super) fn steps_to_undo(&mut self, receipt: &Receipt, superseded: &[Name]) -> Vec<Step> {
-        let superseded: HashSet<&Path> = superseded.iter().map(|it| &**it).collect();
-        let speller = Speller::new(&std::env::home_dir().unwrap_or_default());
+    pub(super) fn steps_to_undo(
+        &mut self,
+        receipt: &Receipt,
+        superseded: &Superseded,
+    ) -> Vec<Step> {
+        let superseded: HashSet<&Path> = superseded.0.iter().map(|it| &**it).collect();
         let mut steps = Vec::new();
         for step in &receipt.plan.steps {
             let wants_original = self.how.to_earlier || !self.undo_of(step).is_earlier;
@@ -45,7 +71,7 @@ impl Work<'_> {
             };
             let path = step.path.clone();
             let made = Step { op, path, ..*step };
-            steps.extend(match self.start_up_file(&made, &speller) {
+            steps.extend(match self.start_up_file(&made) {
                 Some((content, text)) => self.as_lines(&made, content, &text),
                 None => Some(made),
             });
@@ -53,23 +79,15 @@ impl Work<'_> {
         steps
     }
 
-    /// What was made and what is there, of a start-up file that the user has changed. They take it
-    /// for theirs, whoever made it.
-    fn start_up_file<'s>(
-        &self,
-        step: &'s Step,
-        speller: &Speller,
-    ) -> Option<(&'s Content, Vec<u8>)> {
+    /// What was made and what is there, of a start-up file that the user has changed.
+    fn start_up_file<'s>(&self, step: &'s Step) -> Option<(&'s Content, Vec<u8>)> {
         let Op::Make(node) = &step.op else {
             return None;
         };
         let Body::File(content) = &node.body else {
             return None;
         };
-        // A file in a folder such as `profile.d` is its maker's alone.
-        let name = step.path.file_name()?.as_encoded_bytes();
-        (name.starts_with(b".") || name == b"config.fish").then_some(())?;
-        (Area::of(speller.spell(&step.path).raw()) == Some(Area::Startup)).then_some(())?;
+        is_users_start_up(&step.path, self.speller).then_some(())?;
         // A later install's lines are no change of the user's.
         self.others.need(&step.path).is_none().then_some(())?;
         let file = Entry::at(&step.path).ok()?;

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::steps::is_users_start_up;
+use crate::install::describe::Speller;
 use crate::install::disk::{Entry, Fingerprint, Status};
 use crate::install::plan::{Body, Kind};
 use crate::install::receipt::{Others, is_as_made};
@@ -24,6 +26,7 @@ pub struct Survey<'a> {
     pub pinned: HashSet<&'a Path>,
     /// Whether a listed file goes even if it has changed.
     pub force: bool,
+    pub speller: &'a Speller,
     pub others: &'a Others,
     /// The largest trees that can go whole, each as it was when it was judged.
     pub going: BTreeMap<PathBuf, Fingerprint>,
@@ -85,7 +88,7 @@ impl Survey<'_> {
             (Listed::Made(Body::Folder), _) | (_, Some(Kind::Folder) | None) => {
                 return Ok(self.stays(entry, Why::Changed));
             }
-            _ if self.force => true,
+            _ if self.force && !is_users_start_up(entry.path(), self.speller) => true,
             (Listed::Copied(print), _) => Fingerprint::of(entry)? == print,
             // What cannot be read is not known to be ours.
             (Listed::Made(body), _) => is_as_made(entry, status, body).unwrap_or(false),

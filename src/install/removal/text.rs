@@ -7,8 +7,8 @@ use std::path::Path;
 use super::Work;
 use super::survey::is_behind_link;
 use crate::install::disk::{Entry, resolved};
-use crate::install::plan::{Body, Content, Kind, Lines, Step};
-use crate::install::receipt::is_as_made;
+use crate::install::plan::{Content, Kind, Lines, Step};
+use crate::install::receipt::has_content;
 use crate::install::remark::Why;
 use crate::install::transaction::{Action, LARGEST_EDIT};
 
@@ -26,14 +26,13 @@ impl Work<'_> {
         content: &Content,
         original: &Entry,
     ) -> io::Result<bool> {
-        let Some(file) = Entry::find(path)? else {
-            return Ok(false);
-        };
-        let is_same = file
-            .status()?
-            .is_some_and(|it| is_as_made(&file, it, &Body::File(content.clone())).unwrap_or(false));
+        let is_same = has_content(path, content).unwrap_or(false);
         if is_same {
-            self.edit(path, file.read(LARGEST_EDIT)?, original.read(LARGEST_EDIT)?);
+            self.edit(
+                path,
+                Entry::at(path)?.read(LARGEST_EDIT)?,
+                original.read(LARGEST_EDIT)?,
+            );
         }
         Ok(is_same)
     }
@@ -64,8 +63,7 @@ impl Work<'_> {
             }
             before => before?,
         };
-        let ours = lines.only(|part| !self.others.have_lines(&path, part));
-        let (after, is_edited) = ours.take_from(&before, self.others.lines(&path));
+        let (after, is_edited) = lines.take_from(&before, self.others.lines(&path));
         if after != before {
             self.edit(&path, before, after);
         }

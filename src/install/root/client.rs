@@ -9,6 +9,7 @@ use rustix::fs::{Access, access};
 use super::{COMMAND, COMMIT, FORGET, Reply, Request, STORE};
 use crate::install::disk::about;
 use crate::install::remark::Remark;
+use crate::install::removal::Superseded;
 use crate::source::script::sha256_hex;
 
 /// What is read from it, what is written to it, and what waits for its end.
@@ -80,6 +81,8 @@ pub struct Root {
     request: Vec<u8>,
     /// All that root's half had to leave as it was.
     pub remarks: Vec<Remark>,
+    /// By the half that it removes.
+    pub superseded: Superseded,
 }
 
 impl Root {
@@ -94,6 +97,7 @@ impl Root {
             wait,
             request,
             remarks: Vec::new(),
+            superseded: Superseded::default(),
         };
         match root.hear(&|_| {}) {
             Ok(_) => Ok(root),
@@ -149,7 +153,9 @@ impl Root {
                 Reply::Ready {
                     has_receipt,
                     remarks,
+                    superseded,
                 } => {
+                    self.superseded = superseded;
                     self.remarks.extend(remarks);
                     return Ok(has_receipt);
                 }

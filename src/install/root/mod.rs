@@ -19,7 +19,7 @@ use super::apply::Half;
 use super::plan::{Name, Plan};
 use super::receipt::{About, Key, LARGEST_RECORD, Store};
 use super::remark::Remark;
-use super::removal::{Removal, Spared};
+use super::removal::{Removal, Spared, Superseded};
 use super::stage::Stage;
 use super::transaction::{Settled, Transaction};
 use crate::source::script::sha256_hex;
@@ -61,6 +61,7 @@ enum Reply {
     Ready {
         has_receipt: bool,
         remarks: Vec<Remark>,
+        superseded: Superseded,
     },
     Failed(String),
     /// No transaction is under way. This is the first word, and the last.
@@ -142,6 +143,7 @@ fn work<'s>(
     say: &dyn Fn(Reply),
 ) -> io::Result<Transaction<'s>> {
     let Request { id, key, job } = request;
+    let mut superseded = Superseded::default();
     let (transaction, receipt, remarks) = match job {
         Job::Install {
             about,
@@ -184,6 +186,7 @@ fn work<'s>(
             (transaction, None, Vec::new())
         }
         Job::Remove(removal, spared) => {
+            superseded = Superseded::by(&store.read(key)?);
             let (transaction, left, remarks) = removal.apply(store, id, key, false, spared)?;
             (
                 transaction,
@@ -196,6 +199,7 @@ fn work<'s>(
     say(Reply::Ready {
         has_receipt: receipt.is_some(),
         remarks,
+        superseded,
     });
     Ok(transaction)
 }

@@ -173,3 +173,46 @@ fn a_rollback_returns_files_to_a_folder_that_another_install_has_made_again() {
     assert_eq!([first, other].map(|it| machine.uninstall(&it)), [[], []]);
     assert_eq!(machine.snapshot(), Snapshot::new());
 }
+
+#[test]
+fn a_folder_of_the_users_that_an_upgrade_took_comes_back_without_the_installs_files() {
+    for top in ["d", "system"] {
+        for upgrades in [
+            &["rm -r @"][..],
+            &["rm -r @", "mkdir @; echo 3 >@/new", "rm -r @"],
+        ] {
+            let named = |script: &str| script.replace('@', top);
+            let machine = Machine::new(&named("mkdir @; echo mine >@/conf"));
+            let before = machine.snapshot();
+            let mut keys = vec![machine.install(&named("echo 1 | tee @/new >@/conf"))];
+            for script in upgrades {
+                keys.push(machine.upgrade_by(&keys[0], &named(script)));
+            }
+            assert_eq!(machine.open().uninstall_all(&keys, FORCE).unwrap(), []);
+            assert_eq!(machine.snapshot(), before, "{top} {upgrades:?}");
+        }
+    }
+}
+
+#[test]
+fn lines_that_installs_have_in_common_stay_while_needed_and_then_go() {
+    const PARTS: &[&str] = &["P\n", "\nP\n", "# b\nP\n", "P\nC\n", "# b\nP\nC\n"];
+    super::random::for_each_seed(|rng| {
+        let machine = Machine::new("echo mine >.bashrc");
+        let parts = [(); 3].map(|()| PARTS[rng.usize(..PARTS.len())]);
+        let install = |it| (it, machine.install(&format!("printf '{it}' >>.bashrc")));
+        let mut installs = Vec::from(parts.map(install));
+        rng.shuffle(&mut installs);
+        let case = format!("{parts:?} {installs:?}");
+        while let Some((_, key)) = installs.pop() {
+            assert_eq!(machine.uninstall(&key), [], "{case}");
+            let text = machine.read(".bashrc");
+            assert!(
+                installs.iter().all(|it| text.contains(it.0.trim())),
+                "{case}"
+            );
+        }
+        assert_eq!(machine.read(".bashrc").trim(), "mine", "{case}");
+        true
+    });
+}

@@ -98,7 +98,8 @@ const IN_HOME: &[(Area, &str)] = &[
     (Area::Startup, ".bashrc .bash_profile .bash_login .bash_logout .bash_aliases .bash_completion .profile
         .zshrc .zshenv .zprofile .zlogin .zlogout .kshrc .mkshrc .cshrc .tcshrc .login .bashrc.d .zshrc.d
         .config/zsh/.z* .config/fish/config.fish .config/fish/conf.d .config/fish/functions .xprofile
-        .xinitrc .xsession .xsessionrc .pam_environment .config/environment.d .oh-my-zsh/custom/*.zsh"),
+        .xinitrc .xsession .xsessionrc .pam_environment .config/environment.d .oh-my-zsh/custom/*.zsh
+        .xonshrc .config/nushell/config.nu .config/nushell/env.nu .config/elvish/rc.elv .config/powershell/*profile.ps1"),
     (Area::Service, ".config/systemd/user .local/share/systemd/user .config/autostart Library/LaunchAgents"),
     (Area::Hook, ".git-templates .githooks .git-hooks .config/git/hooks .claude/hooks .forward
         */.git/hooks */*/.git/hooks .vimrc .tmux.conf"),

@@ -55,3 +55,37 @@ fn verify_goes_by_the_last_version_that_edited_the_file() {
     machine.uninstall("");
     assert_eq!(machine.read("home/.bashrc"), "# mine\n");
 }
+
+#[test]
+fn lines_do_not_wait_for_a_rewrite_that_the_user_has_edited_since() {
+    let machine = Machine::with_home("echo X=1 >>.bashrc");
+    machine.try_install(WIDGET, "").ended(0);
+    machine.write("work/install.sh", "sed -i s/X=1/X=2/ ~/.bashrc");
+    machine
+        .shell("lgtmit upgrade --yes widget --reveal ~/.bashrc; echo later >>~/.bashrc")
+        .ended(0);
+    machine.uninstall("");
+    assert_eq!(machine.read("home/.bashrc"), "# mine\nX=2\nlater\n");
+}
+
+#[test]
+fn a_forced_rollback_leaves_one_that_the_user_has_added_to() {
+    for name in [".zshrc", ".config/nushell/env.nu"] {
+        let machine = Machine::with_home("mkdir -p .config/nushell");
+        machine
+            .try_install(&format!("echo A >>~/{name}"), "")
+            .ended(0);
+        machine.write("work/install.sh", format!("echo B >>~/{name}"));
+        machine
+            .shell(&format!(
+                "lgtmit upgrade --yes widget && echo mine >>~/{name}"
+            ))
+            .ended(0);
+        let said = machine
+            .shell("lgtmit rollback --yes --force widget")
+            .ended(0)
+            .stderr;
+        assert_says(&said, &["it has changed since"]);
+        assert_eq!(machine.read(&format!("home/{name}")), "A\nB\nmine\n");
+    }
+}

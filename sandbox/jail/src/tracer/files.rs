@@ -241,7 +241,7 @@ impl Tracer<'_> {
         place: Place,
         from: Option<PathBuf>,
     ) -> Pending {
-        let task = &self.tasks[&tracee];
+        let task = self.tasks.get_mut(&tracee).expect("the thread is known");
         if !self.owners.concern(task) {
             return Pending::File(event);
         }

@@ -6,7 +6,7 @@ use std::path::Path;
 use nix::errno::Errno;
 
 use super::calls::{At, Detail};
-use super::owners::{NOBODYS, ROOT};
+use super::owners::NOBODYS;
 use super::paths::Place;
 use super::task::Pending;
 use super::tracee::Tracee;
@@ -22,16 +22,10 @@ impl Tracer<'_> {
         let task = &self.tasks[&tracee];
         let name = task.program.argv.first().filter(|_| task.user == 0);
         let program = name.and_then(|it| it.raw().rsplit('/').next());
-        let owner = place.map(|Place { path, .. }| {
-            let known_as = unmirror(&path);
-            let is_download = || self.owners.is_users_own(&known_as) && path.is_file();
-            match program {
-                // Between mounts it copies, which must end as a rename does.
-                Some("mv") if is_download() && !path.is_symlink() => ROOT,
-                // `install -d` skips a chown that seems needless, and the machine may need it.
-                Some("install") if path.is_dir() => NOBODYS,
-                _ => self.owners.of(&known_as),
-            }
+        let owner = place.map(|Place { path, .. }| match program {
+            // `install -d` skips a chown that seems needless, and the machine may need it.
+            Some("install") if path.is_dir() => NOBODYS,
+            _ => self.owners.of(&unmirror(&path)),
         });
         match owner {
             Some(owner) => Action::Await(Pending::Owner { field, owner }),

@@ -164,6 +164,7 @@ impl<'a> Tracer<'a> {
             not_found: None,
             scrutiny: Scrutiny::Usual,
             lent: Vec::new(),
+            renamed: None,
             is_ahead: false,
             sleep_left: None,
         };

@@ -18,7 +18,7 @@ use crate::wire::Plan;
 /// A user and a group.
 pub type Ids = [u32; 2];
 
-pub const ROOT: Ids = [0, 0];
+const ROOT: Ids = [0, 0];
 const UNCHANGED: u32 = u32::MAX;
 /// No account has these.
 pub const NOBODYS: Ids = [UNCHANGED - 1; 2];
@@ -37,13 +37,25 @@ struct Known {
     owned: Owned,
     /// The process that last changed its owner.
     giver: Option<u32>,
+    /// Whether it would be the user's on the machine, and so may be changed without sudo.
+    is_taken: bool,
+}
+
+/// A thread's last try at a rename.
+pub struct Renamed {
+    from: PathBuf,
+    to: PathBuf,
+    /// Of `from`, before that.
+    was: (Known, Ids),
+    /// Whether root moves it into a folder that is not the user's.
+    takes: bool,
 }
 
 /// What a call changes if it succeeds.
 pub enum Shift {
     Delete(PathBuf),
     Link(PathBuf, Entry),
-    Rename([PathBuf; 2], Entry),
+    Rename(Rc<Renamed>, Entry),
 }
 
 pub struct Entry(Rc<Cell<Known>>);
@@ -96,16 +108,26 @@ impl Owners {
         ]
     }
 
-    /// Whether it is the user's, and nobody gave it to them.
-    pub fn is_users_own(&self, path: &Path) -> bool {
-        self.get(path).owned.given[0].is_none() && self.of(path)[0] == self.real[0]
+    /// What `path` is once `by` has moved it. What the user made can become root's, or `sudo mv` of a
+    /// download would leave them a program that root runs. What was given to them stays theirs.
+    fn once_moved(&self, path: &Path, by: &Renamed) -> Known {
+        let mut way = path.ancestors().take_while(|it| it.starts_with(&by.from));
+        let is_given = way.any(|it| self.get(it).owned.given[0] == Some(self.real[0]));
+        let mut known = self.get(path);
+        known.owned.made = self.made(path);
+        if by.takes && !is_given && known.owned.made[0] == Some(self.real[0]) {
+            (known.owned.made, known.is_taken) = (ROOT.map(Some), true);
+        }
+        known
     }
 
     /// Whether a user who is not root may write to `path`, or make entries in it.
     pub fn user_may_write(&self, path: &Path) -> bool {
-        let is_not_roots = |Owned { made, given, .. }| given[0].or(made[0]).unwrap_or(0) != 0;
-        self.places.user_may_write(path)
-            || path.ancestors().any(|it| is_not_roots(self.get(it).owned))
+        let is_open =
+            |Known {
+                 owned, is_taken, ..
+             }| { owned.given[0].or(owned.made[0]).unwrap_or(0) != 0 || is_taken };
+        self.places.user_may_write(path) || path.ancestors().any(|it| is_open(self.get(it)))
     }
 
     pub fn note_made(&mut self, path: &Path, maker: &Task) {
@@ -118,18 +140,26 @@ impl Owners {
             let folder = self.get(folder).owned;
             (owned.made[1], owned.given[1]) = (folder.made[1], folder.given[1]);
         }
-        let known = Known { owned, giver: None };
+        let known = Known {
+            owned,
+            ..Known::default()
+        };
         self.known.insert(path.to_owned(), Rc::new(known.into()));
     }
 
     pub fn note_given(&mut self, path: &Path, ids: Ids, giver: &Task) {
-        self.entry(path).update(|Known { mut owned, .. }| {
-            for (given, id) in owned.given.iter_mut().zip(ids) {
-                *given = (id != UNCHANGED).then_some(id).or(*given);
-            }
-            let giver = Some(giver.pid);
-            Known { owned, giver }
+        // Between mounts, `mv` copies and chowns, which must end as its rename would have.
+        let moved = giver.renamed.as_ref().and_then(|renamed| {
+            let source = moved(path, &renamed.to, &renamed.from)?;
+            source.symlink_metadata().ok()?;
+            Some(self.once_moved(&source, renamed)).filter(|it| it.is_taken)
         });
+        let mut known = self.get(path);
+        for (given, id) in known.owned.given.iter_mut().zip(ids) {
+            *given = (id != UNCHANGED).then_some(id).or(*given);
+        }
+        known.giver = Some(giver.pid);
+        self.entry(path).set(moved.unwrap_or(known));
     }
 
     /// For a hard link.
@@ -137,25 +167,32 @@ impl Owners {
         Shift::Link(to, Entry(self.pinned(from)))
     }
 
-    pub fn rename(&mut self, from: PathBuf, to: PathBuf, mover: &Task) -> Shift {
-        let entry = self.pinned(&from);
-        let mut known = entry.get();
+    pub fn rename(&mut self, from: PathBuf, to: PathBuf, mover: &mut Task) -> Shift {
+        let state = |path| (self.get(path), self.of(path));
+        let was = state(&from);
+        // `sed -i` copies the owner that `stat` named, which need not be the machine's. It may
+        // have made a backup of the file first.
+        let edited = match mover.renamed.take() {
+            Some(backup) if backup.from == to => Some(backup.was),
+            _ => to.symlink_metadata().is_ok().then(|| state(&to)),
+        };
+        let edited = edited.filter(|it| was.0.giver == Some(mover.pid) && it.1 == was.1);
         let is_users = |folder| self.of(folder)[0] == self.real[0];
-        // `sed -i` copies the owner that `stat` named, which need not be the machine's.
-        let is_edit = known.giver == Some(mover.pid)
-            && to.symlink_metadata().is_ok()
-            && self.of(&from) == self.of(&to);
-        if is_edit {
-            known = self.get(&to);
-            known.owned.is_edited = known.owned.made[0].is_none();
-        // `sudo mv` of a download would else leave the user a program that root runs.
-        } else if mover.user == 0 && self.is_users_own(&from) && !to.parent().is_some_and(is_users)
-        {
-            known.owned.made = ROOT.map(Some);
-        } else {
-            return Shift::Rename([from, to], Entry(entry));
-        }
-        Shift::Rename([from, to], Entry(Rc::new(known.into())))
+        let takes = mover.user == 0 && edited.is_none() && !to.parent().is_some_and(is_users);
+        let entry = match edited {
+            Some((mut known, _)) => {
+                known.owned.is_edited |= known.owned.made[0].is_none();
+                Rc::new(known.into())
+            }
+            None => self.pinned(&from),
+        };
+        let renamed = Renamed {
+            from,
+            to,
+            was,
+            takes,
+        };
+        Shift::Rename(mover.renamed.insert(renamed.into()).clone(), Entry(entry))
     }
 
     /// Its entry, which then no longer rests on its place.
@@ -168,23 +205,27 @@ impl Owners {
 
     pub fn note(&mut self, shift: Shift) {
         match shift {
-            Shift::Delete(path) => drop(self.take(&path)),
+            Shift::Delete(path) => drop(self.known.remove(&path)),
             Shift::Link(to, Entry(entry)) => drop(self.known.insert(to, entry)),
-            Shift::Rename([from, to], Entry(entry)) => {
-                for (path, inner) in self.take(&from) {
-                    let rest = path.components().skip(from.components().count());
-                    (self.known).insert(to.components().chain(rest).collect(), inner);
+            Shift::Rename(renamed, Entry(entry)) => {
+                let Renamed { from, to, .. } = &*renamed;
+                self.known.insert(from.clone(), entry);
+                let paths = self.below(from);
+                let after = Vec::from_iter(paths.iter().map(|it| self.once_moved(it, &renamed)));
+                for (path, known) in paths.iter().zip(after) {
+                    let entry = self.known.remove(path).unwrap_or_default();
+                    entry.set(known);
+                    self.known
+                        .extend(moved(path, from, to).map(|it| (it, entry)));
                 }
-                self.known.insert(to, entry);
             }
         }
     }
 
-    /// Removes the entries at and below `top`.
-    fn take(&mut self, top: &Path) -> Vec<(PathBuf, Rc<Cell<Known>>)> {
+    /// The paths of the entries at and below `top`.
+    fn below(&self, top: &Path) -> Vec<PathBuf> {
         let rest = self.known.range(top.to_owned()..).map(|it| it.0);
-        let below = Vec::from_iter(rest.take_while(|it| it.starts_with(top)).cloned());
-        Vec::from_iter(below.iter().filter_map(|it| self.known.remove_entry(it)))
+        rest.take_while(|it| it.starts_with(top)).cloned().collect()
     }
 
     /// All that a folder does not tell of what it holds.
@@ -197,4 +238,13 @@ impl Owners {
             (owned != Owned::default()).then_some((&**path, owned))
         })
     }
+}
+
+/// Where `path` is once `from` is `to`, if it lies there.
+fn moved(path: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
+    Some(
+        to.components()
+            .chain(path.strip_prefix(from).ok()?.components())
+            .collect(),
+    )
 }

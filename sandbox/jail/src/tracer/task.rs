@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::exec::Attempt;
-use super::owners::{Ids, Shift};
+use super::owners::{Ids, Renamed, Shift};
 use super::scrutiny::Scrutiny;
 use super::tracee::Tracee;
 use crate::Untrusted;
@@ -29,6 +29,7 @@ pub struct Task {
     pub scrutiny: Scrutiny,
     /// Files that were made writable for its call, with the modes to give back.
     pub lent: Vec<(PathBuf, Permissions)>,
+    pub renamed: Option<Rc<Renamed>>,
     /// Whether a sleep that was cut short may have put it ahead of the script's other work.
     pub is_ahead: bool,
     /// The rest of a sleep that a signal interrupted, until its next call that stops.
@@ -84,6 +85,7 @@ impl Task {
             not_found: None,
             scrutiny: self.scrutiny.clone(),
             lent: Vec::new(),
+            renamed: None,
             sleep_left: None,
             ..*self
         }
