@@ -53,11 +53,8 @@ impl Half<'_> {
                 }
                 Op::AddLines(lines) => {
                     let before = Entry::at(path)?.read(LARGEST_EDIT)?;
-                    let (after, new) = lines.add_to(&before);
+                    let (after, ours) = others.lines.add(path, lines, &before);
                     transaction.stage_edit(index, &before, &after)?;
-                    // A line that the user wrote is not ours to take out. Another install's is shared.
-                    let mut ours = lines.only(|it| new.has_part(it) || others.have_lines(path, it));
-                    ours.ended_line = new.ended_line;
                     added.insert(path, ours);
                 }
                 Op::Rewrite(content) => {

@@ -4,7 +4,10 @@
 roots_half_makes_each_thing_in_a_folder_of_the_users_its_makers() {
     as_for_real 'chgrp daemon .; echo 0 | tee a >b' 'rm -f a b; echo 1 >a; echo 1 | sudo tee b'
     as_for_real 'chown root: .; mkdir a' 'sudo chown user a; touch a/b; sudo touch a/c'
-    as_for_real 'chown root: .' 'sudo install -d -o user a; sudo touch a/b' 'sudo install /usr/bin/true a/b'
+    local command
+    for command in 'sudo install /usr/bin/true a/b' 'sudo sed -i s/0/1/ a/b' 'echo 1 | sudo tee a/b'; do
+        as_for_real 'chown root: .' 'sudo install -d -o user a; echo 0 | sudo tee a/b' "$command"
+    done
     as_for_real 'echo 0 >a' 'rm -f a; echo 1 >a'
     as_for_real 'mkdir a' 'sudo chown user:user a; mkdir a/b; echo 1 >a/b/c; ln -s b a/l'
     as_for_real 'install -d -m 555 -o user -g user a' 'echo 1 | sudo tee a/b'
@@ -80,6 +83,7 @@ each_thing_in_a_new_folder_is_its_makers() {
         'sudo chown user a; mkdir a/b; touch a/b/c; sudo touch a/d; sudo chown root a' \
         'sudo chown user a; d=$(mktemp -d); echo 0 >"$d"/c; mv "$d" a/b; echo 1 | sudo tee -a a/b/c' \
         'sudo chown user:nogroup a; sudo chmod g+s a; mkdir a/b; echo 0 | sudo tee a/b/c; sudo sed -i s/0/1/ a/b/c' \
+        'cd "$(mktemp -d)"; mkdir b; touch b/c; sudo mv b /opt/widget/a; sudo chown user /opt/widget/a' \
         'sudo touch a/b; sudo ln a/b a/c; sudo chown nobody a/b; sudo ln a/b a/d'; do
         as_for_real 'chown root: .' "sudo mkdir a; $command"
     done
@@ -97,7 +101,7 @@ a_download_that_root_moves_into_its_folder_is_roots() {
         for first in : 'sudo touch /tmp/first'; do
             try 0 "$first; cd \$(mktemp -d); mkdir -p a/{b,given}; touch a/{b,given}/c d; ln -s b a/e
                 sudo chown user a/given; sudo mv a $to; sudo mv d $to; chmod +x $to/d"
-            is "$(cd $to && find . ! -user root | xargs) $(stat -c %a $to/d)" './given ./given/c 755'
+            is "$(cd $to && find . ! -user root -printf '%p ')$(stat -c %a $to/d)" './given ./given/c 755'
             expect 0 lgtmit uninstall --yes widget
         done
     done

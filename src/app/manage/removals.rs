@@ -48,9 +48,12 @@ pub fn uninstall(wish: &Uninstall, status: &Status) -> Result<u8, Failure> {
     );
     status.say(&format!("Removed {name}"));
     if !receipts(&installs, Some(name))?.is_empty() {
+        let force = match wish.force {
+            true => "",
+            false => "with --force removes its changed files, and ",
+        };
         status.say(&format!(
-            "Its receipt lists what stays. `lgtmit uninstall {name}` with --force removes its \
-             changed files, and with --purge forgets the rest"
+            "Its receipt lists what stays. `lgtmit uninstall {name}` {force}with --purge forgets the rest"
         ));
     }
     Ok(code)

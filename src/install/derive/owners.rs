@@ -43,7 +43,10 @@ impl Walk<'_> {
         let is_remade = || (place.jail.ancestors()).any(|it| left.remade.contains(it));
         let is_kept = is_edited || left.written_in_place.contains(&place.jail);
         match self.own.made.get(&place.real) {
-            Some(earlier) => (is_edited || !is_remade()).then(|| earlier.owner.clone()),
+            Some(_) if !is_edited && is_remade() => None,
+            // Its half may have given it the owner that the receipt does not name.
+            Some(earlier) if is_kept => Some(earlier.owner.clone().or(&owner_of(&place.real))),
+            Some(earlier) => Some(earlier.owner.clone()),
             None if self.own.covers(&place.real) => None,
             None => (is_kept && place.real.exists()).then(|| owner_of(&place.real)),
         }

@@ -46,11 +46,11 @@ impl Lines {
     }
 
     /// Whether `text` stands as whole lines in one of the two parts.
-    pub fn holds(&self, text: &Bytes) -> bool {
-        self.has_part(text) || (self.parts()).any(|part| stands_in(part, &text.0))
+    pub fn holds(&self, text: &[u8]) -> bool {
+        self.parts().any(|part| stands_in(part, text))
     }
 
-    fn parts(&self) -> impl Iterator<Item = &[u8]> {
+    pub fn parts(&self) -> impl Iterator<Item = &[u8]> {
         [&self.before.0[..], &self.after.0].into_iter()
     }
 
@@ -78,8 +78,13 @@ impl Lines {
     }
 
     /// `content` without the parts, and whether one of them seems to be left there, edited.
-    /// Each of the `shared` parts that is there stays there.
-    pub fn take_from(&self, content: &[u8], shared: &[Self]) -> (Vec<u8>, bool) {
+    /// It cuts into none of the `others`, and leaves what it holds of the `staying` parts.
+    pub fn take_from(
+        &self,
+        content: &[u8],
+        others: &[&Self],
+        staying: &[&[u8]],
+    ) -> (Vec<u8>, bool) {
         let mut text = content.to_vec();
         let mut edited = false;
         for (part, is_last) in [(&self.after.0, true), (&self.before.0, false)] {
@@ -90,10 +95,17 @@ impl Lines {
             if is_last {
                 found.reverse();
             }
-            // Of two copies, one may be another's.
-            let cuts = found.into_iter().map(|it| (needed(&text, &it, shared), it));
-            match cuts.min_by_key(|(staying, _)| !staying.is_empty()) {
-                Some((staying, place)) => {
+            // Of two copies, one may be in another's block.
+            let cuts = found.into_iter().map(|it| (needed(&text, &it, others), it));
+            match cuts.min_by_key(|(needed, _)| !needed.is_empty()) {
+                Some((mut kept, place)) => {
+                    kept.extend(
+                        staying
+                            .iter()
+                            .filter_map(|it| place_within(&text, &place, it)),
+                    );
+                    let is_kept = |at: &usize| kept.iter().any(|it| it.contains(at));
+                    let staying = Vec::from_iter(place.clone().filter(is_kept).map(|at| text[at]));
                     let joins = is_last && self.ended_line && place.end == text.len();
                     let newline = usize::from(joins && staying.is_empty());
                     text.splice(place.start.saturating_sub(newline)..place.end, staying);
@@ -137,21 +149,22 @@ fn stands_in(text: &[u8], part: &[u8]) -> bool {
     (forms(part)[1..].iter()).any(|form| places(text, form).next().is_some())
 }
 
-/// The bytes of `text` at `place` without which one of the `shared` parts would be missing or torn.
-fn needed(text: &[u8], place: &Range<usize>, shared: &[Lines]) -> Vec<u8> {
+/// The parts of the `others` that a cut at `place` would tear, or would leave no copy of.
+fn needed(text: &[u8], place: &Range<usize>, others: &[&Lines]) -> Vec<Range<usize>> {
     let meets = |it: &Range<usize>| it.start < place.end && it.end > place.start;
-    let is_torn = |it: Range<usize>| meets(&it) && (it.start < place.start || it.end > place.end);
-    let mut staying = Vec::new();
-    for forms in shared.iter().flat_map(Lines::parts).map(forms) {
-        let all = || forms.iter().flat_map(|it| places(text, it));
-        if all().all(|it| meets(&it)) || places(text, forms[1]).any(is_torn) {
-            staying.extend(all().find(meets));
-        }
+    let mut needed = Vec::new();
+    for part in others.iter().flat_map(|it| it.parts()) {
+        let copies = || places(text, forms(part)[1]);
+        let is_last = copies().all(|it| meets(&it));
+        let is_needed = |it: &Range<usize>| is_last || it.start < place.start || it.end > place.end;
+        needed.extend(copies().filter(meets).filter(is_needed));
     }
-    let bytes = place
-        .clone()
-        .filter(|at| staying.iter().any(|it| it.contains(at)));
-    bytes.map(|at| text[at]).collect()
+    needed
+}
+
+fn place_within(text: &[u8], within: &Range<usize>, part: &[u8]) -> Option<Range<usize>> {
+    let found = (forms(part).iter()).find_map(|it| places(&text[within.clone()], it).next())?;
+    Some(within.start + found.start..within.start + found.end)
 }
 
 /// Those that are long enough not to be anybody's, and else the longest.
@@ -194,7 +207,7 @@ mod tests {
         ] {
             let (text, added) = lines("top\n", "\nend\n").add_to(content.as_bytes());
             assert_eq!(text, with.as_bytes());
-            assert_eq!(added.take_from(&text, &[]), (content.into(), false));
+            assert_eq!(added.take_from(&text, &[], &[]), (content.into(), false));
         }
     }
 
@@ -203,7 +216,7 @@ mod tests {
         for part in ["  a\n", "a \n", "\n\ta\n b \n\n", "a\r\n", "a"] {
             let (text, added) = lines("", part).add_to(b"mine\n");
             assert!(added.add_to(&text).1.is_empty(), "{part:?}");
-            assert_eq!(added.take_from(&text, &[]), (b"mine\n".into(), false));
+            assert_eq!(added.take_from(&text, &[], &[]), (b"mine\n".into(), false));
         }
     }
 
@@ -217,7 +230,10 @@ mod tests {
             ("if z; then\n  source y\n", "if z; then\n  source y\n", true),
             ("if x; then\n  z\nfi\n", "if x; then\n  z\nfi\n", true),
         ] {
-            assert_eq!(added.take_from(now.as_bytes(), &[]), (left.into(), edited));
+            assert_eq!(
+                added.take_from(now.as_bytes(), &[], &[]),
+                (left.into(), edited)
+            );
         }
     }
 }

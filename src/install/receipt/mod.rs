@@ -3,6 +3,7 @@
 //! A receipt is two lines of JSON. The first is enough for a list, and has the second's hash.
 
 mod key;
+mod lines;
 mod others;
 mod own;
 mod store;
@@ -65,7 +66,7 @@ fn is_zero(number: &u64) -> bool {
 
 impl About {
     /// Sorts the receipts of one store as they were applied.
-    pub fn order(&self) -> impl Ord + use<> {
+    pub fn order(&self) -> (u64, u64, u32) {
         (self.turn, self.installed, self.version)
     }
 }

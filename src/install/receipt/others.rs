@@ -5,9 +5,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::lines::SharedLines;
 use super::{About, Key, Receipt, Store, has_content};
-use crate::install::disk::resolved;
-use crate::install::plan::{Bytes, Lines, Name, Op, Task};
+use crate::install::plan::{Name, Op, Task};
 use crate::install::system::Done;
 
 /// What the other installs list, and so need.
@@ -18,7 +18,7 @@ pub struct Others {
     pub later: Later,
     /// [`Store::relied_on`] of the user's store. It can only make more stay.
     pub relied_on: HashMap<PathBuf, String>,
-    lines: HashMap<PathBuf, Vec<Lines>>,
+    pub lines: SharedLines,
     done: Vec<(Done, String)>,
 }
 
@@ -54,15 +54,6 @@ impl Others {
     pub fn have_done(&self, task: &Task) -> Option<&(Done, String)> {
         self.done.iter().find(|(done, _)| done.task == *task)
     }
-
-    /// Those that they added to the file, under any of its names.
-    pub fn lines(&self, path: &Path) -> &[Lines] {
-        self.lines.get(&resolved(path)).map_or(&[], |it| it)
-    }
-
-    pub fn have_lines(&self, path: &Path, text: &Bytes) -> bool {
-        self.lines(path).iter().any(|lines| lines.holds(text))
-    }
 }
 
 impl Store {
@@ -87,13 +78,7 @@ impl Store {
             for step in receipt.plan.steps {
                 match step.op {
                     Op::Make(_) | Op::Replace(..) => made.push(step.path),
-                    Op::AddLines(lines) => {
-                        others
-                            .lines
-                            .entry(resolved(&step.path))
-                            .or_default()
-                            .push(lines);
-                    }
+                    Op::AddLines(lines) => others.lines.note(&step.path, &receipt.about, lines),
                     _ => {}
                 }
             }

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::describe::Speller;
 use super::disk::{Entry, Fingerprint};
 use super::plan::{Kind, Name, Op, Plan, Step};
-use super::receipt::{Key, Others, Receipt, Store, Undo};
+use super::receipt::{About, Key, Others, Receipt, Store, Undo};
 use super::remark::{Remark, Why};
 use super::transaction::{Action, New, Old, Transaction, aside};
 pub use steps::Superseded;
@@ -69,6 +69,7 @@ impl Removal {
             how: self,
             store,
             key,
+            about: &receipt.about,
             speller: &Speller::new(&std::env::home_dir().unwrap_or_default()),
             others: &others,
             undo: receipt.undo_by_path(),
@@ -116,6 +117,7 @@ struct Work<'a> {
     how: Removal,
     store: &'a Store,
     key: &'a Key,
+    about: &'a About,
     speller: &'a Speller,
     others: &'a Others,
     undo: BTreeMap<&'a Name, Undo>,
@@ -168,8 +170,7 @@ impl Work<'_> {
             }
         }
         survey.run()?;
-        self.going = survey.going;
-        self.remarks.extend(survey.remarks);
+        (self.going, self.remarks) = (survey.going, survey.remarks);
 
         let mut unfinished = BTreeSet::new();
         for (index, step) in steps.iter().enumerate().rev() {

@@ -8,9 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::Work;
 use crate::install::describe::Speller;
 use crate::install::disk::Entry;
-use crate::install::plan::{Body, Bytes, Content, Kind, Lines, Name, Op, Plan, Step};
+use crate::install::plan::{Body, Bytes, Kind, Lines, Name, Node, Op, Plan, Step};
 use crate::install::receipt::Receipt;
-use crate::install::remark::{Remark, Why};
 use crate::shell::effects::Area;
 use crate::source::script::sha256_hex;
 
@@ -25,8 +24,11 @@ pub struct Superseded(HashSet<Name>);
 impl Superseded {
     /// By one half of a receipt.
     pub fn by(receipt: &Receipt) -> Self {
-        let earlier = receipt.undo.iter().filter(|it| it.1.is_earlier);
-        Self(earlier.map(|it| it.0.clone()).collect())
+        // What is left of a receipt still has the notes of the steps that it has undone.
+        let undo = receipt.undo_by_path();
+        let paths = receipt.plan.steps.iter().map(|it| &it.path);
+        let earlier = paths.filter(|path| undo.get(path).is_some_and(|it| it.is_earlier));
+        Self(earlier.cloned().collect())
     }
 
     /// Leaves out where undoing `plan` brings older things back.
@@ -70,43 +72,33 @@ impl Work<'_> {
                 (op, ..) => op.clone(),
             };
             let path = step.path.clone();
-            let made = Step { op, path, ..*step };
-            steps.extend(match self.start_up_file(&made) {
-                Some((content, text)) => self.as_lines(&made, content, &text),
-                None => Some(made),
-            });
+            let op = self.as_lines(&path, &op).unwrap_or(op);
+            steps.push(Step { op, path, ..*step });
         }
         steps
     }
 
-    /// What was made and what is there, of a start-up file that the user has changed.
-    fn start_up_file<'s>(&self, step: &'s Step) -> Option<(&'s Content, Vec<u8>)> {
-        let Op::Make(node) = &step.op else {
+    /// A start-up file that was made, as the lines of it, where the user has written around those.
+    fn as_lines(&self, path: &Path, op: &Op) -> Option<Op> {
+        let Op::Make(Node {
+            body: Body::File(made),
+            ..
+        }) = op
+        else {
             return None;
         };
-        let Body::File(content) = &node.body else {
-            return None;
-        };
-        is_users_start_up(&step.path, self.speller).then_some(())?;
-        // A later install's lines are no change of the user's.
-        self.others.need(&step.path).is_none().then_some(())?;
-        let file = Entry::at(&step.path).ok()?;
-        (file.must_exist().ok()?.kind == Some(Kind::File)).then_some(())?;
+        // A later install's lines are not the user's.
+        (is_users_start_up(path, self.speller) && self.others.need(path).is_none()).then_some(())?;
+        let file = Entry::at(path).ok()?;
+        let status = file.must_exist().ok()?;
+        (status.kind == Some(Kind::File) && status.bytes > made.bytes).then_some(())?;
         let text = file.read(LARGEST_SEARCH).ok()?;
-        (sha256_hex(&text) != content.sha256).then_some((content, text))
-    }
-
-    fn as_lines(&mut self, step: &Step, made: &Content, text: &[u8]) -> Option<Step> {
-        let starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', text).map(|it| it + 1));
+        let starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', &text).map(|it| it + 1));
         let mut parts = starts.map_while(|start| text[start..].get(..made.bytes as usize));
-        let Some(part) = parts.find(|it| sha256_hex(it) == made.sha256) else {
-            self.remarks.push(Remark::new(&step.path, Why::Changed));
-            return None;
-        };
-        let op = Op::AddLines(Lines {
+        let part = parts.find(|it| sha256_hex(it) == made.sha256)?;
+        Some(Op::AddLines(Lines {
             before: Bytes(part.to_vec()),
             ..Lines::default()
-        });
-        Some(Step { op, ..step.clone() })
+        }))
     }
 }

@@ -63,7 +63,7 @@ impl Work<'_> {
             }
             before => before?,
         };
-        let (after, is_edited) = lines.take_from(&before, self.others.lines(&path));
+        let (after, is_edited) = (self.others.lines).take(&path, self.about, lines, &before);
         if after != before {
             self.edit(&path, before, after);
         }

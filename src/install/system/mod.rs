@@ -68,7 +68,7 @@ impl Done {
     pub fn unmake(&self) -> io::Result<()> {
         match (&self.task, argv::unmaking(self)) {
             (Task::Cron { user, lines }, _) => {
-                set_table(user, &lines.take_from(&table(user)?, &[]).0)
+                set_table(user, &lines.take_from(&table(user)?, &[], &[]).0)
             }
             (_, Some(argv)) => Call::new(argv).succeed().map(drop),
             (_, None) => Ok(()),

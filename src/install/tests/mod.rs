@@ -4,6 +4,7 @@ mod deriving;
 mod faults;
 mod formats;
 mod halves;
+mod lines;
 mod mixing;
 mod random;
 mod soundness;

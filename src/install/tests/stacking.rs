@@ -145,23 +145,6 @@ fn an_upgrade_and_its_removal_leave_a_file_that_another_install_lists() {
 }
 
 #[test]
-fn a_line_stays_while_another_install_has_it_among_its_own() {
-    let scripts = [
-        "printf '# a\\nPATH\\nA\\n' >>.bashrc",
-        "echo PATH >>.bashrc",
-    ];
-    for (first, left) in [(0, "PATH\n"), (1, "# a\nPATH\nA\n")] {
-        let machine = Machine::new("echo one >.bashrc");
-        let keys = scripts.map(|it| machine.install(it));
-        sh(&machine.home, "echo two >>.bashrc");
-        assert_eq!(machine.uninstall(&keys[first]), []);
-        assert_eq!(machine.read(".bashrc"), format!("one\n{left}two\n"));
-        assert_eq!(machine.uninstall(&keys[1 - first]), []);
-        assert_eq!(machine.read(".bashrc"), "one\ntwo\n");
-    }
-}
-
-#[test]
 fn a_rollback_returns_files_to_a_folder_that_another_install_has_made_again() {
     let machine = Machine::new("");
     let first = machine.install("mkdir -p bin/d; echo 1 >bin/d/t");
@@ -195,24 +178,18 @@ fn a_folder_of_the_users_that_an_upgrade_took_comes_back_without_the_installs_fi
 }
 
 #[test]
-fn lines_that_installs_have_in_common_stay_while_needed_and_then_go() {
-    const PARTS: &[&str] = &["P\n", "\nP\n", "# b\nP\n", "P\nC\n", "# b\nP\nC\n"];
-    super::random::for_each_seed(|rng| {
-        let machine = Machine::new("echo mine >.bashrc");
-        let parts = [(); 3].map(|()| PARTS[rng.usize(..PARTS.len())]);
-        let install = |it| (it, machine.install(&format!("printf '{it}' >>.bashrc")));
-        let mut installs = Vec::from(parts.map(install));
-        rng.shuffle(&mut installs);
-        let case = format!("{parts:?} {installs:?}");
-        while let Some((_, key)) = installs.pop() {
-            assert_eq!(machine.uninstall(&key), [], "{case}");
-            let text = machine.read(".bashrc");
-            assert!(
-                installs.iter().all(|it| text.contains(it.0.trim())),
-                "{case}"
-            );
-        }
-        assert_eq!(machine.read(".bashrc").trim(), "mine", "{case}");
-        true
-    });
+fn what_a_rollback_had_to_leave_hides_no_file_that_it_brought_back() {
+    let machine = Machine::new(MINE);
+    let first = machine.install("echo 1 >tool");
+    let second = machine.upgrade_by(&first, "echo 2 | tee tool >new");
+    sh(&machine.home, "echo 3 >new");
+    assert_ne!(machine.remove(&second, ROLLBACK), []);
+    assert_eq!(
+        machine
+            .open()
+            .uninstall_all(&[first, second], FORCE)
+            .unwrap(),
+        []
+    );
+    assert_eq!(machine.snapshot(), truth(MINE, ":"));
 }

@@ -18,7 +18,8 @@ fn one_that_the_install_made_keeps_the_users_lines_even_under_force() {
         let said = machine.uninstall("--force");
         assert_eq!(machine.read("home/.zshrc"), left);
         assert_eq!(said.contains("Kept:"), left.contains('W'), "{said}");
-        assert_eq!(machine.installed(), [""; 0]);
+        assert_eq!(said.contains("--purge"), left.contains('W'), "{said}");
+        assert!(!said.contains("--force"), "{said}");
     }
 }
 

@@ -148,6 +148,9 @@ impl Owners {
     }
 
     pub fn note_given(&mut self, path: &Path, ids: Ids, giver: &Task) {
+        if ids[0] == self.real[0] && giver.renamed.is_none() {
+            self.give_back_below(path);
+        }
         // Between mounts, `mv` copies and chowns, which must end as its rename would have.
         let moved = giver.renamed.as_ref().and_then(|renamed| {
             let source = moved(path, &renamed.to, &renamed.from)?;
@@ -160,6 +163,17 @@ impl Owners {
         }
         known.giver = Some(giver.pid);
         self.entry(path).set(moved.unwrap_or(known));
+    }
+
+    /// In a folder that becomes the user's, root need not keep what it took.
+    fn give_back_below(&mut self, folder: &Path) {
+        for path in self.below(folder) {
+            let mut known = self.get(&path);
+            if std::mem::take(&mut known.is_taken) {
+                known.owned.made = self.real.map(Some);
+                self.entry(&path).set(known);
+            }
+        }
     }
 
     /// For a hard link.
