@@ -26,6 +26,8 @@ pub struct Others {
 #[derive(Debug, Default)]
 pub struct Later {
     pub listed: HashMap<PathBuf, String>,
+    /// The folders that their steps begin in.
+    pub holding: HashMap<PathBuf, String>,
     /// Where they took something away, which their removal brings back.
     cleared: HashMap<PathBuf, String>,
 }
@@ -119,6 +121,8 @@ impl Store {
             let is_used = |folder: &&Name| steps.iter().any(|it| it.path.starts_with(folder));
             let shared = receipt.shared_folders.iter().filter(is_used);
             (later.listed).extend(steps.iter().map(|it| &it.path).chain(shared).map(named));
+            let folders = receipt.plan.groups().filter_map(|it| it[0].path.parent());
+            (later.holding).extend(folders.map(|it| (it.to_owned(), name.clone())));
             let cleared = steps.iter().filter_map(|step| match &step.op {
                 // One that has been edited since is never undone.
                 Op::Rewrite(content) if has_content(&step.path, content).unwrap_or(false) => {

@@ -110,6 +110,7 @@ impl Survey<'_> {
             false => self.others.later.listed.get(entry.path()),
         };
         let relied_on = self.others.relied_on.get(entry.path());
+        let relied_on = relied_on.or(self.others.later.holding.get(entry.path()));
         let is_shared = needed_by.is_some() || is_anothers;
         let mut is_whole = needed_by.or(relied_on).is_none()
             && !self.pinned.contains(entry.path())

@@ -121,6 +121,50 @@ fn an_upgrade_is_refused_or_applied_as_told_and_then_undone() {
 }
 
 #[test]
+fn force_takes_back_any_run_of_upgrades_edits_and_rollbacks() {
+    // A backup that has been edited is no longer known to be the install's.
+    let is_wanted = |it: &str| can_be_followed(it) && !regex!("cp |cat ").is_match(it);
+    let mut forms = [MAKING, CHANGING].concat();
+    forms.retain(|it| is_wanted(it));
+    for_each_seed(|rng| {
+        let [setup, first, _] = random_story(rng, is_wanted);
+        let machine = Machine::new(&setup);
+        let before = machine.snapshot();
+        let Some(key) = whole_plan_of(&machine, &first).map(|it| machine.apply(&it)) else {
+            return false;
+        };
+        let (mut versions, mut scripts) = (vec![key.clone()], vec![setup, first]);
+        for _ in 0..3 {
+            let (script, earlier) = (
+                random_script(rng, &scripts.join("; "), &forms, 3),
+                machine.earlier(&key),
+            );
+            println!("{script}");
+            let Some(proposal) =
+                plan_of(&machine, &earlier, &script).filter(|it| it.omissions.is_empty())
+            else {
+                break;
+            };
+            versions.push(machine.upgrade(&key, &proposal));
+            scripts.push(script);
+        }
+        let made = machine.earlier(&key).own.made.into_keys();
+        for file in made.filter(|it| it.is_file() && !it.is_symlink() && rng.bool()) {
+            println!("{} updates itself", file.display());
+            fs::write(file, "updated").unwrap();
+        }
+        for version in versions[1..].iter().rev().take(rng.usize(..3)) {
+            println!("rollback");
+            machine.remove(version, ROLLBACK);
+        }
+        let keys = machine.open().store.keys().unwrap();
+        let stayed = machine.open().uninstall_all(&keys, FORCE).unwrap();
+        assert_eq!((machine.snapshot(), stayed), (before, vec![]));
+        versions.len() > 1
+    });
+}
+
+#[test]
 fn uninstalling_loses_nothing_that_the_user_wrote_before_or_since() {
     let numbers = |files: Snapshot| {
         let texts = files.into_values().filter(|it| it.starts_with("100"));

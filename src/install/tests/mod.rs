@@ -31,6 +31,11 @@ const FORCE: Removal = Removal {
     purge: false,
     to_earlier: false,
 };
+const ROLLBACK: Removal = Removal {
+    force: false,
+    purge: false,
+    to_earlier: true,
+};
 
 struct Machine {
     top: PathBuf,
@@ -243,8 +248,9 @@ impl Machine {
     }
 
     fn upgrade(&self, first: &Key, proposal: &Proposal) -> Key {
+        let version = self.open().store.keys().unwrap().len() as u32;
         self.apply_as(proposal, |_| About {
-            version: 1,
+            version,
             ..about(first)
         })
     }

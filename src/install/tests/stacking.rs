@@ -3,11 +3,6 @@
 use super::*;
 
 const MINE: &str = "echo mine >tool";
-const ROLLBACK: Removal = Removal {
-    force: false,
-    purge: false,
-    to_earlier: true,
-};
 
 #[test]
 fn installs_that_replace_each_other_go_newest_first() {
