@@ -48,12 +48,12 @@ pub fn uninstall(wish: &Uninstall, status: &Status) -> Result<u8, Failure> {
     );
     status.say(&format!("Removed {name}"));
     if !receipts(&installs, Some(name))?.is_empty() {
-        let force = match wish.force {
-            true => "",
-            false => "with --force removes its changed files, and ",
+        let next = match wish.force {
+            true => "goes on once that is out of the way",
+            false => "with --force removes its changed files",
         };
         status.say(&format!(
-            "Its receipt lists what stays. `lgtmit uninstall {name}` {force}with --purge forgets the rest"
+            "Its receipt lists what stays. `lgtmit uninstall {name}` {next}, and with --purge forgets the rest"
         ));
     }
     Ok(code)
