@@ -27,7 +27,7 @@ impl Tracer<'_> {
             Some("install") if path.is_dir() => NOBODYS,
             _ => self.owners.of(&unmirror(&path)),
         });
-        match owner {
+        match owner.filter(|it| *it != self.owners.real) {
             Some(owner) => Action::Await(Pending::Owner { field, owner }),
             None => Action::Proceed,
         }

@@ -25,7 +25,7 @@ pub const NOBODYS: Ids = [UNCHANGED - 1; 2];
 
 pub struct Owners {
     /// What the kernel names for all of the jail's files.
-    real: Ids,
+    pub real: Ids,
     /// How it was when the script started.
     places: Ownership,
     /// It stays empty until another user acts. The names of one file share an entry.
@@ -123,10 +123,10 @@ impl Owners {
 
     /// Whether a user who is not root may write to `path`, or make entries in it.
     pub fn user_may_write(&self, path: &Path) -> bool {
-        let is_open =
-            |Known {
-                 owned, is_taken, ..
-             }| { owned.given[0].or(owned.made[0]).unwrap_or(0) != 0 || is_taken };
+        let is_open = |it: Known| {
+            let user = it.owned.given[0].or(it.owned.made[0]);
+            it.is_taken || user.is_some_and(|user| user != 0)
+        };
         self.places.user_may_write(path) || path.ancestors().any(|it| is_open(self.get(it)))
     }
 
