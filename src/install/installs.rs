@@ -133,16 +133,16 @@ impl Installs {
     }
 
     /// Fails unless root's half can be started.
-    pub fn try_root(&self) -> io::Result<Vec<Remark>> {
+    fn try_root(&self) -> io::Result<Vec<Remark>> {
         Root::start(&self.elevator, None).map(Root::end)
     }
 
-    /// Takes back these receipts of one name, the latest first. Returns what had to stay.
+    /// Takes back these receipts of one name, the latest first. The caller has found each whole.
+    /// Returns what had to stay.
     pub fn uninstall_all(&self, keys: &[Key], how: Removal) -> Result<Vec<Remark>, Stopped> {
-        // Nothing is removed unless the receipt of every version is whole.
         let mut versions = Vec::new();
         for key in keys {
-            versions.push((key, self.store.read(key).map_err(unchanged)?.about));
+            versions.push((key, self.store.about(key).map_err(unchanged)?));
         }
         // What a rollback had to leave lies over the version that is installed.
         versions.sort_by_key(|it| std::cmp::Reverse(it.1.order()));

@@ -16,11 +16,11 @@ use crate::source::failure::Failure;
 /// Returns the exit status.
 pub fn uninstall(wish: &Uninstall, status: &Status) -> Result<u8, Failure> {
     let (installs, name) = (open(status)?, &wish.name);
-    // Nobody is asked about what cannot be done.
+    // Nothing is removed unless the receipt of every version is whole.
     let whole = |(key, _)| installs.store.read(&key).map(|it| (key, it.about));
     let versions = receipts(&installs, Some(name))?.into_iter().map(whole);
     let versions: Vec<_> = versions.collect::<Result<_, _>>().map_err(damaged)?;
-    let about = &versions.first().ok_or_else(|| unknown(name))?.1.clone();
+    let (_, about) = versions.first().ok_or_else(|| unknown(name))?;
     let question = match (about.removed, wish.purge) {
         (_, true) => format!("Remove {name}, and delete the originals that cannot go back?"),
         (true, _) => format!("Remove what is left of {name}?"),
@@ -35,7 +35,7 @@ pub fn uninstall(wish: &Uninstall, status: &Status) -> Result<u8, Failure> {
         purge: wish.purge,
         to_earlier: false,
     };
-    let keys = Vec::from_iter(versions.into_iter().map(|it| it.0));
+    let keys = Vec::from_iter(versions.iter().map(|it| it.0.clone()));
     let remarks = match installs.uninstall_all(&keys, how) {
         Ok(remarks) => remarks,
         Err(stop) => return Ok(stopped(&stop, status)),

@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::Omission;
+use super::owners::has_owner;
 use super::walk::on_machine;
 use crate::install::disk::{Entry, is_denied};
 use crate::install::plan::{Body, Kind, Name, Node, Op, Plan, Step, Task};
@@ -143,8 +144,8 @@ impl Earlier {
             let is_settled = touched.contains(&**path)
                 || path.ancestors().any(is_replaced)
                 || spared(path)
-                || self.own.is_shared(path, &self.others)
-                || steps.last().is_some_and(|it| path.starts_with(&it.path));
+                || steps.last().is_some_and(|it| path.starts_with(&it.path))
+                || self.own.is_shared(path, &self.others);
             if !is_settled && Entry::at(path).is_ok_and(|it| self.own.holds_whole(&it)) {
                 let (path, op) = (path.as_path().into(), Op::Delete(node.body.kind()));
                 steps.push(Step {
@@ -213,12 +214,7 @@ fn is_alike(path: &Path, earlier: &Node, node: &Node) -> bool {
         (one, other) => one == other,
     };
     // A receipt names no owner that its half gives anyway.
-    let has_owner = || {
-        let now = Entry::at(path).and_then(|it| it.must_exist());
-        node.owner.clone().or(&earlier.owner) == node.owner
-            && now.is_ok_and(|it| {
-                access_of(it.access, it.access.mode, &node.owner).ok() == Some(it.access)
-            })
-    };
-    is_same && earlier.mode == node.mode && (earlier.owner == node.owner || has_owner())
+    let is_met =
+        || node.owner.clone().or(&earlier.owner) == node.owner && has_owner(path, &node.owner);
+    is_same && earlier.mode == node.mode && (earlier.owner == node.owner || is_met())
 }

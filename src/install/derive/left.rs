@@ -14,7 +14,6 @@ use super::{Given, Left, StandsFor};
 use crate::install::describe::Speller;
 use crate::install::disk::{Status, is_within, resolved};
 use crate::install::receipt::Own;
-use crate::shell::effects::Area;
 
 const TEMPORARY: [&str; 3] = ["/tmp", "/var/tmp", "/run"];
 
@@ -69,9 +68,7 @@ impl Left {
         let is_jails = |it: &PathBuf| kept.foreign.iter().any(|own| it.starts_with(own));
         let lasting = chosen.filter(|it| !is_jails(it) && !temporary.contains(it));
         let speller = Speller::new(&home);
-        let is_start_up = |it: &&PathBuf| {
-            it.starts_with(&home) && Area::of(speller.spell(it).raw()) == Some(Area::Startup)
-        };
+        let is_start_up = |it: &&PathBuf| it.starts_with(&home) && speller.is_start_up(it);
         let start_up = given.keys().filter(is_start_up).filter_map(|path| {
             let real = path.canonicalize().ok()?;
             match given.get(&real)? {

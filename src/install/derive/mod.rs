@@ -31,7 +31,6 @@ use super::describe::Speller;
 use super::disk::{Entry, Fingerprint, fault, is_within};
 use super::plan::{Cache, Name, Op, Owner, Plan, Task};
 use super::stage::Stage;
-use crate::shell::effects::Area;
 pub use difference::Earlier;
 
 /// A run that has ended. Its paths are the jail's.
@@ -216,8 +215,7 @@ pub fn adopt(mut plan: Plan, stage: Stage, guarded: &[PathBuf]) -> io::Result<Pr
     let speller = Speller::new(&std::env::home_dir().unwrap_or_default());
     for step in &plan.steps {
         let is_backup = |from: &Path| {
-            Area::of(speller.spell(from).raw()) == Some(Area::Startup)
-                && speller.spell(&step.path).raw().starts_with("~/.")
+            speller.is_start_up(from) && speller.spell(&step.path).raw().starts_with("~/.")
         };
         if let Some(from) = step
             .source()

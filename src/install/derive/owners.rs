@@ -10,11 +10,12 @@ use rustix::fs::{Access, access};
 
 use super::Omission;
 use super::walk::{Place, Walk};
+use crate::install::disk::Entry;
 use crate::install::plan::{Op, Owner, Plan, Step};
-use crate::install::stage::Stage;
+use crate::install::stage::{Stage, access_of};
 
 /// Whose it is on the machine. What the user owns and cannot write counts as root's.
-pub fn owner_of(path: &Path) -> Owner {
+fn owner_of(path: &Path) -> Owner {
     let is_locked =
         |it: &Metadata| it.uid() == geteuid().as_raw() && access(path, Access::WRITE_OK).is_err();
     let names = |it: Metadata| Owner {
@@ -23,6 +24,12 @@ pub fn owner_of(path: &Path) -> Owner {
     };
     let entry = path.symlink_metadata().ok().filter(|it| !is_locked(it));
     entry.map(names).unwrap_or_default()
+}
+
+/// Whether the machine's entry has all that `owner` names.
+pub fn has_owner(path: &Path, owner: &Owner) -> bool {
+    let now = Entry::at(path).and_then(|it| it.must_exist());
+    now.is_ok_and(|it| access_of(it.access, it.access.mode, owner).ok() == Some(it.access))
 }
 
 impl Walk<'_> {

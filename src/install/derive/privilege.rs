@@ -8,10 +8,9 @@ use std::path::Path;
 use nix::unistd::geteuid;
 use rustix::fs::{Access, access};
 
-use super::owners::my_name;
-use crate::install::disk::{Entry, is_denied};
+use super::owners::{has_owner, my_name};
+use crate::install::disk::is_denied;
 use crate::install::plan::{Kind, Name, Op, Owner, Plan, Step};
-use crate::install::stage::access_of;
 
 pub fn assign(plan: &mut Plan) {
     plan.steps.retain_mut(changes_something);
@@ -74,8 +73,7 @@ fn changes_something(step: &mut Step) -> bool {
     let Op::SetAccess { mode, owner, .. } = &mut step.op else {
         return true;
     };
-    let now = Entry::at(&step.path).and_then(|it| it.must_exist());
-    if now.is_ok_and(|it| access_of(it.access, it.access.mode, owner).ok() == Some(it.access)) {
+    if has_owner(&step.path, owner) {
         *owner = Owner::default();
     }
     mode.is_some() || !owner.is_default()

@@ -38,6 +38,10 @@ impl Speller {
         }
     }
 
+    pub fn is_start_up(&self, path: &Path) -> bool {
+        Area::of(self.spell(path).raw()) == Some(Area::Startup)
+    }
+
     pub fn spell(&self, path: &Path) -> Untrusted {
         let spelled = |path: &Path| Untrusted::from_path(path.as_os_str().as_bytes());
         let is_home = |home: &&PathBuf| home.parent().is_some();

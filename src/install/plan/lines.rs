@@ -118,10 +118,13 @@ impl Lines {
     }
 }
 
+pub fn line_starts(text: &[u8]) -> impl Iterator<Item = usize> {
+    std::iter::once(0).chain(memchr::memchr_iter(b'\n', text).map(|end| end + 1))
+}
+
 /// Where `part` stands as whole lines, with its last line's end.
 fn places<'a>(text: &'a [u8], part: &'a [u8]) -> impl Iterator<Item = Range<usize>> + 'a {
-    let starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', text).map(|end| end + 1));
-    starts
+    line_starts(text)
         .filter(move |&start| !part.is_empty() && text[start..].starts_with(part))
         .filter_map(move |start| {
             let end = start + part.len();

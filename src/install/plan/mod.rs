@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::disk::is_within;
 use crate::source::script::sha256_hex;
 pub use bytes::{Bytes, Name};
-pub use lines::Lines;
+pub use lines::{Lines, line_starts};
 pub use sound::DEEPEST;
 pub use task::{Cache, Manager, Task, Unit};
 

@@ -8,9 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::Work;
 use crate::install::describe::Speller;
 use crate::install::disk::Entry;
-use crate::install::plan::{Body, Bytes, Kind, Lines, Name, Node, Op, Plan, Step};
+use crate::install::plan::{Body, Bytes, Kind, Lines, Name, Node, Op, Plan, Step, line_starts};
 use crate::install::receipt::Receipt;
-use crate::shell::effects::Area;
 use crate::source::script::sha256_hex;
 
 /// Each line's start in a start-up file costs a hash.
@@ -48,16 +47,11 @@ impl Superseded {
 /// The user takes it for theirs, whoever made it. A file in a folder such as `profile.d` is its
 /// maker's alone.
 pub fn is_users_start_up(path: &Path, speller: &Speller) -> bool {
-    let is_start_up = |it| Area::of(speller.spell(it).raw()) == Some(Area::Startup);
-    is_start_up(path) && !path.parent().is_some_and(is_start_up)
+    speller.is_start_up(path) && !path.parent().is_some_and(|it| speller.is_start_up(it))
 }
 
 impl Work<'_> {
-    pub(super) fn steps_to_undo(
-        &mut self,
-        receipt: &Receipt,
-        superseded: &Superseded,
-    ) -> Vec<Step> {
+    pub(super) fn steps_to_undo(&self, receipt: &Receipt, superseded: &Superseded) -> Vec<Step> {
         let superseded: HashSet<&Path> = superseded.0.iter().map(|it| &**it).collect();
         let mut steps = Vec::new();
         for step in &receipt.plan.steps {
@@ -93,8 +87,8 @@ impl Work<'_> {
         let status = file.must_exist().ok()?;
         (status.kind == Some(Kind::File) && status.bytes > made.bytes).then_some(())?;
         let text = file.read(LARGEST_SEARCH).ok()?;
-        let starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', &text).map(|it| it + 1));
-        let mut parts = starts.map_while(|start| text[start..].get(..made.bytes as usize));
+        let mut parts =
+            line_starts(&text).map_while(|start| text[start..].get(..made.bytes as usize));
         let part = parts.find(|it| sha256_hex(it) == made.sha256)?;
         Some(Op::AddLines(Lines {
             before: Bytes(part.to_vec()),
