@@ -129,11 +129,9 @@ impl Earlier {
 
     /// What the earlier version made, the plan lacks, the user has not changed, and no other install lists.
     fn deletions(&self, plan: &Plan, spared: &dyn Fn(&Path) -> bool) -> io::Result<Vec<Step>> {
-        let folders = plan
-            .steps
-            .iter()
-            .filter(|it| it.makes_folder())
-            .map(|it| &*it.path);
+        // A folder that is replaced takes all that it holds along.
+        let is_made = |it: &&Step| it.makes_folder() && it.clears().is_none();
+        let folders = plan.steps.iter().filter(is_made).map(|it| &*it.path);
         let folders: HashSet<&Path> = folders.collect();
         // A folder that only gets a mode or an owner keeps what it holds.
         let touching = (plan.steps.iter()).filter(|it| !matches!(it.op, Op::SetAccess { .. }));

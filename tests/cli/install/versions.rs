@@ -59,6 +59,26 @@ fn an_upgrade_leaves_what_a_new_install_leaves_and_goes_back_step_by_step() {
 }
 
 #[test]
+fn an_upgrade_may_remake_a_folder_of_the_users_that_holds_the_installs_files() {
+    let machine = Machine::with_home("mkdir .widget; echo mine >.widget/cache");
+    let before = machine.home();
+    let script = "cd ~/.widget; mkdir lib; echo 1 | tee a b lib/c";
+    machine.try_install(script, "").ended(0);
+    let first = machine.home();
+    let script = "rm -rf ~/.widget; mkdir -p ~/.widget/lib; cd ~/.widget; echo 2 | tee a d";
+    machine.upgrade(script, "--allow destruction");
+    let left = machine.shell("cd ~/.widget; ls . lib; cat a").text();
+    assert_eq!(left, ".:\na\nd\nlib\n\nlib:\n2\n");
+    machine.lgtmit(&["verify"]).ended(0);
+
+    machine.rollback().ended(0);
+    assert_eq!(machine.home(), first);
+    machine.upgrade(script, "--allow destruction");
+    machine.uninstall("");
+    assert_eq!((machine.home(), machine.installed()), (before, vec![]));
+}
+
+#[test]
 fn nothing_is_done_where_nothing_changed() {
     let (machine, script) = (Machine::with_home(""), version(1) + "date +%N >stamp");
     machine.try_install(&script, "").ended(0);
