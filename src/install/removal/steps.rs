@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::Work;
+use crate::facts::whose::is_drop_in;
 use crate::install::describe::Speller;
 use crate::install::disk::Entry;
 use crate::install::plan::{Body, Bytes, Kind, Lines, Name, Node, Op, Plan, Step, line_starts};
@@ -47,7 +48,7 @@ impl Superseded {
 /// The user takes it for theirs, whoever made it. A file in a folder such as `profile.d` is its
 /// maker's alone.
 pub fn is_users_start_up(path: &Path, speller: &Speller) -> bool {
-    speller.is_start_up(path) && !path.parent().is_some_and(|it| speller.is_start_up(it))
+    speller.is_start_up(path) && !is_drop_in(speller.spell(path).raw())
 }
 
 impl Work<'_> {
@@ -94,5 +95,29 @@ impl Work<'_> {
             before: Bytes(part.to_vec()),
             ..Lines::default()
         }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shells_own_file_is_the_users_and_a_drop_in_is_not() {
+        let speller = Speller::new("/home/ada".as_ref());
+        for (path, is_users) in [
+            ("/home/ada/.zshrc", true),
+            ("/etc/zsh/zshrc", true),
+            ("/etc/fish/config.fish", true),
+            ("/etc/profile.d/widget.sh", false),
+            ("/home/ada/.config/fish/functions/widget.fish", false),
+            ("/home/ada/.widget/env", false),
+        ] {
+            assert_eq!(
+                is_users_start_up(path.as_ref(), &speller),
+                is_users,
+                "{path}"
+            );
+        }
     }
 }
