@@ -13,8 +13,8 @@ const LARGEST_TABLE: u64 = 1 << 20;
 pub struct Accounts {
     users: HashMap<u32, String>,
     groups: HashMap<u32, String>,
-    /// The script's user, with the group that the machine gives them.
-    pub me: Owner,
+    /// The group that the machine gives the script's user.
+    pub own_group: String,
 }
 
 impl Accounts {
@@ -38,10 +38,7 @@ impl Accounts {
         Self {
             users: column(&passwd, 0),
             groups,
-            me: Owner {
-                user: Some(user.to_owned()),
-                group: Some(group),
-            },
+            own_group: group,
         }
     }
 

@@ -97,7 +97,7 @@ impl Left {
             makers: (makers.map(|(path, it)| (path, accounts.name(it.made.map(unless_root)))))
                 .collect(),
             edited: owned().filter(|it| it.1.is_edited).map(|it| it.0).collect(),
-            me: accounts.me,
+            group: accounts.own_group,
             lasting: lasting
                 .chain(kept.covers.iter().cloned())
                 .map(plain)

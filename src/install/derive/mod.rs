@@ -59,7 +59,8 @@ pub struct Left {
     /// The files that an edited copy replaced, with the owner that they seemed to have.
     pub edited: HashSet<PathBuf>,
     /// The script's user, and their group.
-    pub me: Owner,
+    pub user: String,
+    pub group: String,
     /// Text of the jail's that no file may hold, and what it is. Placeholders need not be listed.
     pub marks: Vec<(Vec<u8>, String)>,
     /// A bound on the sizes of all files together, holes included.
@@ -72,8 +73,6 @@ pub struct Left {
     pub home: PathBuf,
     /// The start-up files in it, or where those lead, by their placeholders.
     pub start_up: HashMap<Vec<u8>, PathBuf>,
-    /// The name of the script's user.
-    pub user: String,
 }
 
 /// A plan, with all that it takes to apply it on this machine.

@@ -61,13 +61,16 @@ impl Walk<'_> {
 
     /// Who made what the folder at `place` holds, where the tracer names nobody.
     pub(super) fn maker_inside(&self, place: &Place, mode: u32, above: &Owner) -> Owner {
-        let me = &self.left.me;
+        let me = || Owner {
+            user: Some(self.left.user.clone()),
+            group: Some(self.left.group.clone()),
+        };
         match (self.left.makers.get(&place.jail), self.former_owner(place)) {
             (Some(maker), _) => maker.clone(),
             (None, None) => above.clone(),
-            (None, Some(former)) if former.user != me.user => Owner::default(),
+            (None, Some(former)) if former.user != me().user => Owner::default(),
             (None, Some(former)) if mode & 0o2000 != 0 => former,
-            (None, Some(_)) => me.clone(),
+            (None, Some(_)) => me(),
         }
     }
 
