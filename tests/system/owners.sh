@@ -89,6 +89,23 @@ each_thing_in_a_new_folder_is_its_makers() {
     done
 }
 
+a_file_that_is_given_away_is_so_under_each_of_its_names() {
+    who=root as_for_real 'chown root: .' 'mkdir a; cd a; echo 0 >b; ln b c; chown nobody c'
+    as_for_real 'chown root: .' 'cd "$(mktemp -d)"; mkdir a; echo 0 >a/b; ln a/b a/c; sudo chown nobody a/c; sudo cp -a a /opt/widget'
+}
+
+the_systems_own_accounts_can_be_named() {
+    as_for_real 'chown root: .' 'sudo install -d -o www-data -g staff a; sudo -u www-data mkdir -m 755 a/b; sudo touch a/c; sudo chgrp tty a/c' \
+        'sudo -u www-data mkdir -m 755 a/d; sudo chown daemon: a/c'
+}
+
+an_account_can_write_in_its_folder_on_the_machine_and_the_user_cannot() {
+    local setup='chown root: .; install -d -o daemon -g daemon a; echo 0 >a/b; chown daemon: a/b'
+    as_for_real "$setup" 'if touch a/c || sudo -u daemon touch c; then exit 1; fi; sudo -u daemon mkdir -m 755 a/d a/d/e'
+    as_for_real "$setup" 'echo 1 | sudo -u daemon tee a/b'
+    who=root as_for_real "$setup" 'runuser -u daemon -- mkdir -m 755 a/c'
+}
+
 a_new_account_makes_files_in_its_primary_group() {
     try 0 'sudo useradd -r -g nogroup widget; sudo install -d -o widget /opt/widget; sudo -u widget touch /opt/widget/a'
     is "$(stat -c %U:%G /opt/widget/a)" widget:nogroup

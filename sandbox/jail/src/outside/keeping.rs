@@ -12,12 +12,12 @@ use nix::sys::statvfs::statvfs;
 
 use super::TICK;
 use super::layout::Layout;
-use super::survey::is_users;
+use super::survey::holder;
 use crate::boundary::Furnishings;
 use crate::profile::Limits;
 use crate::spares::Spares;
 use crate::trace::Limit;
-use crate::wire::{CRON_TABLES, MIRROR, OWN_FOLDER};
+use crate::wire::{CRON_TABLES, Holder, MIRROR, OWN_FOLDER};
 
 /// What must stay free on the disk, unless less than twice this was.
 const FLOOR: u64 = 256 << 20;
@@ -131,16 +131,16 @@ fn walk(
     Ok(())
 }
 
-/// Whether the user can change what the tree starts with, where that differs from its folder.
-pub fn owners(keep: &Keep) -> Vec<(PathBuf, bool)> {
+/// Who can change what the tree starts with, where that differs from its folder.
+pub fn owners(keep: &Keep) -> Vec<(PathBuf, Holder)> {
     let mut owners = Vec::new();
     let mut note = |place: &Path, status: &fs::Metadata| {
         let path = Path::new("/").join(place.strip_prefix(&keep.tree).unwrap_or(place));
         if !status.is_symlink()
-            && let may_change = is_users(&path)
-            && path.parent().map(is_users) != Some(may_change)
+            && let own = holder(&path)
+            && path.parent().map(holder) != Some(own)
         {
-            owners.push((path, may_change));
+            owners.push((path, own));
         }
         Ok(())
     };

@@ -12,7 +12,7 @@ use super::{Jail, environment, keeping};
 use crate::boundary::Furnishings;
 use crate::trace::{Gap, GapKind};
 use crate::tracer::shown;
-use crate::wire::{Plan, Seed, StandsFor};
+use crate::wire::{Holder, Plan, Seed, StandsFor};
 use crate::{Trace, Untrusted};
 
 pub struct Planned {
@@ -86,16 +86,12 @@ impl Jail<'_> {
             )
             .filter_map(|link| Some((shown(link, &home), shown(&tree.resolve(link)?, &home))));
         let links = links.collect();
-        // Root may write anywhere, which says nothing of the users that it becomes.
-        let sights = survey.sights.iter().filter(|_| account.id != 0);
-        let owners: BTreeMap<PathBuf, bool> = sights
+        let owners: BTreeMap<PathBuf, Holder> = (survey.sights.iter())
             .filter(|(path, _)| !is_link(path))
-            .filter_map(|(path, sight)| Some((path.clone(), sight.as_ref().ok()?.is_users)))
-            .chain(
-                keep.filter(|_| account.id != 0)
-                    .into_iter()
-                    .flat_map(keeping::owners),
-            )
+            .filter_map(|(path, sight)| Some((path.clone(), sight.as_ref().ok()?.holder)))
+            .chain(keep.into_iter().flat_map(keeping::owners))
+            // In root's own run, HOME and the temporary folders stay open to all that it becomes.
+            .filter(|(_, holder)| account.id != 0 || *holder == Holder::Account)
             .collect();
 
         let mut writable = [&layout.writable[..], &layout.layered].concat();

@@ -12,7 +12,7 @@ use super::tree::{Rank, Tree};
 use crate::Profile;
 use crate::boundary::Furnishings;
 use crate::wire::{
-    BINARY, CRON_TABLES, LINE_HOOK, OWN_FOLDER, REAL_RUN, Seed, StandsFor, TRUST_STORE, USER_ID,
+    BINARY, CRON_TABLES, LINE_HOOK, OWN_FOLDER, REAL_RUN, Seed, StandsFor, TRUST_STORE,
 };
 
 pub const HOST_NAME: &str = "workstation";
@@ -131,24 +131,11 @@ impl Furniture<'_> {
     }
 
     fn accounts(&self, tree: &mut Tree<'_>) {
-        let Account {
-            name,
-            id,
-            home,
-            shell,
-            ..
-        } = self.account;
-        let mut passwd = format!("{name}:x:{id}:{id}::{}:{shell}\n", home.display());
-        let mut group = format!("{name}:x:{id}:\nsudo:x:27:{name}\nadm:x:4:{name}\nusers:x:100:\n");
-        if *id == USER_ID {
-            passwd.insert_str(0, "root:x:0:0:root:/root:/bin/bash\n");
-            group.insert_str(0, "root:x:0:\n");
-        }
-        let nobody = "nobody:x:65534:65534::/nonexistent:/usr/sbin/nologin\n";
+        let (passwd, group) = self.account.tables(self.shape.is_some());
         let hosts = format!("127.0.0.1 localhost\n127.0.1.1 {HOST_NAME}\n");
         for (path, content) in [
-            ("/etc/passwd", passwd + nobody),
-            ("/etc/group", group + "nogroup:x:65534:\n"),
+            ("/etc/passwd", passwd),
+            ("/etc/group", group),
             ("/etc/hostname", format!("{HOST_NAME}\n")),
             ("/etc/hosts", hosts),
         ] {

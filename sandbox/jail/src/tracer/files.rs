@@ -242,7 +242,9 @@ impl Tracer<'_> {
         from: Option<PathBuf>,
     ) -> Pending {
         let task = self.tasks.get_mut(&tracee).expect("the thread is known");
-        if !self.owners.concern(task) {
+        // Root may later give the file away by either name.
+        let is_hard_link = event.op == FileOp::Link && from.is_some();
+        if !self.owners.concern(task) && !is_hard_link {
             return Pending::File(event);
         }
         let (path, from) = (unmirror(&place.path), from.as_deref().map(unmirror));
@@ -280,7 +282,7 @@ impl Tracer<'_> {
             _ if !place.exists || place.path.is_relative() => Action::Proceed,
             0 if self.layers.contains(&known_as) => Action::Answer(0),
             0 => Action::Proceed,
-            _ if self.owners.user_may_write(&known_as) => Action::Proceed,
+            user if self.owners.may_write(user, &known_as) => Action::Proceed,
             _ => Action::fail(Errno::EACCES),
         })
     }
@@ -303,8 +305,8 @@ impl Tracer<'_> {
             return Ok(());
         };
         let known_as = unmirror(subject);
-        if self.task(tracee).user != 0 && !self.owners.user_may_write(&known_as) && subject.exists()
-        {
+        let user = self.task(tracee).user;
+        if user != 0 && !self.owners.may_write(user, &known_as) && subject.exists() {
             return Err(Errno::EACCES);
         }
         if known_as != subject {

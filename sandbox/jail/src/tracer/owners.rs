@@ -13,7 +13,7 @@ use nix::unistd::{getgid, getuid};
 
 use super::ownership::Ownership;
 use super::task::Task;
-use crate::wire::Plan;
+use crate::wire::{Holder, Plan};
 
 /// A user and a group.
 pub type Ids = [u32; 2];
@@ -28,7 +28,7 @@ pub struct Owners {
     pub real: Ids,
     /// How it was when the script started.
     places: Ownership,
-    /// It stays empty until another user acts. The names of one file share an entry.
+    /// It stays empty until another user acts, or a file gets a second name. The two share an entry.
     known: BTreeMap<PathBuf, Rc<Cell<Known>>>,
 }
 
@@ -94,7 +94,7 @@ impl Owners {
     fn made(&self, path: &Path) -> [Option<u32>; 2] {
         let mut above = path.ancestors().map(|it| self.get(it).owned.made);
         above.find(|it| it[0].is_some()).unwrap_or_else(|| {
-            let is_users = self.places.is_users(path);
+            let is_users = self.places.holder(path) == Holder::User;
             (if is_users { self.real } else { ROOT }).map(Some)
         })
     }
@@ -121,13 +121,14 @@ impl Owners {
         known
     }
 
-    /// Whether a user who is not root may write to `path`, or make entries in it.
-    pub fn user_may_write(&self, path: &Path) -> bool {
+    /// Whether `user`, who is not root, may write to `path`, or make entries in it.
+    pub fn may_write(&self, user: u32, path: &Path) -> bool {
         let is_open = |it: Known| {
             let user = it.owned.given[0].or(it.owned.made[0]);
             it.is_taken || user.is_some_and(|user| user != 0)
         };
-        self.places.user_may_write(path) || path.ancestors().any(|it| is_open(self.get(it)))
+        self.places.may_write(user == self.real[0], path)
+            || path.ancestors().any(|it| is_open(self.get(it)))
     }
 
     pub fn note_made(&mut self, path: &Path, maker: &Task) {

@@ -11,13 +11,13 @@ use std::time::SystemTime;
 
 use super::tracee::Tracee;
 use super::{Action, Tracer};
-use crate::wire::{BINARY, OWN_FOLDER, Plan};
+use crate::wire::{BINARY, Holder, OWN_FOLDER, Plan};
 
 /// Who owns a path is told by the nearest entry above it. With none, it is root.
 pub struct Ownership {
     users: HashSet<PathBuf>,
     /// What the machine has of another user's, for as long as it is not replaced.
-    others: HashMap<PathBuf, Option<Identity>>,
+    others: HashMap<PathBuf, (Holder, Option<Identity>)>,
 }
 
 type Identity = (u64, Option<SystemTime>);
@@ -38,30 +38,39 @@ impl Ownership {
             "/proc",
         ]
         .map(PathBuf::from);
-        let owned_by = |user: bool| {
-            let owners = plan.owners.iter().filter(move |(_, it)| **it == user);
-            owners.map(|(path, _)| path.clone())
+        let all = plan.owners.iter().map(|(path, it)| (path.clone(), *it));
+        let (users, others): (Vec<_>, Vec<_>) = all.partition(|it| it.1 == Holder::User);
+        let users = users.into_iter().map(|it| it.0);
+        let with_identity = |(path, holder): (PathBuf, Holder)| {
+            let was = identity(&path);
+            (path, (holder, was))
         };
         Self {
-            users: (owned_by(true).chain(open).chain([plan.home.clone()])).collect(),
-            others: (owned_by(false).map(|path| (path.clone(), identity(&path)))).collect(),
+            users: users.chain(open).chain([plan.home.clone()]).collect(),
+            others: others.into_iter().map(with_identity).collect(),
         }
     }
 
-    pub fn is_users(&self, path: &Path) -> bool {
-        let is_others = |path| (self.others.get(path)).is_some_and(|was| *was == identity(path));
-        let mut above = path.ancestors();
-        (above.find(|path| self.users.contains(*path) || is_others(*path)))
-            .is_some_and(|nearest| self.users.contains(nearest))
+    pub fn holder(&self, path: &Path) -> Holder {
+        let own = |path: &Path| match self.others.get(path) {
+            _ if self.users.contains(path) => Some(Holder::User),
+            other => other.filter(|it| it.1 == identity(path)).map(|it| it.0),
+        };
+        path.ancestors().find_map(own).unwrap_or(Holder::Root)
     }
 
-    /// Whether a user who is not root may write to `path`, or make entries in it.
-    pub fn user_may_write(&self, path: &Path) -> bool {
+    /// Whether the user, or else another account, may write to `path` or make entries in it.
+    pub fn may_write(&self, is_user: bool, path: &Path) -> bool {
         let open_to_all = |path: &Path| {
             path.symlink_metadata()
                 .is_ok_and(|entry| !entry.is_symlink() && entry.mode() & 0o002 != 0)
         };
-        self.is_users(path) || open_to_all(path) || path.parent().is_some_and(open_to_all)
+        let is_held = match self.holder(path) {
+            Holder::User => true,
+            Holder::Account => !is_user,
+            Holder::Root => false,
+        };
+        is_held || open_to_all(path) || path.parent().is_some_and(open_to_all)
     }
 }
 

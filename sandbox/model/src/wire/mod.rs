@@ -7,7 +7,7 @@ pub mod raw;
 use std::path::{Path, PathBuf};
 
 pub use event::Event;
-pub use plan::{Plan, Seed, StandsFor};
+pub use plan::{Holder, Plan, Seed, StandsFor};
 
 /// The jail's own folder. Landlock keeps the script from writing there.
 pub const OWN_FOLDER: &str = "/.lgtmit";

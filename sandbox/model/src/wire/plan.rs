@@ -36,14 +36,24 @@ pub struct Plan {
     pub watch: Vec<String>,
     #[serde(with = "raw::by_path")]
     pub seeds: BTreeMap<PathBuf, Seed>,
-    /// For each path of the machine's, whether the user can change it without sudo.
+    /// Of the machine's paths.
     #[serde(with = "raw::by_path")]
-    pub owners: BTreeMap<PathBuf, bool>,
+    pub owners: BTreeMap<PathBuf, Holder>,
     /// Whether the files are on disk, where they are counted and read from outside.
     pub keeps: bool,
     /// Paths that get no link to the host's entry.
     #[serde(with = "raw::by_path")]
     pub own: BTreeMap<PathBuf, ()>,
+}
+
+/// Who can change something of the machine's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Holder {
+    /// Without sudo.
+    User,
+    /// Another account, such as a service's. The jail is not told which.
+    Account,
+    Root,
 }
 
 /// Something that is there before the script starts.

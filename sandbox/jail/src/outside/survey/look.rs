@@ -13,7 +13,7 @@ use super::{Brief, Miss, Sight, Survey};
 use crate::outside::links::{expand, follow};
 use crate::patience::Watch;
 use crate::tracer::shown;
-use crate::wire::{MIRROR, OWN_FOLDER, Seed, StandsFor};
+use crate::wire::{Holder, MIRROR, OWN_FOLDER, Seed, StandsFor};
 
 const JAILS_OWN: [&str; 5] = ["/proc", "/dev", "/sys", OWN_FOLDER, MIRROR];
 
@@ -120,7 +120,7 @@ impl<'a> Surveyor<'a> {
         };
         Ok(Sight {
             seed,
-            is_users: is_users(place),
+            holder: holder(place),
             is_readable: access(place, to_read).is_ok(),
         })
     }
@@ -152,7 +152,7 @@ impl<'a> Surveyor<'a> {
             {
                 let path = folder.join(placeholder::name(shown(folder, &self.home).raw()));
                 let sight = Sight {
-                    is_users: sight.is_users,
+                    holder: sight.holder,
                     ..Sight::of(self.placeholder(folder, 0o644, StandsFor::Entries))
                 };
                 if path.as_os_str().as_bytes().len() < libc::PATH_MAX as usize {
@@ -164,19 +164,25 @@ impl<'a> Surveyor<'a> {
     }
 }
 
-/// Whether the user can change it without sudo.
-pub fn is_users(place: &Path) -> bool {
-    let locked_it_themselves =
-        |it: fs::Metadata| it.uid() == geteuid().as_raw() && it.mode() & 0o200 == 0;
-    access(place, AccessFlags::W_OK).is_ok()
-        || place.symlink_metadata().is_ok_and(locked_it_themselves)
+pub fn holder(place: &Path) -> Holder {
+    let (me, entry) = (geteuid().as_raw(), place.symlink_metadata().ok());
+    let is_own = entry.as_ref().is_some_and(|it| it.uid() == me);
+    // Root may write anywhere, which says nothing of the users that it becomes.
+    let may_write = me != 0 && access(place, AccessFlags::W_OK).is_ok();
+    match entry {
+        _ if may_write => Holder::User,
+        // They have locked it themselves.
+        Some(it) if is_own && me != 0 && it.mode() & 0o200 == 0 => Holder::User,
+        Some(it) if !is_own && it.uid() != 0 => Holder::Account,
+        _ => Holder::Root,
+    }
 }
 
 impl Sight {
     fn of(seed: Seed) -> Self {
         Self {
             seed,
-            is_users: false,
+            holder: Holder::Root,
             is_readable: true,
         }
     }

@@ -13,13 +13,13 @@ use lgtmit_model::Shape;
 use serde::{Deserialize, Serialize};
 
 use self::look::Surveyor;
-pub use self::look::is_users;
+pub use self::look::holder;
 use super::layout::Layout;
 use super::links::expand;
 use crate::patience::patiently;
 use crate::trace::{Gap, GapKind};
 use crate::tracer::shown;
-use crate::wire::{Seed, raw};
+use crate::wire::{Holder, Seed, raw};
 use crate::{Error, Profile};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -33,8 +33,7 @@ pub struct Survey {
 #[derive(Serialize, Deserialize)]
 pub struct Sight {
     pub seed: Seed,
-    /// Whether the user can change it without sudo.
-    pub is_users: bool,
+    pub holder: Holder,
     is_readable: bool,
 }
 
