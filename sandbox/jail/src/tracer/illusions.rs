@@ -1,12 +1,13 @@
 //! Answers about files that make the jail look like a machine with a root: who owns a file, and
 //! new folders under `/`. Nothing here protects the host.
 
-use std::path::Path;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 
 use nix::errno::Errno;
 
 use super::calls::{At, Detail};
-use super::owners::NOBODYS;
+use super::owners::{NOBODYS, ROOT};
 use super::paths::Place;
 use super::task::Pending;
 use super::tracee::Tracee;
@@ -17,19 +18,26 @@ use crate::trace::FileOp;
 impl Tracer<'_> {
     /// `field` is the address of the owner in the call's result. The group follows it.
     pub(super) fn stat(&mut self, tracee: Tracee, at: At, field: u64) -> Action {
-        let place = self.locate(tracee, at).ok();
-        let place = place.filter(|place| place.exists && place.path.is_absolute());
+        let path = self.locate(tracee, at).ok().map(|it| it.path);
+        let status = |path: PathBuf| Some((path.symlink_metadata().ok()?, path));
+        let Some((entry, path)) = path.filter(|it| it.is_absolute()).and_then(status) else {
+            return Action::Proceed;
+        };
         let task = &self.tasks[&tracee];
         let name = task.program.argv.first().filter(|_| task.user == 0);
         let program = name.and_then(|it| it.raw().rsplit('/').next());
-        let owner = place.map(|Place { path, .. }| match program {
+        // For what is the host's, it names no account of the jail's.
+        let kernels = [entry.uid(), entry.gid()];
+        let is_device = path.starts_with("/dev") || path.starts_with("/proc");
+        let owner = match program {
             // `install -d` skips a chown that seems needless, and the machine may need it.
-            Some("install") if path.is_dir() => NOBODYS,
+            Some("install") if entry.is_dir() => NOBODYS,
+            _ if is_device && kernels[0] != self.owners.real[0] => ROOT,
             _ => self.owners.of(&unmirror(&path)),
-        });
-        match owner.filter(|it| *it != self.owners.real) {
-            Some(owner) => Action::Await(Pending::Owner { field, owner }),
-            None => Action::Proceed,
+        };
+        match owner == kernels {
+            true => Action::Proceed,
+            false => Action::Await(Pending::Owner { field, owner }),
         }
     }
 

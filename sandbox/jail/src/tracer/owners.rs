@@ -18,7 +18,7 @@ use crate::wire::{Holder, Plan};
 /// A user and a group.
 pub type Ids = [u32; 2];
 
-const ROOT: Ids = [0, 0];
+pub const ROOT: Ids = [0, 0];
 const UNCHANGED: u32 = u32::MAX;
 /// No account has these.
 pub const NOBODYS: Ids = [UNCHANGED - 1; 2];
