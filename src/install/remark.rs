@@ -26,6 +26,8 @@ pub enum Why {
     OutOfReach,
     /// Its folder is gone, or has become a link.
     FolderGone,
+    /// It was not found. If its folder was moved, it is in there, under a name of this pattern.
+    Astray(String),
     /// The lines that were added to it have been edited since.
     LinesEdited,
     /// What was there before the install is still in the store, at this path.

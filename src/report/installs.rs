@@ -188,6 +188,9 @@ fn in_words(why: &Why, speller: &Speller) -> String {
         Why::Needed(name) => format!("{name} needs it"),
         Why::OutOfReach => "it cannot be written".to_owned(),
         Why::FolderGone => "its folder is gone, or has become a link".to_owned(),
+        Why::Astray(names) => {
+            format!("it is missing. If its folder was moved, look in there for {names}")
+        }
         Why::LinesEdited => "the added lines were edited since; take them out by hand".to_owned(),
         Why::OriginalKept(path) => at("what was there before waits at", path),
         Why::OriginalMissing => "what was there before is no longer kept".to_owned(),

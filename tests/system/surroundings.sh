@@ -51,6 +51,50 @@ an_original_comes_back_from_another_disk_without_its_folders_list() {
     umount /opt
 }
 
+a_kill_is_settled_only_once_its_disk_is_back_or_given_up() {
+    local way
+    prepare 'mkdir disk; install -d -o user disk/own'
+    echo 'cd /opt/widget/disk; echo new >own/tool; echo new | sudo tee tool; sudo systemctl start slow' >/srv/site/install
+    printf '[Service]\nType=oneshot\nRemainAfterExit=yes\nExecStart=/usr/bin/sleep 1\n' >/run/systemd/system/slow.service
+    mv /opt/widget/disk /srv/disk
+    mkdir /opt/widget/disk
+    echo mine | tee /srv/disk/tool >/srv/disk/own/tool
+    chown user /srv/disk/own/tool
+    for way in 'mount --bind /srv/disk /opt/widget/disk' 'rm /home/user/.local/state/lgtmit/installs/journal/mounts'; do
+        mount --bind /srv/disk /opt/widget/disk
+        expect 137 bash -c 'lgtmit "$@" & until [ "$(systemctl is-active slow)" = activating ]; do sleep 0.05; done
+            kill -KILL $(pgrep -P $!) $!; wait $!' - install "${flags[@]}" "$site/install"
+        flock /var/lib/lgtmit/system/lock umount /opt/widget/disk
+        expect 3 lgtmit list
+        says '/opt/widget/disk: it is not mounted'
+        $way
+        expect 0 lgtmit list
+        says 'is now undone'
+        if umount --quiet /opt/widget/disk; then is "$(cat /srv/disk/{,own/}tool | xargs)" 'mine mine'; fi
+    done
+    says 'own/tool: it is missing'
+    is "$(cat /srv/disk/own/.lgtmit-*.old)" mine
+    rm -r /opt/widget /srv/disk /run/systemd/system/slow.service
+}
+
+a_folder_in_a_lower_layer_gets_advice_that_works() {
+    try 0 'sudo mkdir /opt/widget; sudo touch /opt/widget/a; sudo ln /opt/widget/{a,b}'
+    mkdir /mnt/layers
+    mount -t tmpfs tmpfs /mnt/layers
+    mkdir /mnt/layers/{upper,work}
+    cp -a /opt /mnt/layers/lower
+    rm -r /opt/widget
+    mount -t overlay -o redirect_dir=off,lowerdir=/mnt/layers/lower,upperdir=/mnt/layers/upper,workdir=/mnt/layers/work overlay /opt
+    expect 2 lgtmit uninstall --yes widget
+    says 'to another name and back'
+    mv /opt/widget /opt/other
+    mv /opt/other /opt/widget
+    expect 0 lgtmit uninstall --yes widget
+    [ ! -e /opt/widget ]
+    umount /opt /mnt/layers
+    rmdir /mnt/layers
+}
+
 a_file_that_is_written_into_keeps_its_group_and_grants_no_more() {
     usermod -aG users user
     as_for_real 'echo 0 >a; chown user:users a; chmod 660 a' 'echo 1 >a'

@@ -73,6 +73,11 @@ fn on_path(name: &str) -> Option<PathBuf> {
         .find(|it| runs(it))
 }
 
+fn ended() -> io::Error {
+    let cause = "root's half ended before its work was done";
+    io::Error::new(io::ErrorKind::UnexpectedEof, cause)
+}
+
 /// Root's half, while it runs. It holds the lock on root's store.
 pub struct Root {
     from: Box<dyn BufRead>,
@@ -115,12 +120,13 @@ impl Root {
 
     /// Has the steps put in place. Returns whether root will have a receipt.
     pub fn switch(&mut self, progress: &dyn Fn(usize)) -> io::Result<bool> {
-        self.to.write_all(&std::mem::take(&mut self.request))?;
+        let request = std::mem::take(&mut self.request);
+        self.say(&request)?;
         self.hear(progress)
     }
 
     pub fn commit(&mut self) -> io::Result<()> {
-        self.to.write_all(COMMIT)?;
+        self.say(COMMIT)?;
         self.hear(&|_| {}).map(drop)
     }
 
@@ -140,12 +146,15 @@ impl Root {
         self.remarks
     }
 
+    fn say(&mut self, line: &[u8]) -> io::Result<()> {
+        self.to.write_all(line).map_err(|_| ended())
+    }
+
     fn hear(&mut self, progress: &dyn Fn(usize)) -> io::Result<bool> {
         loop {
             let mut line = Vec::new();
             if self.from.read_until(b'\n', &mut line)? == 0 {
-                let cause = "root's half ended before its work was done";
-                return Err(io::Error::new(io::ErrorKind::UnexpectedEof, cause));
+                return Err(ended());
             }
             match serde_json::from_slice(&line)? {
                 Reply::Progress(done) => progress(done),

@@ -40,7 +40,8 @@ pub fn survives(
         });
     });
     trip::with(Fault::Kill, again, || drop(installs.settle()));
-    installs.settle().unwrap();
+    let settled = installs.settle().unwrap();
+    assert_eq!(settled.map(|it| it.remarks).unwrap_or_default(), []);
     let has_receipt = installs.store.has(&key).unwrap();
     drop(installs);
 
@@ -132,6 +133,42 @@ fn what_was_changed_after_a_kill_is_kept_beside_the_original() {
         kept,
         [["new\nmine\n", "original\n"], ["one\ntwo\nmine\n", "one\n"]]
     );
+}
+
+#[test]
+fn an_original_that_cannot_be_put_back_after_a_kill_is_named() {
+    for hide in ["mv bin other", "mv bin other; mkdir bin"] {
+        let machine = Machine::new("mkdir bin; echo original >bin/tool");
+        let proposal = machine.propose("echo new >bin/tool");
+        let (installs, key) = (machine.open(), Key::new("widget", &new_id()).unwrap());
+        switch_and_die(&installs, &key, &proposal);
+        sh(&machine.home, hide);
+        let remarks = installs.settle().unwrap().unwrap().remarks;
+        let [
+            Remark {
+                why: Why::Astray(names),
+                ..
+            },
+        ] = &remarks[..]
+        else {
+            panic!("{remarks:?}")
+        };
+        sh(&machine.home, &format!("grep -qx original other/{names}"));
+    }
+}
+
+#[test]
+fn a_moved_file_that_was_edited_after_a_kill_is_named() {
+    let machine = Machine::new("echo original >conf");
+    let proposal = machine.propose("mv conf conf.old; echo new >conf");
+    let (installs, key) = (machine.open(), Key::new("widget", &new_id()).unwrap());
+    switch_and_die(&installs, &key, &proposal);
+    sh(&machine.home, "sed -i s/o/O/ conf.old");
+    assert_eq!(
+        installs.settle().unwrap().unwrap().remarks,
+        [Remark::new(&machine.home.join("conf.old"), Why::Changed)]
+    );
+    assert_eq!(machine.snapshot(), truth("true", "echo Original >conf.old"));
 }
 
 #[test]

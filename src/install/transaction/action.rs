@@ -82,6 +82,18 @@ pub(super) fn changed(path: &Path) -> io::Error {
     fault(path, "it changed while lgtmit was at work")
 }
 
+/// Within one folder, only an overlay file system takes that for a move between disks.
+fn rename_beside(from: &Entry, to: &Entry) -> io::Result<()> {
+    from.rename(to).map_err(|error| match error.kind() {
+        io::ErrorKind::CrossesDevices => fault(
+            from.path(),
+            "it lies in a lower layer of a container's image, where no folder can be renamed. \
+             `mv` it to another name and back, which copies it",
+        ),
+        _ => error,
+    })
+}
+
 impl Transaction<'_> {
     /// Returns what the action will put in place.
     pub(super) fn prepare(&self, index: usize) -> io::Result<Option<Fingerprint>> {
@@ -114,7 +126,7 @@ impl Transaction<'_> {
                     && is_file(&spare)
                     && aside.make_twin_of(&place).is_ok();
                 if *old != Old::Nothing && !is_linked {
-                    place.rename(&aside)?;
+                    rename_beside(&place, &aside)?;
                 }
                 if let Old::Discard(judged) = old
                     && Fingerprint::of(&aside)? != Some(*judged)
@@ -127,7 +139,7 @@ impl Transaction<'_> {
                     _ => spare.rename(&place),
                 }
             }
-            Action::Rename { from, .. } => Entry::at(from)?.rename(&place),
+            Action::Rename { from, .. } => rename_beside(&Entry::at(from)?, &place),
             Action::Edit { .. } => self.edit(index, &place),
             Action::SetAccess { after, .. } => place.set_access(*after),
         }
@@ -137,12 +149,15 @@ impl Transaction<'_> {
     pub(super) fn revert(&self, index: usize) -> io::Result<Option<Remark>> {
         let action = &self.journal.actions[index];
         let Some(place) = Entry::find(action.path())? else {
-            return Ok(Some(Remark::new(action.path(), Why::FolderGone)));
+            return Ok(Some(match action {
+                Action::Switch { old, .. } if *old != Old::Nothing => self.astray(index),
+                _ => Remark::new(action.path(), Why::FolderGone),
+            }));
         };
         let now = place.status()?;
         let stays = |why| Ok(Some(Remark::new(place.path(), why)));
         match action {
-            Action::Switch { new, .. } => {
+            Action::Switch { new, old, .. } => {
                 let spare = self.spare_beside(&place, index);
                 let aside = self.aside(&place, index);
                 let was_placed = *new != New::Nothing && !spare.exists()?;
@@ -154,6 +169,7 @@ impl Transaction<'_> {
                     }
                 }
                 match (aside.status()?, place.status()?) {
+                    (None, None) if *old != Old::Nothing => return Ok(Some(self.astray(index))),
                     (None, _) => {}
                     (Some(_), None) => aside.rename(&place)?,
                     (Some(old), Some(now)) if old.inode == now.inode => aside.remove()?,
@@ -188,9 +204,19 @@ impl Transaction<'_> {
                 }
                 _ => return stays(Why::Changed),
             },
+            // An editor has put a new file in its place.
+            Action::Rename { from, .. } if now.is_some() && !Entry::at(from)?.exists()? => {
+                return stays(Why::Changed);
+            }
             Action::Rename { .. } => {}
         }
         Ok(None)
+    }
+
+    /// For an original that is under neither of its hidden names, nor in its place.
+    pub(super) fn astray(&self, index: usize) -> Remark {
+        let names = format!(".lgtmit-{}-{}.*", self.journal.id, self.number(index));
+        Remark::new(self.journal.actions[index].path(), Why::Astray(names))
     }
 
     /// Gives an original that cannot go back to its place a name that the user will see.

@@ -13,6 +13,7 @@
 
 mod action;
 mod edit;
+mod mounts;
 mod settle;
 mod tasks;
 
@@ -90,6 +91,7 @@ impl<'a> Transaction<'a> {
     /// Call it once, before anything is built.
     pub fn intend(&mut self, actions: Vec<Action>) -> io::Result<()> {
         self.journal.actions = actions;
+        self.record_mounts()?;
         self.record(PREPARING)
     }
 

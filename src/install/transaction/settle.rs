@@ -60,6 +60,7 @@ impl<'a> Transaction<'a> {
 
     /// If this fails, the journal stays, and the next command tries again.
     pub fn settle(self) -> io::Result<Settled> {
+        self.require_mounts()?;
         let committed = self.folder.entry(COMMITTED).exists()?;
         let remarks = match committed {
             true => self.finish()?,
@@ -93,9 +94,13 @@ impl<'a> Transaction<'a> {
             self.folder.sync()?;
         }
         for (index, action) in self.journal.actions.iter().enumerate() {
-            let (Action::Switch { new, .. }, Ok(Some(place))) =
-                (action, Entry::find(action.path()))
-            else {
+            let Action::Switch { new, .. } = action else {
+                continue;
+            };
+            let Ok(Some(place)) = Entry::find(action.path()) else {
+                if matches!(new, New::Restored(kept) if kept.symlink_metadata().is_err()) {
+                    remarks.push(self.astray(index));
+                }
                 continue;
             };
             let spare = self.spare_beside(&place, index);

@@ -1,0 +1,50 @@
+//! After a power cut, a command may come before a disk is mounted again. The empty folder in its
+//! place would look like work that was never begun.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::Path;
+
+use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, statx};
+
+use super::Transaction;
+use crate::install::disk::fault;
+use crate::install::plan::Name;
+use crate::install::receipt::LARGEST_RECORD;
+
+/// A file of its own, so that the user can give up on a disk and still have the rest settled.
+const MOUNTS: &str = "mounts";
+
+fn is_mounted(folder: &Path) -> bool {
+    statx(CWD, folder, AtFlags::empty(), StatxFlags::empty())
+        .is_ok_and(|it| it.stx_attributes.contains(StatxAttributes::MOUNT_ROOT))
+}
+
+impl Transaction<'_> {
+    /// Those that the actions need, and the journal itself does not.
+    pub(super) fn record_mounts(&self) -> io::Result<()> {
+        let actions = self.journal.actions.iter();
+        let folders = BTreeSet::from_iter(actions.flat_map(|it| it.path().ancestors().skip(1)));
+        let is_other = |it: &&Path| !self.folder.path().starts_with(it) && is_mounted(it);
+        let mounts = Vec::from_iter(folders.into_iter().filter(is_other).map(Name::from));
+        match mounts.is_empty() {
+            true => Ok(()),
+            false => self.write(&self.folder.entry(MOUNTS), &mounts),
+        }
+    }
+
+    pub(super) fn require_mounts(&self) -> io::Result<()> {
+        let list = self.folder.entry(MOUNTS);
+        if !list.exists()? {
+            return Ok(());
+        }
+        let mounts: Vec<Name> = serde_json::from_slice(&list.read(LARGEST_RECORD)?)
+            .map_err(|cause| fault(list.path(), cause))?;
+        let Some(absent) = mounts.iter().find(|it| !is_mounted(it)) else {
+            return Ok(());
+        };
+        let list = list.path().display();
+        let cause = format!("it is not mounted. If its disk is gone for good, delete {list}");
+        Err(fault(absent, cause))
+    }
+}
