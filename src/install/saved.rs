@@ -33,6 +33,9 @@ pub struct Saved {
     /// Of the script, with no credential in it.
     pub source: String,
     pub plan: Plan,
+    /// For later upgrades.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub keep_start_up: bool,
     #[serde(skip)]
     pub script: Vec<u8>,
 }
@@ -96,6 +99,7 @@ impl Saved {
             name: name.to_owned(),
             source: source.to_owned(),
             plan: plan.clone(),
+            keep_start_up: false,
             script: script.to_owned(),
         }
     }

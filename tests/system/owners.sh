@@ -58,10 +58,27 @@ programs_that_copy_or_compare_owners_are_told_the_right_ones() {
     done
 }
 
+the_machines_programs_and_devices_are_roots_to_whoever_copies_them() {
+    local script='sudo cp -p /usr/bin/zcat a; sudo cp -p /dev/null b; sudo touch c; sudo chown --reference=/usr/bin/env c
+        stat -Lc %U /usr /usr/lib /usr/bin/env /proc | sudo tee d'
+    as_for_real 'chown root: .' "$script"
+    who=root as_for_real 'chown root: .' "${script//sudo /}"
+}
+
 a_named_owner_holds_where_something_is_replaced() {
     as_for_real 'chown root: .; echo 0 >a; chown user: a' 'echo 1 | sudo tee a; sudo chown root:root a'
     as_for_real 'echo 0 >a' 'echo 1 >b; sudo install -o nobody -g nogroup b a'
     as_for_real 'chown root: .; mkdir a; touch a/old' 'sudo rm -r a; sudo mkdir a; sudo chown user:user a; echo 1 >a/b'
+}
+
+a_saved_plan_keeps_roots_files_roots_in_a_folder_of_the_users() {
+    prepare 'touch a'
+    echo 'sudo install /usr/bin/true /opt/widget/a' >/srv/site/install
+    expect 0 lgtmit install "${flags[@]}" --name widget --save /tmp/owner.tar "$site/install"
+    expect 0 lgtmit apply --yes /tmp/owner.tar --sha256 "$(sha256sum </tmp/owner.tar | cut -c-64)"
+    is "$(stat -c %U:%G /opt/widget/a)" root:root
+    expect 0 lgtmit uninstall --yes widget
+    rm -r /opt/widget
 }
 
 the_view_names_each_owner_in_a_new_folder() {

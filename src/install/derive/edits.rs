@@ -58,7 +58,8 @@ impl Walk<'_> {
                     .create()?
                     .write_all(&[lines.before.0, lines.after.0].concat())?;
                 place.staged.set_access(status.access)?;
-                return self.make(place, place.unlock()?, None);
+                let status = self.unlock(place)?;
+                return self.make(place, status, None);
             }
             (Some(lines), _) if lines.is_empty() && is_blind => {
                 return Err(Obstacle::EditedPlaceholder(place.real.clone()));

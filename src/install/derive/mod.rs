@@ -28,7 +28,7 @@ use lgtmit_sandbox::trace::Exec;
 pub use lgtmit_sandbox::{Seed as Given, StandsFor};
 
 use super::describe::Speller;
-use super::disk::{Entry, Fingerprint, fault, is_within};
+use super::disk::{Entry, Fingerprint, fault, is_within, resolved};
 use super::plan::{Cache, Name, Op, Owner, Plan, Task};
 use super::stage::Stage;
 pub use difference::Earlier;
@@ -206,15 +206,21 @@ pub fn derive(left: &Left, earlier: &Earlier, guarded: &[PathBuf]) -> Result<Pro
         )?;
         sort(&mut plan);
     }
-    Proposal::of_this_user(plan, stage, &left.makers, omissions, guarded).map_err(Obstacle::Unsound)
+    let has_maker = |path: &Path| left.makers.contains_key(path);
+    Proposal::of_this_user(plan, stage, &has_maker, omissions, guarded).map_err(Obstacle::Unsound)
 }
 
 /// For a plan that was made on another machine, which may have lacked folders that this one has.
 pub fn adopt(mut plan: Plan, stage: Stage, guarded: &[PathBuf]) -> io::Result<Proposal> {
-    let speller = Speller::new(&std::env::home_dir().unwrap_or_default());
+    let home = std::env::home_dir().unwrap_or_default();
+    let speller = Speller::new(&home);
     for step in &plan.steps {
+        let beside = step.path.parent().unwrap_or(&step.path);
         let is_backup = |from: &Path| {
-            speller.is_start_up(from) && speller.spell(&step.path).raw().starts_with("~/.")
+            let is_start_up = speller.is_start_up(from)
+                || links_to(from, &home).any(|it| speller.is_start_up(&it));
+            is_start_up && speller.spell(&step.path).raw().starts_with("~/.")
+                || links_to(from, beside).next().is_some()
         };
         if let Some(from) = step
             .source()
@@ -223,12 +229,24 @@ pub fn adopt(mut plan: Plan, stage: Stage, guarded: &[PathBuf]) -> io::Result<Pr
             return Err(fault(from, "it would be copied out of its folder"));
         }
     }
+    // Their owners were decided when the plan was made.
+    let roots = plan
+        .steps
+        .iter()
+        .filter(|it| it.root && it.node().is_some());
+    let roots: HashSet<PathBuf> = roots.map(|it| it.path.to_path_buf()).collect();
     let mut omissions = Vec::new();
     Earlier::default().subtract(&mut plan, &|_| true, &mut omissions)?;
     match omissions.iter().find(|it| it.1 != Omission::FoldersAccess) {
         Some((path, _)) => Err(fault(path, "the plan makes it, and it is there already")),
-        None => Proposal::of_this_user(plan, stage, &HashMap::new(), omissions, guarded),
+        None => Proposal::of_this_user(plan, stage, &|it| roots.contains(it), omissions, guarded),
     }
+}
+
+fn links_to(file: &Path, folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let leads_there = move |it: &PathBuf| it.is_symlink() && resolved(it) == file;
+    entries.map(|it| it.path()).filter(leads_there)
 }
 
 /// A name is freed before it is taken, and of two backups the older is moved on first.
@@ -251,12 +269,12 @@ impl Proposal {
     fn of_this_user(
         mut plan: Plan,
         mut stage: Stage,
-        makers: &HashMap<PathBuf, Owner>,
+        has_maker: &dyn Fn(&Path) -> bool,
         mut omissions: Vec<(PathBuf, Omission)>,
         guarded: &[PathBuf],
     ) -> io::Result<Self> {
         privilege::assign(&mut plan);
-        owners::assign(&mut plan, &mut stage, makers, &mut omissions);
+        owners::assign(&mut plan, &mut stage, has_maker, &mut omissions);
         lists::obey_defaults(&mut plan, &mut omissions);
         locks::leave_open(&mut plan, &mut omissions);
         contents::match_twins(&mut plan);

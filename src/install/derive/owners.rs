@@ -113,11 +113,11 @@ fn fate(group: &str, top: &Path) -> Fate {
 }
 
 /// All that the user's half makes is the user's. In root's half, so is what they made in a folder of
-/// theirs, of which `makers` need not tell.
+/// theirs, for which the tracer need name no maker.
 pub fn assign(
     plan: &mut Plan,
     stage: &mut Stage,
-    makers: &HashMap<PathBuf, Owner>,
+    has_maker: &dyn Fn(&Path) -> bool,
     omissions: &mut Vec<(PathBuf, Omission)>,
 ) {
     let me = my_name().filter(|_| !geteuid().is_root());
@@ -128,7 +128,7 @@ pub fn assign(
             group: (Group::from_gid(usual_group(&top.path)).ok().flatten()).map(|it| it.name),
         })
     };
-    let is_told = |path: &Path| path.ancestors().any(|it| makers.contains_key(it));
+    let is_told = |path: &Path| path.ancestors().any(has_maker);
 
     for group in plan.groups_mut() {
         let (top, folder) = (group[0].path.clone(), users_folder(&group[0]));

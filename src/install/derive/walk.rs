@@ -1,6 +1,6 @@
 //! Goes through the tree, and finds the step for each difference.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -21,6 +21,8 @@ pub struct Walk<'a> {
     pub omissions: Vec<(PathBuf, Omission)>,
     /// Given paths that a step moves away, and so are free.
     pub vacated: HashSet<PathBuf>,
+    /// The modes that the script left, by inode, as a file may have more names.
+    unlocked: HashMap<u64, u32>,
 }
 
 /// One path, in its three guises.
@@ -36,21 +38,6 @@ impl Place {
             jail: self.jail.join(staged.name()),
             real: self.real.join(staged.name()),
             staged,
-        }
-    }
-
-    /// The script may have locked its files, which are ours. The status is the one that it left.
-    pub fn unlock(&self) -> io::Result<Status> {
-        let status = self.staged.must_exist()?;
-        if let lacking @ 1.. = lacking(status) {
-            self.staged.set_mode(status.access.mode | lacking)?;
-        }
-        match self.real.components().count() > DEEPEST {
-            true => Err(fault(
-                &self.real,
-                format!("it is more than {DEEPEST} folders deep"),
-            )),
-            false => Ok(status),
         }
     }
 }
@@ -87,6 +74,7 @@ impl<'a> Walk<'a> {
             unseen: Vec::new(),
             omissions: Vec::new(),
             vacated: HashSet::new(),
+            unlocked: HashMap::new(),
         }
     }
 
@@ -96,8 +84,30 @@ impl<'a> Walk<'a> {
             jail: "/".into(),
             real: "/".into(),
         };
-        root.unlock()?;
+        self.unlock(&root)?;
         self.inside(&root, &root.staged.enter()?)
+    }
+
+    /// The script may have locked its files, which are ours. The status is the one that it left.
+    pub fn unlock(&mut self, place: &Place) -> io::Result<Status> {
+        let mut status = place.staged.must_exist()?;
+        if let lacking @ 1.. = lacking(status) {
+            place.staged.set_mode(status.access.mode | lacking)?;
+            self.unlocked.insert(status.inode, status.access.mode);
+        } else if let Some(mode) = self
+            .unlocked
+            .get(&status.inode)
+            .filter(|_| status.links > 1)
+        {
+            status.access.mode = *mode;
+        }
+        match place.real.components().count() > DEEPEST {
+            true => Err(fault(
+                &place.real,
+                format!("it is more than {DEEPEST} folders deep"),
+            )),
+            false => Ok(status),
+        }
     }
 
     /// What the machine would have without the earlier version.
@@ -123,9 +133,9 @@ impl<'a> Walk<'a> {
         for child in open.entries()?.into_iter().map(|it| folder.child(it)) {
             present.insert(child.jail.clone());
             if !left.is_passing(&child.jail) {
-                children.push((child.unlock()?, child));
+                children.push((self.unlock(&child)?, child));
             } else if left.lasting.iter().any(|it| it.starts_with(&child.jail))
-                && child.unlock()?.kind == Some(Kind::Folder)
+                && self.unlock(&child)?.kind == Some(Kind::Folder)
             {
                 let real = crate::install::disk::resolved(&child.real);
                 let child = self.respelled(child, real);
@@ -349,7 +359,7 @@ impl<'a> Walk<'a> {
                 .into_iter()
                 .map(|it| place.child(it))
             {
-                let status = child.unlock()?;
+                let status = self.unlock(&child)?;
                 if let Some(copy) = self.backup(&child, status) {
                     self.add(&child.real, copy);
                     is_exact = false;

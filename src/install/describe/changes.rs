@@ -80,16 +80,19 @@ fn note(changes: &mut BTreeMap<Untrusted, Change>, told: &Told, path: &Untrusted
     let entries = |place: &Untrusted, of: &Untrusted| {
         Untrusted::from(format!("{}/{}", place.raw(), placeholder::name(of.raw())))
     };
+    // And it tells a backup by the placeholder in it.
+    let original = (step.from.as_ref()).map(|it| Untrusted::from(placeholder::line(it.raw())));
     if let Some(from) = &step.from {
         let is_moved = step.op == Operation::Move;
         if is_moved {
             add(from.clone(), bare(ChangeKind::Deleted, step.file_type));
         }
         if is_folder {
-            add(
-                entries(path, from),
-                bare(ChangeKind::Created, FileType::File),
-            );
+            let change = Change {
+                added: original.clone(),
+                ..bare(ChangeKind::Created, FileType::File)
+            };
+            add(entries(path, from), change);
         }
         if is_moved && is_folder {
             add(
@@ -119,7 +122,9 @@ fn note(changes: &mut BTreeMap<Untrusted, Change>, told: &Told, path: &Untrusted
             _ => step.bytes.unwrap_or_default(),
         },
         target: step.target.clone(),
-        added: text.clone(),
+        added: text
+            .clone()
+            .or(original.filter(|_| step.file_type == FileType::File)),
         removed_lines: removed.count() as u32 + u32::from(replaces && text.is_some()),
         ..bare(kind, step.file_type)
     };

@@ -41,6 +41,50 @@ fn a_saved_plan_is_applied_with_no_jail_and_no_reviewer() {
 }
 
 #[test]
+fn a_saved_backup_counts_as_one() {
+    let linked = "mkdir dot; mv .bashrc dot/bashrc; ln -s dot/bashrc .bashrc";
+    for (setup, script) in [
+        (":", "mv ~/.bashrc ~/.bashrc.old; echo new >~/.bashrc"),
+        (":", "cp ~/.bashrc ~/.bashrc.old; ln -sf .new ~/.bashrc"),
+        (
+            "mkdir .ed; echo 1 >.ed/init",
+            "mv ~/.ed ~/.ed.old; mkdir ~/.ed; echo 2 >~/.ed/new",
+        ),
+        (linked, "cp ~/.bashrc ~/.bashrc.old; echo A=1 >>~/.bashrc"),
+        (linked, "mkdir ~/.widget; cp ~/.bashrc ~/.widget/old"),
+    ] {
+        let (machine, direct) = (Machine::with_home(setup), Machine::with_home(setup));
+        let losses = |ran: Ran| {
+            let report = ran.ended(0).json();
+            let findings = report["findings"].as_array().unwrap().iter();
+            let losses = findings.filter(|it| it["check"] == "destruction");
+            Vec::from_iter(losses.map(|it| (it["severity"].clone(), it["message"].clone())))
+        };
+        let saving = losses(machine.try_install(script, "--save plan.tar --format json"));
+        let applying = losses(machine.shell(&format!("{APPLY} --format json")));
+        assert_eq!(applying, saving, "{script}");
+        direct.try_install(script, "").ended(0);
+        assert_eq!(machine.home(), direct.home());
+    }
+}
+
+#[test]
+fn the_wish_to_keep_start_up_files_outlasts_saving() {
+    let machine = Machine::with_home("");
+    machine
+        .try_install(WIDGET, "--save plan.tar --keep-start-up")
+        .ended(0);
+    machine.write("work/install.sh", format!("{WIDGET}touch ~/.widget/new"));
+    machine
+        .shell(&format!(
+            "{APPLY} && lgtmit upgrade --yes widget --file install.sh"
+        ))
+        .ended(0);
+    assert!(machine.path("home/.widget/new").exists());
+    assert_eq!(machine.read("home/.bashrc"), "# mine\n");
+}
+
+#[test]
 fn a_refused_plan_is_not_saved_and_no_file_is_replaced() {
     let machine = saved(WIDGET);
     assert_says(

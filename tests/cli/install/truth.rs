@@ -29,6 +29,15 @@ fn every_kind_of_thing_is_made() {
 }
 
 #[test]
+fn a_file_that_its_owner_cannot_read_has_that_mode_under_each_name() {
+    let machine = Machine::with_home("");
+    let script = "mkdir ~/.widget; cd ~/.widget; echo 1 >a; ln a b; chmod 111 a";
+    machine.try_install(script, "").ended(0);
+    let left = machine.shell("stat -c '%a %h' ~/.widget/*").text();
+    assert_eq!(left, "111 2\n111 2\n");
+}
+
+#[test]
 fn the_users_files_are_moved_copied_replaced_and_deleted() {
     let setup = "echo mine >.zshrc; echo mine >.profile; mkdir -p .widget/old .local/bin
         echo 1 >.widget/old/a; echo old >.local/bin/widget; echo 2 >.widgetrc";

@@ -73,7 +73,9 @@ impl Job<'_> {
                 self.status.say("Refused. Nothing was changed");
                 Ok(REFUSED)
             }
-            (Some(approved), Some(path)) => self.save(&approved, &mut evidence, path).map(|()| 0),
+            (Some(approved), Some(path)) => {
+                self.save(wish, &approved, &mut evidence, path).map(|()| 0)
+            }
             (Some(_), None) if wish.planning.plan_only => Ok(0),
             (Some(approved), None) => {
                 self.carry_out(wish, approved, syncing, &mut evidence, judgement)

@@ -24,6 +24,7 @@ use crate::source::script::{Invocation, Language, Script};
 impl Job<'_> {
     pub(super) fn save(
         &self,
+        wish: &Wish,
         approved: &Approved,
         evidence: &mut Evidence,
         path: &Path,
@@ -34,12 +35,13 @@ impl Job<'_> {
             .plan
             .as_mut()
             .expect("an approval is of a plan");
-        let saved = Saved::new(
+        let mut saved = Saved::new(
             &plan.name,
             script.source().raw(),
             &proposal.plan,
             script.bytes(),
         );
+        saved.keep_start_up = wish.planning.keep_start_up;
         plan.sha256 = (saved.write(path, &proposal.stage)).map_err(|error| {
             manage::failed(io::Error::other(format!("the plan was not saved: {error}")))
         })?;
@@ -82,10 +84,11 @@ impl Job<'_> {
             Err(error) if error.kind() == io::ErrorKind::InvalidData => return refused(error),
             read => read.map_err(manage::failed)?,
         };
-        let wish = Wish {
+        let mut wish = Wish {
             name: wish.name.or(Some(&saved.name)),
             ..wish
         };
+        wish.planning.keep_start_up = saved.keep_start_up;
         drop(self.workspace(&wish)?);
         let mut proposal = match adopt(saved.plan, stage, &manage::guarded()?) {
             Ok(proposal) => proposal,
