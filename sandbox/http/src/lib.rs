@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod proxy;
+mod reading;
 mod route;
 mod tls;
 
@@ -19,6 +20,7 @@ use url::{Position, Url};
 pub use ureq::http::{HeaderMap, HeaderName, HeaderValue, Request, Response};
 pub use ureq::{Body, Error};
 
+use reading::Careful;
 use route::{Forwarded, Pinned};
 
 /// Package managers fetch many files at once.
@@ -67,13 +69,21 @@ impl Client {
             let origin = Forwarded(url.origin().ascii_serialization());
             // `Forwarded` readdresses only the first request of a connection.
             let config = config.proxy(None).max_idle_connections(0).build();
-            let connector = DefaultConnector::new().chain(origin);
+            let connector = DefaultConnector::new().chain(origin).chain(Careful);
             Agent::with_parts(config, connector, DefaultResolver::default())
         } else if checked.is_empty() {
-            config.proxy(proxy).build().new_agent()
+            let connector = DefaultConnector::new().chain(Careful);
+            Agent::with_parts(
+                config.proxy(proxy).build(),
+                connector,
+                DefaultResolver::default(),
+            )
         } else {
             let pinned = Pinned(checked.to_vec());
-            let connector = pinned.clone().chain(tls::Connector::default());
+            let connector = pinned
+                .clone()
+                .chain(tls::Connector::default())
+                .chain(Careful);
             Agent::with_parts(config.proxy(proxy).build(), connector, pinned)
         };
         Ok(Self { agent, forwarder })
