@@ -30,7 +30,8 @@ pub fn is_running(word: &str) -> bool {
 }
 
 pub fn start(machine: &Machine, args: &[&str]) -> Child {
-    let mut command = machine.command(LGTMIT);
+    let mut command = machine.command("env");
+    command.args(["--default-signal", LGTMIT]);
     command.args(args).process_group(0);
     command
         .stdout(Stdio::piped())

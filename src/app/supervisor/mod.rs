@@ -51,7 +51,8 @@ pub fn supervise(
         )
     };
     let caught = Arc::new(AtomicUsize::new(usize::MAX));
-    for (index, (number, _)) in ENDING.iter().enumerate() {
+    let heeded = |it: &(usize, &(i32, &str))| it.1.1 != "SIGHUP" || !is_under_nohup();
+    for (index, (number, _)) in ENDING.iter().enumerate().filter(heeded) {
         signal_hook::flag::register_usize(*number, caught.clone(), index).map_err(cannot_start)?;
     }
     let interruption = || ENDING.get(caught.load(Ordering::SeqCst));
@@ -122,6 +123,13 @@ pub fn reclaim_signals() {
         let _ = signal_hook::flag::register(signal::SIGCHLD, Arc::default());
         let _ = nix::sys::signal::SigSet::empty().thread_set_mask();
     }
+}
+
+/// Whether SIGHUP, the first signal, is ignored. Only Linux tells that without `unsafe`.
+fn is_under_nohup() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|it| it.strip_prefix("SigIgn:"));
+    mask.is_some_and(|it| u64::from_str_radix(it.trim(), 16).is_ok_and(|it| it & 1 != 0))
 }
 
 fn scratch() -> io::Result<TempDir> {
