@@ -9,6 +9,7 @@ use nix::unistd::Pid;
 
 use crate::signals::{eventually, is_running, start};
 use crate::support::model::{Act, ModelServer, SAFE};
+use crate::support::site::{Site, ok};
 use crate::support::{MARKER_SCRIPT, Machine, Ran, assert_says};
 
 /// Asks as sudo does, and then becomes its command.
@@ -78,6 +79,26 @@ fn ctrl_z_counts_against_no_time_limit() {
             let flags = format!("--no-sandbox {reviewer} --timeout N --file install.sh");
             suspend(&machine, &flags, &|| !server.requests().is_empty(), &|| {});
         });
+        scope.spawn(|| {
+            let mut replies = [None, ok(MARKER_SCRIPT)].into_iter();
+            let site = Site::start(move |_| replies.next().flatten());
+            let flags = format!("--no-sandbox --fetch-timeout N {}/x", site.url);
+            let has_asked = || !site.heads().is_empty();
+            suspend(&Machine::approving(), &flags, &has_asked, &|| {});
+        });
+        // A client that has connected speaks only once lgtmit is back.
+        scope.spawn(|| {
+            let machine = Machine::approving();
+            let word = format!("connected-{}", std::process::id());
+            let script = format!(
+                "#!/bin/bash\nset -e; exec 3<>/dev/tcp/example.com/80; w={word}
+                bash -c 'read -rt 7 <> <(:); :' $w-$w
+                printf 'GET / HTTP/1.0\\r\\n\\r\\n' >&3; grep -q '200 OK' <&3\n{MARKER_SCRIPT}"
+            );
+            machine.write("work/install.sh", script);
+            let has_connected = || is_running(&format!("{word}-{word}"));
+            suspend(&machine, "--file install.sh", &has_connected, &|| {});
+        });
         // The request is answered from outside the jail, so the script cannot end meanwhile.
         let machine = Machine::approving();
         let word = format!("suspended-{}", std::process::id());
@@ -103,6 +124,19 @@ fn signals_that_the_caller_ignores_or_blocks_change_nothing() {
         let ran = machine.shell(&format!("env {state} lgtmit -- cat missing.sh"));
         assert_says(&ran.stderr, &["cat failed with exit status: 1"]);
     }
+}
+
+#[test]
+fn under_nohup_a_hang_up_ends_nothing() {
+    let machine = Machine::approving();
+    let reply = machine.path("claude/reply");
+    machine.claude_does(&format!(
+        "kill -HUP $(ps -o ppid= $PPID) $PPID; cat {reply:?}"
+    ));
+    let ran = machine.shell("nohup lgtmit --file install.sh");
+    assert!(ran.text().ends_with(MARKER_SCRIPT), "{}", ran.stderr);
+    let ran = machine.shell("env --default-signal lgtmit --no-cache --file install.sh");
+    assert_says(&ran.stderr, &["interrupted by SIGHUP"]);
 }
 
 #[test]

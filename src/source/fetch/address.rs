@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use lgtmit_http::{Body, HeaderMap, HeaderName, HeaderValue, Request, Response};
+use lgtmit_sandbox::Moment;
 use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 
@@ -14,6 +15,7 @@ use super::{SIZE_LIMIT, timed_out, too_large};
 use crate::source::failure::Failure;
 
 const MOST_REDIRECTS: usize = 20;
+const WORTH_A_TRY: Duration = Duration::from_secs(1);
 
 /// Many an install address gives its script to curl, and a web page to all others.
 const USER_AGENT: &str = concat!("curl/8 (lgtmit ", env!("CARGO_PKG_VERSION"), ")");
@@ -26,6 +28,24 @@ pub fn is_url(word: &str) -> bool {
 }
 
 pub fn get(
+    address: &str,
+    headers: &[String],
+    deadline: Duration,
+    redirected: &dyn Fn(&str),
+) -> Result<Vec<u8>, Failure> {
+    let started = Moment::now();
+    loop {
+        // The client's clock runs on after Ctrl-Z. A fetch that it ends for that begins anew.
+        let by_client = Instant::now();
+        let fetched = attempt(address, headers, deadline, redirected);
+        let has_time = started.elapsed() + WORTH_A_TRY < deadline;
+        if fetched.is_ok() || by_client.elapsed() < deadline || !has_time {
+            return fetched;
+        }
+    }
+}
+
+fn attempt(
     address: &str,
     headers: &[String],
     deadline: Duration,

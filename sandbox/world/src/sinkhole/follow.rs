@@ -9,12 +9,12 @@ use hyper::{HeaderMap, Method, Request, Response};
 use lgtmit_http::Body;
 use ring::digest::{Context, SHA256};
 use tokio::task::spawn_blocking;
-use tokio::time::timeout;
 use url::Url;
 
 use super::budget::Budget;
 use super::content::Content;
 use super::scripts::{SCRIPT_BYTES, ScriptRoom, is_script};
+use super::wait::timeout;
 use super::{Failure, address};
 use crate::profile::DownloadLimits;
 use crate::stand_in::{git_service, hex};

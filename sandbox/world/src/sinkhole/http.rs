@@ -12,12 +12,12 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{HeaderMap, Request};
 use hyper_util::rt::{TokioIo, TokioTimer};
-use tokio::time::timeout;
 use url::Url;
 
 use super::reply::{Answer, is_passed_on, reply};
 use super::stream::STALL;
 use super::tap::{Socket, Tap};
+use super::wait::timeout;
 use super::{Failure, Shared};
 use crate::Untrusted;
 use crate::trace::{Connection, Protocol};

@@ -8,10 +8,10 @@ use std::time::Duration;
 use rustls::server::Acceptor;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
-use tokio::time::timeout;
 use tokio_rustls::LazyConfigAcceptor;
 
 use super::tap::{Socket, Tap};
+use super::wait::timeout;
 use super::{Shared, dns, http};
 use crate::trace::{Connection, Gap, GapKind, Origin, Protocol};
 
@@ -100,7 +100,13 @@ async fn serve_tls(shared: &Arc<Shared>, tap: &mut Tap<TcpStream>, mut connectio
 
 async fn serve_plain(shared: &Arc<Shared>, tap: &mut Tap<impl Socket>, connection: Connection) {
     while http::may_begin_request(tap.kept()) && timeout(SILENCE, tap.fill()).await == Ok(true) {}
-    let served = http::begins_request(tap.kept()) && http::serve(shared, tap, &connection).await;
+    let is_http = http::begins_request(tap.kept());
+    let served = is_http && http::serve(shared, tap, &connection).await;
+    if is_http && !served {
+        let host = connection.host.raw();
+        let message = format!("a request to {host} is not valid HTTP, and was turned down");
+        (shared.ledger).gap(Gap::about(&connection, GapKind::Simulated, &message));
+    }
     if !served {
         while shared.ledger.allows_body(tap.kept().len())
             && timeout(SILENCE, tap.fill()).await == Ok(true)

@@ -109,6 +109,13 @@ fn bytes_outside_a_request_are_recorded_too() {
 }
 
 #[test]
+fn a_request_that_is_turned_down_unread_is_a_gap() {
+    let captured = capture(b"GET /a?b=<c> HTTP/1.1\r\n\r\n");
+    let kinds = Vec::from_iter(captured.gaps.iter().map(|it| it.kind));
+    assert_eq!(kinds, [GapKind::Simulated]);
+}
+
+#[test]
 fn a_connection_takes_the_name_that_was_looked_up_and_not_its_host_header() {
     let mut sinkhole = sinkhole("");
     let mut reply = [0; 512];
@@ -239,7 +246,7 @@ proptest! {
         send(&mut sinkhole, "192.0.2.1:443", &stream);
         send_datagram(&mut sinkhole, "127.0.0.53:53", &datagram);
         let captured = sinkhole.finish();
-        prop_assert_eq!(captured.gaps, []);
+        prop_assert!(captured.gaps.iter().all(|it| it.message.raw().contains("not valid HTTP")));
         for port in [443, 53] {
             prop_assert!(captured.connections.iter().any(|connection| connection.port == port));
         }
