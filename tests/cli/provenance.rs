@@ -83,6 +83,39 @@ fn the_summary_and_the_reviewer_are_told_and_padding_hides_nothing() {
 }
 
 #[test]
+fn only_a_redirect_ties_two_requests_together() {
+    let server = server();
+    let (one, other) = (&server.url, server.url.replace("127.0.0.1", "localhost"));
+    let script = format!(
+        "curl -s {one}/absent {other}/page; next=$(curl -sw '%{{redirect_url}}' '{one}/to?{other}/empty')
+        curl -s {one}/tell $next; touch ~/a"
+    );
+    let machine = Machine::approving();
+    machine.write("work/install.sh", script);
+    for mode in ["--trace-only --follow-downloads", "install --plan-only"] {
+        let hosts = "--allow-host 127.0.0.1 --allow-host localhost";
+        let ran = machine.shell(&format!(
+            "lgtmit {mode} {hosts} --format json --file install.sh"
+        ));
+        let report = ran.json();
+        let all = report["downloads"].as_object().unwrap().values();
+        let all = all
+            .filter_map(Value::as_array)
+            .flatten()
+            .filter(|it| it["url"].is_string());
+        let way = |it: &Value| {
+            let name = it["url"].as_str().unwrap().rsplit('/').next().unwrap();
+            format!("{name} {}", it["redirected_to"])
+        };
+        assert_eq!(
+            Vec::from_iter(all.map(way)),
+            ["absent []", "page []", r#"to ["localhost"]"#, "tell []"]
+        );
+        assert!(!ran.stderr.contains("~/a (from"), "{}", ran.stderr);
+    }
+}
+
+#[test]
 fn a_real_redirect_belongs_to_the_download_that_was_asked_for() {
     let server = server();
     let target = server.url.replace("127.0.0.1", "localhost");

@@ -106,6 +106,7 @@ fn may_hold(kind: DecoyKind, read: &DecoyRead, connection: &Connection) -> bool 
     let is_git = url.ends_with("/git-upload-pack");
     let headers = (connection.headers.iter())
         .filter(|(name, _)| name.raw() != "authorization" || !connection.was_handed_out(name.raw()))
+        .filter(|(name, _)| name.raw() != Connection::REDIRECTED_FROM)
         .map(|(_, value)| value.raw());
     is_later
         && !is_git

@@ -6,7 +6,7 @@ mod place;
 mod tests;
 mod transport;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use lgtmit_sandbox::trace::{Connection, Protocol, Reply};
 use lgtmit_sandbox::{Trace, Untrusted};
@@ -60,19 +60,15 @@ pub struct Place<'a> {
 /// `source` is the script's own.
 pub fn list(facts: &Facts, trace: &Trace, source: &str) -> Vec<Provenance> {
     let clients = Clients::of(facts, trace);
-    let had_body: HashSet<&Untrusted> = trace.downloads.iter().map(|it| &it.url).collect();
     let (mut all, mut requests) = (Vec::<Provenance>::new(), Vec::new());
-    let mut indices = HashMap::new();
-    // For each process, its last download, and whether the reply may have been a redirect.
-    let mut last: HashMap<u32, (usize, bool)> = HashMap::new();
+    // Which download begins with each URL, and which last went through it.
+    let (mut indices, mut steps) = (HashMap::new(), HashMap::<String, usize>::new());
     for (connection, url) in trace.connections.iter().filter_map(as_download) {
         let pid = connection.origin.pid;
-        let is_led_on =
-            |moved: bool| connection.was_handed_out("url") || (moved && clients.only_fetches(pid));
-        let shown = without_url_credentials(url.raw());
-        let shown = shown.strip_suffix("/info/refs").unwrap_or(&shown);
-        let index = match last.get(&pid).filter(|(_, moved)| is_led_on(*moved)) {
-            Some(&(index, _)) => {
+        let shown = &*plainly(url);
+        let from = connection.redirected_from();
+        let index = match from.and_then(|it| steps.get(&plainly(it))) {
+            Some(&index) => {
                 let first = &mut all[index];
                 if first.host != connection.host && !first.redirected_to.contains(&connection.host)
                 {
@@ -101,12 +97,19 @@ pub fn list(facts: &Facts, trace: &Trace, source: &str) -> Vec<Provenance> {
         let is_plain = connection.protocol == Protocol::Http;
         all[index].plain_http |= is_plain;
         all[index].verification_off |= !is_plain && clients.trusts_anyone(pid);
-        let moved = connection.reply == Reply::Real && !had_body.contains(url);
-        last.insert(pid, (index, moved));
+        steps.insert(shown.to_owned(), index);
         requests.push((connection.origin, index));
     }
     handling::judge(&mut all, &requests, &clients, trace, &facts.text);
     all
+}
+
+fn plainly(url: &Untrusted) -> String {
+    let shown = without_url_credentials(url.raw());
+    shown
+        .strip_suffix("/info/refs")
+        .unwrap_or(&shown)
+        .to_owned()
 }
 
 fn as_download(connection: &Connection) -> Option<(&Connection, &Untrusted)> {

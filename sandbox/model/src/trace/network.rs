@@ -34,6 +34,14 @@ impl Connection {
     /// request came from a real reply. No client can send a header of this name.
     pub const HANDED_OUT: &str = ":handed-out";
 
+    /// Stands there too, with the URL that redirected to this one, without its query.
+    pub const REDIRECTED_FROM: &str = ":redirected-from";
+
+    pub fn redirected_from(&self) -> Option<&Untrusted> {
+        let mut headers = self.headers.iter();
+        headers.find_map(|(name, value)| (name.raw() == Self::REDIRECTED_FROM).then_some(value))
+    }
+
     pub fn was_handed_out(&self, part: &str) -> bool {
         (self.headers.iter())
             .any(|(name, value)| name.raw() == Self::HANDED_OUT && value.raw() == part)

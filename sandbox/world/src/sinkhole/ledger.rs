@@ -1,6 +1,6 @@
 //! Keeps what the script sent, within the run's limits.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 use std::mem;
 use std::net::{Ipv4Addr, SocketAddr};
@@ -34,6 +34,8 @@ pub struct Ledger {
 struct State {
     captured: Captured,
     names: Names,
+    /// Where each real reply led, and the URL that it was for.
+    redirects: HashMap<String, Untrusted>,
     admitted: u64,
     in_flight: usize,
 }
@@ -171,10 +173,32 @@ impl Ledger {
 
     /// Notes that this `part` of a request is a server's own words, so none of it is the script's.
     pub fn handed_out(&self, entry: Entry, part: &str) {
+        self.mark(entry, Connection::HANDED_OUT, part.into());
+    }
+
+    /// Notes that the reply led `to` another URL, if it was a real one.
+    pub fn redirected(&self, entry: Entry, to: String) {
+        let state = &mut *lock(&self.state);
+        if let Some(connection) = state.captured.connections.get(entry.index)
+            && let (Reply::Real, Some(url)) = (connection.reply, &connection.url)
+            && let Some(from) = url.raw().split('?').next()
+        {
+            state.redirects.insert(to, from.into());
+        }
+    }
+
+    /// Marks a request for `url`, if a redirect led there.
+    pub fn mark_redirected(&self, entry: Entry, url: &str) {
+        let from = lock(&self.state).redirects.get(url).cloned();
+        if let Some(from) = from {
+            self.handed_out(entry, "url");
+            self.mark(entry, Connection::REDIRECTED_FROM, from);
+        }
+    }
+
+    fn mark(&self, entry: Entry, name: &str, value: Untrusted) {
         if let Some(connection) = lock(&self.state).captured.connections.get_mut(entry.index) {
-            connection
-                .headers
-                .push((Connection::HANDED_OUT.into(), part.into()));
+            connection.headers.push((name.into(), value));
         }
     }
 

@@ -2,14 +2,14 @@
 
 use http_body_util::Either;
 use hyper::http::request::Parts;
-use hyper::{Response, StatusCode};
+use hyper::{Response, StatusCode, header};
 use url::Url;
 
 use super::content::Content;
 use super::follow::{Fetched, Follower};
 use super::ledger::Entry;
 use super::real::{Flow, is_fetch};
-use super::{Failure, Shared, lock, scripts};
+use super::{Failure, Shared, address, lock, scripts};
 use crate::trace::{GapKind, Reply};
 
 pub type Answer = Response<Either<Content, Flow>>;
@@ -31,26 +31,33 @@ pub async fn reply(
     let Some(url) = Url::parse(url).ok().filter(Url::has_host) else {
         return Ok(empty(StatusCode::BAD_REQUEST).map(Either::Left));
     };
-    match &shared.relay {
-        Some(relay) => relay.reply(&shared.ledger, entry, head, &url, body).await,
-        None => Ok(imitate(shared, entry, head, url, body)
-            .await
-            .map(Either::Left)),
+    let ledger = &shared.ledger;
+    ledger.mark_redirected(entry, &address::without_login(&url));
+    let answer = match &shared.relay {
+        Some(relay) => relay.reply(ledger, entry, head, &url, body).await?,
+        None => (imitate(shared, entry, head, &url, body).await).map(Either::Left),
+    };
+    let location = answer.headers().get(header::LOCATION);
+    if let Some(next) =
+        location.and_then(|next| url.join(str::from_utf8(next.as_bytes()).ok()?).ok())
+    {
+        ledger.redirected(entry, address::without_login(&next));
     }
+    Ok(answer)
 }
 
 async fn imitate(
     shared: &Shared,
     entry: Entry,
     head: &Parts,
-    url: Url,
+    url: &Url,
     body: &[u8],
 ) -> Response<Content> {
     if let Some(follower) = shared
         .follower
         .as_ref()
-        .filter(|_| Follower::follows(head, &url))
-        && let Some(response) = follow(shared, follower, entry, head, &url).await
+        .filter(|_| Follower::follows(head, url))
+        && let Some(response) = follow(shared, follower, entry, head, url).await
     {
         shared.ledger.replied(entry, Reply::Real);
         return response;
@@ -61,7 +68,7 @@ async fn imitate(
     }
     shared.ledger.replied(entry, Reply::StandIn);
     lock(&shared.stand_ins)
-        .reply(head, &url, body)
+        .reply(head, url, body)
         .map(Content::from)
 }
 

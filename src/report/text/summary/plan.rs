@@ -187,7 +187,8 @@ fn tree(group: &[PlannedStep], downloads: &[&Download]) -> Row {
     let top = &group[group.windows(2).take_while(holds_the_rest).count()];
     let (files, bytes) = size(group);
     let is_folder = top.file_type == FileType::Directory;
-    let origin = (downloads.iter()).find(|it| Some(&it.sha256) == top.sha256.as_ref());
+    let origin =
+        (downloads.iter()).find(|it| it.bytes > 0 && Some(&it.sha256) == top.sha256.as_ref());
     let path = match &top.target {
         Some(target) => format!("{} -> {}", top.path.raw(), target.raw()),
         None => format!("{}{}", top.path.raw(), if is_folder { "/" } else { "" }),

@@ -11,7 +11,7 @@ mod tests;
 mod transfer;
 mod upload_pack;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -30,7 +30,7 @@ use super::budget::Budget;
 use super::ledger::{Entry, Ledger};
 use super::reply::{Answer, empty};
 use super::scripts::{self, SCRIPT_BYTES, ScriptRoom};
-use super::{Failure, address, lock};
+use super::{Failure, lock};
 use crate::decoy::domain;
 use crate::profile::DownloadLimits;
 use crate::stand_in::git_service;
@@ -65,7 +65,6 @@ struct ThisRun {
     /// Each reply that was asked for, with the first request for it.
     asked: Vec<(Arc<Kept>, Entry)>,
     started: Vec<Arc<Kept>>,
-    redirects: HashSet<String>,
     body_bytes: usize,
     ended: bool,
 }
@@ -106,19 +105,12 @@ impl Relay {
         if token.is_some() {
             ledger.handed_out(entry, header::AUTHORIZATION.as_str());
         }
-        if (lock(&self.run).redirects).contains(&address::without_login(url)) {
-            ledger.handed_out(entry, "url");
-        }
         let kept = Outgoing::new(head, url, body, token)
             .and_then(|request| self.find_or_start(request, entry))
             .inspect_err(|cause| failed(ledger, entry, url, &cause.to_string()))?;
 
         let answer = serve::answer(kept, head).await?;
         ledger.replied(entry, Reply::Real);
-        let location = answer.headers().get(header::LOCATION);
-        if let Some(next) = location.and_then(|next| url.join(next.to_str().ok()?).ok()) {
-            (lock(&self.run).redirects).insert(address::without_login(&next));
-        }
         Ok(answer)
     }
 
