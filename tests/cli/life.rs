@@ -93,11 +93,12 @@ fn ctrl_z_counts_against_no_time_limit() {
             let script = format!(
                 "#!/bin/bash\nset -e; exec 3<>/dev/tcp/example.com/80; w={word}
                 bash -c 'read -rt 7 <> <(:); :' $w-$w
-                printf 'GET / HTTP/1.0\\r\\n\\r\\n' >&3; grep -q '200 OK' <&3\n{MARKER_SCRIPT}"
+                printf 'GET / HTTP/1.0\\r\\n\\r\\n' >&3; head -n 1 <&3\n{MARKER_SCRIPT}"
             );
             machine.write("work/install.sh", script);
             let has_connected = || is_running(&format!("{word}-{word}"));
             suspend(&machine, "--file install.sh", &has_connected, &|| {});
+            assert_says(&machine.sent_to_claude(), &["HTTP/1.0 200 OK"]);
         });
         // The request is answered from outside the jail, so the script cannot end meanwhile.
         let machine = Machine::approving();

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2016,SC2154 # quoted text is for the shell that gets it; setup.sh has the variables
+# shellcheck shell=bash disable=SC2016,SC2034,SC2154 # quoted text is for the shell that gets it; setup.sh has the variables
 # Tests with the umasks, groups, access lists and folders that people have.
 
 sudo_closes_an_open_umask() {
