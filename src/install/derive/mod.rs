@@ -5,6 +5,7 @@
 //! add a step or an objection, both of which are shown; it cannot hide one.
 
 mod accounts;
+mod adopt;
 mod contents;
 mod difference;
 mod edits;
@@ -13,6 +14,7 @@ mod left;
 mod lists;
 mod locks;
 mod marks;
+mod omission;
 mod owners;
 mod privilege;
 mod sieve;
@@ -27,11 +29,12 @@ use lgtmit_sandbox::Untrusted;
 use lgtmit_sandbox::trace::Exec;
 pub use lgtmit_sandbox::{Seed as Given, StandsFor};
 
-use super::describe::Speller;
-use super::disk::{Entry, Fingerprint, fault, is_within, resolved};
+use super::disk::{Entry, Fingerprint, fault, is_within};
 use super::plan::{Cache, Name, Op, Owner, Plan, Task};
 use super::stage::Stage;
+pub use adopt::adopt;
 pub use difference::Earlier;
+pub use omission::Omission;
 
 /// A run that has ended. Its paths are the jail's.
 #[derive(Debug, Default)]
@@ -83,73 +86,6 @@ pub struct Proposal {
     pub omissions: Vec<(PathBuf, Omission)>,
     /// How each path looked when the plan was made.
     sightings: Vec<(Name, Option<Fingerprint>)>,
-}
-
-/// Something that the script did, that the plan leaves out, and that the user must be told.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Omission {
-    /// A socket or a FIFO.
-    SpecialFile,
-    /// It wrote the file anew. Its added lines are in the plan, but no edit of lines that it did not see.
-    UnseenLines,
-    /// It changed the mode or owner of this folder's entries, which it did not see.
-    UnseenEntries,
-    /// It changed a mode or an owner in what it moved or copied.
-    ImagesAccess,
-    /// It took from the user the access that undoing its other steps needs.
-    Lock,
-    /// Something that the user can make would have had an owner or a group that the user cannot give it.
-    Owner,
-    /// It replaced this link with an edited copy. The link stays, and its target gets the lines.
-    LinkKept,
-    /// It named a system file by the jail's own path to it, and has the usual one now.
-    Respelled,
-    /// The user manages this start-up file.
-    StartUp,
-    /// The user has changed it since the earlier version, or made it.
-    UsersOwn,
-    /// The user cannot read it, and so cannot tell whether it has changed since the earlier version.
-    Unreadable,
-    /// It copied a file of the user's over what the earlier version left.
-    Recopied,
-    /// Its folder's default access list withholds some of its mode, or of one inside it.
-    DefaultList,
-    /// It wrote into a file that has an access list or hard links.
-    NewFile,
-    /// It made a folder that the machine has, with another owner or a wider mode.
-    FoldersAccess,
-    Refresh,
-}
-
-impl Omission {
-    pub fn in_words(self) -> &'static str {
-        match self {
-            Self::SpecialFile => "a socket or a FIFO is never made",
-            Self::UnseenLines => {
-                "it gets the added lines, but no edit of your own lines, which the script did not see"
-            }
-            Self::UnseenEntries => "what it holds already keeps its modes and owners",
-            Self::ImagesAccess => {
-                "it keeps the modes and owners of its original, though the script changed them"
-            }
-            Self::Lock => "you keep your access to it, which uninstalling needs",
-            Self::Owner => {
-                "it stays yours, and in a group of yours, though a real run would leave it otherwise"
-            }
-            Self::LinkKept => "it stays a link, and its target gets the lines",
-            Self::Respelled => "a path of the jail's in it was changed to the machine's",
-            Self::StartUp => "left alone, as you asked",
-            Self::Refresh => "it is not run, as it could start a program that the plan adds",
-            Self::Unreadable => {
-                "it stays, as you cannot read it and it may have changed. --force replaces it"
-            }
-            Self::Recopied => "it stays as it is, though the script copied a file of yours over it",
-            Self::DefaultList => "it gets no permission that its folder's access list withholds",
-            Self::NewFile => "it is a new file, without the old one's access list or hard links",
-            Self::FoldersAccess => "it is there already, and keeps its mode and owner",
-            Self::UsersOwn => "it stays, as you changed or made it. --force replaces a changed one",
-        }
-    }
 }
 
 /// Why a run gives no plan.
@@ -208,45 +144,6 @@ pub fn derive(left: &Left, earlier: &Earlier, guarded: &[PathBuf]) -> Result<Pro
     }
     let has_maker = |path: &Path| left.makers.contains_key(path);
     Proposal::of_this_user(plan, stage, &has_maker, omissions, guarded).map_err(Obstacle::Unsound)
-}
-
-/// For a plan that was made on another machine, which may have lacked folders that this one has.
-pub fn adopt(mut plan: Plan, stage: Stage, guarded: &[PathBuf]) -> io::Result<Proposal> {
-    let home = std::env::home_dir().unwrap_or_default();
-    let speller = Speller::new(&home);
-    for step in &plan.steps {
-        let beside = step.path.parent().unwrap_or(&step.path);
-        let is_backup = |from: &Path| {
-            let is_start_up = speller.is_start_up(from)
-                || links_to(from, &home).any(|it| speller.is_start_up(&it));
-            is_start_up && speller.spell(&step.path).raw().starts_with("~/.")
-                || links_to(from, beside).next().is_some()
-        };
-        if let Some(from) = step
-            .source()
-            .filter(|it| it.parent() != step.path.parent() && !is_backup(it))
-        {
-            return Err(fault(from, "it would be copied out of its folder"));
-        }
-    }
-    // Their owners were decided when the plan was made.
-    let roots = plan
-        .steps
-        .iter()
-        .filter(|it| it.root && it.node().is_some());
-    let roots: HashSet<PathBuf> = roots.map(|it| it.path.to_path_buf()).collect();
-    let mut omissions = Vec::new();
-    Earlier::default().subtract(&mut plan, &|_| true, &mut omissions)?;
-    match omissions.iter().find(|it| it.1 != Omission::FoldersAccess) {
-        Some((path, _)) => Err(fault(path, "the plan makes it, and it is there already")),
-        None => Proposal::of_this_user(plan, stage, &|it| roots.contains(it), omissions, guarded),
-    }
-}
-
-fn links_to(file: &Path, folder: &Path) -> impl Iterator<Item = PathBuf> {
-    let entries = folder.read_dir().into_iter().flatten().flatten();
-    let leads_there = move |it: &PathBuf| it.is_symlink() && resolved(it) == file;
-    entries.map(|it| it.path()).filter(leads_there)
 }
 
 /// A name is freed before it is taken, and of two backups the older is moved on first.

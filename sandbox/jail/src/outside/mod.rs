@@ -8,6 +8,7 @@ mod keeping;
 mod launch;
 mod layout;
 mod links;
+mod passwd;
 mod plan;
 mod questions;
 mod reconcile;

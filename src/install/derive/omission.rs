@@ -1,0 +1,68 @@
+//! What a plan leaves out, and the words for that.
+
+/// Something that the script did, that the plan leaves out, and that the user must be told.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Omission {
+    /// A socket or a FIFO.
+    SpecialFile,
+    /// It wrote the file anew. Its added lines are in the plan, but no edit of lines that it did not see.
+    UnseenLines,
+    /// It changed the mode or owner of this folder's entries, which it did not see.
+    UnseenEntries,
+    /// It changed a mode or an owner in what it moved or copied.
+    ImagesAccess,
+    /// It took from the user the access that undoing its other steps needs.
+    Lock,
+    /// Something that the user can make would have had an owner or a group that the user cannot give it.
+    Owner,
+    /// It replaced this link with an edited copy. The link stays, and its target gets the lines.
+    LinkKept,
+    /// It named a system file by the jail's own path to it, and has the usual one now.
+    Respelled,
+    /// The user manages this start-up file.
+    StartUp,
+    /// The user has changed it since the earlier version, or made it.
+    UsersOwn,
+    /// The user cannot read it, and so cannot tell whether it has changed since the earlier version.
+    Unreadable,
+    /// It copied a file of the user's over what the earlier version left.
+    Recopied,
+    /// Its folder's default access list withholds some of its mode, or of one inside it.
+    DefaultList,
+    /// It wrote into a file that has an access list or hard links.
+    NewFile,
+    /// It made a folder that the machine has, with another owner or a wider mode.
+    FoldersAccess,
+    Refresh,
+}
+
+impl Omission {
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::SpecialFile => "a socket or a FIFO is never made",
+            Self::UnseenLines => {
+                "it gets the added lines, but no edit of your own lines, which the script did not see"
+            }
+            Self::UnseenEntries => "what it holds already keeps its modes and owners",
+            Self::ImagesAccess => {
+                "it keeps the modes and owners of its original, though the script changed them"
+            }
+            Self::Lock => "you keep your access to it, which uninstalling needs",
+            Self::Owner => {
+                "it stays yours, and in a group of yours, though a real run would leave it otherwise"
+            }
+            Self::LinkKept => "it stays a link, and its target gets the lines",
+            Self::Respelled => "a path of the jail's in it was changed to the machine's",
+            Self::StartUp => "left alone, as you asked",
+            Self::Refresh => "it is not run, as it could start a program that the plan adds",
+            Self::Unreadable => {
+                "it stays, as you cannot read it and it may have changed. --force replaces it"
+            }
+            Self::Recopied => "it stays as it is, though the script copied a file of yours over it",
+            Self::DefaultList => "it gets no permission that its folder's access list withholds",
+            Self::NewFile => "it is a new file, without the old one's access list or hard links",
+            Self::FoldersAccess => "it is there already, and keeps its mode and owner",
+            Self::UsersOwn => "it stays, as you changed or made it. --force replaces a changed one",
+        }
+    }
+}
