@@ -126,6 +126,14 @@ fn holders<'a>(
                 landed
                     .extend(below.map(|(path, held)| (to.to_owned() + &path[from.len()..], held)));
             }
+            // Only a plan's copy names its original.
+            (FileOp::Create, Some(from)) => {
+                let below = holders.range(format!("{from}/")..format!("{from}0"));
+                let all = holders.get_key_value(from).into_iter().chain(below);
+                landed.extend(
+                    all.map(|(path, held)| (to.to_owned() + &path[from.len()..], held.clone())),
+                );
+            }
             (FileOp::Create | FileOp::Write, _) => {
                 let sources = copied(trace, event, programs.get(&event.origin.pid).copied());
                 let held = sources.iter().flatten().find_map(|path| holders.get(path));

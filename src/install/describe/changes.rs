@@ -35,6 +35,13 @@ pub fn tell(told: &[Told], trace: &mut Trace) {
         let is_known = witnessed.contains(&it.path) && it.op != FileOp::Link;
         !is_known || it.mode.is_some_and(|mode| mode & TELLING_MODES != 0)
     });
+    // Applying makes its copies before it changes their originals.
+    events.sort_by_key(|it| match (it.op, &it.from) {
+        (FileOp::Delete, _) => 0,
+        (FileOp::Rename, _) => 1,
+        (FileOp::Create, Some(_)) => 2,
+        _ => 3,
+    });
     trace.files.extend(events);
     trace.changes = changes.into_values().collect();
 }
@@ -42,6 +49,8 @@ pub fn tell(told: &[Told], trace: &mut Trace) {
 fn event(step: &PlannedStep, path: &Untrusted) -> FileEvent {
     let op = match (step.op, step.file_type) {
         (Operation::Delete, _) => FileOp::Delete,
+        (Operation::Move, _) if step.file_type != FileType::Symlink => FileOp::Rename,
+        (Operation::Copy, FileType::Directory) => FileOp::Create,
         (Operation::SetAccess, _) if step.mode.is_none() => FileOp::Chown,
         (Operation::SetAccess, _) => FileOp::Chmod,
         (Operation::AddLines | Operation::Rewrite, _) => FileOp::Write,
@@ -52,7 +61,7 @@ fn event(step: &PlannedStep, path: &Untrusted) -> FileEvent {
     FileEvent {
         path: path.clone(),
         op,
-        from: step.target.clone(),
+        from: step.target.clone().or(step.from.clone()),
         mode: step.mode,
         truncated: step.op == Operation::Replace && op == FileOp::Create,
         count: 1,
@@ -80,19 +89,16 @@ fn note(changes: &mut BTreeMap<Untrusted, Change>, told: &Told, path: &Untrusted
     let entries = |place: &Untrusted, of: &Untrusted| {
         Untrusted::from(format!("{}/{}", place.raw(), placeholder::name(of.raw())))
     };
-    // And it tells a backup by the placeholder in it.
-    let original = (step.from.as_ref()).map(|it| Untrusted::from(placeholder::line(it.raw())));
     if let Some(from) = &step.from {
         let is_moved = step.op == Operation::Move;
         if is_moved {
             add(from.clone(), bare(ChangeKind::Deleted, step.file_type));
         }
         if is_folder {
-            let change = Change {
-                added: original.clone(),
-                ..bare(ChangeKind::Created, FileType::File)
-            };
-            add(entries(path, from), change);
+            add(
+                entries(path, from),
+                bare(ChangeKind::Created, FileType::File),
+            );
         }
         if is_moved && is_folder {
             add(
@@ -122,9 +128,7 @@ fn note(changes: &mut BTreeMap<Untrusted, Change>, told: &Told, path: &Untrusted
             _ => step.bytes.unwrap_or_default(),
         },
         target: step.target.clone(),
-        added: text
-            .clone()
-            .or(original.filter(|_| step.file_type == FileType::File)),
+        added: text.clone(),
         removed_lines: removed.count() as u32 + u32::from(replaces && text.is_some()),
         ..bare(kind, step.file_type)
     };

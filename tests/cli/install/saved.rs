@@ -50,6 +50,10 @@ fn a_saved_backup_counts_as_one() {
             "mkdir .ed; echo 1 >.ed/init",
             "mv ~/.ed ~/.ed.old; mkdir ~/.ed; echo 2 >~/.ed/new",
         ),
+        (
+            "mkdir .ed; echo 1 | tee .ed/init >.ed/more",
+            "cp -a ~/.ed ~/.ed.old; echo 2 >~/.ed/init",
+        ),
         (linked, "cp ~/.bashrc ~/.bashrc.old; echo A=1 >>~/.bashrc"),
         (linked, "mkdir ~/.widget; cp ~/.bashrc ~/.widget/old"),
     ] {
@@ -65,6 +69,18 @@ fn a_saved_backup_counts_as_one() {
         assert_eq!(applying, saving, "{script}");
         direct.try_install(script, "").ended(0);
         assert_eq!(machine.home(), direct.home());
+    }
+}
+
+#[test]
+fn one_file_of_the_users_over_another_is_a_loss_saved_or_not() {
+    for script in ["cp ~/.profile ~/.bashrc", "mv ~/.profile ~/.bashrc"] {
+        let machine = Machine::with_home("echo other >.profile");
+        let loss = ["overwrites your ~/.bashrc"];
+        assert_says(&machine.leaves_alone(script, "", 1), &loss);
+        let save = "--save plan.tar --allow destruction --allow hidden-code";
+        machine.try_install(script, save).ended(0);
+        assert_says(&machine.shell(APPLY).ended(1).stderr, &loss);
     }
 }
 
