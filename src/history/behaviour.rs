@@ -170,6 +170,7 @@ fn connection(c: &Connection, steady: &Steady) -> Value {
     let body = c.body.as_ref().filter(|_| !has_decoy).map(text);
     let headers: BTreeSet<_> = (c.headers.iter())
         .filter(|(name, _)| !name.raw().eq_ignore_ascii_case("content-length"))
+        .filter(|(name, _)| name.raw() != Connection::REDIRECTED_FROM)
         .map(|(name, value)| (name, text(value)))
         .collect();
     let url = c.url.as_ref().map(text);

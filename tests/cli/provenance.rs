@@ -88,7 +88,7 @@ fn only_a_redirect_ties_two_requests_together() {
     let (one, other) = (&server.url, server.url.replace("127.0.0.1", "localhost"));
     let script = format!(
         "curl -s {one}/absent {other}/page; next=$(curl -sw '%{{redirect_url}}' '{one}/to?{other}/empty')
-        curl -s {one}/tell $next; touch ~/a"
+        curl -s {one}/tell $next; curl -sL {one}/far; touch ~/a"
     );
     let machine = Machine::approving();
     machine.write("work/install.sh", script);
@@ -109,7 +109,14 @@ fn only_a_redirect_ties_two_requests_together() {
         };
         assert_eq!(
             Vec::from_iter(all.map(way)),
-            ["absent []", "page []", r#"to ["localhost"]"#, "tell []"]
+            [
+                "absent []",
+                "page []",
+                "to []",
+                "tell []",
+                "empty []",
+                "far []"
+            ]
         );
         assert!(!ran.stderr.contains("~/a (from"), "{}", ran.stderr);
     }

@@ -23,6 +23,7 @@ fn reply(target: &str) -> Option<String> {
         ),
         "thief" => whole(crate::support::THIEF),
         "to" => format!("302 Found\r\nLocation: {query}\r\n\r\n"),
+        "far" => "302 Found\r\nLocation: /ö/page\r\n\r\n".into(),
         "loop" => "301 Moved\r\nLocation: loop\r\n\r\n".into(),
         "page" => whole("<!DOCTYPE html><p>Welcome"),
         "empty" => whole(""),

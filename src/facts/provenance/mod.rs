@@ -61,13 +61,13 @@ pub struct Place<'a> {
 pub fn list(facts: &Facts, trace: &Trace, source: &str) -> Vec<Provenance> {
     let clients = Clients::of(facts, trace);
     let (mut all, mut requests) = (Vec::<Provenance>::new(), Vec::new());
-    // Which download begins with each URL, and which last went through it.
-    let (mut indices, mut steps) = (HashMap::new(), HashMap::<String, usize>::new());
+    // Which download begins with each URL, and with which each process last went through it.
+    let (mut indices, mut steps) = (HashMap::new(), HashMap::<(u32, String), usize>::new());
     for (connection, url) in trace.connections.iter().filter_map(as_download) {
         let pid = connection.origin.pid;
         let shown = &*plainly(url);
         let from = connection.redirected_from();
-        let index = match from.and_then(|it| steps.get(&plainly(it))) {
+        let index = match from.and_then(|it| steps.get(&(pid, plainly(it)))) {
             Some(&index) => {
                 let first = &mut all[index];
                 if first.host != connection.host && !first.redirected_to.contains(&connection.host)
@@ -97,7 +97,7 @@ pub fn list(facts: &Facts, trace: &Trace, source: &str) -> Vec<Provenance> {
         let is_plain = connection.protocol == Protocol::Http;
         all[index].plain_http |= is_plain;
         all[index].verification_off |= !is_plain && clients.trusts_anyone(pid);
-        steps.insert(shown.to_owned(), index);
+        steps.insert((pid, shown.to_owned()), index);
         requests.push((connection.origin, index));
     }
     handling::judge(&mut all, &requests, &clients, trace, &facts.text);

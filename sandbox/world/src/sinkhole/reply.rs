@@ -32,18 +32,31 @@ pub async fn reply(
         return Ok(empty(StatusCode::BAD_REQUEST).map(Either::Left));
     };
     let ledger = &shared.ledger;
-    ledger.mark_redirected(entry, &address::without_login(&url));
+    ledger.mark_redirected(entry, &spelled_one_way(&url));
     let answer = match &shared.relay {
         Some(relay) => relay.reply(ledger, entry, head, &url, body).await?,
         None => (imitate(shared, entry, head, &url, body).await).map(Either::Left),
     };
     let location = answer.headers().get(header::LOCATION);
+    let location = location.filter(|_| answer.status().is_redirection());
     if let Some(next) =
         location.and_then(|next| url.join(str::from_utf8(next.as_bytes()).ok()?).ok())
     {
-        ledger.redirected(entry, address::without_login(&next));
+        ledger.redirected(entry, spelled_one_way(&next));
     }
     Ok(answer)
+}
+
+/// Clients differ in the case of the escapes that they add.
+fn spelled_one_way(url: &Url) -> String {
+    let mut text = address::without_login(url);
+    let escapes = Vec::from_iter(text.match_indices('%').map(|it| it.0));
+    for at in escapes {
+        if let Some(escape) = text.get_mut(at..at + 3) {
+            escape.make_ascii_uppercase();
+        }
+    }
+    text
 }
 
 async fn imitate(
