@@ -194,7 +194,9 @@ fn action(step: &Step) -> io::Result<(Action, Undo)> {
         Op::Rewrite(_) => Action::Edit { path, keep: true },
         Op::SetAccess { kind, mode, owner } => {
             let before = Entry::at(&path)?.must_exist()?.access;
-            let after = access_of(before, mode.unwrap_or(before.mode), owner)?;
+            // A program must not come to run as its new owner unless the plan says so.
+            let kept = if *kind == Kind::File { !0o6000 } else { !0 };
+            let after = access_of(before, mode.unwrap_or(before.mode & kept), owner)?;
             undo.access = Some((before, after));
             Action::SetAccess {
                 path,

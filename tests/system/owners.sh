@@ -65,6 +65,25 @@ the_machines_programs_and_devices_are_roots_to_whoever_copies_them() {
     who=root as_for_real 'chown root: .' "${script//sudo /}"
 }
 
+a_program_that_is_given_away_loses_its_set_id_bits() {
+    as_for_real 'chown root: .; install -o daemon -m 6755 /usr/bin/true a' 'sudo chown root a'
+    as_for_real 'chown root: .; install -g shadow -m 2755 /usr/bin/true a' 'sudo chgrp disk a'
+
+    # It gets them only after the plan is saved.
+    prepare 'chown root: .; install -o daemon /usr/bin/true a'
+    echo 'sudo chown root /opt/widget/a' >/srv/site/install
+    expect 0 lgtmit install "${flags[@]}" --name widget --save /tmp/set-id.tar "$site/install"
+    chmod u+s /opt/widget/a
+    expect 0 lgtmit apply --yes /tmp/set-id.tar --sha256 "$(sha256sum </tmp/set-id.tar | cut -c-64)"
+    is "$(stat -c '%a %U' /opt/widget/a)" '755 root'
+    expect 0 lgtmit uninstall --yes widget
+
+    is "$(stat -c '%a %U' /opt/widget/a)" '4755 daemon'
+    try 1 'sudo chown root /opt/widget/a; sudo chmod u+s /opt/widget/a'
+    says setuid
+    rm -r /opt/widget
+}
+
 a_named_owner_holds_where_something_is_replaced() {
     as_for_real 'chown root: .; echo 0 >a; chown user: a' 'echo 1 | sudo tee a; sudo chown root:root a'
     as_for_real 'echo 0 >a' 'echo 1 >b; sudo install -o nobody -g nogroup b a'
@@ -82,8 +101,9 @@ a_saved_plan_keeps_roots_files_roots_in_a_folder_of_the_users() {
 }
 
 the_view_names_each_owner_in_a_new_folder() {
-    try 0 'sudo mkdir /opt/widget; sudo touch /opt/widget/{a,b}; sudo chown nobody /opt/widget/b'
-    says 'parts owned by nobody'
+    try 0 'sudo mkdir /opt/widget; sudo touch /opt/widget/{a,b}; sudo chown nobody /opt/widget/b
+        sudo install -g www-data -m 775 /usr/bin/true /opt/widget/c'
+    says 'parts owned by :www-data and nobody' 'its group can write'
     expect 0 lgtmit uninstall --yes widget
 }
 
@@ -120,7 +140,7 @@ an_account_can_write_in_its_folder_on_the_machine_and_the_user_cannot() {
     local setup='chown root: .; install -d -o daemon -g daemon a; echo 0 >a/b; chown daemon: a/b'
     as_for_real "$setup" 'if touch a/c || sudo -u daemon touch c; then exit 1; fi; sudo -u daemon mkdir -m 755 a/d a/d/e'
     as_for_real "$setup" 'echo 1 | sudo -u daemon tee a/b'
-    who=root as_for_real "$setup" 'runuser -u daemon -- mkdir -m 755 a/c'
+    who=root as_for_real "$setup; mkdir a/roots" 'runuser -u daemon -- mkdir -m 755 a/roots/c || runuser -u daemon -- mkdir -m 755 a/c'
 }
 
 a_new_account_makes_files_in_its_primary_group() {

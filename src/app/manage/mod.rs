@@ -67,8 +67,8 @@ pub fn guarded() -> Result<Vec<PathBuf>, Failure> {
 fn settle(installs: &Installs, status: &Status) -> Result<Option<u8>, Failure> {
     let settled = installs.settle().map_err(|error| {
         Failure::new(
-            format!("a change was cut short, and cannot be undone yet: {error}"),
-            "mend that, and run `lgtmit list`, which finishes the undoing",
+            format!("a change was cut short, and cannot be finished or undone yet: {error}"),
+            "mend that, and run `lgtmit list`, which tries again",
         )
     })?;
     Workspace::sweep(&installs.store);

@@ -290,13 +290,16 @@ impl<'a> Walk<'a> {
     }
 
     pub fn set_access(&mut self, place: &Place, status: Status, before: u32) {
-        let mode = Some(status.access.mode).filter(|mode| *mode != before);
         let owner = self
             .left
             .owners
             .get(&place.jail)
             .cloned()
             .unwrap_or_default();
+        // A new owner clears set-id bits, unless the step names them.
+        let stays_set_id =
+            !owner.is_default() && status.kind == Some(Kind::File) && before & 0o6000 != 0;
+        let mode = Some(status.access.mode).filter(|mode| *mode != before || stays_set_id);
         if let Some(kind) = status
             .kind
             .filter(|_| mode.is_some() || !owner.is_default())

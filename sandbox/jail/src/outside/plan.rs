@@ -86,13 +86,16 @@ impl Jail<'_> {
             )
             .filter_map(|link| Some((shown(link, &home), shown(&tree.resolve(link)?, &home))));
         let links = links.collect();
-        let owners: BTreeMap<PathBuf, Holder> = (survey.sights.iter())
+        let holders: BTreeMap<PathBuf, Holder> = (survey.sights.iter())
             .filter(|(path, _)| !is_link(path))
             .filter_map(|(path, sight)| Some((path.clone(), sight.as_ref().ok()?.holder)))
             .chain(keep.into_iter().flat_map(keeping::owners))
-            // In root's own run, HOME and the temporary folders stay open to all that it becomes.
-            .filter(|(_, holder)| account.id != 0 || *holder == Holder::Account)
             .collect();
+        // In root's own run, HOME and the temporary folders stay open to all that it becomes.
+        let is_accounts = |path: &Path| holders.get(path) == Some(&Holder::Account);
+        let matters = |path: &Path| account.id != 0 || path.ancestors().any(is_accounts);
+        let owners = holders.iter().filter(|it| matters(it.0));
+        let owners = owners.map(|(path, it)| (path.clone(), *it)).collect();
 
         let mut writable = [&layout.writable[..], &layout.layered].concat();
         let tops = survey.sights.keys().filter(|path| {

@@ -1,6 +1,8 @@
 //! Calls that change files.
 
+use std::fs::{Permissions, set_permissions};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use nix::errno::Errno;
@@ -24,6 +26,18 @@ const SET_ID: u32 = libc::S_ISUID | libc::S_ISGID;
 fn is_stream(place: &Place) -> bool {
     let path = &place.path;
     path.is_relative() || place.exists && path.starts_with("/dev") && !path.starts_with("/dev/shm")
+}
+
+/// As the kernel does to a file that is given away.
+fn drop_set_id(file: &Path) {
+    if let Ok(entry) = file.symlink_metadata()
+        && entry.is_file()
+        && entry.mode() & SET_ID != 0
+    {
+        let runs_as_group = entry.mode() & libc::S_IXGRP != 0;
+        let lost = if runs_as_group { SET_ID } else { libc::S_ISUID };
+        let _ = set_permissions(file, Permissions::from_mode(entry.mode() & !lost));
+    }
 }
 
 impl Tracer<'_> {
@@ -222,6 +236,7 @@ impl Tracer<'_> {
             (Ok(()), Detail::Owner(owner, group))
                 if place.exists && self.task(tracee).user == 0 =>
             {
+                drop_set_id(&unmirror(&place.path));
                 let task = &self.tasks[&tracee];
                 (self.owners).note_given(&unmirror(&place.path), [owner, group], task);
                 self.answer_for_file(tracee, event, Action::Answer(0))

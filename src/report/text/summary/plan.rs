@@ -204,9 +204,15 @@ fn tree(group: &[PlannedStep], downloads: &[&Download]) -> Row {
             !others.is_empty(),
             format!("parts owned by {}", and(&others)),
         ),
+        note(group.iter().any(is_open_to_group), "its group can write"),
         origin.map(|it| format!("from {}", url(it))),
     ];
     Row::new(noted(path, notes))
+}
+
+fn is_open_to_group(step: &PlannedStep) -> bool {
+    let has_group = step.owner.as_ref().is_some_and(|it| it.raw().contains(':'));
+    has_group && step.target.is_none() && step.mode.is_some_and(|mode| mode & 0o020 != 0)
 }
 
 /// Without its query, which is often a long signature.
