@@ -1,6 +1,6 @@
 //! Cuts a plan that makes a whole install down to what the machine lacks of it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -167,7 +167,7 @@ impl Earlier {
     /// Copies what is unchanged of the install into a jail's `tree`.
     pub fn seed(&self, tree: &Path) -> io::Result<()> {
         let stage = Stage::at(tree.into());
-        let mut copied = Vec::new();
+        let (mut copied, mut twins) = (Vec::new(), HashMap::new());
         for (path, node) in &self.own.made {
             let Ok(from) = Entry::at(path) else { continue };
             let is_as_made =
@@ -181,7 +181,15 @@ impl Earlier {
             match &node.body {
                 Body::Folder => drop(to.make_folder()?),
                 Body::Link(target) => to.make_link(target)?,
-                Body::File(_) => drop(io::copy(&mut from.reader()?, &mut to.create()?)?),
+                Body::File(_) => {
+                    let status = from.must_exist()?;
+                    let file = (status.device, status.inode);
+                    match twins.get(&file) {
+                        Some(first) => std::fs::hard_link(first, &place)?,
+                        None => drop(io::copy(&mut from.reader()?, &mut to.create()?)?),
+                    }
+                    twins.extend((status.links > 1).then(|| (file, place.clone())));
+                }
             }
             copied.push((place, node));
         }

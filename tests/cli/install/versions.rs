@@ -79,6 +79,32 @@ fn an_upgrade_may_remake_a_folder_of_the_users_that_holds_the_installs_files() {
 }
 
 #[test]
+fn an_upgrade_finds_the_installs_hard_links_whole() {
+    let first = "mkdir ~/.widget; cd ~/.widget; echo 1 >a; ln a b; ln a c";
+    for second in [
+        "echo 2 >>b",
+        "chmod 600 c",
+        "rm a; echo 2 >a",
+        "rm a",
+        "touch d",
+    ] {
+        let (machine, real) = (Machine::with_home(""), Machine::with_home(""));
+        let before = machine.home();
+        machine.try_install(first, "").ended(0);
+        let installed = machine.home();
+        machine.upgrade(&format!("cd ~/.widget; {second}"), "");
+        real.shell(&format!("{first}; {second}")).ended(0);
+        machine.lgtmit(&["verify"]).ended(0);
+        let ask = |it: &Machine| it.shell("cd ~/.widget; stat -c '%n %a' *; cat *").text();
+        assert_eq!(ask(&machine), ask(&real), "{second}");
+        machine.rollback().ended(0);
+        assert_eq!(machine.home(), installed, "{second}");
+        machine.uninstall("");
+        assert_eq!(machine.home(), before);
+    }
+}
+
+#[test]
 fn nothing_is_done_where_nothing_changed() {
     let (machine, script) = (Machine::with_home(""), version(1) + "date +%N >stamp");
     machine.try_install(&script, "").ended(0);
