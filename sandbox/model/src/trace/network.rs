@@ -34,7 +34,7 @@ impl Connection {
     /// request came from a real reply. No client can send a header of this name.
     pub const HANDED_OUT: &str = ":handed-out";
 
-    /// Stands there too, with the URL that redirected to this one, without its query.
+    /// Stands there too, with the URL that redirected its process to this one, without its query.
     pub const REDIRECTED_FROM: &str = ":redirected-from";
 
     pub fn redirected_from(&self) -> Option<&Untrusted> {

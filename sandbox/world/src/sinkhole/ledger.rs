@@ -34,8 +34,8 @@ pub struct Ledger {
 struct State {
     captured: Captured,
     names: Names,
-    /// Where each real reply led, and the URL that it was for.
-    redirects: HashMap<String, Untrusted>,
+    /// Where real replies led, and for each process, the URL that it had asked for.
+    redirects: HashMap<String, HashMap<u32, Untrusted>>,
     admitted: u64,
     in_flight: usize,
 }
@@ -44,6 +44,7 @@ struct State {
 #[derive(Clone, Copy)]
 pub struct Entry {
     index: usize,
+    pid: u32,
     /// Whether it holds a decoy, other than a token on the way to its own service.
     pub carries_decoy: bool,
 }
@@ -157,10 +158,12 @@ impl Ledger {
             self.gap(Gap::about(&connection, GapKind::Unreadable, message));
         }
         let carries_decoy = connection.carries.iter().any(|carried| !carried.ordinary);
+        let pid = connection.origin.pid;
         let connections = &mut lock(&self.state).captured.connections;
         connections.push(connection);
         Entry {
             carries_decoy,
+            pid,
             index: connections.len() - 1,
         }
     }
@@ -183,15 +186,22 @@ impl Ledger {
             && let (Reply::Real, Some(url)) = (connection.reply, &connection.url)
             && let Some(from) = url.raw().split('?').next()
         {
-            state.redirects.insert(to, from.into());
+            let by_process = state.redirects.entry(to).or_default();
+            by_process.insert(connection.origin.pid, from.into());
         }
     }
 
     /// Marks a request for `url`, if a redirect led there.
     pub fn mark_redirected(&self, entry: Entry, url: &str) {
-        let from = lock(&self.state).redirects.get(url).cloned();
-        if let Some(from) = from {
-            self.handed_out(entry, "url");
+        let Some(by_process) = lock(&self.state)
+            .redirects
+            .get(url)
+            .map(|it| it.get(&entry.pid).cloned())
+        else {
+            return;
+        };
+        self.handed_out(entry, "url");
+        if let Some(from) = by_process {
             self.mark(entry, Connection::REDIRECTED_FROM, from);
         }
     }
