@@ -25,7 +25,8 @@ pub fn tell(told: &[Told], trace: &mut Trace) {
             // A rename brings a whole tree to its place with no event for what it holds.
             let is_telling = step.mode.is_some_and(|mode| mode & TELLING_MODES != 0)
                 && step.file_type == FileType::File;
-            if one.matters || is_telling || !step.is_inside && !witnessed.contains(path) {
+            let is_top = !step.is_inside || step.from.is_some();
+            if one.matters || is_telling || is_top && !witnessed.contains(path) {
                 events.push(event(step, path));
             }
             note(&mut changes, one, path);

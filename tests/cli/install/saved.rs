@@ -54,6 +54,10 @@ fn a_saved_backup_counts_as_one() {
             "mkdir .ed; echo 1 | tee .ed/init >.ed/more",
             "cp -a ~/.ed ~/.ed.old; echo 2 >~/.ed/init",
         ),
+        (
+            ":",
+            "mkdir ~/.old; cp ~/.bashrc ~/.old; echo new >~/.bashrc",
+        ),
         (linked, "cp ~/.bashrc ~/.bashrc.old; echo A=1 >>~/.bashrc"),
         (linked, "mkdir ~/.widget; cp ~/.bashrc ~/.widget/old"),
     ] {
