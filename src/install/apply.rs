@@ -195,7 +195,11 @@ fn action(step: &Step) -> io::Result<(Action, Undo)> {
         Op::SetAccess { kind, mode, owner } => {
             let before = Entry::at(&path)?.must_exist()?.access;
             // A program must not come to run as its new owner unless the plan says so.
-            let kept = if *kind == Kind::File { !0o6000 } else { !0 };
+            let kept = if *kind == Kind::File {
+                !before.set_id()
+            } else {
+                !0
+            };
             let after = access_of(before, mode.unwrap_or(before.mode & kept), owner)?;
             undo.access = Some((before, after));
             Action::SetAccess {

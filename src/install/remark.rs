@@ -42,6 +42,8 @@ pub enum Why {
     Leftover(String),
     /// A manager failed to undo it, for this cause.
     NotTakenBack(String),
+    /// It has its owner and mode back, but for the set-id bits.
+    NoSetId,
     /// Packages stay.
     Package,
     /// Files of this account stay.

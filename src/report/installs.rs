@@ -191,6 +191,10 @@ fn in_words(why: &Why, speller: &Speller) -> String {
         Why::Astray(names) => {
             format!("it is missing. If its folder was moved, look in there for {names}")
         }
+        Why::NoSetId => {
+            "it stays without its set-id bits, as another account could write it meanwhile"
+                .to_owned()
+        }
         Why::LinesEdited => "the added lines were edited since; take them out by hand".to_owned(),
         Why::OriginalKept(path) => at("what was there before waits at", path),
         Why::OriginalMissing => "what was there before is no longer kept".to_owned(),

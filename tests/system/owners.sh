@@ -84,6 +84,19 @@ a_program_that_is_given_away_loses_its_set_id_bits() {
     rm -r /opt/widget
 }
 
+a_program_that_another_could_write_gets_no_set_id_bit_back() {
+    local script
+    for script in 'chown user' 'chgrp user' 'chmod 777'; do
+        prepare 'chown root: .; install -m 4775 /usr/bin/true a'
+        try 0 "sudo $script /opt/widget/a"
+        expect 0 cp /usr/bin/id /opt/widget/a
+        expect 0 lgtmit uninstall --yes widget
+        says 'without its set-id bits'
+        is "$(stat -c '%a %U:%G' /opt/widget/a)" '775 root:root'
+    done
+    as_for_real 'chown root: .; install -m 2644 /dev/null a' 'sudo chgrp adm a'
+}
+
 a_named_owner_holds_where_something_is_replaced() {
     as_for_real 'chown root: .; echo 0 >a; chown user: a' 'echo 1 | sudo tee a; sudo chown root:root a'
     as_for_real 'echo 0 >a' 'echo 1 >b; sudo install -o nobody -g nogroup b a'

@@ -298,7 +298,7 @@ impl<'a> Walk<'a> {
             .unwrap_or_default();
         // A new owner clears set-id bits, unless the step names them.
         let stays_set_id =
-            !owner.is_default() && status.kind == Some(Kind::File) && before & 0o6000 != 0;
+            !owner.is_default() && status.kind == Some(Kind::File) && status.access.set_id() != 0;
         let mode = Some(status.access.mode).filter(|mode| *mode != before || stays_set_id);
         if let Some(kind) = status
             .kind

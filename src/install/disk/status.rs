@@ -15,6 +15,36 @@ pub struct Access {
     pub group: u32,
 }
 
+impl Access {
+    /// The bits that make a file with this mode run as its owner or group. A new owner clears them.
+    pub fn set_id(self) -> u32 {
+        self.mode
+            & if self.mode & 0o010 != 0 {
+                0o6000
+            } else {
+                0o4000
+            }
+    }
+
+    /// What it may safely get back after it had `interim`. Whoever could write a program meanwhile
+    /// must not come to run as its former owner, and no look at its content rules out a later write.
+    pub fn after(self, interim: Self, kind: Option<Kind>) -> Self {
+        let could_write = match interim.group == self.group {
+            true => self.mode & 0o022,
+            false => self.mode & 0o002,
+        };
+        let was_lent =
+            ![0, self.user].contains(&interim.user) || interim.mode & 0o022 & !could_write != 0;
+        match was_lent && kind == Some(Kind::File) {
+            true => Self {
+                mode: self.mode & !self.set_id(),
+                ..self
+            },
+            false => self,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Status {
     /// `None` for a device, a socket or a FIFO.

@@ -191,7 +191,7 @@ impl Work<'_> {
 
         // A later try needs the listed things that stay, the folders that lead to them, and all
         // in a folder that is out of reach.
-        let is_listed = |it: &&Remark| it.why != Why::Added;
+        let is_listed = |it: &&Remark| !matches!(it.why, Why::Added | Why::NoSetId);
         let staying = self.remarks.iter().filter(is_listed);
         let in_the_way = self.remarks.iter().filter_map(|it| match &it.why {
             Why::NotMovedBack(from) => Some(from),
@@ -351,11 +351,14 @@ impl Work<'_> {
                     (Some(now), Some((before, after)))
                         if (now.kind, now.access) == (Some(*kind), after) =>
                     {
+                        let back = before.after(after, now.kind);
+                        let withheld = (back != before).then(|| Remark::new(path, Why::NoSetId));
+                        self.remarks.extend(withheld);
                         self.actions.push(Action::SetAccess {
                             path: path.clone(),
                             kind: Some(*kind),
                             before: after,
-                            after: before,
+                            after: back,
                         });
                     }
                     (Some(now), Some((before, _))) if now.access != before => {

@@ -200,7 +200,11 @@ impl Transaction<'_> {
                         .iter()
                         .any(|it| it & 0o777 == now.mode & 0o777) =>
                 {
-                    place.set_access(*before)?;
+                    let back = before.after(now, *kind);
+                    place.set_access(back)?;
+                    if back != *before {
+                        return stays(Why::NoSetId);
+                    }
                 }
                 _ => return stays(Why::Changed),
             },
