@@ -4,6 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use lgtmit_sandbox::command::mode::set_id;
+
 use super::disk::{Entry, fault};
 use super::plan::{Kind, Name, Op, Plan, Step};
 use super::receipt::{About, Key, Others, Receipt, Store, Undo};
@@ -196,7 +198,7 @@ fn action(step: &Step) -> io::Result<(Action, Undo)> {
             let before = Entry::at(&path)?.must_exist()?.access;
             // A program must not come to run as its new owner unless the plan says so.
             let kept = if *kind == Kind::File {
-                !before.set_id()
+                !set_id(before.mode)
             } else {
                 !0
             };

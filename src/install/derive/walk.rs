@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use lgtmit_sandbox::command::mode::set_id;
 use lgtmit_sandbox::mirror;
 
 use super::{Given, Left, Obstacle, Omission, StandsFor};
@@ -297,8 +298,9 @@ impl<'a> Walk<'a> {
             .cloned()
             .unwrap_or_default();
         // A new owner clears set-id bits, unless the step names them.
-        let stays_set_id =
-            !owner.is_default() && status.kind == Some(Kind::File) && status.access.set_id() != 0;
+        let stays_set_id = !owner.is_default()
+            && status.kind == Some(Kind::File)
+            && set_id(status.access.mode) != 0;
         let mode = Some(status.access.mode).filter(|mode| *mode != before || stays_set_id);
         if let Some(kind) = status
             .kind

@@ -3,6 +3,7 @@
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 
+use lgtmit_sandbox::command::mode::set_id;
 use rustix::fs::{FileType, Statx, makedev};
 use serde::{Deserialize, Serialize};
 
@@ -16,16 +17,6 @@ pub struct Access {
 }
 
 impl Access {
-    /// The bits that make a file with this mode run as its owner or group. A new owner clears them.
-    pub fn set_id(self) -> u32 {
-        self.mode
-            & if self.mode & 0o010 != 0 {
-                0o6000
-            } else {
-                0o4000
-            }
-    }
-
     /// What it may safely get back after it had `interim`. Whoever could write a program meanwhile
     /// must not come to run as its former owner, and no look at its content rules out a later write.
     pub fn after(self, interim: Self, kind: Option<Kind>) -> Self {
@@ -37,7 +28,7 @@ impl Access {
             ![0, self.user].contains(&interim.user) || interim.mode & 0o022 & !could_write != 0;
         match was_lent && kind == Some(Kind::File) {
             true => Self {
-                mode: self.mode & !self.set_id(),
+                mode: self.mode & !set_id(self.mode),
                 ..self
             },
             false => self,

@@ -5,6 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use lgtmit_model::command::mode::set_id;
 use nix::errno::Errno;
 use nix::unistd::{AccessFlags, access};
 
@@ -32,10 +33,8 @@ fn is_stream(place: &Place) -> bool {
 fn drop_set_id(file: &Path) {
     if let Ok(entry) = file.symlink_metadata()
         && entry.is_file()
-        && entry.mode() & SET_ID != 0
+        && let lost @ 1.. = set_id(entry.mode())
     {
-        let runs_as_group = entry.mode() & libc::S_IXGRP != 0;
-        let lost = if runs_as_group { SET_ID } else { libc::S_ISUID };
         let _ = set_permissions(file, Permissions::from_mode(entry.mode() & !lost));
     }
 }

@@ -50,6 +50,12 @@ pub fn applied(mode: &str, before: u32) -> Option<u32> {
     })
 }
 
+/// The bits that make a file with this mode run as its owner or group. A new owner clears them.
+pub fn set_id(mode: u32) -> u32 {
+    let group_may_run = mode & 0o010 != 0;
+    mode & if group_may_run { 0o6000 } else { 0o4000 }
+}
+
 fn union(letters: &str, bits: impl Fn(char) -> Option<u32>) -> Option<u32> {
     letters.chars().try_fold(0, |all, c| Some(all | bits(c)?))
 }
