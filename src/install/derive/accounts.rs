@@ -20,8 +20,8 @@ pub struct Accounts {
 impl Accounts {
     /// As the script left them in `tree`.
     pub fn read(tree: &Path, user: &str) -> Self {
-        let passwd = tree.join("etc/passwd");
-        let mut groups = column(&tree.join("etc/group"), 0);
+        let passwd = text_of(&tree.join("etc/passwd"));
+        let mut groups = column(&text_of(&tree.join("etc/group")), 0);
         // The jail names the user's group after the user, which not every machine does.
         let group = match (Group::from_name(user), Group::from_gid(getegid())) {
             (Ok(None), Ok(Some(own))) => own.name,
@@ -51,13 +51,16 @@ impl Accounts {
     }
 }
 
+fn text_of(table: &Path) -> String {
+    let bytes = Entry::at(table).and_then(|it| it.read(LARGEST_TABLE));
+    String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
+}
+
 /// One field of each line in the jail's `/etc/passwd` or `/etc/group`, by the line's number field.
-fn column(table: &Path, field: usize) -> HashMap<u32, String> {
-    let text = Entry::at(table).and_then(|it| it.read(LARGEST_TABLE));
+fn column(text: &str, field: usize) -> HashMap<u32, String> {
     let entry = |line: &str| {
         let field = line.split(':').nth(field)?.to_owned();
         Some((line.split(':').nth(2)?.parse().ok()?, field))
     };
-    let text = String::from_utf8_lossy(&text.unwrap_or_default()).into_owned();
     text.lines().rev().filter_map(entry).collect()
 }

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use super::Omission;
 use super::owners::has_owner;
 use super::walk::on_machine;
-use crate::install::disk::{Entry, is_denied};
+use crate::install::disk::{Entry, Status, is_denied};
 use crate::install::plan::{Body, Kind, Name, Node, Op, Plan, Step, Task};
-use crate::install::receipt::{Others, Own};
+use crate::install::receipt::{Others, Own, is_as_made};
 use crate::install::stage::{Stage, access_of};
 
 /// The install that a plan is to take the place of.
@@ -170,11 +170,10 @@ impl Earlier {
         let (mut copied, mut twins) = (Vec::new(), HashMap::new());
         for (path, node) in &self.own.made {
             let Ok(from) = Entry::at(path) else { continue };
-            let is_as_made =
-                |status| crate::install::receipt::is_as_made(&from, status, &node.body);
-            if !from.must_exist().and_then(is_as_made).unwrap_or(false) {
+            let is_kept = |it: &Status| is_as_made(&from, *it, &node.body).unwrap_or(false);
+            let Some(status) = from.must_exist().ok().filter(is_kept) else {
                 continue;
-            }
+            };
             let place = stage.place_of(path);
             std::fs::create_dir_all(place.parent().unwrap_or(tree))?;
             let to = Entry::at(&place)?;
@@ -182,7 +181,6 @@ impl Earlier {
                 Body::Folder => drop(to.make_folder()?),
                 Body::Link(target) => to.make_link(target)?,
                 Body::File(_) => {
-                    let status = from.must_exist()?;
                     let file = (status.device, status.inode);
                     match twins.get(&file) {
                         Some(first) => std::fs::hard_link(first, &place)?,

@@ -165,16 +165,17 @@ impl<'a> Surveyor<'a> {
 }
 
 pub fn holder(place: &Path) -> Holder {
-    let (me, entry) = (geteuid().as_raw(), place.symlink_metadata().ok());
-    let is_own = entry.as_ref().is_some_and(|it| it.uid() == me);
+    let me = geteuid().as_raw();
     // Root may write anywhere, which says nothing of the users that it becomes.
-    let may_write = me != 0 && access(place, AccessFlags::W_OK).is_ok();
-    match entry {
-        _ if may_write => Holder::User,
+    if me != 0 && access(place, AccessFlags::W_OK).is_ok() {
+        return Holder::User;
+    }
+    match place.symlink_metadata().map(|it| (it.uid(), it.mode())) {
+        Err(_) | Ok((0, _)) => Holder::Root,
+        Ok((owner, _)) if owner != me => Holder::Account,
         // They have locked it themselves.
-        Some(it) if is_own && me != 0 && it.mode() & 0o200 == 0 => Holder::User,
-        Some(it) if !is_own && it.uid() != 0 => Holder::Account,
-        _ => Holder::Root,
+        Ok((_, mode)) if mode & 0o200 == 0 => Holder::User,
+        Ok(_) => Holder::Root,
     }
 }
 
