@@ -38,17 +38,17 @@ impl Ownership {
             "/proc",
         ]
         .map(PathBuf::from);
-        let all = plan.owners.iter().map(|(path, it)| (path.clone(), *it));
-        let (users, others): (Vec<_>, Vec<_>) = all.partition(|it| it.1 == Holder::User);
-        let users = users.into_iter().map(|it| it.0);
-        let with_identity = |(path, holder): (PathBuf, Holder)| {
-            let was = identity(&path);
-            (path, (holder, was))
-        };
-        Self {
-            users: users.chain(open).chain([plan.home.clone()]).collect(),
-            others: others.into_iter().map(with_identity).collect(),
+        let mut users = HashSet::from(open);
+        users.insert(plan.home.clone());
+        let mut others = HashMap::new();
+        for (path, &holder) in &plan.owners {
+            if holder == Holder::User {
+                users.insert(path.clone());
+            } else {
+                others.insert(path.clone(), (holder, identity(path)));
+            }
         }
+        Self { users, others }
     }
 
     pub fn holder(&self, path: &Path) -> Holder {

@@ -44,7 +44,6 @@ struct State {
 #[derive(Clone, Copy)]
 pub struct Entry {
     index: usize,
-    pid: u32,
     /// Whether it holds a decoy, other than a token on the way to its own service.
     pub carries_decoy: bool,
 }
@@ -158,12 +157,10 @@ impl Ledger {
             self.gap(Gap::about(&connection, GapKind::Unreadable, message));
         }
         let carries_decoy = connection.carries.iter().any(|carried| !carried.ordinary);
-        let pid = connection.origin.pid;
         let connections = &mut lock(&self.state).captured.connections;
         connections.push(connection);
         Entry {
             carries_decoy,
-            pid,
             index: connections.len() - 1,
         }
     }
@@ -176,7 +173,11 @@ impl Ledger {
 
     /// Notes that this `part` of a request is a server's own words, so none of it is the script's.
     pub fn handed_out(&self, entry: Entry, part: &str) {
-        self.mark(entry, Connection::HANDED_OUT, part.into());
+        if let Some(connection) = lock(&self.state).captured.connections.get_mut(entry.index) {
+            connection
+                .headers
+                .push((Connection::HANDED_OUT.into(), part.into()));
+        }
     }
 
     /// Notes that the reply led `to` another URL, if it was a real one.
@@ -193,22 +194,15 @@ impl Ledger {
 
     /// Marks a request for `url`, if a redirect led there.
     pub fn mark_redirected(&self, entry: Entry, url: &str) {
-        let Some(by_process) = lock(&self.state)
-            .redirects
-            .get(url)
-            .map(|it| it.get(&entry.pid).cloned())
-        else {
-            return;
-        };
-        self.handed_out(entry, "url");
-        if let Some(from) = by_process {
-            self.mark(entry, Connection::REDIRECTED_FROM, from);
-        }
-    }
-
-    fn mark(&self, entry: Entry, name: &str, value: Untrusted) {
-        if let Some(connection) = lock(&self.state).captured.connections.get_mut(entry.index) {
-            connection.headers.push((name.into(), value));
+        let state = &mut *lock(&self.state);
+        if let Some(connection) = state.captured.connections.get_mut(entry.index)
+            && let Some(by_process) = state.redirects.get(url)
+        {
+            let headers = &mut connection.headers;
+            headers.push((Connection::HANDED_OUT.into(), "url".into()));
+            if let Some(from) = by_process.get(&connection.origin.pid) {
+                headers.push((Connection::REDIRECTED_FROM.into(), from.clone()));
+            }
         }
     }
 
