@@ -115,20 +115,28 @@ fn switch_and_die(installs: &Installs, key: &Key, proposal: &Proposal) {
     half.apply(&installs.store).unwrap();
 }
 
+/// What the next command says of `script`'s install, if the user has run `then` since its kill.
+fn settled_after(machine: &Machine, script: &str, then: &str) -> Vec<Remark> {
+    let proposal = machine.propose(script);
+    let (installs, key) = (machine.open(), Key::new("widget", &new_id()).unwrap());
+    switch_and_die(&installs, &key, &proposal);
+    sh(&machine.home, then);
+    installs.settle().unwrap().unwrap().remarks
+}
+
 #[test]
 fn what_was_changed_after_a_kill_is_kept_beside_the_original() {
     let machine = Machine::new("echo original >tool; echo one >.bashrc");
-    let proposal = machine.propose("echo new >tool; echo two >>.bashrc");
-    let (installs, key) = (machine.open(), Key::new("widget", &new_id()).unwrap());
-    switch_and_die(&installs, &key, &proposal);
-    sh(&machine.home, "echo mine >>tool; echo mine >>.bashrc");
-
-    let settled = installs.settle().unwrap().unwrap();
+    let remarks = settled_after(
+        &machine,
+        "echo new >tool; echo two >>.bashrc",
+        "echo mine >>tool; echo mine >>.bashrc",
+    );
     let both = |it: &Remark| match &it.why {
         Why::BothKept(beside) => [&it.path, beside].map(|it| fs::read_to_string(it).unwrap()),
         why => panic!("{why:?}"),
     };
-    let kept: Vec<_> = settled.remarks.iter().map(both).collect();
+    let kept: Vec<_> = remarks.iter().map(both).collect();
     assert_eq!(
         kept,
         [["new\nmine\n", "original\n"], ["one\ntwo\nmine\n", "one\n"]]
@@ -139,11 +147,7 @@ fn what_was_changed_after_a_kill_is_kept_beside_the_original() {
 fn an_original_that_cannot_be_put_back_after_a_kill_is_named() {
     for hide in ["mv bin other", "mv bin other; mkdir bin"] {
         let machine = Machine::new("mkdir bin; echo original >bin/tool");
-        let proposal = machine.propose("echo new >bin/tool");
-        let (installs, key) = (machine.open(), Key::new("widget", &new_id()).unwrap());
-        switch_and_die(&installs, &key, &proposal);
-        sh(&machine.home, hide);
-        let remarks = installs.settle().unwrap().unwrap().remarks;
+        let remarks = settled_after(&machine, "echo new >bin/tool", hide);
         let [
             Remark {
                 why: Why::Astray(names),
@@ -160,12 +164,9 @@ fn an_original_that_cannot_be_put_back_after_a_kill_is_named() {
 #[test]
 fn a_moved_file_that_was_edited_after_a_kill_is_named() {
     let machine = Machine::new("echo original >conf");
-    let proposal = machine.propose("mv conf conf.old; echo new >conf");
-    let (installs, key) = (machine.open(), Key::new("widget", &new_id()).unwrap());
-    switch_and_die(&installs, &key, &proposal);
-    sh(&machine.home, "sed -i s/o/O/ conf.old");
+    let script = "mv conf conf.old; echo new >conf";
     assert_eq!(
-        installs.settle().unwrap().unwrap().remarks,
+        settled_after(&machine, script, "sed -i s/o/O/ conf.old"),
         [Remark::new(&machine.home.join("conf.old"), Why::Changed)]
     );
     assert_eq!(machine.snapshot(), truth("true", "echo Original >conf.old"));

@@ -246,7 +246,12 @@ proptest! {
         send(&mut sinkhole, "192.0.2.1:443", &stream);
         send_datagram(&mut sinkhole, "127.0.0.53:53", &datagram);
         let captured = sinkhole.finish();
-        prop_assert!(captured.gaps.iter().all(|it| it.message.raw().contains("not valid HTTP")));
+        for gap in &captured.gaps {
+            let turned_down = "a request to 192.0.2.1 is not valid HTTP, and was turned down";
+            prop_assert_eq!((gap.kind, gap.message.raw()), (GapKind::Simulated, turned_down));
+            // Only for a stream that was recorded raw.
+            prop_assert!(captured.connections.iter().all(|it| it.method.is_none()));
+        }
         for port in [443, 53] {
             prop_assert!(captured.connections.iter().any(|connection| connection.port == port));
         }
