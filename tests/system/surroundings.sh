@@ -66,7 +66,7 @@ a_kill_is_settled_only_once_its_disk_is_back_or_given_up() {
             kill -KILL $(pgrep -P $!) $!; wait $!' - install "${flags[@]}" "$site/install"
         flock /var/lib/lgtmit/system/lock umount /opt/widget/disk
         expect 3 lgtmit list
-        says '/opt/widget/disk: it is not mounted'
+        says '/opt/widget/disk: it is not mounted' 'Nothing is installed'
         $way
         expect 0 lgtmit list
         says 'is now undone'

@@ -175,13 +175,13 @@ pub fn stopped(stopped: &Stopped, status: &Status) -> u8 {
         (None, true) => ("nothing was changed. Mend that, and try again", NOT_DONE),
         (None, false) => ("all was undone, but for what follows", NOT_UNDONE),
         (Some(_), _) => (
-            "mend that, and run `lgtmit list`, which finishes the undoing",
+            "mend that, and run `lgtmit list`, which tries again",
             NOT_UNDONE,
         ),
     };
     status.failure(&Failure::new(stopped.cause.to_string(), fix));
     if let Some(error) = &stopped.unsettled {
-        status.quote("Not undone yet:", &error.to_string().into());
+        status.quote("Not settled yet:", &error.to_string().into());
     }
     tell(&stopped.remains, status);
     code

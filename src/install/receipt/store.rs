@@ -93,10 +93,14 @@ impl Store {
         self.folder.entry(JOURNAL)
     }
 
-    /// Sorted by name.
+    /// Sorted by name. An install that is under way has a folder, and no receipt yet.
     pub fn keys(&self) -> io::Result<Vec<Key>> {
         let key = |entry: &Entry| Key::try_from(entry.name().to_str()?.to_owned()).ok();
-        Ok(self.receipts.entries()?.iter().filter_map(key).collect())
+        let mut keys = Vec::from_iter(self.receipts.entries()?.iter().filter_map(key));
+        if self.journal().exists()? {
+            keys.retain(|key| !matches!(self.receipt(key).and_then(|it| it.exists()), Ok(false)));
+        }
+        Ok(keys)
     }
 
     fn home_of(&self, key: &Key) -> Entry {
