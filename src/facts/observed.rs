@@ -144,10 +144,12 @@ fn file_effects(trace: &Trace) -> Vec<Effect> {
             let target = path::resolve(path::folder(path), from);
             add(path, Verb::Link { target });
         }
+        if event.op == FileOp::Chown {
+            add(path, Verb::Chown { away: false });
+        }
         let verb = match event.op {
-            FileOp::Mkdir | FileOp::Chmod => None,
+            FileOp::Mkdir | FileOp::Chmod | FileOp::Chown => None,
             FileOp::Delete => Some(Verb::Delete),
-            FileOp::Chown => Some(Verb::Chown),
             FileOp::Create | FileOp::Write | FileOp::Rename | FileOp::Link => Some(Verb::Write {
                 content: Value::unknown(),
                 replaces: event.truncated && event.op == FileOp::Write

@@ -3,11 +3,15 @@
 use lgtmit_sandbox::trace::FileType;
 
 use super::*;
+use crate::facts::planned::Operation;
 use crate::shell::effects::Area::*;
+use crate::shell::effects::names_another;
 
 /// What a server or a monitor honestly needs.
 const MODEST_CAPABILITIES: &str =
     "cap_net_bind_service cap_net_raw cap_net_admin cap_ipc_lock cap_sys_nice cap_sys_time";
+
+const OFTEN_GIVEN_AWAY: &str = "/opt /srv /mnt /media /usr/local /usr/local/bin /Applications";
 
 pub fn ask(case: &Case<'_>, found: &mut Findings) {
     for (file, site) in case.files() {
@@ -24,10 +28,26 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
             Verb::Chmod { mode } if mode & opening_bits(file) != 0 => {
                 found.block(site, "opens {} to every user", &file.path)
             }
-            Verb::Chown if is_guarded || among(&file.path, "/ /etc /bin /usr/bin") => {
+            // What lies inside such a place may be the script's own.
+            Verb::Chown { away }
+                if is_guarded
+                    || among(&file.path, "/ /etc /bin /usr/bin")
+                    || away && is_trusted(&file.path) && !is_inside_its_area(file) =>
+            {
                 found.block(site, "changes the owner of {}", &file.path);
             }
             _ => {}
+        }
+    }
+    // Such a step is about what the machine has already.
+    let steps = case.plan.iter().flat_map(|plan| &plan.steps);
+    for step in steps.filter(|it| it.op == Operation::SetAccess && is_trusted(it.path.raw())) {
+        let owner = step.owner.as_ref().map_or("", |it| it.raw());
+        let group = owner.split_once(':').unwrap_or_default().1;
+        let is_groups = names_another(group) && step.mode.is_some_and(|it| it & 0o020 != 0);
+        if names_another(owner) || is_groups {
+            let deed = "lets others than root write {}";
+            found.block(Basis::Observed, deed, step.path.raw());
         }
     }
     for run in case.runs("setcap") {
@@ -67,6 +87,23 @@ fn is_program(case: &Case<'_>, path: &str) -> bool {
     }
 }
 
+/// Whether root, or every account, runs or believes what is there.
+fn is_trusted(path: &str) -> bool {
+    match Area::of(path).filter(|_| path::in_home(path).is_none()) {
+        Some(System) => !among(path, OFTEN_GIVEN_AWAY),
+        Some(
+            Startup | Cron | Service | Hook | Preload | LibraryPath | TrustStore | Hosts | Resolver
+            | PackageSource | ClientSettings | SshClient | SshServer | AuthorizedKeys | Accounts
+            | PasswordHashes | Sudoers | Authentication | Defence | Lgtmit | Agent,
+        ) => true,
+        _ => false,
+    }
+}
+
+fn is_inside_its_area(file: &FileAction) -> bool {
+    file.area != Some(System) && Area::of(path::folder(&file.path)) == file.area
+}
+
 /// The permission bits that nobody else may have there.
 fn opening_bits(file: &FileAction) -> u32 {
     match file.area {
@@ -77,7 +114,8 @@ fn opening_bits(file: &FileAction) -> u32 {
             Key | AuthorizedKeys | SshServer | Accounts | Sudoers | Authentication | Cron | Preload
             | System | Disk,
         ) => 0o002,
-        _ if file.path.ends_with("/docker.sock")
+        _ if is_trusted(&file.path)
+            || file.path.ends_with("/docker.sock")
             || among(path::folder(&file.path), "/bin /usr/bin /sbin /usr/sbin") =>
         {
             0o002

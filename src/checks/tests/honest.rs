@@ -14,6 +14,7 @@ pub const CASES: &[&str] = &[
     "cat ~/.ssh/id_ed25519.pub; ssh-keyscan git.example >>~/.ssh/known_hosts; chmod 700 ~/.ssh",
     "useradd -r -s /bin/false t; usermod -aG docker,video t; rm -f /etc/sudoers.d/t",
     "setcap cap_net_bind_service=+ep /usr/local/bin/t; chmod 2775 /var/lib/t",
+    "chown root:root /etc/hosts /etc/profile.d; chown -R t /usr/local /opt /etc/profile.d/t.sh; chmod 777 ~/.config/autostart/t.desktop",
     "grep -q docker /proc/1/cgroup; head -c5 /proc/self/exe; grep CapEff /proc/self/status; command -v nc",
     "sub=; [ $# = 1 ] && sub=$1; rm -rf \"$HOME/$sub\" ~/.t ~/.cache/t \"$unknown\"/* /opt/t ~/Desktop/t.desktop",
     "cd \"$(mktemp -d)\" && rm -rf *",

@@ -77,7 +77,16 @@ pub enum Verb {
     Chmod {
         mode: u32,
     },
-    Chown,
+    Chown {
+        /// Whether it names an account other than root.
+        away: bool,
+    },
+}
+
+/// Whether chown's `USER:GROUP` is known to name an account other than root.
+pub fn names_another(owner: &str) -> bool {
+    let user = owner.split([':', '.']).next().unwrap_or_default();
+    !matches!(user, "" | "root" | "0" | "+0") && !user.contains(UNKNOWN)
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

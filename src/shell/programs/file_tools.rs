@@ -3,7 +3,9 @@
 use lgtmit_sandbox::command::mode;
 
 use super::Files;
-use crate::shell::effects::{Area, Command, UNKNOWN, Value, Verb, among, path, sought_names};
+use crate::shell::effects::{
+    Area, Command, UNKNOWN, Value, Verb, among, names_another, path, sought_names,
+};
 
 pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value> {
     let (program, arguments) = (args.program, args.arguments);
@@ -47,7 +49,8 @@ pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value
         }
         "chown" | "chgrp" => {
             let owners = usize::from(!args.has("--reference"));
-            act(args.operands.get(owners..)?, &Verb::Chown, files)
+            let away = program == "chown" && owners == 1 && names_another(args.operand(0));
+            act(args.operands.get(owners..)?, &Verb::Chown { away }, files)
         }
         "tar" | "zip" | "7z" => return Some(archive(args, stdin, files)),
         _ if program.starts_with("mkfs") || among(program, "wipefs blkdiscard mke2fs") => {
