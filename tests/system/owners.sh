@@ -187,3 +187,12 @@ naming_the_owner_that_a_file_has_is_no_upgrade() {
     expect 0 lgtmit uninstall --yes widget
     rmdir /opt/widget
 }
+
+what_root_trusts_is_not_given_away() {
+    try 1 'sudo python3 -c "import shutil; shutil.chown(\"/etc/profile.d\", \"user\")"'
+    says 'lets others than root write /etc/profile.d'
+    try 1 'sudo chgrp staff /etc/profile.d; sudo chmod g+w /etc/profile.d'
+    says 'lets others than root write /etc/profile.d'
+    try 0 'sudo chown user /usr/share/doc'
+    says '/usr/share/doc: it is there already, and keeps its mode and owner'
+}

@@ -60,6 +60,9 @@ impl Left {
         let remade = remade.map(|it| place(&it.path));
         let remade = remade.filter(|it| own.made.contains_key(it)).collect();
 
+        let moded = (trace.files.iter()).filter(|it| it.op == FileOp::Chmod && it.result.is_ok());
+        let moded = moded.map(|it| place(&it.path)).filter(|it| it.is_dir());
+
         let temporary = TEMPORARY.map(PathBuf::from);
         // A start-up file, or `~/.config`, may be a link to anywhere.
         let linked = ran.links.iter().filter(|it| it.0.raw().starts_with('~'));
@@ -109,6 +112,7 @@ impl Left {
             given,
             rewritten,
             remade,
+            moded: moded.collect(),
             written_in_place: written_in_place(trace, place),
             most_bytes,
             calls: trace.execs.iter().filter(is_call).cloned().collect(),

@@ -55,6 +55,8 @@ pub struct Left {
     pub written_in_place: HashSet<PathBuf>,
     /// The earlier version's paths that the script made anew.
     pub remade: HashSet<PathBuf>,
+    /// Those of the machine's folders whose mode the script set.
+    pub moded: HashSet<PathBuf>,
     /// What root gave to another owner.
     pub owners: HashMap<PathBuf, Owner>,
     /// Who made each thing, and all in it, where that is not who made its folder. Root has no name.

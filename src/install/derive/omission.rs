@@ -31,7 +31,7 @@ pub enum Omission {
     DefaultList,
     /// It wrote into a file that has an access list or hard links.
     NewFile,
-    /// It made a folder that the machine has, with another owner or a wider mode.
+    /// It gave another owner or mode to a folder that the machine has, and that it did not see.
     FoldersAccess,
     Refresh,
 }

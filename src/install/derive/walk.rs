@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use lgtmit_sandbox::command::mode::set_id;
 use lgtmit_sandbox::mirror;
 
+use super::owners::has_owner;
 use super::{Given, Left, Obstacle, Omission, StandsFor};
 use crate::install::disk::{Entry, Fingerprint, Folder, Status, about, fault};
 use crate::install::plan::{Body, Content, DEEPEST, Kind, Node, Op, Owner, Step};
@@ -279,7 +280,10 @@ impl<'a> Walk<'a> {
                 Ok(())
             }
             // `mkdir -p` does the same whether it is there or not, and its mode stays.
-            (None, Kind::Folder, Some(Kind::Folder)) => self.inside(&place, &place.staged.enter()?),
+            (None, Kind::Folder, Some(Kind::Folder)) => {
+                self.keep_access(&place, status)?;
+                self.inside(&place, &place.staged.enter()?)
+            }
             (None, Kind::File, Some(Kind::File)) if is_layered => self.copied_up(&place, status),
             (None, _, Some(_)) if !is_layered => {
                 self.unseen.push(place.real);
@@ -308,6 +312,20 @@ impl<'a> Walk<'a> {
         {
             self.add(&place.real, Op::SetAccess { kind, mode, owner });
         }
+    }
+
+    /// The script did not see the real access, so what it set may be wider than a real run leaves.
+    fn keep_access(&mut self, place: &Place, status: Status) -> io::Result<()> {
+        let real = place.real.metadata().map_err(about(&place.real))?;
+        let owner = self.left.owners.get(&place.jail);
+        if owner.is_some_and(|it| !has_owner(&place.real, it))
+            || self.left.moded.contains(&place.jail)
+                && Status::from(real).access.mode != status.access.mode
+        {
+            self.omissions
+                .push((place.real.clone(), Omission::FoldersAccess));
+        }
+        Ok(())
     }
 
     fn node(&self, place: &Place, status: Status, above: &Owner) -> io::Result<Node> {

@@ -230,3 +230,27 @@ fn a_manager_that_could_run_a_file_of_the_plan_counts_as_unseen_code() {
         assert!(!ran.text().contains("index of manuals"));
     }
 }
+
+#[test]
+fn a_new_mode_and_owner_add_no_lines_to_a_start_up_file() {
+    let machine = Machine::with_home("");
+    let script = "chown \"$USER\" ~/.bashrc; chmod 600 ~/.bashrc";
+    let said = machine.try_install(script, "").ended(0).stderr;
+    assert!(!said.contains("hidden-code"), "{said}");
+}
+
+#[test]
+fn a_mode_for_a_folder_that_the_jail_lacked_is_said_to_be_left_out() {
+    let site = Site::start(|_| ok("widget gadget"));
+    let machine = Machine::with_home("mkdir -m 700 widget gadget");
+    let script = &format!(
+        "cd; set -- $(curl -fsS {}); mkdir -p $1 $2; chmod 750 $1; touch $1/tool $2/tool",
+        site.url
+    );
+    let said = machine.try_install(script, "").ended(0).stderr;
+    assert_says(
+        &said,
+        &["~/widget: it is there already, and keeps its mode"],
+    );
+    assert!(!said.contains("gadget: "), "{said}");
+}
