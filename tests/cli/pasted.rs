@@ -43,7 +43,7 @@ fn at_a_terminal_it_ends_with_commands_and_the_filters_one_does_what_the_line_wo
         ("URL", "sh|||"),
         ("curl URL | CHANNEL='b c' sh -s \"it's\"", "sh|it's|b c|"),
         ("sh -c \"$(curl URL)\" zero one", "zero|one||"),
-        ("curl -o f URL && chmod +x f && ./f a", "./f|a||"),
+        ("curl -o f URL && chmod +x f && ./f a", "|a||"),
     ] {
         machine.write(
             "work/line",
@@ -56,10 +56,11 @@ fn at_a_terminal_it_ends_with_commands_and_the_filters_one_does_what_the_line_wo
         assert_eq!(told(&machine), None);
 
         let ran = machine.shell(shown.lines().last().unwrap());
-        assert!(
-            told(&machine).expect(&ran.stderr).starts_with(expected),
-            "{shown}"
-        );
+        let told = told(&machine).expect(&ran.stderr);
+        // A temporary file has any name.
+        let start = told.find('|').filter(|_| expected.starts_with('|'));
+        assert!(told[start.unwrap_or(0)..].starts_with(expected), "{shown}");
+        assert!(!machine.path("work/f").exists());
         fs::remove_file(machine.path("home/told")).unwrap();
     }
 }

@@ -16,16 +16,20 @@ pub fn line(text: &str) -> Read<String> {
         ));
     }
     let text = text.trim_start_matches('\u{feff}').trim();
-    let text = match text.strip_prefix('`').and_then(|it| it.strip_suffix('`')) {
-        Some(inline) if !inline.contains('`') => inline,
-        _ => text,
-    };
+    let inline = ["`", "```"].into_iter().find_map(|mark| {
+        let inside = text.strip_prefix(mark)?.strip_suffix(mark)?;
+        (!inside.contains('`') && (mark == "`" || !inside.contains('\n'))).then_some(inside)
+    });
+    let text = inline.unwrap_or(text);
     // Root's prompt, where the line would otherwise be a comment and nothing else.
-    let mut rows = text.lines().filter(|row| !row.starts_with([' ', '\t']));
+    let mut rows = (text.lines()).filter(|row| !row.starts_with([' ', '\t', '|', '&', '-', '>']));
     let is_roots = rows.all(|row| row.is_empty() || row.starts_with("# "));
 
     let mut line = String::new();
-    for row in text.lines().filter(|row| !row.starts_with("```")) {
+    for row in text
+        .lines()
+        .filter(|row| !row.trim_start().starts_with("```"))
+    {
         let mut row = row.trim_end_matches('\r');
         if row.trim_end().ends_with('\\') {
             row = row.trim_end();
@@ -34,11 +38,24 @@ pub fn line(text: &str) -> Read<String> {
             let mut prompts = PROMPTS.iter().chain(is_roots.then_some(&"# "));
             let bare = prompts.find_map(|prompt| row.trim_start().strip_prefix(prompt));
             row = bare.unwrap_or(row);
+        } else if let Some(rest) = row.strip_prefix("> ")
+            && rest.trim_start().starts_with(['|', '&', '-'])
+        {
+            // The second prompt. Before anything else, it may be a redirection.
+            row = rest;
         }
         require_plain(row)?;
         line.extend([row, "\n"]);
     }
     Ok(line.trim().to_owned())
+}
+
+/// As `<YOUR_TOKEN>`, which a shell takes for two redirections.
+pub fn placeholder(line: &str) -> Option<&str> {
+    let is_name = |it: &str| it.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
+    line.split([' ', '=', '\n']).find(|word| {
+        (word.strip_prefix('<').and_then(|it| it.strip_suffix('>'))).is_some_and(is_name)
+    })
 }
 
 /// A shell takes these for letters, so that the line would not do what it seems to.

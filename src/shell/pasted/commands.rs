@@ -43,7 +43,7 @@ impl Pasted {
             .map(|it| format!(" -H {}", quote(&header(it))));
         let fetch = format!("curl -fsSL{} {url}", String::from_iter(headers));
         let line = match own {
-            Some(own) => quote(&self.joined(&fetch, own)),
+            Some(own) => quote(&self.joined(&fetch, own, &self.own_file())),
             None if self.headers.is_empty() => url.clone(),
             None => quote(&fetch),
         };
@@ -55,14 +55,26 @@ impl Pasted {
             false => &line,
         };
         let options = String::from_iter(words(options).iter().map(|word| format!("{word} ")));
+        // A refusal is written too, and must not land on a file that the line would have updated.
+        let mut filter = self.joined(&format!("lgtmit {options}{source}"), reader, "\"$f\"");
+        if reader.feed == Feed::File {
+            filter.insert_str(0, "f=$(mktemp) && ");
+        }
         Commands {
             install: format!("lgtmit install {options}{line}"),
-            filter: self.joined(&format!("lgtmit {options}{source}"), reader),
+            filter,
         }
     }
 
-    /// The line in which `launch` runs what the command `source` prints.
-    fn joined(&self, source: &str, launch: &Launch) -> String {
+    fn own_file(&self) -> String {
+        match self.file.as_deref().unwrap_or(USUAL_FILE) {
+            file if file.contains('/') => quote(file),
+            name => quote(&format!("./{name}")),
+        }
+    }
+
+    /// The line in which `launch` runs what the command `source` prints, if need be from `file`.
+    fn joined(&self, source: &str, launch: &Launch, file: &str) -> String {
         let mut front = match self.sudo.is_empty() {
             true => Vec::from_iter(launch.sudo.then(|| "sudo".to_owned())),
             false => words(&self.sudo),
@@ -74,16 +86,11 @@ impl Pasted {
             |(name, value): &(String, String)| format!("{name}={}", quote(&concealed(name, value)));
         front.extend(launch.env.iter().map(assignment));
 
-        let mut file = self.file.as_deref().unwrap_or(USUAL_FILE).to_owned();
-        if !file.contains('/') {
-            file.insert_str(0, "./");
-        }
-        let file = quote(&file);
         let (mark, script) = match launch.feed {
             Feed::Stdin => ("", String::new()),
             Feed::Descriptor => (Feed::PATH, format!("<({source})")),
             Feed::Argument => (Feed::WORD, format!("\"$({source})\"")),
-            _ => (Feed::FILE, file.clone()),
+            _ => (Feed::FILE, file.to_owned()),
         };
         let argv = launch.argv();
         let mut call = words(&argv);

@@ -53,7 +53,14 @@ impl Pasted {
             });
         }
         let mut reader = steps::Reader::new(environment);
-        reader.line(&line)?;
+        (reader.line(&line)).or_else(|failure| match clean::placeholder(&line) {
+            Some(word) => refuse(
+                word,
+                "which stands for a value of yours",
+                "write that value",
+            ),
+            None => Err(failure),
+        })?;
         reader.finish()
     }
 

@@ -21,13 +21,15 @@ const WRAPPERS: [(&str, &str); 4] = [
 pub struct Call {
     pub variables: Assignments,
     pub sudo: Vec<String>,
+    /// The variables that it set in front of a sudo which drops them, if it has such a sudo.
+    pub dropped: Option<Assignments>,
     /// Empty where it runs nothing, as `sudo -v` does.
     pub words: Vec<Value>,
 }
 
 impl Call {
     pub fn new(mut variables: Assignments, mut words: Vec<Value>) -> Read<Self> {
-        let mut sudo = Vec::new();
+        let (mut sudo, mut dropped) = (Vec::new(), None);
         while let Some((first, rest)) = words.split_first()
             && let command = Command::parse(&first.text, rest)
             && let Some((_, known)) = WRAPPERS.iter().find(|row| among(command.program, row.0))
@@ -50,12 +52,16 @@ impl Call {
                 sudo.push(if name == "doas" { name } else { "sudo" }.to_owned());
                 sudo.extend(options.filter(|_| name != "su"));
             }
+            if wrapped.switches_user && !command.has("-E") && (name != "su" || wrapped.login) {
+                dropped = Some(std::mem::take(&mut variables));
+            }
             variables.extend(wrapped.variables);
             words = wrapped.command;
         }
         Ok(Self {
             variables,
             sudo,
+            dropped,
             words,
         })
     }

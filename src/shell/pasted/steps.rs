@@ -27,6 +27,8 @@ pub struct Reader<'a> {
     pub request: Option<Request>,
     pub notes: Vec<Untrusted>,
     exported: Vec<String>,
+    /// Whether the interpreter gets the user's environment.
+    inherits: bool,
     sudo: Vec<String>,
     launch: Option<Launch>,
     depth: usize,
@@ -40,6 +42,7 @@ impl<'a> Reader<'a> {
             borrowed: Vec::new(),
             feed: None,
             exported: Vec::new(),
+            inherits: true,
             sudo: Vec::new(),
             request: None,
             launch: None,
@@ -196,6 +199,7 @@ impl<'a> Reader<'a> {
             Some(it) if it.program == "rm" && it.operands.len() == 1 && is_saved(it.operand(0)) => {
             }
             _ if is_early && call.code().is_some() => {
+                self.cross_sudo(&call);
                 self.exported
                     .extend(call.variables.iter().map(|it| it.0.clone()));
                 self.variables.extend_from_slice(&call.variables);
@@ -228,14 +232,27 @@ impl<'a> Reader<'a> {
         self.exported.push(name.to_owned());
     }
 
+    /// Without `-E`, what was exported before sudo does not get through it.
+    fn cross_sudo(&mut self, call: &Call) {
+        let Some(dropped) = &call.dropped else { return };
+        let exported = std::mem::take(&mut self.exported);
+        for name in dropped.iter().map(|it| &it.0).chain(&exported) {
+            let note = format!("the script does not get {name}: sudo drops it. Set it after sudo");
+            self.notes.push(note.into());
+        }
+        self.inherits = false;
+    }
+
     fn run(&mut self, mut launch: Launch, call: Call) -> Read<()> {
+        self.cross_sudo(&call);
         if among(&call.words[0].text, "source . eval") {
             let note = "the line runs the script in your own shell. lgtmit gives it a bash instead";
             self.notes.push(note.into());
         }
         // A variable that the user exports stays exported when the line sets it.
-        let is_exported =
-            |name: &String| self.exported.contains(name) || (self.environment)(name).is_some();
+        let is_exported = |name: &String| {
+            self.exported.contains(name) || self.inherits && (self.environment)(name).is_some()
+        };
         let exported = self.variables.iter().filter(|it| is_exported(&it.0));
         for (name, value) in exported.chain(&call.variables) {
             if !is_variable_name(name) || value.text == SCRIPT {

@@ -62,6 +62,10 @@ impl Reader<'_> {
             value.text.replace_range(at..=at, &home.text);
             value.inherit(&home);
         }
+        if has_other_tilde(written, at) {
+            let why = "with a ~ that only a shell can work out";
+            return refuse(written, why, "write $HOME or the whole path in its place");
+        }
         if value.text.len() > clean::LONGEST || value.text.contains(is_hidden) {
             let why = "whose value is too long or holds a control character";
             return refuse(written, why, "take it out");
@@ -112,8 +116,10 @@ impl Reader<'_> {
             self.borrowed.push((name.to_owned(), text.clone()));
             Some(Value::from(text).with(Source::Token(name.to_owned())))
         });
+        // Without the colon, a default is only for a variable that is not set.
+        let may_be_empty = fallback.is_none() || !written.contains(&format!("{{{name}:"));
         match (value, fallback) {
-            (Some(value), _) if !value.text.is_empty() || fallback.is_none() => Ok(value),
+            (Some(value), _) if !value.text.is_empty() || may_be_empty => Ok(value),
             (_, Some(fallback)) => self.parts(fallback, written, true),
             _ => refuse(
                 written,
@@ -122,6 +128,30 @@ impl Reader<'_> {
             ),
         }
     }
+}
+
+/// Whether a shell would expand a `~` that is not the plain one at `start`, where the value begins.
+fn has_other_tilde(written: &str, start: usize) -> bool {
+    let (mut quote, mut braces, mut before) = (None, 0, ' ');
+    written.char_indices().any(|(at, letter)| {
+        let before = std::mem::replace(&mut before, letter);
+        match (letter, quote) {
+            _ if quote == Some(letter) => quote = None,
+            (_, Some(_)) => {}
+            _ if before == '\\' => {}
+            ('"' | '\'', _) => quote = Some(letter),
+            ('{', _) if before == '$' => braces += 1,
+            ('}', _) if braces > 0 => braces -= 1,
+            ('~', _) if at == start => {
+                return !matches!(written.get(at + 1..at + 2), None | Some("/"));
+            }
+            ('~', _) => {
+                return (start > 0 && before == ':') || (braces > 0 && "-=".contains(before));
+            }
+            _ => {}
+        }
+        false
+    })
 }
 
 fn assigned(written: &str) -> Option<&str> {
