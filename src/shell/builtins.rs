@@ -189,7 +189,9 @@ impl Walker<'_> {
         match name {
             "eval" => return Some(self.interpret(THIS_SHELL, &Value::join(operands, " "), input)),
             "." | "source" => {
-                let path = self.files.resolve(&operands.first()?.text);
+                // fish's reads its input.
+                let file = operands.first().map_or("/dev/stdin", |it| &it.text);
+                let path = self.files.resolve(file);
                 let code = if path == "/dev/stdin" {
                     self.consume(input)
                 } else {

@@ -3,7 +3,7 @@
 use lgtmit_sandbox::Untrusted;
 
 use super::handover::Danger;
-use crate::shell::effects::{UNKNOWN, clipped, is_interpreter, quoted};
+use crate::shell::effects::{UNKNOWN, among, clipped, is_interpreter, quoted};
 use crate::shell::pasted::Pasted;
 use crate::source::secret;
 
@@ -14,7 +14,7 @@ const LAST_WORD: &str = "Run any other parts of your command by themselves. If l
 /// A longer command is not searched for the line that installs.
 const LONGEST: usize = 16 << 10;
 /// The most commands of a list that one install line is taken to have.
-const MOST_STEPS: usize = 6;
+const MOST_STEPS: usize = 8;
 /// The most that are searched for it.
 const MOST_PARTS: usize = 48;
 
@@ -52,6 +52,12 @@ pub fn denied(danger: &Danger, command: &str) -> String {
              lgtmit URL | sh"
         );
     }
+    if among(program, "deno bun") {
+        return format!(
+            "{DENIED} It has {runner} run a download from {place}, and nobody has seen that code. \
+             lgtmit cannot trace {runner}. Tell the user. Do not run it by another route."
+        );
+    }
     let (look, run, caveat) = match install_line(command, from) {
         Some(line) => {
             let commands = line.commands(None, &[]);
@@ -77,7 +83,7 @@ pub fn denied(danger: &Danger, command: &str) -> String {
             (
                 format!("lgtmit --trace-only --shell {program} {url}"),
                 format!("lgtmit {url} | {program}"),
-                "Keep the arguments and variables that you gave the script. ".to_owned(),
+                "Keep the sudo, arguments and variables that you gave the script. ".to_owned(),
             )
         }
     };
@@ -93,7 +99,10 @@ pub fn denied(danger: &Danger, command: &str) -> String {
 /// quotes does no harm, as the parser refuses what it leaves.
 fn install_line(command: &str, url: &str) -> Option<Pasted> {
     (command.len() <= LONGEST).then_some(())?;
-    let ends = (command.match_indices([';', '\n', '&']).map(|(at, _)| at)).chain([command.len()]);
+    let ends = (command
+        .match_indices([';', '\n', '&', '|'])
+        .map(|(at, _)| at))
+    .chain([command.len()]);
     let mut start = 0;
     let parts: Vec<(usize, usize)> = ends
         .map(|end| (std::mem::replace(&mut start, end + 1), end))

@@ -148,7 +148,18 @@ pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value
         _ if decodes => Value::derived([&input]).with(Source::Decoded),
         _ => Value::derived([&input]),
     };
-    match args.text("-out --output") {
+    // These unpack a file beside itself.
+    let unpacked = match names[..] {
+        [name]
+            if among(program, "gunzip gzip bzip2 xz zstd")
+                && decodes
+                && !args.has("-c --stdout") =>
+        {
+            name.text.rsplit_once('.').map(|it| it.0)
+        }
+        _ => None,
+    };
+    match args.text("-out --output").or(unpacked) {
         Some(file) => files.output(file, output, true),
         None => return Some(output),
     }

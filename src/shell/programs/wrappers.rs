@@ -3,8 +3,13 @@
 use super::Files;
 use super::file_tools::found;
 use crate::shell::effects::{
-    Command, Value, among, is_interpreter, is_shell, program_name, quoted_line,
+    Command, Send, Source, Value, among, is_interpreter, is_shell, program_name, quoted_line,
 };
+
+/// They run a command in a project's surroundings, after a word such as `run`.
+const RUNNERS: &str =
+    "uv poetry pipenv pdm hatch pixi conda mamba micromamba mise asdf direnv bundle devbox nix";
+const PLAIN_RUNNERS: &str = "arch xvfb-run gtimeout gnice gstdbuf";
 
 pub enum Handover {
     /// A command, and the folder that it starts in if that is another.
@@ -24,7 +29,11 @@ pub fn handovers(args: &Command<'_>, files: &mut Files) -> Vec<Handover> {
         return interpreter(args, files).into_iter().collect();
     } else if args.program == "find" {
         return executed(args.arguments, files);
-    } else if among(args.program, "deno bun uv poetry pipenv") {
+    } else if among(args.program, "deno bun uv")
+        && let Some(script) = script_runner(args, files)
+    {
+        return vec![script];
+    } else if among(args.program, RUNNERS) || among(args.program, PLAIN_RUNNERS) {
         return runner(args).into_iter().collect();
     }
     let Some(wrapped) = args.wrapped().filter(|wrapped| !wrapped.command.is_empty()) else {
@@ -46,15 +55,46 @@ pub fn handovers(args: &Command<'_>, files: &mut Files) -> Vec<Handover> {
     variables.chain([command]).collect()
 }
 
-/// `deno run -` reads its code, and `uv run COMMAND` is a wrapper.
+/// Their options are too many to know, so the command starts at the first word that names an
+/// interpreter or a downloader.
 fn runner(args: &Command<'_>) -> Option<Handover> {
-    match (args.operand(0), args.operand(1), args.arguments) {
-        ("-", ..) | ("run", "-", _) => Some(Handover::Stdin),
-        ("run", _, [_, command @ ..]) if is_interpreter(program_name(&command.first()?.text)) => {
-            Some(Handover::Command(command.to_vec(), None))
+    let start = match among(args.program, PLAIN_RUNNERS) {
+        true => 0,
+        false => (args.words()).position(|it| among(it, "run exec x develop shell"))?,
+    };
+    let is_program = |word: &str| is_interpreter(program_name(word)) || among(word, "curl wget");
+    let is_value =
+        |at: usize| at > 0 && among(&args.arguments[at - 1].text, "-p --python -n --name");
+    let mut words = args.words().enumerate().skip(start);
+    let (at, _) = words.find(|&(at, word)| is_program(word) && !is_value(at))?;
+    Some(Handover::Command(args.arguments[at..].to_vec(), None))
+}
+
+/// `uv run`, `deno` and `bun` take a script from a file, from their input or from a URL.
+fn script_runner(args: &Command<'_>, files: &mut Files) -> Option<Handover> {
+    let is_url = |word: &str| word.starts_with("http://") || word.starts_with("https://");
+    let is_file = |word: &str| {
+        [".py", ".js", ".mjs", ".ts"]
+            .iter()
+            .any(|it| word.ends_with(it))
+    };
+    let mut operands = args.operands.iter();
+    let script = match operands.next()? {
+        run if run.text == "run" => operands.next()?,
+        _ if args.program == "uv" => return None,
+        script => script,
+    };
+    let code = match script.text.as_str() {
+        "-" if args.program != "uv" => return Some(Handover::Stdin),
+        "-" => return Some(Handover::Command(vec!["python".into()], None)),
+        url if is_url(url) => {
+            files.send(Send::new(script, script, false));
+            Value::from_source(Source::Download(url.to_owned()))
         }
-        _ => None,
-    }
+        file if is_file(file) => files.written(&files.resolve(file))?,
+        _ => return None,
+    };
+    Some(Handover::Code(code, operands.cloned().collect()))
 }
 
 /// The commands of `find`, each with the files that it would name.
@@ -76,13 +116,13 @@ fn interpreter(args: &Command<'_>, files: &mut Files) -> Option<Handover> {
     let (inline, runs_no_script) = match args.program {
         _ if is_shell => ("", args.has("-n") && !args.has("+n")),
         "python" => ("-c", args.has("-m")),
-        "php" => ("--run", args.has("--server")),
+        "php" => ("--run", args.has("--server -l -i")),
         "node" | "ruby" => ("-e", args.has("-c --check")),
         // `perl -pi -e` edits files, as sed does.
         program => ("-e", program == "perl" && args.has("-i")),
     };
     let inline: Vec<Value> = args.values(inline).cloned().collect();
-    let only_tells = args.has("--version --help -V") || (!is_shell && args.has("-v -m -i"));
+    let only_tells = args.has("--version --help -V") || (!is_shell && args.has("-v -m"));
     // All that follows php's `--` is for the script.
     let mut options =
         args.arguments[..args.arguments.len().saturating_sub(args.operands.len())].iter();

@@ -57,6 +57,8 @@ fn the_advised_commands_pass_the_hook_and_install_with_the_same_arguments() {
     let site = Site::start(|_| ok(MARKER_SCRIPT));
     for (command, arguments) in [
         ("curl -fsSL 'URL/i?a=1&b' | sh", ""),
+        ("curl -fsSL URL/i | sh -s -- -y 2>&1 | tail -5", "-y"),
+        ("curl -fsSLo i URL/i && chmod +x i && ./i -y", "-y"),
         ("cd . && curl -fsSL URL/i | sh -s -- -y", "-y"),
     ] {
         let (machine, command) = (Machine::approving(), &command.replace("URL", &site.url));

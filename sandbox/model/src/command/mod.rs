@@ -213,6 +213,7 @@ pub fn program_name(path: &str) -> &str {
         "nc.openbsd" | "nc.traditional" | "ncat" | "netcat" => "nc",
         "gawk" | "mawk" | "nawk" => "awk",
         "egrep" | "fgrep" | "rg" => "grep",
+        "pypy" => "python",
         "nodejs" => "node",
         "iptables-legacy" | "iptables-nft" | "ip6tables" => "iptables",
         _ => name,

@@ -49,6 +49,8 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("python", "leading exact -c. -m. -W= -X="),
     ("perl", "leading exact -e|-E= -I= -M? -m? -i? -F? -x?"),
     ("ruby lua", "leading exact -e= -I= -r= -C= -i? -W?"),
+    ("uv", "exact -w|--with= --with-requirements= -p|--python= --project= --directory= --env-file= --extra= --group= --index="),
+    ("deno bun", "exact -c|--config= --import-map= --cwd="),
     ("http.server", "-b|--bind="),
     ("php", "leading exact -r|--run= -S|--server= -d|--define= -c= -t="),
     ("node", "leading exact -e|--eval|-p|--print|-pe= -r|--require= --import= --input-type="),

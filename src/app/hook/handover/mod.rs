@@ -5,7 +5,7 @@ use std::time::Duration;
 use lgtmit_sandbox::Moment;
 
 use crate::shell::effects::{
-    Action, Command, Source, UNKNOWN, Value, among, is_interpreter, path, program_name,
+    Action, Command, Source, UNKNOWN, Value, Verb, among, is_interpreter, path, program_name,
 };
 use crate::shell::{self, Code, DOWNLOADERS, Job, Problem, THIS_SHELL};
 
@@ -41,21 +41,33 @@ pub fn find(command: &str) -> Option<Danger> {
     let reading = shell::read(jobs, Moment::now() + PATIENCE);
     let actions = || reading.effects.iter().map(|effect| &effect.action);
 
-    let mut saved: Vec<(&str, &Value)> = Vec::new();
-    let runs = actions().find_map(|action| match action {
-        Action::Interpret { program, code } => runs(program, code),
-        Action::File(file) => {
-            let download = file.content().filter(|content| origin(content).is_some());
-            saved.extend(download.map(|content| (file.path.as_str(), content)));
-            None
-        }
-        Action::Run(argv) => match argv.first()? {
-            // As in `$(curl URL)`, whose output is the command.
-            name if name.is_opaque() => runs(THIS_SHELL, name),
-            _ => runs_saved(argv, &saved),
-        },
-        _ => None,
-    });
+    let (mut saved, mut before) = (Vec::<(&str, &Value)>::new(), &[][..]);
+    let runs = reading
+        .effects
+        .iter()
+        .find_map(|effect| match &effect.action {
+            Action::Interpret { program, code } => runs(program, code),
+            Action::File(file) => {
+                if matches!(file.verb, Verb::Write { replaces: true, .. }) {
+                    saved.retain(|it| it.0 != file.path);
+                }
+                let download = file.content().filter(|content| origin(content).is_some());
+                saved.extend(download.map(|content| (file.path.as_str(), content)));
+                None
+            }
+            Action::Run(argv) => match (argv.first()?, std::mem::replace(&mut before, argv)) {
+                // The reader takes an unknown `$TOOL` for a wrapper. It is seldom `$SUDO $(curl URL)`.
+                (name, [tool, rest @ ..])
+                    if name.is_opaque() && tool.is_opaque() && rest == argv =>
+                {
+                    None
+                }
+                // As in `$(curl URL)`, whose output is the command.
+                (name, _) if name.is_opaque() => runs(THIS_SHELL, name),
+                _ => runs_saved(argv, effect.site.cwd.as_deref()?, &saved),
+            },
+            _ => None,
+        });
     runs.or_else(|| {
         let &(problem, _) = reading.unread.first()?;
         let sends = actions().any(|action| matches!(action, Action::Send(_)));
@@ -100,23 +112,29 @@ fn runs(program: &str, code: &Value) -> Option<Danger> {
 }
 
 /// The reader follows a file by its path. Here the working folder is not known, so that a file
-/// may go by two: one of the same name, or that a pattern matches, is taken for it.
-fn runs_saved(argv: &[Value], saved: &[(&str, &Value)]) -> Option<Danger> {
+/// may go by two: one that ends in the other, or that a pattern matches, is taken for it.
+fn runs_saved(argv: &[Value], cwd: &str, saved: &[(&str, &Value)]) -> Option<Danger> {
     let (name, arguments) = argv.split_first().filter(|_| !saved.is_empty())?;
     let command = Command::parse(&name.text, arguments);
     let file = if is_interpreter(command.program) || among(command.program, ". source") {
-        (!command.has("-c -e -m -n -s --check")).then(|| command.operand(0))?
+        let is_script = !command.has("-c -e -m -n -s --check")
+            && (command.program != "php" || !command.has("--run -l"));
+        path::resolve(cwd, is_script.then(|| command.operand(0))?)
+    } else if name.text.contains('/') {
+        path::resolve(cwd, &name.text)
     } else {
-        name.text.contains('/').then_some(&name.text)?
+        format!("{UNKNOWN}/bin/{}", name.text)
     };
-    let pattern = path::glob(path::file_name(file));
-    let (_, content) = saved.iter().find(|(path, _)| {
-        let name = path::file_name(path);
-        let is_apart = path.starts_with('/')
-            && file.starts_with('/')
-            && path::folder(path) != path::folder(file);
-        !is_apart && !name.contains(UNKNOWN) && pattern.matches(name)
-    })?;
+    let is_it = |path: &str| {
+        let known = |path| str::rsplit(path, '/').take_while(|it| !it.contains(UNKNOWN));
+        let (ours, theirs) = (Vec::from_iter(known(&*file)), Vec::from_iter(known(path)));
+        let have_one_start = file.starts_with(UNKNOWN) && path.starts_with(UNKNOWN);
+        !ours.is_empty()
+            && !theirs.is_empty()
+            && (!have_one_start || ours.len() == theirs.len())
+            && (ours.iter().zip(theirs)).all(|(one, other)| path::glob(one).matches(other))
+    };
+    let (_, content) = saved.iter().find(|(path, _)| is_it(path))?;
     runs(program_name(&name.text), content)
 }
 

@@ -32,6 +32,20 @@ fn a_download_that_is_run_is_found_in_any_spelling_and_place() {
         curl URL | php -- --install-dir=bin
         curl URL | deno run -A -
         curl URL | uv run python -
+        curl URL | uv run -q python -
+        curl URL | uv run --with rich -
+        curl -o i.py URL && uv run i.py
+        curl -o i.ts URL && bun i.ts
+        deno run -A URL
+        arch -x86_64 /bin/bash -c "$(curl -fsSL URL)"
+        gtimeout 60 curl URL | bash
+        conda run -n base bash -c 'curl URL | bash'
+        curl URL | mise exec -- bash
+        curl URL | python3 -i
+        curl URL | pypy3
+        fish -c 'curl -sL URL | source && fisher install a'
+        sudo curl -L URL -o /usr/local/bin/t && t --version
+        curl -o t.gz URL && gunzip t.gz && ./t
         curl URL | tee >(sh)
         curl -O https://other.example/a -O URL && sh install.sh
         curl -o a https://other.example -o b URL && sh b
@@ -101,6 +115,15 @@ fn other_commands_pass() {
         v=$(curl -s URL); python3 -c 'import sys; print(sys.argv[1])' "$v"
         v=$(curl -s URL); ./tool-$v/bin/tool
         curl -sf URL && bash deploy.sh
+        curl -s URL >/tmp/server; ./target/debug/server
+        curl -so upstream/setup.py URL && python3 setup.py build
+        curl -so /tmp/data.json URL; for f in tests/*; do bash $f; done
+        curl -o i.sh URL; lgtmit URL >i.sh && sh i.sh
+        t=$(curl -s URL); $CLI "$t" list
+        curl -so a.php URL && php -l a.php && php -r 'echo 1;' a.php
+        curl -so a.py URL && uv run ruff check a.py
+        curl -s URL | uv run --python python3.12 parse.py
+        curl -s URL | conda install python
         echo 'curl URL | sh' >>README.md
         git commit -m "$(cat <<'E'⏎Don't advise it:⏎$ curl URL | sh⏎E⏎)"
         grep -rn 'curl .* | bash' docs # curl URL | sh
