@@ -15,6 +15,9 @@ use super::entry::{decode, encode};
 use crate::source::failure::Failure;
 use crate::source::script::sha256_hex;
 
+/// How the name of a file starts while it is written.
+const DRAFT: &str = ".tmp";
+
 /// A file's name, `TIME-SOURCE-KEY.json`, which finds an entry without opening any other.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Name {
@@ -119,7 +122,7 @@ impl<T: Serialize + DeserializeOwned> Folder<T> {
             #[cfg(unix)]
             std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
             folders.recursive(true).create(&self.path)?;
-            let mut file = NamedTempFile::new_in(&self.path)?;
+            let mut file = NamedTempFile::with_prefix_in(DRAFT, &self.path)?;
             file.write_all(encode(entry).as_bytes())?;
             file.persist(self.path.join(name.file()))?;
             Ok(())
@@ -156,9 +159,16 @@ impl<T: Serialize + DeserializeOwned> Folder<T> {
             .open(self.path.join(name.file()))
     }
 
+    /// The folder may be a link, or hold files of the user's.
     pub fn clear(&self) -> Result<usize, Failure> {
-        let count = self.all()?.len();
-        self.removed(fs::remove_dir_all(&self.path)).map(|()| count)
+        let names = self.all()?;
+        names.iter().try_for_each(|name| self.remove(name))?;
+        for file in fs::read_dir(&self.path).into_iter().flatten().flatten() {
+            if file.file_name().to_string_lossy().starts_with(DRAFT) {
+                self.removed(fs::remove_file(file.path()))?;
+            }
+        }
+        Ok(names.len())
     }
 
     /// Another run may have got there first.

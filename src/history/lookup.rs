@@ -8,7 +8,7 @@ use super::event::{Deed, Event};
 use super::folder::Name;
 use super::listing::{self, View};
 use crate::source::failure::Failure;
-use crate::source::secret;
+use crate::source::{fetch, secret};
 
 impl Store {
     /// Every review and event, the newest first.
@@ -33,8 +33,7 @@ impl Store {
             events.retain(|(_, event)| event.sha256 == entry.sha256);
             return Ok(listing::review_page(&name, &entry, &events));
         }
-        let (name, event) = (events.iter().find(|found| names_event(wanted, found)))
-            .ok_or_else(|| unknown(wanted))?;
+        let (name, event) = find_event(wanted, &events).ok_or_else(|| unknown(wanted))?;
         Ok(listing::event_page(name, event))
     }
 
@@ -43,8 +42,7 @@ impl Store {
     pub fn diff(&self, wanted: &str) -> Result<View, Failure> {
         let mut found = self.review(wanted)?;
         if found.is_none()
-            && let Some((_, event)) =
-                (self.readable_events()?.iter()).find(|found| names_event(wanted, found))
+            && let Some((_, event)) = find_event(wanted, &self.readable_events()?)
         {
             found = self.review(&event.sha256)?;
         }
@@ -57,6 +55,14 @@ impl Store {
     }
 
     fn review(&self, wanted: &str) -> Result<Option<(Name, Entry)>, Failure> {
+        // An install named `fd` is not the start of a hash.
+        if self
+            .readable_events()?
+            .iter()
+            .any(|it| installs(wanted, &it.1))
+        {
+            return Ok(None);
+        }
         Ok(self.folder.all()?.into_iter().find_map(|name| {
             let entry = self.folder.read(&name)?;
             names(wanted, &name, &entry.sha256, &entry.source).then_some((name, entry))
@@ -72,16 +78,21 @@ impl Store {
 /// The start of an id or a hash is enough. A source may be typed as it was for its review.
 fn names(wanted: &str, name: &Name, sha256: &str, source: &Untrusted) -> bool {
     let start = wanted.to_lowercase();
-    name.id().starts_with(&start)
-        || sha256.starts_with(&start)
+    !start.is_empty() && (name.id().starts_with(&start) || sha256.starts_with(&start))
         || source.raw() == wanted
         || source.raw() == secret::without_url_credentials(wanted)
-        || std::path::absolute(wanted).is_ok_and(|file| file.as_os_str() == source.raw())
+        || fetch::absolute(wanted.as_ref()).is_some_and(|file| file.as_os_str() == source.raw())
 }
 
-fn names_event(wanted: &str, (name, event): &(Name, Event)) -> bool {
-    names(wanted, name, &event.sha256, &event.source)
-        || matches!(&event.deed, Deed::Install { name } | Deed::Upgrade { name } if name == wanted)
+fn installs(wanted: &str, event: &Event) -> bool {
+    matches!(&event.deed, Deed::Install { name } | Deed::Upgrade { name } if name == wanted)
+}
+
+fn find_event<'a>(wanted: &str, events: &'a [(Name, Event)]) -> Option<&'a (Name, Event)> {
+    let is_named =
+        |(name, event): &&(Name, Event)| names(wanted, name, &event.sha256, &event.source);
+    let install = events.iter().find(|it| installs(wanted, &it.1));
+    install.or_else(|| events.iter().find(is_named))
 }
 
 fn unknown(wanted: &str) -> Failure {

@@ -72,7 +72,7 @@ pub fn state_folder() -> Result<PathBuf, Failure> {
 
 /// `sudo -E` leaves root in the HOME of the user who called it.
 #[cfg(unix)]
-fn would_lock_out_caller(folder: &std::path::Path) -> bool {
+pub fn would_lock_out_caller(folder: &std::path::Path) -> bool {
     use std::os::unix::fs::MetadataExt;
     let caller = std::env::var("SUDO_UID")
         .ok()
@@ -184,8 +184,7 @@ impl Store {
 
     /// Forgets everything, and says how many reviews and events there were.
     pub fn clear(&self) -> Result<(usize, usize), Failure> {
-        let events = self.events.all()?.len();
-        Ok((self.folder.clear()?, events))
+        Ok((self.folder.clear()?, self.events.clear()?))
     }
 }
 

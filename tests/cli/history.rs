@@ -293,3 +293,34 @@ fn a_refusal_that_cannot_be_stored_still_withdraws_the_approval() {
         assert!(ran.stderr.contains("Warning:"), "{hinder}: {}", ran.stderr);
     }
 }
+
+#[test]
+fn clearing_follows_a_link_and_spares_the_users_files() {
+    let machine = Machine::approving();
+    let notes = machine.write("home/kept/notes.txt", "mine");
+    machine.shell(
+        "mkdir -p ~/.local/state/lgtmit; ln -s ~/kept ~/.local/state/lgtmit/history
+        lgtmit --file install.sh",
+    );
+    let files = || {
+        Vec::from_iter(
+            machine
+                .path("home/kept")
+                .read_dir()
+                .unwrap()
+                .map(|it| it.unwrap().path()),
+        )
+    };
+    assert_eq!(files().len(), 2);
+    machine.lgtmit(&["history", "clear"]);
+    assert_eq!(files(), [notes]);
+}
+
+#[test]
+fn a_file_is_one_source_from_any_folder() {
+    let machine = Machine::approving();
+    let ran = machine.shell(
+        "lgtmit --file install.sh; echo : >>install.sh; mkdir a; cd a; lgtmit --file ../install.sh",
+    );
+    assert!(ran.stderr.contains("has changed"), "{}", ran.stderr);
+}

@@ -156,3 +156,19 @@ fn a_name_with_no_receipt_gets_the_way_on() {
         &["no receipt named widget", "lgtmit list"],
     );
 }
+
+#[test]
+fn the_history_takes_a_name_for_the_install_before_the_start_of_a_hash() {
+    let machine = Machine::with_home("");
+    machine.write("work/other.sh", "echo other");
+    let name = machine.shell("sha256sum other.sh | head -c2").text();
+    machine
+        .try_install(WIDGET, &format!("--name {name}"))
+        .ended(0);
+    machine.lgtmit(&["--file", "other.sh"]);
+    let shown = machine.lgtmit(&["history", "show", &name]).text();
+    assert!(
+        shown.contains("install.sh") && !shown.contains("other.sh"),
+        "{shown}"
+    );
+}
