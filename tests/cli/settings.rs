@@ -165,3 +165,39 @@ fn a_file_in_another_encoding_is_called_so() {
         }
     }
 }
+
+#[test]
+fn a_link_that_has_lost_its_settings_is_no_lack_of_settings() {
+    for link in [CONFIG, "home/.config/lgtmit"] {
+        let machine = Machine::approving();
+        let link = machine.path(link);
+        std::fs::create_dir_all(link.parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink("gone", link).unwrap();
+        let ran = machine.shell("lgtmit --file install.sh | bash");
+        assert_says(&ran.refusal(), &["is a link to nothing"]);
+    }
+}
+
+#[test]
+fn an_error_quotes_no_key() {
+    for (path, flags, text) in [
+        (CONFIG, "", "[reviewers]\nopenai = 'hunter2'"),
+        (CONFIG, "", "format = 'sk-proj-hunter2hunter2hunter2'"),
+        (
+            "work/mine.toml",
+            "--profile ./mine.toml",
+            "[env.set]\nKEY = \"hunter2",
+        ),
+        (
+            "work/mine.toml",
+            "--profile ./mine.toml",
+            "[env]\nset = 'hunter2'",
+        ),
+    ] {
+        let machine = Machine::approving();
+        machine.write(path, text);
+        let ran = machine.shell(&format!("lgtmit {flags} --file install.sh | bash"));
+        assert_says(&ran.refusal(), &[".toml"]);
+        assert!(!ran.stderr.contains("hunter2"), "{}", ran.stderr);
+    }
+}

@@ -117,8 +117,13 @@ impl Profile {
     pub fn parse_whole(text: &str) -> Result<(Self, MachinePolicy), ProfileError> {
         let invalid = |error: toml::de::Error| ProfileError(error.to_string().trim().to_owned());
         let mut table: toml::Table = DEFAULT.parse().map_err(invalid)?;
-        let mut own: toml::Table =
-            (text.trim_start_matches('\u{feff}').parse()).map_err(invalid)?;
+        let text = text.trim_start_matches('\u{feff}');
+        // Its own display quotes the line, which may hold a key.
+        let mut own: toml::Table = text.parse().map_err(|error: toml::de::Error| {
+            let before = error.span().and_then(|span| text.get(..span.start));
+            let line = before.unwrap_or_default().matches('\n').count() + 1;
+            ProfileError(format!("line {line}: {}", error.message()))
+        })?;
 
         let [mut section, own_section] = [&mut table, &mut own]
             .map(|table| toml::Table::from_iter(table.remove_entry("machine")));

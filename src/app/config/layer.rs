@@ -118,7 +118,10 @@ impl Layer {
         let absent = [io::ErrorKind::NotFound, io::ErrorKind::NotADirectory];
         match super::file::read(&path) {
             Ok(text) => Self::parse(&text),
-            Err(error) if absent.contains(&error.kind()) => Ok(Self::default()),
+            Err(error) if absent.contains(&error.kind()) => {
+                let whole = super::file::require_no_broken_link(&path);
+                whole.map(|()| Self::default()).map_err(|it| it.to_string())
+            }
             Err(error) => Err(error.to_string()),
         }
         .map_err(|fault| {
@@ -137,7 +140,7 @@ impl Layer {
             let line = before.unwrap_or_default().matches('\n').count() + 1;
             format!(
                 "line {line}: {}",
-                explained(&error.message().replace('`', ""))
+                explained(&super::file::without_values(error.message()).replace('`', ""))
             )
         })?;
         match layer.version {

@@ -2,7 +2,7 @@
 //!
 //! Nothing is read from the working folder unless a flag names the path.
 
-mod file;
+pub mod file;
 mod layer;
 mod profile;
 mod reviewers;

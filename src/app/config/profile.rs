@@ -32,14 +32,14 @@ pub fn load(
     let path = path.ok_or_else(|| {
         Failure::new(
             format!("there is no profile named {name}"),
-            "use default, strict, or a path such as ./mine.toml",
+            "use default, strict, a path such as ./mine.toml, or the NAME of profiles/NAME.toml beside config.toml",
         )
     })?;
     file::read(&path)
         .map_err(|error| error.to_string())
         .and_then(|text| Profile::parse_whole(&text).map_err(|error| error.to_string()))
         .map_err(|fault| {
-            let fault = fault.split_whitespace().collect::<Vec<_>>().join(" ");
+            let fault = file::without_values(&fault);
             Failure::new(
                 format!("bad profile {}: {fault}", path.display()),
                 "correct the file, or use --profile default",

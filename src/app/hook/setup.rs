@@ -10,6 +10,7 @@ use tempfile::NamedTempFile;
 
 use super::agent::Agent;
 use super::splice;
+use crate::app::config;
 use crate::report::status::Status;
 use crate::source::failure::Failure;
 
@@ -70,18 +71,29 @@ fn edited(
 ) -> Result<Option<String>, String> {
     let list = format!("/hooks/{}", agent.hooks_key());
     let items = settings.pointer(&list).and_then(Value::as_array);
+    let (mut is_there, mut new) = (false, None::<String>);
     for (index, item) in items.into_iter().flatten().enumerate() {
         for (present, pointer) in agent.commands(item) {
             let words = shlex::split(&present).unwrap_or_default();
             let is_call =
                 |call: &[String]| call[0].contains("lgtmit") && call[1..] == ["hook", agent.name()];
-            if present == command || words.windows(3).any(is_call) {
-                let has_moved =
-                    present != command && words.len() == 3 && Path::new(&words[0]).is_absolute();
-                let pointer = format!("{list}/{index}{pointer}");
-                return Ok(has_moved.then(|| splice::replace(text, &pointer, &command.into())));
+            let is_stale = |program: &Path| {
+                program.is_absolute()
+                    && (program.file_stem() == Some("lgtmit".as_ref()) || !program.exists())
+            };
+            let is_ours = words.windows(3).any(is_call);
+            is_there |= is_ours || present == command;
+            if is_ours && present != command && words.len() == 3 && is_stale(words[0].as_ref()) {
+                let (text, pointer) = (
+                    new.as_deref().unwrap_or(text),
+                    format!("{list}/{index}{pointer}"),
+                );
+                new = Some(splice::replace(text, &pointer, &command.into()));
             }
         }
+    }
+    if is_there {
+        return Ok(new);
     }
     let misshapen = || {
         format!(
@@ -127,13 +139,20 @@ fn read(file: &Path) -> io::Result<String> {
     match fs::metadata(file) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(String::new()),
         Ok(found) if !found.is_file() => Err(io::Error::other("it is not a regular file")),
-        _ => fs::read_to_string(file),
+        _ => config::file::read(file),
     }
 }
 
 /// Whole or not at all, and with the old file's mode and owner.
 fn write(file: &Path, text: &str) -> io::Result<()> {
     let folder = file.parent().unwrap_or(Path::new("."));
+    #[cfg(unix)]
+    if crate::history::would_lock_out_caller(file) {
+        return Err(io::Error::other(
+            "it would be root's. Run this without sudo",
+        ));
+    }
+    config::file::require_no_broken_link(file)?;
     fs::create_dir_all(folder)?;
     let mut new = NamedTempFile::new_in(folder)?;
     if let Ok(old) = fs::metadata(file) {
@@ -144,6 +163,10 @@ fn write(file: &Path, text: &str) -> io::Result<()> {
         #[cfg(unix)]
         {
             use std::os::unix::fs::{MetadataExt, fchown};
+            if old.nlink() > 1 || has_access_list(file) {
+                let cause = "it has a hard link or an access list, which a new file would lack";
+                return Err(io::Error::other(cause));
+            }
             fchown(new.as_file(), Some(old.uid()), Some(old.gid()))?;
         }
         new.as_file().set_permissions(old.permissions())?;
@@ -152,4 +175,14 @@ fn write(file: &Path, text: &str) -> io::Result<()> {
     new.as_file().sync_all()?;
     new.persist(file)?;
     Ok(())
+}
+
+#[cfg(target_os = "linux")]
+fn has_access_list(file: &Path) -> bool {
+    rustix::fs::lgetxattr_query(file, crate::install::ACCESS_LIST).is_ok()
+}
+
+#[cfg(all(unix, not(target_os = "linux")))]
+fn has_access_list(_: &Path) -> bool {
+    false
 }

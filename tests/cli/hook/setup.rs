@@ -135,3 +135,46 @@ fn each_agents_own_variable_names_its_folder() {
     }
     assert_eq!(machine.path("home").read_dir().unwrap().count(), 0);
 }
+
+#[test]
+fn a_hard_link_is_not_split_and_a_broken_link_is_named() {
+    let machine = Machine::new();
+    let twin = machine.path("home/twin.json");
+    fs::hard_link(machine.write(SETTINGS, "{}"), &twin).unwrap();
+    assert!(set_up(&machine).stderr.contains("hard link"));
+    assert_eq!(read(&machine, SETTINGS), "{}");
+
+    let machine = Machine::new();
+    symlink("gone", machine.path("home/.claude")).unwrap();
+    assert!(set_up(&machine).stderr.contains("is a link to nothing"));
+}
+
+#[test]
+fn the_users_wrapper_stays_and_every_stale_path_is_mended() {
+    let machine = Machine::new();
+    let wrapper = machine.write("home/lgtmit-logged", "");
+    let item = |program: &str| {
+        let hook =
+            serde_json::json!({"type": "command", "command": format!("{program} hook claude")});
+        serde_json::json!({"matcher": "Bash", "hooks": [hook]})
+    };
+    let wrapper = item(wrapper.to_str().unwrap());
+    let items = [item("/old/lgtmit"), wrapper.clone(), item("/older/lgtmit")];
+    machine.write(
+        SETTINGS,
+        serde_json::json!({"hooks": {"PreToolUse": items}}).to_string(),
+    );
+    set_up(&machine);
+    let own = fs::canonicalize(LGTMIT).unwrap();
+    let [first, second, third] = &hooks(&machine)[..] else {
+        panic!("{}", read(&machine, SETTINGS));
+    };
+    let path = first["hooks"][0]["command"]
+        .as_str()
+        .unwrap()
+        .replace(" hook claude", "");
+    assert_eq!(
+        (fs::canonicalize(path).unwrap(), second, third),
+        (own, &wrapper, first)
+    );
+}
