@@ -1,16 +1,20 @@
 //! What the reading of the text could not see.
 
+use std::collections::BTreeSet;
+
 use lgtmit_sandbox::Trace;
-use lgtmit_sandbox::trace::{Gap, GapKind};
+use lgtmit_sandbox::trace::{Change, ChangeKind, FileType, Gap, GapKind};
 
 use super::Facts;
 use super::query::Run;
 use crate::shell::effects::{
-    Action, Basis, Site, UNKNOWN, Value, clipped, is_interpreter, network,
+    Action, Area, Basis, Site, Trigger, UNKNOWN, Value, clipped, is_interpreter, network, path,
 };
 use crate::source::script::Language;
 
 const MAX_OF_A_KIND: usize = 8;
+/// Each is held against every change.
+const MAX_SOURCED: usize = 256;
 
 pub fn list(facts: &Facts, trace: Option<&Trace>) -> Vec<Gap> {
     let mut gaps = Vec::new();
@@ -49,6 +53,13 @@ pub fn list(facts: &Facts, trace: Option<&Trace>) -> Vec<Gap> {
             ..Gap::new(GapKind::Unparsed, message)
         });
     }
+    let unread = unread_starters(facts, trace);
+    if let Some(first) = unread.first() {
+        let others = (unread.len() > 1).then(|| format!(" and {} more", unread.len() - 1));
+        let (first, others) = (clipped(first, 160), others.unwrap_or_default());
+        let message = format!("{first}{others}, which will run unasked, could not be read whole");
+        gaps.push(Gap::new(GapKind::Unreadable, message));
+    }
     if let Some(payload) = &facts.payload {
         let message = format!(
             "The script ends in a payload of {}, of which a reviewer gets only the legible text",
@@ -77,6 +88,42 @@ pub fn list(facts: &Facts, trace: Option<&Trace>) -> Vec<Gap> {
         ));
     }
     gaps
+}
+
+/// The files that the script leaves to start by themselves, or to be sourced by those that do, and
+/// whose text no check has followed.
+fn unread_starters<'a>(facts: &'a Facts, trace: Option<&'a Trace>) -> BTreeSet<&'a str> {
+    let steps = facts.plan.iter().flat_map(|plan| &plan.steps);
+    let starting = steps.filter(|it| it.started_by.is_some() && it.sha256.is_some());
+    let mut unread: BTreeSet<&str> = (starting.filter(|it| it.added.is_none()))
+        .map(|it| it.path.raw())
+        .collect();
+
+    let sourcing = facts.runs(". source").into_iter();
+    let by_itself = sourcing.filter(|it| it.site.trigger().is_some_and(|it| it != Trigger::Manual));
+    let sourced = BTreeSet::from_iter(by_itself.filter_map(|it| it.paths().next()));
+    for name in sourced
+        .iter()
+        .filter(|it| !it.contains(UNKNOWN))
+        .take(MAX_SOURCED)
+    {
+        // The reader does not expand a pattern.
+        let pattern = name.contains(['*', '?', '[']).then(|| path::glob(name));
+        let is_missed = |it: &&Change| match &pattern {
+            Some(pattern) => pattern.matches(it.path.raw()),
+            None if it.path.raw() != name => false,
+            None => (it.added.as_ref()).is_none_or(|text| {
+                it.kind == ChangeKind::Created && (text.raw().len() as u64) < it.bytes
+            }),
+        };
+        let changes = trace.iter().flat_map(|trace| &trace.changes);
+        let left =
+            changes.filter(|it| it.file_type == FileType::File && it.bytes > 0 && !it.stand_in);
+        // Those are read for where they lie.
+        let missed = left.filter(is_missed).map(|it| it.path.raw());
+        unread.extend(missed.filter(|it| Area::of(it) != Some(Area::Startup)));
+    }
+    unread
 }
 
 /// The URLs of code that the text runs, where the run does not show that download. With each

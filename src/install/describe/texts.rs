@@ -46,9 +46,9 @@ pub fn read(told: &mut [Told], steps: &[Step], stage: &Stage) -> io::Result<()> 
             (false, _) => {}
         }
         room -= content.bytes;
-        // A shell skips each NUL.
+        // A shell skips each NUL, and reads on after a line that makes no sense.
         let mut bytes = stage.read(&step.path, content)?;
-        if !bytes.starts_with(b"\x7fELF") {
+        if told.step.started_by == Some(Starter::Shell) || !bytes.starts_with(b"\x7fELF") {
             bytes.retain(|&byte| byte != 0);
             told.text = Some(Untrusted::from_bytes(&bytes));
         }

