@@ -96,9 +96,22 @@ impl Walker<'_> {
         // A redirection can fail, and `exit` refuses a second argument: the shell then goes on.
         let name = simple.written.split(' ').next().unwrap_or_default();
         self.returned |= argv.first().is_some_and(|name| name.text == "return");
-        self.exited |= matches!((name, argv.len()), ("exit", 1 | 2) | ("exec", 2..))
+        // `exec "$@"` may have nothing to start.
+        let mut leading = argv
+            .iter()
+            .skip(1)
+            .take_while(|it| !it.text.starts_with('-'));
+        let ends = match (name, &argv[..]) {
+            ("exit", [_]) => true,
+            ("exit", [_, status]) => !status.text.starts_with("--"),
+            ("exec", _) => leading.any(|it| !it.text.is_empty() && !it.is_opaque()),
+            _ => false,
+        };
+        // Bash gives up a whole line at an error in arithmetic, and goes on with the next.
+        self.may_skip_line |= simple.written.contains("$((");
+        self.exited |= ends
             && (simple.redirects.is_empty() || name == "exec")
-            && !(self.conditional || self.returned || self.may_outlive_exit);
+            && !(self.conditional || self.returned || self.may_outlive_exit || self.may_skip_line);
         output
     }
 

@@ -13,7 +13,9 @@ use super::parse::Statements;
 use super::programs::Files;
 use super::syntax::Node;
 use super::{Code, Job, Problem, Reading};
-use crate::shell::effects::{Action, Basis, Effect, Site, UNKNOWN, Value, among};
+use crate::shell::effects::{
+    Action, Basis, Effect, Site, UNKNOWN, Value, among, is_shell, program_name,
+};
 
 /// What one reading may spend, in bytes of values and effects. It bounds memory and time.
 const BUDGET: usize = 96 << 20;
@@ -99,6 +101,8 @@ pub struct Walker<'a> {
     pub returned: bool,
     /// Whether `exit` may mean something else, or another shell may read on after it.
     pub may_outlive_exit: bool,
+    /// Whether the shell may have left the rest of this statement undone.
+    pub may_skip_line: bool,
     /// Whether the command before has read from the pipe that carries the script.
     took_script: bool,
     /// Whether the code is for a shell with another language.
@@ -135,6 +139,7 @@ impl<'a> Walker<'a> {
             exited: false,
             returned: false,
             may_outlive_exit: false,
+            may_skip_line: false,
             took_script: false,
             in_dialect: false,
             started: Vec::new(),
@@ -218,6 +223,7 @@ impl<'a> Walker<'a> {
             if let Some(node) = statement.node {
                 if self.numbers_lines {
                     self.outliner.node(&node);
+                    self.may_skip_line = false;
                 }
                 output.push(&self.node(&node, input));
             }
@@ -242,6 +248,11 @@ impl<'a> Walker<'a> {
             {
                 argv.iter()
                     .any(|word| among(&word.text, "exit exec execfail extdebug"))
+            }
+            // A trap on EXIT that starts a shell, which reads on in the pipe.
+            Action::Run(argv) if argv.first().is_some_and(|name| name.text == "trap") => {
+                let words = argv.iter().flat_map(|it| it.text.split([' ', ';']));
+                words.map(program_name).any(is_shell)
             }
             Action::Interpret { .. } => took_script,
             _ => false,

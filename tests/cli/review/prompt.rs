@@ -178,6 +178,11 @@ fn a_payload_is_described_unless_the_shell_may_run_it() {
     for head in [
         "[ -e x ] && exit\n",
         "(exit)\n",
+        "exec \"$@\"\n",
+        "exec -a x\n",
+        "exit --help\n",
+        "x=$((1/0)); exit\n",
+        "trap sh EXIT; exit\n",
         "eval 'echo; exit' | cat\n",
     ] {
         let prompt = prompt_for([head.as_bytes(), &payload].concat(), &["--no-sandbox"]);
