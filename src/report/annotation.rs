@@ -5,7 +5,7 @@ use lgtmit_sandbox::Untrusted;
 use super::Report;
 use crate::checks::Severity;
 
-/// The rule under which a verdict of "unsafe" is reported.
+/// The rule under which a verdict of "unsafe", or a review that failed, is reported.
 pub const VERDICT: &str = "verdict";
 /// The rule under which gaps are reported.
 pub const NOT_SEEN: &str = "not-seen";
@@ -29,6 +29,13 @@ pub fn all(report: &Report<'_>) -> Vec<Annotation> {
             text: lines(&verdict.reason, &verdict.details),
             line: None,
         });
+    // With no result, a code scanner would show a clean run.
+    let failure = report.failure.map(|failure| Annotation {
+        rule: VERDICT,
+        severity: Severity::Block,
+        text: format!("could not be checked: {}", failure.cause),
+        line: None,
+    });
     let findings = report
         .evidence
         .assessment
@@ -46,7 +53,11 @@ pub fn all(report: &Report<'_>) -> Vec<Annotation> {
         text: gap.message.to_string(),
         line: gap.line,
     });
-    let all = refusal.into_iter().chain(findings).chain(gaps);
+    let all = refusal
+        .into_iter()
+        .chain(failure)
+        .chain(findings)
+        .chain(gaps);
     // A script can forge its line, and both formats count from 1.
     all.map(|annotation| Annotation {
         line: annotation.line.filter(|&line| line > 0),

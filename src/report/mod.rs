@@ -23,6 +23,7 @@ mod text;
 
 use crate::checks::evidence::Evidence;
 use crate::review::{Review, Verdict};
+use crate::source::failure::Failure;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -47,6 +48,8 @@ pub struct Report<'a> {
     /// The decision, with blocking findings counted. `None` when nothing was reviewed.
     pub verdict: Option<&'a Verdict>,
     pub reviews: &'a [Review],
+    /// Why there is no verdict, though one was asked for.
+    pub failure: Option<&'a Failure>,
 }
 
 impl<'a> Report<'a> {
@@ -55,6 +58,14 @@ impl<'a> Report<'a> {
             evidence,
             verdict: None,
             reviews: &[],
+            failure: None,
+        }
+    }
+
+    pub fn failed(evidence: &'a Evidence, failure: &'a Failure) -> Self {
+        Self {
+            failure: Some(failure),
+            ..Self::unreviewed(evidence)
         }
     }
 

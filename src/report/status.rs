@@ -91,6 +91,9 @@ impl Status {
         for detail in verdict.details.iter().take(DETAILS) {
             self.quote("  -", detail);
         }
+        if let more @ 1.. = verdict.details.len().saturating_sub(DETAILS) {
+            self.say(&format!("  and {more} more, which --format json has"));
+        }
     }
 
     pub fn failure(&self, failure: &Failure) {

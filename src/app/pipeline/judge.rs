@@ -18,6 +18,7 @@ pub struct Judgement {
 impl Judgement {
     pub fn report<'a>(&'a self, evidence: &'a Evidence) -> Report<'a> {
         Report {
+            failure: None,
             evidence,
             verdict: Some(&self.verdict),
             reviews: &self.reviews,

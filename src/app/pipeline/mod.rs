@@ -202,7 +202,7 @@ impl Job<'_> {
             Ok(judgement @ Judgement { verdict, .. }) => {
                 (judgement.report(&evidence), u8::from(!verdict.safe))
             }
-            Err(_) => (unreviewed, 2),
+            Err(failure) => (Report::failed(&evidence, failure), 2),
         };
         let text = match self.settings.format {
             Format::Text => String::new(),

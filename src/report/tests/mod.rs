@@ -35,6 +35,7 @@ fn evidence(trace: Trace) -> Evidence {
 
 fn report(evidence: &Evidence) -> Report<'_> {
     Report {
+        failure: None,
         evidence,
         verdict: None,
         reviews: &[],

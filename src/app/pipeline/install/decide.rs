@@ -49,7 +49,7 @@ impl Job<'_> {
             Ok(judgement) => self.act(wish, proposal, syncing, evidence, &judgement, None),
             Err(failure) => {
                 self.status.failure(&failure);
-                self.ending(&Report::unreviewed(&evidence), NOT_DONE)
+                self.ending(&Report::failed(&evidence, &failure), NOT_DONE)
             }
         }
     }
@@ -108,7 +108,7 @@ impl Job<'_> {
         self.status.failure(&failure);
         match is_refusal || evidence.assessment.blocking().next().is_some() {
             true => self.refuse_unreviewed(evidence, Some(&failure)),
-            false => self.ending(&Report::unreviewed(evidence), NOT_DONE),
+            false => self.ending(&Report::failed(evidence, &failure), NOT_DONE),
         }
     }
 

@@ -91,7 +91,7 @@ pub fn changes(facts: &Facts) -> Vec<Row> {
         ));
         rows.extend(added(&group[0].added, most.unwrap_or(1)));
     }
-    rows.extend(names(&others));
+    rows.extend(super::titled(super::LINES_LEFT_OUT, &others));
     rows.extend(capped(&facts.managed.system_commands, |argv| {
         Row::new(command(argv))
     }));

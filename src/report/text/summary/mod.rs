@@ -17,6 +17,7 @@ use crate::checks::evidence::Evidence;
 use crate::facts::{Fate, Reversible};
 use crate::report::Screen;
 
+const LINES_LEFT_OUT: &str = "with lines not shown here: ";
 const LABEL_COLUMNS: usize = 16;
 /// Rows of one kind. The rest are counted.
 const MOST_ROWS: usize = 4;

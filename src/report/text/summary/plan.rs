@@ -242,7 +242,8 @@ fn diffs(steps: &[&PlannedStep]) -> Vec<Row> {
         }));
         rows.extend(files::added(&lines(&group[0].added), MOST_LINES));
     }
-    rows.extend(paths(&mut rest.iter().flatten()));
+    let rest = Vec::from_iter(rest.iter().flatten().map(|it| it.path.raw()));
+    rows.extend(super::titled(super::LINES_LEFT_OUT, &rest));
     rows
 }
 
