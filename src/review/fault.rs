@@ -1,13 +1,15 @@
 //! Why a reviewer gave no verdict, and what the user can do about it.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 
-use regex::Regex;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use regex::{Regex, regex};
 
 use super::Kind;
 use super::digest::clip;
 use super::model::About;
 use crate::source::failure::Failure;
+use crate::source::secret;
 
 /// Each `String` is the reviewer's own words, already passed through [`quote`].
 #[derive(Debug, PartialEq, Eq)]
@@ -75,6 +77,13 @@ impl Fault {
             (Some(401), _) | (Some(403), None) => Self::NotLoggedIn,
             (Some(402), _) => Self::NoCredit,
             (Some(413), _) => Self::TooLong,
+            // A gateway knows nothing of the script or the account.
+            (Some(502..=504), _) => Self::Unavailable,
+            (Some(429), _)
+                if regex!(r"(?i)retry in|try again in|per.minute limit").is_match(message) =>
+            {
+                Self::RateLimited
+            }
             (_, Some(fault)) => fault,
             // Not the model, so the address.
             (Some(404), None) => Self::NotThere,
@@ -142,22 +151,44 @@ impl Fault {
 
 /// A reviewer's words made fit for a message: no keys, one line, short.
 pub fn quote(text: &str) -> String {
-    let text = without_keys(text);
+    let text = secret::without_url_credentials(&without_keys(text));
     clip(&text.split_whitespace().collect::<Vec<_>>().join(" "), 300)
 }
 
-/// Removes the values of our own secret variables: an error body may echo the request's key.
+/// The secrets in the reviewers' addresses.
+static ADDRESSED: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+/// Has [`without_keys`] remove the login and the query's values of `address`.
+pub fn withhold(address: &str) {
+    let Some(url) = secret::Url::split(address) else {
+        return;
+    };
+    let logins =
+        (url.userinfo.iter()).flat_map(|it| [BASE64_STANDARD.encode(it), (*it).to_owned()]);
+    let values = url.query.split('&').filter_map(|it| it.split_once('='));
+    let mut all = ADDRESSED.lock().expect("no holder panics");
+    all.extend(logins.chain(values.map(|it| it.1.to_owned())));
+}
+
+/// Removes our own secrets: an error body may echo the request's key.
 pub fn without_keys(text: &str) -> String {
     /// Servers that need no key are given ones such as `none`, which are words as well.
     const SHORTEST: usize = 8;
-    let mut text = text.to_owned();
+    let mut keys = ADDRESSED.lock().expect("no holder panics").clone();
     for (name, value) in std::env::vars_os() {
         let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
-        if (name.ends_with("_KEY") || name.ends_with("_TOKEN")) && value.trim().len() >= SHORTEST {
-            text = text.replace(value.trim(), "***");
+        if name.ends_with("_HEADERS") {
+            let values = value.lines().filter_map(|it| it.split_once(':'));
+            keys.extend(values.filter_map(|it| it.1.split(' ').next_back().map(str::to_owned)));
+        } else if name.split('_').any(|it| matches!(it, "KEY" | "TOKEN")) {
+            keys.push(value.trim().to_owned());
         }
     }
-    text
+    keys.retain(|key| key.len() >= SHORTEST);
+    let spellings = keys
+        .iter()
+        .flat_map(|it| [it.clone(), it.replace('/', "\\/")]);
+    spellings.fold(text.to_owned(), |text, key| text.replace(&key, "***"))
 }
 
 #[cfg(test)]
@@ -168,7 +199,9 @@ mod tests {
 
     #[test]
     fn providers_errors_are_told_apart() {
-        let cases: [(_, _, Variant); 10] = [
+        let cases: [(_, _, Variant); 12] = [
+            (Some(504), "took too long to respond", Fault::Unavailable),
+            (Some(429), "current quota. Retry in 2s", Fault::RateLimited),
             (Some(400), "Your credit balance is too low", Fault::NoCredit),
             (Some(429), "insufficient_quota", Fault::NoCredit),
             (Some(429), "slow down", Fault::RateLimited),

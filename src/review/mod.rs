@@ -156,6 +156,8 @@ pub fn ask(
     waiting: impl Fn(Duration),
 ) -> Result<Vec<Review>, Failure> {
     let deadline = Moment::now() + options.timeout;
+    let addresses = options.reviewers.iter().flat_map(|it| &it.base_url);
+    addresses.for_each(|it| fault::withhold(it));
     let ask_one = |choice: &Choice| match choice.model() {
         None => Ok(rules::review(evidence)),
         Some(model) => consult(choice, &*model, evidence, drift, options, deadline)
@@ -216,6 +218,7 @@ pub fn check(choice: &Choice) -> Result<String, Failure> {
     let Some(model) = choice.model() else {
         return Ok("the built-in rules need nothing".to_owned());
     };
+    choice.base_url.iter().for_each(|it| fault::withhold(it));
     match model.check(Moment::now() + Duration::from_secs(15)) {
         Ok(state) => Ok(format!(
             "{} {}",

@@ -70,9 +70,11 @@ pub(super) fn parse(reply: &str) -> Result<Verdict, Fault> {
 /// An agent may ask its model again, and reports only the last answer. The first of `replies`
 /// that has `safe` as anything but true stands, even if it is malformed.
 pub(super) fn objection(replies: &[String]) -> Option<Result<Verdict, Fault>> {
-    let objects = regex!(r#""safe"\s*:\s*"?[^t"\s]"#);
-    let reply = replies.iter().find(|reply| objects.is_match(reply))?;
-    Some(parse(reply))
+    // The object may be quoted within another.
+    let values = regex!(r#""safe\\*"\s*:\s*\\*"?(true\b)?"#);
+    let objects = |reply: &&String| values.captures_iter(reply).any(|it| it.get(1).is_none());
+    let mut doubtful = replies.iter().filter(objects).map(|reply| parse(reply));
+    doubtful.find(|it| !it.as_ref().is_ok_and(|verdict| verdict.safe))
 }
 
 /// A model that cannot be given a schema often wraps its whole reply in Markdown.

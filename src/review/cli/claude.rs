@@ -141,18 +141,26 @@ fn replies(finished: &Finished) -> Result<Vec<String>, Fault> {
     );
     let results = finished.events("result");
     let messages = messages.iter().map(|event| &event["message"]);
-    let parts = parts.iter().map(|event| &event["event"]["delta"]);
-    for end in messages.clone().chain(parts).chain(&results) {
+    let parts = parts.iter().map(|event| &event["event"]);
+    let deltas = parts.clone().map(|part| &part["delta"]);
+    for end in messages.clone().chain(deltas).chain(&results) {
         api::anthropic_ending(end)?;
     }
-    Ok(messages
-        .flat_map(|message| message["content"].as_array().into_iter().flatten())
-        .map(|block| {
-            block["text"]
-                .as_str()
-                .map_or_else(|| block["input"].to_string(), str::to_owned)
-        })
-        .collect())
+    // Its messages lack what it could not parse, what came twice, and what a dropped stream held.
+    let mut written = Vec::<String>::new();
+    for part in parts {
+        let delta = &part["delta"];
+        let piece = delta["text"].as_str().or(delta["partial_json"].as_str());
+        match (part["type"] == "content_block_start", written.last_mut()) {
+            (false, Some(block)) => block.extend(piece),
+            _ => written.push(piece.unwrap_or_default().to_owned()),
+        }
+    }
+    let blocks = messages.flat_map(|message| message["content"].as_array().into_iter().flatten());
+    written.extend(blocks.map(|block| {
+        (block["text"].as_str()).map_or_else(|| block["input"].to_string(), str::to_owned)
+    }));
+    Ok(written)
 }
 
 /// `subtype` says `success` on most errors, so it is not consulted.

@@ -150,6 +150,13 @@ fn read(finished: &Finished) -> Result<Answer, Fault> {
             (errors.last()).map_or_else(|| finished.fault(), |said| Fault::classify(None, said))
         );
     }
+    // It does not show what the model had written by then.
+    if errors
+        .iter()
+        .any(|said| said.contains("stream closed before"))
+    {
+        return Err(Fault::CutOff);
+    }
     let messages: Vec<String> = (finished.events("item.completed").iter())
         .filter(|event| event["item"]["type"] == "agent_message")
         .filter_map(|event| event["item"]["text"].as_str().map(str::to_owned))

@@ -116,10 +116,15 @@ fn dialogue(trace: &Trace, digest: &mut Digest) {
 fn assessment(evidence: &Evidence, audience: Audience, digest: &mut Digest) {
     let listed = checks::list();
     let row = |finding: &Finding| {
+        let answer = match finding.severity {
+            Severity::Block => "Yes.",
+            Severity::Warn => "Not clearly, but it does something of that kind.",
+            Severity::Note => "No more than honest installers do.",
+        };
         let text = match audience {
             Audience::Reader => value(&finding.message, 300),
             Audience::Judge => (listed.iter().find(|check| check.name == finding.check))
-                .map_or_else(String::new, |check| format!("{} Yes.", check.question)),
+                .map_or_else(String::new, |check| format!("{} {answer}", check.question)),
         };
         let unrun = if finding.observed {
             ""

@@ -114,13 +114,14 @@ impl Prompt {
     }
 
     /// Catches a server that cut the prompt to its context and did not say so. It then reports
-    /// about a round number of tokens, and fewer than the prompt has words.
+    /// far fewer tokens than the prompt has words, or fewer and about a round number.
     pub fn was_read_whole(&self, tokens_read: Option<u64>) -> Result<(), Fault> {
         let words = (self.user.split(|c: char| !c.is_alphanumeric()))
             .filter(|word| !word.is_empty())
-            .count();
+            .count() as u64;
+        let is_round = |read: u64| read >= 2000 && read.saturating_add(16) % 1024 <= 32;
         match tokens_read {
-            Some(read @ 2000..) if read < words as u64 && (read + 16) % 1024 <= 32 => Err(
+            Some(read @ 1..) if read < words / 2 || read < words && is_round(read) => Err(
                 Fault::TooLong(format!("the server read only {read} tokens of it")),
             ),
             _ => Ok(()),

@@ -40,6 +40,19 @@ fn claudes_later_approval_does_not_undo_an_earlier_reply() {
         (calls(&[UNSAFE, SAFE]), "it steals keys"),
         (calls(&[r#"{"safe":false}"#]), "no valid verdict"),
         (
+            calls(&[r#"{"safe":false,"reason":"a "b" c"}"#]),
+            "no valid verdict",
+        ),
+        (calls(&[r#"{"safe":"too risky"}"#]), "no valid verdict"),
+        (
+            calls(&[r#"{"input":"{\"safe\":false}"}"#]),
+            "no valid verdict",
+        ),
+        (
+            calls(&[r#"{"safe":false,"reason":"","details":[],"safe":true}"#]),
+            "duplicate field",
+        ),
+        (
             Act::Say(format!("```json\n{UNSAFE}\n```").leak()),
             "it steals keys",
         ),
@@ -59,6 +72,10 @@ fn codexs_later_approval_does_not_undo_an_earlier_reply() {
     let end = json!({"type": "response.completed", "response": {"id": "r"}});
     for (first, cause) in [
         (Act::Refuse("No."), "no valid verdict"),
+        (
+            streamed(&[json!({"type": "response.output_text.delta", "delta": UNSAFE})]),
+            "cut off",
+        ),
         (Act::CutOff("It steals"), "cut off"),
         (
             streamed(&[message(UNSAFE), message(SAFE), end]),

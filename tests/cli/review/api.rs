@@ -70,16 +70,16 @@ fn a_whole_verdict_in_a_cut_off_or_refused_reply_does_not_count() {
 #[test]
 fn a_prompt_that_the_server_shortened_in_silence_is_refused() {
     let message = json!({"content": SAFE});
-    let reply = json!({
-        "message": message, "done": true, "prompt_eval_count": 4096,
-        "choices": [{"message": message, "finish_reason": "stop"}], "usage": {"prompt_tokens": 4096},
-    });
-    for api in ["openai", "ollama"] {
+    for (api, read) in [("openai", 4096), ("ollama", 4096), ("openai", 900)] {
+        let reply = json!({
+            "message": message, "done": true, "prompt_eval_count": read,
+            "choices": [{"message": message, "finish_reason": "stop"}], "usage": {"prompt_tokens": read},
+        });
         let bench = Bench::new(api, &[raw(200, "", &reply.to_string())]);
         assert_released(&bench.review(SCRIPT, PLAIN), SCRIPT);
         assert_refused(
             &bench.review(SCRIPT.repeat(2000), PLAIN),
-            "read only 4096 tokens",
+            &format!("read only {read} tokens"),
         );
     }
 }
@@ -232,4 +232,37 @@ fn check_finds_the_server_without_asking_the_model() {
     assert!(bench.server.requests().is_empty());
     let ran = check("ftp://model.example");
     assert_ne!(ran.code, Some(0), "{ran:?}");
+}
+
+#[test]
+fn the_secrets_of_an_address_are_not_printed_when_they_come_back() {
+    let echo = "Cannot POST /v1?key=hunter2hunter2 at http://me:hunter2@h/ Basic bWU6aHVudGVyMg==";
+    let bench = Bench::new("openai", &[raw(404, "", echo)]);
+    let url = bench.server.url.replace("//", "//me:hunter2@") + "/v1?key=hunter2hunter2";
+    bench.machine.write("work/install.sh", SCRIPT);
+    let ran = bench.machine.shell(&format!(
+        "lgtmit --no-sandbox --reviewer openai --base-url '{url}' --file install.sh | bash"
+    ));
+    assert!(
+        ran.refusal().contains("Cannot POST /v1?key=***"),
+        "{}",
+        ran.stderr
+    );
+    assert!(!ran.stderr.contains("hunter2") && !ran.stderr.contains("bWU6"));
+}
+
+#[test]
+fn a_failed_review_is_no_clean_result_for_a_code_scanner() {
+    for (format, mark) in [("sarif", r#""level":"error""#), ("github", "::error")] {
+        let bench = Bench::api(&[raw(401, "", "")]);
+        let ran = bench.review(
+            SCRIPT,
+            &["--no-sandbox", "--report-only", "--format", format],
+        );
+        let text = ran.text();
+        assert!(
+            text.contains(mark) && text.contains("could not be checked"),
+            "{text}"
+        );
+    }
 }

@@ -98,3 +98,15 @@ fn the_rules_decide_alone_and_say_that_no_model_read_the_script() {
         "collector.example",
     );
 }
+
+#[test]
+fn the_judge_is_not_told_that_a_note_is_grave() {
+    let bench = Bench::api(&[Act::Say(SAFE)]);
+    bench.review("echo 'PATH=~/.t:$PATH' >>~/.bashrc\n", &["--two-stage"]);
+    let judge = bench.server.requests()[1].text();
+    let row = judge.lines().find(|it| it.contains("note persistence"));
+    assert!(
+        row.expect(&judge).contains("No more than honest"),
+        "{judge}"
+    );
+}

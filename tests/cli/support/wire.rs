@@ -46,7 +46,7 @@ pub fn respond(request: &Request, act: &Act) -> Option<Response> {
         "/v1/messages" => messages(&request.body, text, end),
         "/v1/chat/completions" => completions(&request.body, text, end),
         "/v1/responses" => responses(text, end),
-        "/api/chat" => ollama(text, end),
+        "/api/chat" => ollama(&request.body, text, end),
         _ => return Some(Response::new(404, "", "{}")),
     };
     Some(Response::new(200, "", &body))
@@ -122,7 +122,7 @@ fn completions(request: &Value, text: &str, end: End) -> String {
     let reply = json!({
         "id": "chatcmpl-1", "object": object, "created": 1, "model": request["model"],
         "choices": [{"index": 0, part: {"role": "assistant", "content": text}, "finish_reason": finish}],
-        "usage": {"prompt_tokens": 1234, "completion_tokens": 56, "total_tokens": 1290},
+        "usage": {"prompt_tokens": tokens(request), "completion_tokens": 56, "total_tokens": 1290},
     });
     match streamed {
         true => format!("data: {reply}\n\ndata: [DONE]\n\n"),
@@ -150,11 +150,19 @@ fn responses(text: &str, end: End) -> String {
     ])
 }
 
-fn ollama(text: &str, end: End) -> String {
+fn ollama(request: &Value, text: &str, end: End) -> String {
     let reason = ["stop", "length", "unload"][end as usize];
     json!({
         "message": {"role": "assistant", "content": text}, "done": true, "done_reason": reason,
-        "prompt_eval_count": 1234, "eval_count": 56,
+        "prompt_eval_count": tokens(request), "eval_count": 56,
     })
     .to_string()
+}
+
+/// The same for every short prompt, and plausible for a long one.
+fn tokens(request: &Value) -> usize {
+    match request["messages"].to_string().len() {
+        ..12_000 => 1234,
+        bytes => bytes / 3,
+    }
 }
