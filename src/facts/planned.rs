@@ -60,9 +60,11 @@ pub enum TaskKind {
     EnableUnit,
     StartUnit,
     RestartUnit,
+    ReloadUnit,
     AddCronLines,
     AddAlternative,
     Refresh,
+    TakeBack,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -206,8 +208,12 @@ impl PlannedStep {
 impl Planned {
     /// In the order of applying.
     pub fn all_steps(&self) -> Vec<AnyStep<'_>> {
-        let is_early =
-            |it: &PlannedTask| matches!(it.op, TaskKind::AddGroup | TaskKind::AddAccount);
+        let is_early = |it: &PlannedTask| {
+            matches!(
+                it.op,
+                TaskKind::AddGroup | TaskKind::AddAccount | TaskKind::TakeBack
+            )
+        };
         let (early, late) = self.tasks.split_at(self.tasks.partition_point(is_early));
         let files = self.steps.iter().map(AnyStep::File);
         let system = AnyStep::System;

@@ -82,6 +82,19 @@ upgrade() {
     expect "$1" lgtmit upgrade "${flags[@]}" "${@:3}" widget
 }
 
+# next SCRIPT upgrades to it.
+next() {
+    printf 'set -e\n%s\n' "$1" >/srv/site/install
+    expect 0 lgtmit upgrade "${flags[@]}" widget
+    expect 0 lgtmit verify widget
+}
+
+# beside SCRIPT installs it as gadget.
+beside() {
+    echo "$1" >/srv/site/install
+    expect 0 lgtmit install "${flags[@]}" --name gadget "$site/install"
+}
+
 # as_for_real SETUP SCRIPT [UPGRADE] must leave what real runs do, and uninstall whole.
 as_for_real() {
     local real before
@@ -125,7 +138,7 @@ snapshot() {
 # Runs the named tests, or all. Each must leave the system as it found it.
 run_each() {
     local test failed=0 all=("$@")
-    [ $# -gt 0 ] || mapfile -t all < <(sed -n 's/^\([a-z_]*\)() {$/\1/p' "$0" "$(dirname "$0")"/{halves,owners,surroundings}.sh)
+    [ $# -gt 0 ] || mapfile -t all < <(sed -n 's/^\([a-z_]*\)() {$/\1/p' "$0" "$(dirname "$0")"/{halves,owners,surroundings,versions}.sh)
     set_up
     for test in "${all[@]}"; do
         snapshot >/tmp/before

@@ -8,7 +8,7 @@ use super::Omission;
 use super::owners::has_owner;
 use super::walk::on_machine;
 use crate::install::disk::{Entry, Status, is_denied};
-use crate::install::plan::{Body, Kind, Name, Node, Op, Plan, Step, Task};
+use crate::install::plan::{Body, Kind, Name, Node, Op, Plan, Step};
 use crate::install::receipt::{Others, Own, is_as_made};
 use crate::install::stage::{Stage, access_of};
 
@@ -91,13 +91,7 @@ impl Earlier {
             steps.extend(is_wanted.then_some(step));
         }
         plan.steps = steps;
-
-        let is_new = |task: &Task| !self.own.tasks.contains(task);
-        let changes =
-            !plan.steps.is_empty() || plan.tasks.iter().any(|it| is_new(it) && !it.is_echo());
-        let is_repeated = |task: &Task| task.is_echo() || matches!(task, Task::Packages { .. });
-        plan.tasks
-            .retain(|task| changes && (is_new(task) || is_repeated(task)));
+        super::succession::subtract(plan, &self.own);
         Ok(())
     }
 

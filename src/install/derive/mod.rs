@@ -18,6 +18,7 @@ mod omission;
 mod owners;
 mod privilege;
 mod sieve;
+mod succession;
 mod tasks;
 mod walk;
 
@@ -122,7 +123,7 @@ pub fn derive(left: &Left, earlier: &Earlier, guarded: &[PathBuf]) -> Result<Pro
     let (mut stage, mut omissions) = (found.stage, found.omissions);
     let mut plan = Plan {
         steps: found.steps,
-        tasks: tasks::read(left)?,
+        tasks: tasks::read(left, &earlier.own.tasks)?,
     };
     tasks::drop_imitations(&mut plan);
     sort(&mut plan);

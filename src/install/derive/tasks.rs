@@ -18,8 +18,9 @@ type Call<'a> = Command<'a, Untrusted>;
 
 const NO_LOGIN: &str = "nologin false";
 
-pub fn read(left: &Left) -> Result<Vec<Task>, Obstacle> {
-    let mut tasks = Vec::new();
+/// `own` are the tasks of the earlier versions.
+pub fn read(left: &Left, own: &[Task]) -> Result<Vec<Task>, Obstacle> {
+    let (mut tasks, mut cancelled) = (Vec::new(), Vec::new());
     // The calls that stop or disable a unit, each with the task that would have to follow it.
     let mut reversals: Vec<(&Exec, Task)> = Vec::new();
     for exec in &left.calls {
@@ -40,11 +41,17 @@ pub fn read(left: &Left) -> Result<Vec<Task>, Obstacle> {
             }
             tasks.push(task);
         }
-        tasks.retain(|task| !reversed.contains(task));
+        cancelled.extend(tasks.extract_if(.., |task| reversed.contains(task)));
         reversals.extend(reversed.into_iter().map(|task| (exec, task)));
     }
-    if let Some((exec, _)) = reversals.iter().find(|it| holds(&it.1).unwrap_or(false)) {
-        return Err(Obstacle::NoStep(exec.argv.clone()));
+    for (exec, task) in reversals {
+        // A unit that is started and stopped again is meant to do something in between.
+        let has_run = matches!(task, Task::Start(_)) && cancelled.contains(&task);
+        match (own.contains(&task), has_run) {
+            (true, false) => tasks.push(Task::Retire(task.into())),
+            (false, false) if !holds(&task).unwrap_or(false) => {}
+            _ => return Err(Obstacle::NoStep(exec.argv.clone())),
+        }
     }
     tasks.extend(cron_tables(left)?);
 
@@ -183,10 +190,12 @@ fn of_units(call: &Call, reversed: &mut Vec<Task>) -> Option<Vec<Task>> {
                 tasks.extend([Task::Enable(unit())].into_iter().chain(now))
             }
             (_, "start") => tasks.push(Task::Start(unit())),
-            (_, "restart" | "reload-or-restart") => {
-                tasks.extend([Task::Restart(unit()), Task::Start(unit())])
+            (_, "restart") => tasks.extend([Task::Restart(unit()), Task::Start(unit())]),
+            (_, "reload-or-restart") => tasks.extend([Task::Reload(unit()), Task::Start(unit())]),
+            (_, "try-restart") => tasks.push(Task::Restart(unit())),
+            (_, "reload" | "force-reload" | "try-reload-or-restart") => {
+                tasks.push(Task::Reload(unit()))
             }
-            (_, "reload" | "try-restart" | "force-reload") => tasks.push(Task::Restart(unit())),
             (_, "stop") => reversed.push(Task::Start(unit())),
             (_, "disable") => reversed.extend([Task::Enable(unit())].into_iter().chain(now)),
             (_, "reset-failed") => {}
@@ -208,7 +217,10 @@ fn of_accounts(call: &Call) -> Option<Vec<Task>> {
     if account.is_new {
         let shell = account.shell.unwrap_or("/usr/sbin/nologin");
         let cannot_log_in = account.shell.is_some() && among(shell.rsplit('/').next()?, NO_LOGIN);
-        (account.is_system || cannot_log_in).then_some(())?;
+        // No step gives it these.
+        let is_special = call.has("--base-dir --key --expiredate --inactive -o --non-unique")
+            || call.has("-N --no-user-group") && group.is_none();
+        ((account.is_system || cannot_log_in) && !is_special).then_some(())?;
         tasks.push(Task::Account {
             name: user(),
             uid: account.uid,

@@ -29,6 +29,8 @@ pub fn planned(task: &Task, supplies: Supplies) -> PlannedTask {
         Task::Enable(_) => (TaskKind::EnableUnit, true),
         Task::Start(_) => (TaskKind::StartUnit, true),
         Task::Restart(_) => (TaskKind::RestartUnit, true),
+        Task::Reload(_) => (TaskKind::ReloadUnit, true),
+        Task::Retire(_) => (TaskKind::TakeBack, false),
         Task::Cron { .. } => (TaskKind::AddCronLines, true),
         Task::Alternative { .. } => (TaskKind::AddAlternative, false),
         Task::Refresh(_) => (TaskKind::Refresh, false),

@@ -1,6 +1,8 @@
 //! The steps that a manager of the system carries out. lgtmit builds each call from these fields,
 //! so no option or variable of the script's reaches one.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Content, Lines, Name};
@@ -38,6 +40,8 @@ pub enum Task {
     Start(Unit),
     /// If it runs.
     Restart(Unit),
+    /// If it runs. One that cannot reload is restarted.
+    Reload(Unit),
     Cron {
         /// `None` for the user's own table.
         user: Option<String>,
@@ -50,6 +54,8 @@ pub enum Task {
         priority: i32,
     },
     Refresh(Cache),
+    /// Takes back what an earlier version of the same install did, and nothing else.
+    Retire(Box<Task>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,6 +74,18 @@ pub struct Unit {
     /// With its suffix.
     pub name: String,
     pub of_user: bool,
+}
+
+impl Unit {
+    /// Whether `path` is its file in one of systemd's folders.
+    pub fn is_in(&self, path: &Path) -> bool {
+        let folder = if self.of_user {
+            "systemd/user"
+        } else {
+            "systemd/system"
+        };
+        path.ends_with(&self.name) && path.parent().is_some_and(|it| it.ends_with(folder))
+    }
 }
 
 /// What a program has gathered from files, and can gather again.
@@ -96,22 +114,43 @@ fn is_word(word: &str, signs: &str) -> bool {
 impl Task {
     pub fn is_roots(&self) -> bool {
         match self {
-            Self::Enable(unit) | Self::Start(unit) | Self::Restart(unit) => !unit.of_user,
+            Self::Enable(unit) | Self::Start(unit) | Self::Restart(unit) | Self::Reload(unit) => {
+                !unit.of_user
+            }
+            Self::Retire(task) => task.is_roots(),
             Self::Refresh(Cache::Units { of_user }) => !of_user,
             Self::Cron { user, .. } => user.is_some(),
             _ => true,
         }
     }
 
-    /// Whether it comes before the files, which may need their owner.
+    /// Whether it comes before the files, which may need their owner, or be what it needs.
     pub fn is_early(&self) -> bool {
-        matches!(self, Self::Group(_) | Self::Account { .. })
+        matches!(
+            self,
+            Self::Group(_) | Self::Account { .. } | Self::Retire(_)
+        )
+    }
+
+    /// Whether it sets the same thing as `other`, be it to another value.
+    pub fn is_about_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Shell { user, .. }, Self::Shell { user: other, .. }) => user == other,
+            (Self::Cron { user, .. }, Self::Cron { user: other, .. }) => user == other,
+            (
+                Self::Alternative { name, path, .. },
+                Self::Alternative {
+                    name: n, path: p, ..
+                },
+            ) => (name, path) == (n, p),
+            _ => self == other,
+        }
     }
 
     /// Whether it only has a program read its files again. Its inverse is then to do the same,
     /// once those are as they were.
     pub fn is_echo(&self) -> bool {
-        matches!(self, Self::Refresh(_) | Self::Restart(_))
+        matches!(self, Self::Refresh(_) | Self::Restart(_) | Self::Reload(_))
     }
 
     /// Whether each word can only be taken for what it is: for no option, pattern or file.
@@ -148,7 +187,7 @@ impl Task {
                     && path.extension().is_some_and(|it| it == "deb")
                     && path.parent() == Some(lgtmit_sandbox::PACKAGES.as_ref())
             }
-            Self::Enable(unit) | Self::Start(unit) | Self::Restart(unit) => {
+            Self::Enable(unit) | Self::Start(unit) | Self::Restart(unit) | Self::Reload(unit) => {
                 is_word(&unit.name, ".-@:")
                     && has_suffix(&unit.name, ".service .socket .timer .path")
             }
@@ -161,6 +200,13 @@ impl Task {
                 is_for_commands && is_word(file, "+.-") && is_word(name, "+.-") && is_path(path)
             }
             Self::Refresh(_) => true,
+            Self::Retire(task) => {
+                let is_state = matches!(
+                    **task,
+                    Self::Enable(_) | Self::Start(_) | Self::Cron { .. } | Self::Alternative { .. }
+                );
+                is_state && task.is_plain()
+            }
         }
     }
 
@@ -189,6 +235,8 @@ impl Task {
             Self::Enable(it) => unit("enable", it),
             Self::Start(it) => unit("start", it),
             Self::Restart(it) => unit("restart", it) + ", if it runs",
+            Self::Reload(it) => unit("reload", it) + ", if it runs",
+            Self::Retire(task) => format!("take back the earlier step to {}", task.in_words()),
             Self::Cron { user: None, .. } => "add lines to your crontab".to_owned(),
             Self::Cron {
                 user: Some(user), ..

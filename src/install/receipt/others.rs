@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::lines::SharedLines;
 use super::{About, Key, Receipt, Store, has_content};
-use crate::install::plan::{Name, Op, Task};
+use crate::install::plan::{Lines, Name, Op, Task};
 use crate::install::system::Done;
 
 /// What the other installs list, and so need.
@@ -54,7 +54,30 @@ impl Others {
 
     /// How another install did the task, and that one's name.
     pub fn have_done(&self, task: &Task) -> Option<&(Done, String)> {
-        self.done.iter().find(|(done, _)| done.task == *task)
+        let is_alike = |it: &&(Done, String)| match (&it.0.task, task) {
+            (Task::Account { name, .. }, Task::Account { name: other, .. })
+            // Such an account has a group of its name.
+            | (Task::Account { name, group: None, .. }, Task::Group(other))
+            | (Task::Group(other), Task::Account { name, group: None, .. }) => name == other,
+            _ => false,
+        };
+        let same = self.done.iter().find(|(done, _)| done.task == *task);
+        same.or_else(|| self.done.iter().find(is_alike))
+    }
+
+    /// How they have set what the task sets.
+    pub fn about_same<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = &'a Done> {
+        let all = self.done.iter().map(|it| &it.0);
+        all.filter(|it| it.task.is_about_same(task))
+    }
+
+    /// Their lines in the table that the task adds to.
+    pub fn cron_lines<'a>(&'a self, task: &'a Task) -> Vec<&'a Lines> {
+        let lines = self.about_same(task).filter_map(|it| match &it.task {
+            Task::Cron { lines, .. } => Some(lines),
+            _ => None,
+        });
+        lines.collect()
     }
 }
 

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use super::Others;
 use crate::install::disk::{Entry, Status, pour, spellings};
-use crate::install::plan::{Body, Content, Kind, Lines, Node, Op, Plan, Step, Task};
+use crate::install::plan::{Body, Content, Kind, Lines, Node, Op, Plan, Step, Task, Unit};
+use crate::install::system::Done;
 
 #[derive(Debug, Default)]
 pub struct Own {
@@ -17,6 +18,8 @@ pub struct Own {
     pub former_lines: Vec<(PathBuf, Lines)>,
     pub rewritten: BTreeMap<PathBuf, Content>,
     pub tasks: Vec<Task>,
+    /// Those of this store's half that are theirs to take back.
+    pub done: Vec<Done>,
 }
 
 impl Own {
@@ -48,7 +51,25 @@ impl Own {
                 _ => {}
             }
         }
-        self.tasks.extend(plan.tasks);
+        for task in plan.tasks {
+            match task {
+                Task::Retire(old) => {
+                    self.tasks.retain(|it| *it != *old);
+                    self.done.retain(|it| !it.task.is_about_same(&old));
+                    continue;
+                }
+                Task::Shell { .. } | Task::Alternative { .. } => {
+                    self.tasks.retain(|it| !it.is_about_same(&task))
+                }
+                _ => {}
+            }
+            self.tasks.push(task);
+        }
+    }
+
+    /// Where it has made the file of a unit.
+    pub fn files_of<'a>(&'a self, unit: &'a Unit) -> impl Iterator<Item = &'a PathBuf> {
+        self.made.keys().filter(|it| unit.is_in(it))
     }
 
     /// The size of each file and link that would be its own with `plan` added.

@@ -23,7 +23,9 @@ impl Store {
     pub fn own(&self, name: &str, family: &str) -> io::Result<Own> {
         let mut own = Own::default();
         for (key, _) in self.versions(name, family)? {
-            own.add(self.read(&key)?.plan);
+            let receipt = self.read(&key)?;
+            own.add(receipt.plan);
+            own.done.extend(receipt.done);
         }
         Ok(own)
     }

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::describe::Speller;
 use super::disk::{Entry, Fingerprint};
 use super::plan::{Kind, Name, Op, Plan, Step};
-use super::receipt::{About, Key, Others, Receipt, Store, Undo};
+use super::receipt::{About, Key, Others, Own, Receipt, Store, Undo};
 use super::remark::{Remark, Why};
 use super::transaction::{Action, New, Old, Transaction, aside};
 pub use steps::Superseded;
@@ -62,8 +62,10 @@ impl Removal {
         let named = own.into_iter().chain(rest);
         (others.relied_on).extend(named.map(|(path, name)| (path.to_path_buf(), name.clone())));
         let mut transaction = Transaction::begin(store, id, key, follows_root)?;
-        let mut tasks = Tasks::new(std::mem::take(&mut receipt.done), &others);
+        let going = going(store, key, &receipt, self.to_earlier)?;
+        let mut tasks = Tasks::new(std::mem::take(&mut receipt.done), &others, self.to_earlier);
         // A service goes before its files are judged, as it may be writing them.
+        tasks.wind_down(&going, &mut transaction);
         tasks.take_back(false, &mut transaction);
         let mut work = Work {
             how: self,
@@ -96,11 +98,8 @@ impl Removal {
         transaction.switch()?;
         tasks.take_back(true, &mut transaction);
         // What an earlier version does too can wait for that to go, which stops its units first.
-        let all = (!self.to_earlier && tasks.has_echoes())
-            .then(|| store.own(key.name(), &receipt.about.family));
-        let all = all.transpose()?.unwrap_or_default().tasks;
         tasks.echo(&mut transaction, |task| {
-            receipt.about.version > 0 && all.iter().filter(|it| *it == task).count() > 1
+            receipt.about.version > 0 && going.tasks.iter().filter(|it| *it == task).count() > 1
         });
         receipt.plan = Plan::default();
         if !self.purge {
@@ -111,6 +110,27 @@ impl Removal {
         receipt.about.removed = true;
         Ok((transaction, receipt, [remarks, tasks.remarks].concat()))
     }
+}
+
+/// The versions that go now, as far as their tasks need to know them.
+fn going(store: &Store, key: &Key, receipt: &Receipt, is_alone: bool) -> io::Result<Own> {
+    let mut own = Own::default();
+    if !is_alone && receipt.about.version > 0 && !receipt.about.removed {
+        own = store.own(key.name(), &receipt.about.family)?;
+    } else if !receipt.done.is_empty() {
+        // A unit whose file comes back may run on.
+        let made = receipt
+            .plan
+            .steps
+            .iter()
+            .filter(|it| matches!(it.op, Op::Make(_)));
+        own.add(Plan {
+            steps: made.cloned().collect(),
+            tasks: Vec::new(),
+        });
+        own.done.clone_from(&receipt.done);
+    }
+    Ok(own)
 }
 
 struct Work<'a> {

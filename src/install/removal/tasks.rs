@@ -1,11 +1,13 @@
 //! Takes back what a receipt's tasks did. One that fails is named, and stays for another try.
 
+use std::io;
 use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 
 use nix::unistd::User;
 
 use crate::install::plan::Task;
-use crate::install::receipt::Others;
+use crate::install::receipt::{Others, Own};
 use crate::install::remark::{Remark, Why};
 use crate::install::system::Done;
 use crate::install::transaction::Transaction;
@@ -13,45 +15,85 @@ use crate::install::transaction::Transaction;
 pub struct Tasks<'a> {
     done: Vec<Done>,
     others: &'a Others,
+    to_earlier: bool,
     pub left: Vec<Done>,
     pub remarks: Vec<Remark>,
 }
 
 impl<'a> Tasks<'a> {
-    pub fn new(done: Vec<Done>, others: &'a Others) -> Self {
+    pub fn new(done: Vec<Done>, others: &'a Others, to_earlier: bool) -> Self {
         let remarks = done.iter().filter_map(Remark::on_packages).collect();
         Self {
             done,
             others,
+            to_earlier,
             left: Vec::new(),
             remarks,
         }
     }
 
+    /// Ends what would outlive the files of `going`, or needs them to end. Under `uninstall`, an
+    /// earlier version's unit runs from the latest files.
+    pub fn wind_down(&self, going: &Own, transaction: &mut Transaction) {
+        for done in going.done.iter().rev() {
+            let ending = match &done.task {
+                Task::Enable(unit) if going.files_of(unit).next().is_some() => {
+                    vec![Done::of(&Task::Start(unit.clone())), done.clone()]
+                }
+                Task::Enable(_) | Task::Start(_) | Task::Alternative { .. } => vec![done.clone()],
+                _ => continue,
+            };
+            if ending
+                .iter()
+                .all(|it| self.others.have_done(&it.task).is_none())
+            {
+                // Its own receipt tries again, and says what fails.
+                (ending.iter()).for_each(|it| drop(transaction.unmake(it, &[])));
+            }
+        }
+    }
+
     pub fn take_back(&mut self, early: bool, transaction: &mut Transaction) {
         let is_due = |it: &&Done| it.task.is_early() == early && !it.task.is_echo();
+        let is_account = |it: &Done| matches!(it.task, Task::Account { .. } | Task::Group(_));
         for done in self.done.iter().rev().filter(is_due) {
-            let why = match self.others.have_done(&done.task) {
+            let is_retired = matches!(done.task, Task::Retire(_));
+            let why = match self.others.have_done(&done.task).filter(|_| !is_retired) {
                 Some(_) if matches!(done.task, Task::Packages { .. }) => continue,
                 Some((_, name)) => Why::Needed(name.clone()),
                 // An account that stays needs its group.
-                None if has_a_home(&done.task) || self.left.iter().any(|it| it.task.is_early()) => {
+                None if has_a_home(&done.task)
+                    || is_account(done) && self.left.iter().any(is_account) =>
+                {
                     Why::OwnsFiles
                 }
-                None => match transaction.unmake(done) {
-                    Ok(()) => continue,
+                None => match self.invert(done, transaction) {
+                    Ok(false) => continue,
+                    Ok(true) => Why::LinesEdited,
                     Err(error) => Why::NotTakenBack(error.to_string()),
                 },
             };
-            if !matches!(why, Why::Needed(_)) {
+            if !matches!(why, Why::Needed(_) | Why::LinesEdited) {
                 self.left.insert(0, done.clone());
             }
             self.remarks.push(Remark::on_task(&done.task, why));
         }
     }
 
-    pub fn has_echoes(&self) -> bool {
-        self.done.iter().any(|it| it.task.is_echo())
+    /// Returns whether edited cron lines are left.
+    fn invert(&self, done: &Done, transaction: &mut Transaction) -> io::Result<bool> {
+        match &done.task {
+            Task::Retire(old) if self.to_earlier => transaction.make(old, None).map(|_| false),
+            Task::Retire(_) => Ok(false),
+            // A rollback is about to bring the former shell back. Else nobody could log in without it.
+            Task::Shell { .. } if !self.to_earlier => {
+                let mut done = done.clone();
+                done.before.retain(|it| Path::new(it).exists());
+                done.before.push("/bin/sh".to_owned());
+                transaction.unmake(&done, &[])
+            }
+            task => transaction.unmake(done, &self.others.cron_lines(task)),
+        }
     }
 
     pub fn echo(&mut self, transaction: &mut Transaction, can_wait: impl Fn(&Task) -> bool) {

@@ -88,7 +88,9 @@ pub fn making(task: &Task, package: &str) -> Vec<String> {
         Task::Enable(unit) => systemctl("enable", unit),
         Task::Start(unit) => systemctl("start", unit),
         Task::Restart(unit) => systemctl("restart", unit),
+        Task::Reload(unit) => systemctl("try-reload-or-restart", unit),
         Task::Cron { user, .. } => crontab(user, "-"),
+        Task::Retire(task) => unmaking(&Done::of(task)).unwrap_or_else(|| making(task, "")),
         Task::Alternative {
             link,
             name,
@@ -127,11 +129,30 @@ pub fn unmaking(done: &Done) -> Option<Vec<String>> {
         Task::Shell { user, .. } => words("usermod --shell", [&**done.before.first()?, user]),
         Task::Enable(unit) => systemctl("disable", unit),
         Task::Start(unit) => systemctl("stop", unit),
-        Task::Alternative { name, path, .. } => {
-            words("update-alternatives --remove", [&**name, path])
-        }
+        Task::Alternative {
+            link, name, path, ..
+        } => match done.before.first() {
+            Some(priority) => words(
+                "update-alternatives --install",
+                [&**link, name, path, priority],
+            ),
+            None => words("update-alternatives --remove", [&**name, path]),
+        },
         _ => return None,
     })
+}
+
+/// Brings back what the machine had before, and [`unmaking`] has taken along.
+pub fn restoring(done: &Done) -> Option<Vec<String>> {
+    let before = done.before.first()?;
+    match &done.task {
+        Task::Account { name, .. } => Some(words("groupadd --force --gid", [&**before, name])),
+        Task::Enable(unit) => {
+            let (name, of_user) = (before.clone(), unit.of_user);
+            Some(systemctl("link", &Unit { name, of_user }))
+        }
+        _ => None,
+    }
 }
 
 /// Where a step could put a program of its own in place of one that these tasks run.
@@ -142,7 +163,7 @@ pub fn programs(tasks: &[Task]) -> Vec<PathBuf> {
             task: task.clone(),
             before: vec![String::new()],
         };
-        let calls = [Some(making(task, "")), unmaking(&done)];
+        let calls = [Some(making(task, "")), unmaking(&done), restoring(&done)];
         names.extend(
             calls
                 .into_iter()

@@ -1,5 +1,6 @@
 //! Has the system's managers carry out a plan's tasks, and take them back.
 
+mod alternatives;
 mod argv;
 mod call;
 
@@ -8,7 +9,7 @@ use std::io;
 use nix::unistd::{Group, User};
 use serde::{Deserialize, Serialize};
 
-use super::plan::{Manager, Task};
+use super::plan::{Lines, Manager, Task, Unit};
 pub use argv::{making, programs};
 use call::Call;
 
@@ -16,13 +17,37 @@ use call::Call;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Done {
     pub task: Task,
-    /// The login shell, or the packages that were not installed.
+    /// The login shells, the latest first; the packages that were not installed; the number of the
+    /// group with the account's name; the file of a linked unit; or the alternative's priority.
     pub before: Vec<String>,
 }
 
 impl Done {
+    pub fn of(task: &Task) -> Self {
+        Self {
+            task: task.clone(),
+            before: Vec::new(),
+        }
+    }
+
+    /// Fails where the task would destroy something that its inverse cannot bring back.
     pub fn about_to(task: &Task) -> io::Result<Self> {
         let before = match task {
+            // The parts that are there already are the user's.
+            Task::Cron { user, lines } => {
+                let (user, lines) = (user.clone(), lines.add_to(&table(user)?).1);
+                return Ok(Self::of(&Task::Cron { user, lines }));
+            }
+            Task::Account { name, .. } => {
+                Vec::from_iter(Group::from_name(name)?.map(|it| it.gid.to_string()))
+            }
+            Task::Enable(unit) => Vec::from_iter(linked_file(unit)?),
+            Task::Alternative {
+                link, name, path, ..
+            } => {
+                alternatives::require_free(link, name)?;
+                Vec::from_iter(alternatives::priority(name, path)?)
+            }
             Task::Shell { user, .. } => shell_of(user)?.into_iter().collect(),
             Task::Packages { manager, names, .. } => {
                 let lacking = names.iter().filter(|it| !is_installed(*manager, it));
@@ -40,6 +65,16 @@ impl Done {
     pub fn make(&self, package: &str) -> io::Result<()> {
         match &self.task {
             Task::Cron { user, lines } => return set_table(user, &lines.add_to(&table(user)?).0),
+            // useradd would refuse to make a group that is there.
+            Task::Account {
+                name, group: None, ..
+            } if Group::from_name(name)?.is_some() => {
+                let mut task = self.task.clone();
+                if let Task::Account { group, .. } = &mut task {
+                    *group = Some(name.clone());
+                }
+                return Self::of(&task).make(package);
+            }
             Task::Packages {
                 manager: Manager::Apt,
                 names,
@@ -65,14 +100,33 @@ impl Done {
         })
     }
 
-    pub fn unmake(&self) -> io::Result<()> {
-        match (&self.task, argv::unmaking(self)) {
-            (Task::Cron { user, lines }, _) => {
-                set_table(user, &lines.take_from(&table(user)?, &[], &[]).0)
+    /// Without the cron lines that the table has lost.
+    pub fn as_far_as_it_holds(&self) -> io::Result<Self> {
+        let Task::Cron { user, lines } = &self.task else {
+            return Ok(self.clone());
+        };
+        let lost = lines.add_to(&table(user)?).1;
+        let (user, lines) = (user.clone(), lines.only(|part| !lost.has_part(part)));
+        Ok(Self::of(&Task::Cron { user, lines }))
+    }
+
+    /// Cuts into no cron lines of the `others`. Returns whether edited lines of its own are left.
+    pub fn unmake(&self, others: &[&Lines]) -> io::Result<bool> {
+        if let Task::Cron { user, lines } = &self.task {
+            let before = table(user)?;
+            let (after, is_edited) = lines.take_from(&before, others, &[]);
+            if after != before {
+                set_table(user, &after)?;
             }
-            (_, Some(argv)) => Call::new(argv).succeed().map(drop),
-            (_, None) => Ok(()),
+            return Ok(is_edited);
         }
+        for argv in [argv::unmaking(self), argv::restoring(self)]
+            .into_iter()
+            .flatten()
+        {
+            Call::new(argv).succeed()?;
+        }
+        Ok(false)
     }
 
     /// The packages that it brought. Other things may need them by now, so they always stay.
@@ -107,14 +161,37 @@ pub fn holds(task: &Task) -> io::Result<bool> {
             ["enabled", "static", "alias"].contains(&&*state("is-enabled", unit)?)
         }
         Task::Start(unit) => is_active(unit)?,
-        Task::Restart(unit) => !is_active(unit)?,
+        Task::Restart(unit) | Task::Reload(unit) => !is_active(unit)?,
         Task::Cron { user, lines } => lines.add_to(&table(user)?).1.is_empty(),
-        Task::Alternative { name, path, .. } => {
-            let all = Call::new(["update-alternatives", "--list", name]).line()?;
-            all.lines().any(|it| it == path)
-        }
+        Task::Alternative { name, path, .. } => alternatives::priority(name, path)?.is_some(),
+        Task::Retire(task) => !holds(task)?,
         Task::Packages { .. } | Task::LocalPackage(..) | Task::Refresh(_) => false,
     })
+}
+
+/// As [`holds`], and with the very values of the task.
+pub fn is_done(task: &Task) -> io::Result<bool> {
+    match task {
+        Task::Alternative {
+            name,
+            path,
+            priority,
+            ..
+        } => Ok(alternatives::priority(name, path)? == Some(priority.to_string())),
+        _ => holds(task),
+    }
+}
+
+/// `disable` also removes the link by which systemd knows a unit from another folder.
+fn linked_file(unit: &Unit) -> io::Result<Option<String>> {
+    if Call::new(argv::systemctl("is-enabled", unit)).line()? != "linked" {
+        return Ok(None);
+    }
+    let options = ["--value", "--property=FragmentPath"].map(String::from);
+    let file = Call::new(argv::systemctl("show", unit).into_iter().chain(options)).line()?;
+    let target = std::fs::read_link(&file).ok().filter(|it| it.is_absolute());
+    let target = target.map_or_else(|| std::fs::canonicalize(&file), Ok)?;
+    Ok(Some(target.display().to_string()))
 }
 
 fn shell_of(user: &str) -> io::Result<Option<String>> {

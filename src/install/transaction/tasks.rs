@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{SWITCHING, Transaction};
 use crate::install::disk::{Entry, about};
-use crate::install::plan::Task;
+use crate::install::plan::{Lines, Task};
 use crate::install::receipt::LARGEST_RECORD;
 use crate::install::remark::{Remark, Why};
 use crate::install::stage::Stage;
-use crate::install::system::{Done, holds};
+use crate::install::system::{Done, holds, is_done};
 
 #[derive(Serialize, Deserialize)]
 pub struct Turn {
@@ -39,7 +39,7 @@ impl Transaction<'_> {
 
     /// `None` if there was nothing to do.
     pub fn make(&mut self, task: &Task, stage: Option<&Stage>) -> io::Result<Option<Done>> {
-        if holds(task)? {
+        if is_done(task)? {
             return Ok(None);
         }
         // The manager gets a copy that only this user can write, hashed on its way.
@@ -53,12 +53,14 @@ impl Transaction<'_> {
         Ok(Some(done))
     }
 
-    pub fn unmake(&mut self, done: &Done) -> io::Result<()> {
-        if !holds(&done.task)? {
-            return Ok(());
+    /// As [`Done::unmake`].
+    pub fn unmake(&mut self, done: &Done, others: &[&Lines]) -> io::Result<bool> {
+        // Some of a table's lines may be left.
+        if !holds(&done.task)? && !matches!(done.task, Task::Cron { .. }) {
+            return Ok(false);
         }
-        self.announce(done, false)?;
-        done.unmake()
+        self.announce(&done.as_far_as_it_holds()?, false)?;
+        done.unmake(others)
     }
 
     pub fn turns(&self) -> io::Result<Vec<Turn>> {
@@ -86,7 +88,7 @@ pub(super) fn turn_back(turns: &[Turn], follows_files: bool) -> Vec<Remark> {
         let turned = match done.task.is_echo() {
             true => done.make(""),
             false => holds(&done.task).and_then(|holds| match (on, holds) {
-                (true, true) => done.unmake(),
+                (true, true) => done.unmake(&[]).map(drop),
                 (false, false) => done.make(""),
                 _ => Ok(()),
             }),

@@ -32,7 +32,10 @@ pub fn add_user(call: &Call<'_>) -> Status {
         "/etc/passwd",
         &format!("{name}:x:{id}:{}::{home}:{shell}", primary.unwrap_or(id)),
     );
-    if call.has("-m --create-home") || call.name == "adduser" && !is_system {
+    let is_implied = call.name == "adduser"
+        && !call.has("--no-create-home -H")
+        && (!is_system || account.home.is_some_and(|it| it != "/nonexistent"));
+    if call.has("-m --create-home") || is_implied {
         let is_new = !std::path::Path::new(home).exists();
         let _ = fs::create_dir_all(home);
         if is_new && is_real_run() {

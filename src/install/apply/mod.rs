@@ -1,5 +1,7 @@
 //! Applies one half of a plan: the user's steps, or root's.
 
+mod tasks;
+
 use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -7,8 +9,8 @@ use std::path::{Path, PathBuf};
 use lgtmit_sandbox::command::mode::set_id;
 
 use super::disk::{Entry, fault};
-use super::plan::{Kind, Name, Op, Plan, Step};
-use super::receipt::{About, Key, Others, Receipt, Store, Undo};
+use super::plan::{Kind, Name, Op, Plan, Step, Task};
+use super::receipt::{About, Key, Others, Own, Receipt, Store, Undo};
 use super::stage::{Builder, Stage, access_of};
 use super::system::{self, Done};
 use super::transaction::{Action, LARGEST_EDIT, New, Old, Transaction};
@@ -37,7 +39,7 @@ impl Half<'_> {
         let own = store.own(self.key.name(), &self.about.family)?;
         let mut transaction =
             Transaction::begin(store, self.key.id(), self.key, self.follows_root)?;
-        let done = self.tasks(true, &mut transaction, &others)?;
+        let done = self.tasks(true, &mut transaction, &own, &others)?;
 
         let groups: Vec<&[Step]> = self.plan.groups().collect();
         let actions = groups.iter().map(|group| action(&group[0]));
@@ -114,24 +116,27 @@ impl Half<'_> {
     ) -> io::Result<()> {
         if !self.plan.tasks.is_empty() {
             let others = store.others(&self.about.family)?;
+            let own = store.own(self.key.name(), &self.about.family)?;
             receipt
                 .done
-                .extend(self.tasks(false, transaction, &others)?);
+                .extend(self.tasks(false, transaction, &own, &others)?);
         }
         Ok(())
     }
 
-    /// What held already is not ours to take back, unless another install made it so.
     fn tasks(
         &self,
         early: bool,
         transaction: &mut Transaction,
+        own: &Own,
         others: &Others,
     ) -> io::Result<Vec<Done>> {
         let mut all = Vec::new();
         for task in self.plan.tasks.iter().filter(|it| it.is_early() == early) {
-            let shared = || others.have_done(task).map(|it| it.0.clone());
-            all.extend(transaction.make(task, Some(self.stage))?.or_else(shared));
+            all.extend(match task {
+                Task::Retire(old) => tasks::retire(old, transaction, own, others)?,
+                _ => Vec::from_iter(tasks::make(task, self.stage, transaction, own, others)?),
+            });
         }
         Ok(all)
     }

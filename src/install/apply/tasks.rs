@@ -1,0 +1,64 @@
+//! Does a plan's tasks, and says what of each the install must one day take back.
+
+use std::io;
+
+use crate::install::plan::Task;
+use crate::install::receipt::{Others, Own};
+use crate::install::stage::Stage;
+use crate::install::system::{Done, holds};
+use crate::install::transaction::Transaction;
+
+/// What held already is not ours to take back, unless another install made it so.
+pub fn make(
+    task: &Task,
+    stage: &Stage,
+    transaction: &mut Transaction,
+    own: &Own,
+    others: &Others,
+) -> io::Result<Option<Done>> {
+    let mut made = transaction.make(task, Some(stage))?;
+    match (task, &mut made) {
+        (Task::Cron { user, lines }, _) => {
+            let mut ours = others.cron_lines(task);
+            if let Some(Task::Cron { lines, .. }) = made.as_ref().map(|it| &it.task) {
+                ours.push(lines);
+            }
+            let lines = lines.only(|part| ours.iter().any(|it| it.holds(&part.0)));
+            let user = user.clone();
+            return Ok((!lines.is_empty()).then(|| Done::of(&Task::Cron { user, lines })));
+        }
+        // The former shell may go with the install that set it.
+        (Task::Shell { .. }, Some(Done { before, .. })) => {
+            let set_it = |it: &&Done| matches!(&it.task, Task::Shell { shell, .. } if before.first() == Some(shell));
+            let own = own
+                .done
+                .iter()
+                .rev()
+                .filter(|it| it.task.is_about_same(task));
+            let setter = own.chain(others.about_same(task)).find(set_it);
+            before.extend(setter.into_iter().flat_map(|it| it.before.clone()));
+        }
+        _ => {}
+    }
+    Ok(made.or_else(|| others.have_done(task).map(|it| it.0.clone())))
+}
+
+/// Only what this store's receipts of the install have done, and no other install needs.
+pub fn retire(
+    old: &Task,
+    transaction: &mut Transaction,
+    own: &Own,
+    others: &Others,
+) -> io::Result<Vec<Done>> {
+    let mut all = Vec::new();
+    let is_due = |it: &&Done| it.task.is_about_same(old) && others.have_done(&it.task).is_none();
+    for done in own.done.iter().rev().filter(is_due) {
+        // A rollback starts no unit that had been stopped.
+        let held = done.as_far_as_it_holds()?;
+        if holds(&held.task)? {
+            transaction.unmake(done, &others.cron_lines(old))?;
+            all.push(Done::of(&Task::Retire(held.task.into())));
+        }
+    }
+    Ok(all)
+}

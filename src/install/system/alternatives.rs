@@ -1,0 +1,34 @@
+//! What `update-alternatives` has on record.
+
+use std::io;
+use std::path::Path;
+
+use super::call::Call;
+
+/// Empty if there is none by that name.
+fn display(name: &str) -> io::Result<String> {
+    Call::new(["update-alternatives", "--display", name]).line()
+}
+
+/// `None` if `path` is not offered. Debian's and Fedora's program both print this form.
+pub fn priority(name: &str, path: &str) -> io::Result<Option<String>> {
+    let shown = display(name)?;
+    let offer = (shown.lines()).find_map(|it| it.strip_prefix(path)?.strip_prefix(" - "));
+    Ok(offer
+        .and_then(|it| it.rsplit(' ').next())
+        .map(str::to_owned))
+}
+
+/// It would replace the user's own link, or move the one that `name` has, and forget the old.
+pub fn require_free(link: &str, name: &str) -> io::Result<()> {
+    let is_its_own = match std::fs::read_link(link) {
+        Ok(target) => target == Path::new("/etc/alternatives").join(name),
+        Err(_) => !display(name)?.contains(" - priority "),
+    };
+    match is_its_own {
+        true => Ok(()),
+        false => Err(io::Error::other(format!(
+            "{link} is another link already, or the alternative {name} has its link elsewhere"
+        ))),
+    }
+}

@@ -1,0 +1,149 @@
+# shellcheck shell=bash disable=SC2016,SC2028,SC2154 # quoted text is for the script's shell; setup.sh has the variables
+# Tests of the system's steps beside an earlier version, another install, or what the machine had.
+
+# unit NAME LINES prints the commands that write that unit.
+unit() { echo "printf '[Service]\n$2\n[Install]\nWantedBy=multi-user.target\n' | sudo tee /etc/systemd/system/$1.service; sudo systemctl daemon-reload"; }
+
+# jobs_of LINES prints the command that puts them in the crontab.
+jobs_of() { echo "(crontab -l | grep -v widget || true; printf '$1\n') | crontab -"; }
+
+sleepers() { pgrep -afx '/usr/bin/sleep 99.' | cut -d' ' -f3 | xargs; }
+
+a_reload_is_no_restart() {
+    local pid
+    pid=$(systemctl show --value -p MainPID dbus)
+    try 0 'sudo touch /opt/widget; sudo systemctl reload dbus'
+    expect 0 lgtmit uninstall --yes widget
+    is "$(systemctl show --value -p MainPID dbus)" "$pid"
+}
+
+an_upgraded_unit_is_restarted_and_is_stopped_before_its_files_go() {
+    local script
+    script="! systemctl is-active -q widget || sudo systemctl stop widget
+        printf '#!/bin/sh\necho N >/run/stopped\n' | sudo install /dev/stdin /usr/local/bin/widget
+        $(unit widget 'ExecStart=/usr/bin/sleep 99N\nExecStop=/usr/local/bin/widget'); sudo systemctl enable --now widget"
+    try 0 "${script//N/1}"
+    next "${script//N/2}"
+    is "$(sleepers)" 992
+    rm /run/stopped
+    expect 0 lgtmit uninstall --yes widget
+    is "$(cat /run/stopped)" 2
+}
+
+a_unit_that_an_upgrade_drops_is_ended_and_a_rollback_brings_it_back() {
+    local ending
+    for ending in : 'sudo systemctl disable --now widget'; do
+        try 0 "$(unit widget 'ExecStart=/usr/bin/sleep 991'); sudo systemctl enable --now widget"
+        next "$ending; sudo rm -f /etc/systemd/system/widget.service; $(unit gadget 'ExecStart=/usr/bin/sleep 992'); sudo systemctl enable --now gadget"
+        is "$(sleepers)" 992
+        expect 0 lgtmit rollback --yes widget
+        is "$(sleepers) $(systemctl is-enabled widget)" '991 enabled'
+        expect 0 lgtmit uninstall --yes widget
+    done
+}
+
+a_unit_that_was_only_enabled_is_stopped_and_one_that_was_linked_stays_so() {
+    try 0 "$(unit widget 'ExecStart=/usr/bin/sleep 991'); sudo systemctl enable widget"
+    systemctl start widget
+    expect 0 lgtmit uninstall --yes widget
+    is "$(sleepers)" ''
+
+    printf '[Service]\nExecStart=/usr/bin/true\n[Install]\nWantedBy=multi-user.target\n' >/opt/mine.service
+    systemctl --quiet link /opt/mine.service
+    try 0 'sudo systemctl enable mine'
+    expect 0 lgtmit uninstall --yes widget
+    is "$(readlink /etc/systemd/system/mine.service)" /opt/mine.service
+    rm /opt/mine.service /etc/systemd/system/mine.service
+    try 1 "$(unit widget ExecStart=/usr/bin/true); sudo systemctl start widget; sudo systemctl stop widget"
+}
+
+an_upgrades_cron_lines_take_the_place_of_the_earlier_ones() {
+    printf 'MAILTO=""\n1 1 * * * mine\n' | crontab -u user -
+    try 0 "(echo 'MAILTO=\"\"'; crontab -l; echo '2 2 * * * widget') | crontab -"
+    next "$(jobs_of '3 3 * * * widget')"
+    is "$(crontab -u user -l | cut -c1 | xargs)" 'M 1 3'
+    expect 0 lgtmit rollback --yes widget
+    is "$(crontab -u user -l | cut -c1 | xargs)" 'M 1 2'
+    next "$(jobs_of '2 2 * * * widget\n3 3 * * * widget')"
+    is "$(crontab -u user -l | cut -c1 | xargs)" 'M 1 2 3'
+    expect 0 lgtmit uninstall --yes widget
+    is "$(crontab -u user -l | cut -c1 | xargs)" 'M 1'
+    crontab -u user -r
+}
+
+a_shared_cron_line_goes_with_the_last_install_and_an_edited_one_is_named() {
+    local lines='2 2 * * * one\n3 3 * * * other'
+    try 0 "$(jobs_of "$lines")"
+    beside "$(jobs_of '2 2 * * * one')"
+    expect 0 lgtmit uninstall --yes widget
+    is "$(crontab -u user -l)" '2 2 * * * one'
+    expect 0 lgtmit uninstall --yes gadget
+
+    try 0 "$(jobs_of "$lines")"
+    crontab -u user -l | sed s/^3/4/ | crontab -u user -
+    expect 0 lgtmit uninstall --yes widget
+    says 'add lines to your crontab' edited
+    crontab -u user -r
+}
+
+an_alternative_follows_its_program_and_spares_the_machines() {
+    local script='sudo rm -rf /opt/widget-*; sudo install -D /usr/bin/true /opt/widget-N/w
+        sudo update-alternatives --install /usr/bin/widget widget /opt/widget-N/w 10'
+    try 0 "${script//N/1}"
+    next "${script//N/2}"
+    is "$(readlink -e /usr/bin/widget)" /opt/widget-2/w
+    expect 0 lgtmit rollback --yes widget
+    is "$(readlink -e /usr/bin/widget)" /opt/widget-1/w
+    next "${script//N/2}"
+    expect 0 lgtmit uninstall --yes widget
+
+    ln -s true /usr/bin/widget
+    try 2 "${script//N/1}"
+    says 'is another link already'
+    rm /usr/bin/widget
+    update-alternatives --quiet --install /usr/bin/widget widget /usr/bin/true 5
+    update-alternatives --quiet --install /usr/bin/widget widget /usr/bin/false 6
+    try 2 'sudo update-alternatives --install /usr/local/bin/widget widget /usr/bin/true 9'
+    try 0 'sudo update-alternatives --install /usr/bin/widget widget /usr/bin/true 9'
+    is "$(readlink -e /usr/bin/widget)" /usr/bin/true
+    expect 0 lgtmit uninstall --yes widget
+    is "$(readlink -e /usr/bin/widget)" /usr/bin/false
+    update-alternatives --quiet --remove-all widget
+}
+
+an_account_leaves_the_machines_group_and_is_shared_by_name() {
+    local before other
+    groupadd --system widget
+    before=$(getent group widget)
+    try 0 'sudo groupadd -f widget; sudo useradd -r -g widget widget'
+    expect 0 lgtmit uninstall --yes widget
+    is "$(getent group widget)" "$before"
+    groupdel widget
+
+    for other in 'useradd -r -s /usr/sbin/nologin' 'groupadd -f'; do
+        try 0 'sudo useradd -r -s /bin/false widget'
+        beside "sudo $other widget; sudo install -d -g widget /opt/gadget"
+        expect 0 lgtmit uninstall --yes widget
+        is "$(stat -c %G /opt/gadget)" widget
+        expect 0 lgtmit uninstall --yes gadget
+    done
+    try 0 'sudo addgroup --system widget; sudo adduser --system --home /var/lib/widget widget'
+    is "$(stat -c %U /var/lib/widget)" widget
+    expect 0 lgtmit uninstall --yes widget
+    try 1 'sudo useradd -r -m -b /var/lib widget'
+}
+
+no_login_shell_is_restored_that_has_gone() {
+    local script='sudo install /usr/bin/dash /usr/local/bin/N; echo /usr/local/bin/N | sudo tee -a /etc/shells
+        sudo chsh -s /usr/local/bin/N user'
+    try 0 "${script//N/widget}"
+    beside "${script//N/gadget}"
+    expect 0 lgtmit uninstall --yes widget
+    expect 0 lgtmit uninstall --yes gadget
+
+    try 0 "${script//N/widget}"
+    next "${script//N/gadget}"
+    next "${script//N/widget}"
+    is "$(getent passwd user | cut -d: -f7)" /usr/local/bin/widget
+    expect 0 lgtmit uninstall --yes widget
+}
