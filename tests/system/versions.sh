@@ -147,3 +147,55 @@ no_login_shell_is_restored_that_has_gone() {
     is "$(getent passwd user | cut -d: -f7)" /usr/local/bin/widget
     expect 0 lgtmit uninstall --yes widget
 }
+
+the_machines_unit_is_not_restarted_or_stopped() {
+    local pid script='sudo systemctl enable --now mine; echo N >~/widget'
+    printf '[Service]\nExecStart=/usr/bin/sleep 991\n[Install]\nWantedBy=multi-user.target\n' >/usr/lib/systemd/system/mine.service
+    systemctl start mine
+    pid=$(systemctl show --value -p MainPID mine)
+    try 0 "${script/N/1}"
+    next "${script/N/2}"
+    echo 'sudo systemctl stop mine' >/srv/site/install
+    expect 1 lgtmit upgrade "${flags[@]}" widget
+    expect 0 lgtmit uninstall --yes widget
+    try 0 "$(unit mine 'ExecStart=/usr/bin/sleep 992'); sudo systemctl enable mine"
+    expect 0 lgtmit uninstall --yes widget
+    is "$(systemctl show --value -p MainPID mine)" "$pid"
+    systemctl stop mine
+    rm /usr/lib/systemd/system/mine.service
+}
+
+a_unit_ends_with_its_last_file_and_not_with_a_move() {
+    try 0 "$(unit widget@ 'ExecStart=/usr/bin/sleep 991'); sudo systemctl enable widget@a"
+    systemctl start widget@a
+    next 'sudo mkdir -p /usr/local/lib/systemd/system; sudo mv /etc/systemd/system/widget@.service /usr/local/lib/systemd/system'
+    is "$(sleepers)" 991
+    next 'sudo rm /usr/local/lib/systemd/system/widget@.service'
+    is "$(sleepers)" ''
+    expect 0 lgtmit uninstall --yes widget
+}
+
+a_cron_line_that_was_skipped_or_is_the_users_by_now_stays() {
+    local script
+    script="[ -e ~/widget ] || $(jobs_of '1 1 * * * once'); echo N >~/widget; $(jobs_of '2 2 * * * widget')"
+    try 0 "${script/N/1}"
+    next "${script/N/2}"
+    is "$(crontab -u user -l | cut -c1 | xargs)" '1 2'
+    expect 0 lgtmit uninstall --yes widget
+
+    try 0 "$(jobs_of '2 2 * * * widget')"
+    next "$(jobs_of '3 3 * * * widget')"
+    (crontab -u user -l; echo '2 2 * * * widget') | crontab -u user -
+    expect 0 lgtmit uninstall --yes widget
+    is "$(crontab -u user -l)" '2 2 * * * widget'
+    crontab -u user -r
+}
+
+an_account_in_anothers_group_and_an_alternative_in_home_go_whole() {
+    try 0 'sudo groupadd -f gadget'
+    beside 'sudo useradd -r -U gadget'
+    expect 0 lgtmit uninstall --yes gadget
+    expect 0 lgtmit uninstall --yes widget
+    try 0 'install /usr/bin/true ~/widget; sudo update-alternatives --install /usr/bin/widget widget ~/widget 1'
+    expect 0 lgtmit uninstall --yes widget
+}

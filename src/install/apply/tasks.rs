@@ -52,7 +52,8 @@ pub fn retire(
 ) -> io::Result<Vec<Done>> {
     let mut all = Vec::new();
     let is_due = |it: &&Done| it.task.is_about_same(old) && others.have_done(&it.task).is_none();
-    for done in own.done.iter().rev().filter(is_due) {
+    let starts = Vec::from_iter(own.done.iter().filter_map(Done::later_start));
+    for done in own.done.iter().rev().chain(&starts).filter(is_due) {
         // A rollback starts no unit that had been stopped.
         let held = done.as_far_as_it_holds()?;
         if holds(&held.task)? {

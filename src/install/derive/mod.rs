@@ -123,7 +123,7 @@ pub fn derive(left: &Left, earlier: &Earlier, guarded: &[PathBuf]) -> Result<Pro
     let (mut stage, mut omissions) = (found.stage, found.omissions);
     let mut plan = Plan {
         steps: found.steps,
-        tasks: tasks::read(left, &earlier.own.tasks)?,
+        tasks: tasks::read(left, &earlier.own)?,
     };
     tasks::drop_imitations(&mut plan);
     sort(&mut plan);

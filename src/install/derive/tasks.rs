@@ -11,6 +11,7 @@ use super::{Given, Left, Obstacle};
 use crate::facts::queries::only_asks;
 use crate::install::disk::{Entry, Folder, pour};
 use crate::install::plan::{Cache, Lines, Manager, Op, Plan, Task, Unit};
+use crate::install::receipt::Own;
 use crate::install::system::holds;
 use crate::install::transaction::LARGEST_EDIT;
 
@@ -18,13 +19,24 @@ type Call<'a> = Command<'a, Untrusted>;
 
 const NO_LOGIN: &str = "nologin false";
 
-/// `own` are the tasks of the earlier versions.
-pub fn read(left: &Left, own: &[Task]) -> Result<Vec<Task>, Obstacle> {
+pub fn read(left: &Left, own: &Own) -> Result<Vec<Task>, Obstacle> {
     let (mut tasks, mut cancelled) = (Vec::new(), Vec::new());
     // The calls that stop or disable a unit, each with the task that would have to follow it.
     let mut reversals: Vec<(&Exec, Task)> = Vec::new();
+    // In `is-active && stop`, the jail says no for the earlier version's service, which would run on.
+    let mut doubted = Vec::new();
     for exec in &left.calls {
         let call = exec.command();
+        if let Some(asked) = call
+            .service()
+            .filter(|it| it.action == ServiceAction::IsActive)
+        {
+            let units = asked
+                .units
+                .iter()
+                .map(|name| unit(name, call.has("--user")));
+            doubted.extend(units.filter(|it| it.name.ends_with(".service") && own.has_file_of(it)));
+        }
         let mut reversed = Vec::new();
         let found = match only_asks(&call) {
             true => Some(Vec::new()),
@@ -35,7 +47,7 @@ pub fn read(left: &Left, own: &[Task]) -> Result<Vec<Task>, Obstacle> {
             let before = reversals.len();
             reversals.retain(|it| it.1 != task);
             if let Task::Start(unit) = &task
-                && reversals.len() < before
+                && (reversals.len() < before || doubted.contains(unit))
             {
                 tasks.push(Task::Restart(unit.clone()));
             }
@@ -47,7 +59,9 @@ pub fn read(left: &Left, own: &[Task]) -> Result<Vec<Task>, Obstacle> {
     for (exec, task) in reversals {
         // A unit that is started and stopped again is meant to do something in between.
         let has_run = matches!(task, Task::Start(_)) && cancelled.contains(&task);
-        match (own.contains(&task), has_run) {
+        let is_own =
+            matches!(&task, Task::Start(unit) | Task::Enable(unit) if own.has_file_of(unit));
+        match (is_own, has_run) {
             (true, false) => tasks.push(Task::Retire(task.into())),
             (false, false) if !holds(&task).unwrap_or(false) => {}
             _ => return Err(Obstacle::NoStep(exec.argv.clone())),
@@ -162,6 +176,14 @@ fn of_packages(call: &Call, left: &Left) -> Option<Vec<Task>> {
     Some(tasks)
 }
 
+fn unit(name: &str, of_user: bool) -> Unit {
+    let name = match name.rsplit_once('.') {
+        Some((_, suffix)) if among(suffix, "socket timer path target mount") => name.to_owned(),
+        _ => format!("{name}.service"),
+    };
+    Unit { name, of_user }
+}
+
 fn of_units(call: &Call, reversed: &mut Vec<Task>) -> Option<Vec<Task>> {
     let (asked, of_user) = (call.service()?, call.has("--user"));
     let verb = call.operand((call.program == "service").into());
@@ -172,18 +194,7 @@ fn of_units(call: &Call, reversed: &mut Vec<Task>) -> Option<Vec<Task>> {
         return None;
     }
     for name in asked.units {
-        let has_suffix = name
-            .rsplit_once('.')
-            .is_some_and(|it| among(it.1, "socket timer path target mount"));
-        let name = if has_suffix {
-            name.to_owned()
-        } else {
-            format!("{name}.service")
-        };
-        let unit = || Unit {
-            name: name.clone(),
-            of_user,
-        };
+        let unit = || unit(name, of_user);
         let now = call.has("--now").then(|| Task::Start(unit()));
         match (asked.action, verb) {
             (ServiceAction::Enable, _) => {

@@ -187,6 +187,14 @@ impl Plan {
         sha256_hex(&serde_json::to_vec(self).expect("a plan is plain data"))
     }
 
+    /// The tasks of earlier versions that it takes back.
+    pub fn retired(&self) -> impl Iterator<Item = &Task> {
+        self.tasks.iter().filter_map(|task| match task {
+            Task::Retire(old) => Some(&**old),
+            _ => None,
+        })
+    }
+
     pub fn needs_root(&self) -> bool {
         self.steps.iter().any(|step| step.root) || self.tasks.iter().any(Task::is_roots)
     }

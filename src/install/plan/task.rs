@@ -77,14 +77,17 @@ pub struct Unit {
 }
 
 impl Unit {
-    /// Whether `path` is its file in one of systemd's folders.
+    /// Whether `path` is its file, or its template's, in one of systemd's folders.
     pub fn is_in(&self, path: &Path) -> bool {
         let folder = if self.of_user {
             "systemd/user"
         } else {
             "systemd/system"
         };
-        path.ends_with(&self.name) && path.parent().is_some_and(|it| it.ends_with(folder))
+        let template = self.name.split_once('@').zip(self.name.rsplit_once('.'));
+        let template = template.map(|((stem, _), (_, kind))| format!("{stem}@.{kind}"));
+        (path.ends_with(&self.name) || template.is_some_and(|it| path.ends_with(it)))
+            && path.parent().is_some_and(|it| it.ends_with(folder))
     }
 }
 
@@ -236,7 +239,17 @@ impl Task {
             Self::Start(it) => unit("start", it),
             Self::Restart(it) => unit("restart", it) + ", if it runs",
             Self::Reload(it) => unit("reload", it) + ", if it runs",
-            Self::Retire(task) => format!("take back the earlier step to {}", task.in_words()),
+            Self::Retire(task) => {
+                let mut words = format!("take back the earlier step to {}", task.in_words());
+                if let Self::Cron { lines, .. } = &**task {
+                    let text = [&lines.before.0[..], &lines.after.0].concat();
+                    words += &format!(
+                        ": {}",
+                        String::from_utf8_lossy(&text).trim().replace('\n', "; ")
+                    );
+                }
+                words
+            }
             Self::Cron { user: None, .. } => "add lines to your crontab".to_owned(),
             Self::Cron {
                 user: Some(user), ..

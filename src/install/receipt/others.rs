@@ -55,10 +55,11 @@ impl Others {
     /// How another install did the task, and that one's name.
     pub fn have_done(&self, task: &Task) -> Option<&(Done, String)> {
         let is_alike = |it: &&(Done, String)| match (&it.0.task, task) {
-            (Task::Account { name, .. }, Task::Account { name: other, .. })
+            (Task::Account { name, .. }, Task::Account { name: other, .. }) => name == other,
             // Such an account has a group of its name.
-            | (Task::Account { name, group: None, .. }, Task::Group(other))
-            | (Task::Group(other), Task::Account { name, group: None, .. }) => name == other,
+            (Task::Account { name, group, .. }, Task::Group(other)) => {
+                group.is_none() && name == other
+            }
             _ => false,
         };
         let same = self.done.iter().find(|(done, _)| done.task == *task);
@@ -89,10 +90,15 @@ impl Store {
             self.about(key)
                 .is_ok_and(|it| !it.removed && it.family != family)
         };
-        for other in self.keys()?.iter().filter(is_other) {
+        let mut keys = Vec::from_iter(self.keys()?.iter().filter(is_other).cloned());
+        keys.sort_by_cached_key(|it| self.about(it).map_or(0, |it| it.version));
+        for other in &keys {
             let Ok(receipt) = self.read(other) else {
                 continue;
             };
+            for old in receipt.plan.retired() {
+                (others.done).retain(|it| it.1 != other.name() || !it.0.task.is_about_same(old));
+            }
             others.done.extend(
                 receipt
                     .done

@@ -72,6 +72,10 @@ impl Own {
         self.made.keys().filter(|it| unit.is_in(it))
     }
 
+    pub fn has_file_of(&self, unit: &Unit) -> bool {
+        self.files_of(unit).next().is_some()
+    }
+
     /// The size of each file and link that would be its own with `plan` added.
     pub fn sizes_after(&self, plan: &Plan) -> Vec<u64> {
         // Most steps take the place of nothing, and need no copy to be counted.

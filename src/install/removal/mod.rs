@@ -62,6 +62,9 @@ impl Removal {
         let named = own.into_iter().chain(rest);
         (others.relied_on).extend(named.map(|(path, name)| (path.to_path_buf(), name.clone())));
         let mut transaction = Transaction::begin(store, id, key, follows_root)?;
+        receipt
+            .done
+            .retain(|it| !spared.superseded.has_retired(&it.task));
         let going = going(store, key, &receipt, self.to_earlier)?;
         let mut tasks = Tasks::new(std::mem::take(&mut receipt.done), &others, self.to_earlier);
         // A service goes before its files are judged, as it may be writing them.

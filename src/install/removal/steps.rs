@@ -9,17 +9,22 @@ use super::Work;
 use crate::facts::whose::is_drop_in;
 use crate::install::describe::Speller;
 use crate::install::disk::Entry;
-use crate::install::plan::{Body, Bytes, Kind, Lines, Name, Node, Op, Plan, Step, line_starts};
+use crate::install::plan::{
+    Body, Bytes, Kind, Lines, Name, Node, Op, Plan, Step, Task, line_starts,
+};
 use crate::install::receipt::Receipt;
 use crate::source::script::sha256_hex;
 
 /// Each line's start in a start-up file costs a hash.
 const LARGEST_SEARCH: u64 = 256 << 10;
 
-/// Where the versions that are gone had taken an earlier one's files away. What lies there now is
-/// not the install's.
+/// Where the versions that are gone had taken an earlier one's files away, and which of its tasks
+/// they had taken back. What is there now is not the install's.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Superseded(HashSet<Name>);
+pub struct Superseded {
+    paths: HashSet<Name>,
+    tasks: Vec<Task>,
+}
 
 impl Superseded {
     /// By one half of a receipt.
@@ -28,20 +33,28 @@ impl Superseded {
         let undo = receipt.undo_by_path();
         let paths = receipt.plan.steps.iter().map(|it| &it.path);
         let earlier = paths.filter(|path| undo.get(path).is_some_and(|it| it.is_earlier));
-        Self(earlier.cloned().collect())
+        Self {
+            paths: earlier.cloned().collect(),
+            tasks: receipt.plan.retired().cloned().collect(),
+        }
+    }
+
+    pub fn has_retired(&self, task: &Task) -> bool {
+        self.tasks.iter().any(|it| it.is_about_same(task))
     }
 
     /// Leaves out where undoing `plan` brings older things back.
     pub fn without_originals_of(mut self, plan: &Plan) -> Self {
         let back =
             HashSet::<&Path>::from_iter(plan.steps.iter().filter_map(Step::clears).map(|it| &**it));
-        self.0
+        self.paths
             .retain(|path| !path.ancestors().any(|it| back.contains(it)));
         self
     }
 
     pub fn add(&mut self, more: Self) {
-        self.0.extend(more.0);
+        self.paths.extend(more.paths);
+        self.tasks.extend(more.tasks);
     }
 }
 
@@ -53,7 +66,7 @@ pub fn is_users_start_up(path: &Path, speller: &Speller) -> bool {
 
 impl Work<'_> {
     pub(super) fn steps_to_undo(&self, receipt: &Receipt, superseded: &Superseded) -> Vec<Step> {
-        let superseded: HashSet<&Path> = superseded.0.iter().map(|it| &**it).collect();
+        let superseded: HashSet<&Path> = superseded.paths.iter().map(|it| &**it).collect();
         let mut steps = Vec::new();
         for step in &receipt.plan.steps {
             let wants_original = self.how.to_earlier || !self.undo_of(step).is_earlier;

@@ -37,8 +37,8 @@ impl<'a> Tasks<'a> {
     pub fn wind_down(&self, going: &Own, transaction: &mut Transaction) {
         for done in going.done.iter().rev() {
             let ending = match &done.task {
-                Task::Enable(unit) if going.files_of(unit).next().is_some() => {
-                    vec![Done::of(&Task::Start(unit.clone())), done.clone()]
+                Task::Enable(unit) if going.has_file_of(unit) => {
+                    Vec::from_iter(done.later_start().into_iter().chain([done.clone()]))
                 }
                 Task::Enable(_) | Task::Start(_) | Task::Alternative { .. } => vec![done.clone()],
                 _ => continue,

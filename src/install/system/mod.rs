@@ -5,6 +5,7 @@ mod argv;
 mod call;
 
 use std::io;
+use std::path::Path;
 
 use nix::unistd::{Group, User};
 use serde::{Deserialize, Serialize};
@@ -20,6 +21,9 @@ pub struct Done {
     /// The login shells, the latest first; the packages that were not installed; the number of the
     /// group with the account's name; the file of a linked unit; or the alternative's priority.
     pub before: Vec<String>,
+    /// Whether the unit that it enabled ran already. A receipt may lack this.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub was_running: bool,
 }
 
 impl Done {
@@ -27,6 +31,7 @@ impl Done {
         Self {
             task: task.clone(),
             before: Vec::new(),
+            was_running: false,
         }
     }
 
@@ -58,7 +63,31 @@ impl Done {
         Ok(Self {
             task: task.clone(),
             before,
+            was_running: matches!(task, Task::Enable(unit) if holds(&Task::Start(unit.clone()))?),
         })
+    }
+
+    /// The start that its enabling may have led to, at a boot or by hand.
+    pub fn later_start(&self) -> Option<Self> {
+        match &self.task {
+            Task::Enable(unit) if !self.was_running => Some(Self::of(&Task::Start(unit.clone()))),
+            _ => None,
+        }
+    }
+
+    /// Whether its inverse has anything to do.
+    pub fn has_traces(&self) -> io::Result<bool> {
+        match &self.task {
+            // Some of the lines may be left.
+            Task::Cron { .. } => Ok(true),
+            // One whose program has gone is no longer listed.
+            Task::Alternative { link, .. }
+                if Path::new(link).is_symlink() && !Path::new(link).exists() =>
+            {
+                Ok(true)
+            }
+            task => holds(task),
+        }
     }
 
     /// `package` is where the file of a local package is.

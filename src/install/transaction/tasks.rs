@@ -55,8 +55,7 @@ impl Transaction<'_> {
 
     /// As [`Done::unmake`].
     pub fn unmake(&mut self, done: &Done, others: &[&Lines]) -> io::Result<bool> {
-        // Some of a table's lines may be left.
-        if !holds(&done.task)? && !matches!(done.task, Task::Cron { .. }) {
+        if !done.has_traces()? {
             return Ok(false);
         }
         self.announce(&done.as_far_as_it_holds()?, false)?;
@@ -85,15 +84,13 @@ pub(super) fn turn_back(turns: &[Turn], follows_files: bool) -> Vec<Remark> {
         .rev()
         .filter(|it| it.follows_files == follows_files);
     for Turn { done, on, .. } in others.chain(echoes.into_iter().filter(|_| !follows_files)) {
-        let turned = match done.task.is_echo() {
-            true => done.make(""),
-            false => holds(&done.task).and_then(|holds| match (on, holds) {
-                (true, true) => done.unmake(&[]).map(drop),
-                (false, false) => done.make(""),
-                _ => Ok(()),
-            }),
+        let turn = || match on {
+            _ if done.task.is_echo() => done.make(""),
+            true if holds(&done.task)? => done.unmake(&[]).map(drop),
+            false if !is_done(&done.task)? => done.make(""),
+            _ => Ok(()),
         };
-        let failed = turned.err().map(|it| Why::NotTakenBack(it.to_string()));
+        let failed = turn().err().map(|it| Why::NotTakenBack(it.to_string()));
         remarks.extend(failed.map(|why| Remark::on_task(&done.task, why)));
         remarks.extend(Remark::on_packages(done));
     }
