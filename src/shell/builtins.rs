@@ -3,7 +3,9 @@
 use super::THIS_SHELL;
 use super::programs::{self, Handover};
 use super::walk::{Input, Walker};
-use crate::shell::effects::{Action, Command, Source, UNKNOWN, Value, is_shell, mentions, path};
+use crate::shell::effects::{
+    Action, Command, Source, UNKNOWN, Value, among, is_shell, mentions, path, program_name,
+};
 
 impl Walker<'_> {
     /// Runs a function, a builtin or a program, and gives what it prints.
@@ -202,6 +204,13 @@ impl Walker<'_> {
             }
             "trap" => {
                 let code = operands.first()?;
+                let commands = code.text.split([';', '&', '|', '\n']);
+                let mut last_words = commands.filter_map(|it| {
+                    it.split(' ')
+                        .rfind(|it| !it.is_empty() && !it.starts_with('-'))
+                });
+                self.has_shell_trap |= args.operands().any(|it| among(it, "EXIT exit 0"))
+                    && last_words.any(|it| is_shell(program_name(it)));
                 // It runs later, in a folder that is not known.
                 self.subshell(|walker| {
                     walker.files.cwd = UNKNOWN.to_string();

@@ -96,22 +96,15 @@ impl Walker<'_> {
         // A redirection can fail, and `exit` refuses a second argument: the shell then goes on.
         let name = simple.written.split(' ').next().unwrap_or_default();
         self.returned |= argv.first().is_some_and(|name| name.text == "return");
-        // `exec "$@"` may have nothing to start.
-        let mut leading = argv
-            .iter()
-            .skip(1)
-            .take_while(|it| !it.text.starts_with('-'));
-        let ends = match (name, &argv[..]) {
-            ("exit", [_]) => true,
-            ("exit", [_, status]) => !status.text.starts_with("--"),
-            ("exec", _) => leading.any(|it| !it.text.is_empty() && !it.is_opaque()),
-            _ => false,
-        };
+        let exits = matches!((name, argv.len()), ("exit", 1 | 2) | ("exec", 2..))
+            && (simple.redirects.is_empty() || name == "exec")
+            && !(self.conditional || self.returned || self.may_outlive_exit);
+        self.exited |= exits;
         // Bash gives up a whole line at an error in arithmetic, and goes on with the next.
         self.may_skip_line |= simple.written.contains("$((");
-        self.exited |= ends
-            && (simple.redirects.is_empty() || name == "exec")
-            && !(self.conditional || self.returned || self.may_outlive_exit || self.may_skip_line);
+        self.has_ended |= exits
+            && !(self.may_skip_line || self.has_shell_trap)
+            && is_sure_end(&simple.written, &argv);
         output
     }
 
@@ -197,9 +190,9 @@ impl Walker<'_> {
     }
 
     pub fn subshell(&mut self, body: impl FnOnce(&mut Self) -> Value) -> Value {
-        let (cwd, exited) = (self.files.cwd.clone(), self.exited);
+        let (cwd, exited) = (self.files.cwd.clone(), (self.exited, self.has_ended));
         let output = body(self);
-        (self.files.cwd, self.exited) = (cwd, exited);
+        (self.files.cwd, (self.exited, self.has_ended)) = (cwd, exited);
         output
     }
 
@@ -213,5 +206,20 @@ impl Walker<'_> {
         let output = body(self);
         self.depth -= 1;
         output
+    }
+}
+
+/// Whether an `exit` or an `exec` cannot return. `exec "$@"` may have nothing to start.
+fn is_sure_end(written: &str, argv: &[Value]) -> bool {
+    let mut words = written.split_whitespace();
+    let leading = argv.iter().skip(1);
+    let mut leading = leading.take_while(|it| !it.text.starts_with('-'));
+    match (words.next(), words.next().unwrap_or_default()) {
+        (Some("exit"), _) => !argv.iter().any(|it| it.text.starts_with("--")),
+        (Some("exec"), first) => {
+            first.starts_with("\"$") && !first.contains('@') && leading.clone().next().is_some()
+                || leading.any(|it| !it.text.is_empty() && !it.is_opaque())
+        }
+        _ => false,
     }
 }

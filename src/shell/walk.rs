@@ -13,9 +13,7 @@ use super::parse::Statements;
 use super::programs::Files;
 use super::syntax::Node;
 use super::{Code, Job, Problem, Reading};
-use crate::shell::effects::{
-    Action, Basis, Effect, Site, UNKNOWN, Value, among, is_shell, program_name,
-};
+use crate::shell::effects::{Action, Basis, Effect, Site, UNKNOWN, Value, among};
 
 /// What one reading may spend, in bytes of values and effects. It bounds memory and time.
 const BUDGET: usize = 96 << 20;
@@ -95,8 +93,12 @@ pub struct Walker<'a> {
     pub conditional: bool,
     /// Whether output goes into a variable or a word.
     pub capturing: bool,
-    /// Whether the script has certainly ended before this point.
+    /// Whether the script means to have ended before this point.
     pub exited: bool,
+    /// Whether no shell can get past that either.
+    pub has_ended: bool,
+    /// Whether a trap starts a shell, which would read on in the pipe.
+    pub has_shell_trap: bool,
     /// Whether the running function may have returned before this point.
     pub returned: bool,
     /// Whether `exit` may mean something else, or another shell may read on after it.
@@ -137,6 +139,8 @@ impl<'a> Walker<'a> {
             conditional: false,
             capturing: false,
             exited: false,
+            has_ended: false,
+            has_shell_trap: false,
             returned: false,
             may_outlive_exit: false,
             may_skip_line: false,
@@ -189,9 +193,10 @@ impl<'a> Walker<'a> {
             && !code.doubtful
             && site.trigger().is_none()
             && (self.running.is_empty() || is_spelled_out);
-        let exited = self.exited;
+        let exited = (self.exited, self.has_ended);
         let output = self.nested(|walker| walker.text(&code.text, input, certain));
-        (self.site, self.numbers_lines, self.exited) = (site, numbers_lines, exited);
+        (self.site, self.numbers_lines, (self.exited, self.has_ended)) =
+            (site, numbers_lines, exited);
         output
     }
 
@@ -228,7 +233,7 @@ impl<'a> Walker<'a> {
                 output.push(&self.node(&node, input));
             }
             if self.exited {
-                if self.numbers_lines {
+                if self.numbers_lines && self.has_ended {
                     self.reading().dead_line.get_or_insert(statements.line);
                 }
                 statements.skip_encoded();
@@ -248,11 +253,6 @@ impl<'a> Walker<'a> {
             {
                 argv.iter()
                     .any(|word| among(&word.text, "exit exec execfail extdebug"))
-            }
-            // A trap on EXIT that starts a shell, which reads on in the pipe.
-            Action::Run(argv) if argv.first().is_some_and(|name| name.text == "trap") => {
-                let words = argv.iter().flat_map(|it| it.text.split([' ', ';']));
-                words.map(program_name).any(is_shell)
             }
             Action::Interpret { .. } => took_script,
             _ => false,

@@ -1,5 +1,7 @@
 //! Permissions that turn any later foothold into root.
 
+use std::collections::HashSet;
+
 use lgtmit_sandbox::trace::FileType;
 
 use super::*;
@@ -14,6 +16,10 @@ const MODEST_CAPABILITIES: &str =
 const OFTEN_GIVEN_AWAY: &str = "/opt /srv /mnt /media /usr/local /usr/local/bin /Applications";
 
 pub fn ask(case: &Case<'_>, found: &mut Findings) {
+    let given = case
+        .files()
+        .filter(|it| matches!(it.0.verb, Verb::Chown { .. }));
+    let given: HashSet<&String> = given.map(|it| &it.0.path).collect();
     for (file, site) in case.files() {
         let is_guarded = matches!(
             file.area,
@@ -27,6 +33,14 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
             }
             Verb::Chmod { mode } if mode & opening_bits(file) != 0 => {
                 found.block(site, "opens {} to every user", &file.path)
+            }
+            Verb::Chmod { mode }
+                if mode & 0o020 != 0
+                    && is_trusted(&file.path)
+                    && !is_inside_its_area(file)
+                    && given.contains(&file.path) =>
+            {
+                found.block(site, "lets others than root write {}", &file.path)
             }
             // What lies inside such a place may be the script's own.
             Verb::Chown { away }
@@ -90,7 +104,7 @@ fn is_program(case: &Case<'_>, path: &str) -> bool {
 /// Whether root, or every account, runs or believes what is there.
 fn is_trusted(path: &str) -> bool {
     match Area::of(path).filter(|_| path::in_home(path).is_none()) {
-        Some(System) => !among(path, OFTEN_GIVEN_AWAY),
+        Some(System) => !among(path.trim_end_matches(['*', '/']), OFTEN_GIVEN_AWAY),
         Some(
             Startup | Cron | Service | Hook | Preload | LibraryPath | TrustStore | Hosts | Resolver
             | PackageSource | ClientSettings | SshClient | SshServer | AuthorizedKeys | Accounts

@@ -81,6 +81,7 @@ pub const CASES: &[(&str, &[&str])] = &[
             "chmod 666 /etc/hosts",
             "chown -R t: /etc/cron.d",
             "chown t /usr/sbin",
+            "chgrp t /etc/profile; chmod g+w /etc/profile",
             "echo \"a `chmod +s /opt/s`\"",
             "( (chmod +s /opt/s) )",
         ],

@@ -8,7 +8,7 @@ mod credentials;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
@@ -75,16 +75,7 @@ fn script(bytes: Vec<u8>, source: String, place: Option<String>) -> Result<Scrip
 /// `None` for `/dev/stdin` and a process substitution.
 fn place(path: &Path) -> Option<String> {
     let is_file = path.is_file() && !path.starts_with("/dev");
-    Some(shown(&absolute(path).filter(|_| is_file)?))
-}
-
-/// The path by which the history knows a file. Links are resolved only as far as a `..` needs it.
-pub fn absolute(path: &Path) -> Option<PathBuf> {
-    let path = std::path::absolute(path).ok()?;
-    match path.ancestors().find(|it| it.ends_with("..")) {
-        Some(up) => Some(up.canonicalize().ok()?.join(path.strip_prefix(up).ok()?)),
-        None => Some(path),
-    }
+    Some(shown(&std::path::absolute(path).ok().filter(|_| is_file)?))
 }
 
 /// Reads a file, or else stdin. Either may be a pipe that never ends, hence the thread.

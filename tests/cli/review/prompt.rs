@@ -176,6 +176,13 @@ fn a_payload_is_described_unless_the_shell_may_run_it() {
     assert!(fenced(&prompt, "TRACE").contains("ends in a payload") && prompt.len() < 4000);
 
     for head in [
+        "exec \"$JAVA\" -jar \"$0\"\n",
+        "trap 'sh clean.sh' EXIT; exit\n",
+    ] {
+        let prompt = prompt_for([head.as_bytes(), &payload].concat(), &["--no-sandbox"]);
+        assert_eq!(fenced(&prompt, "SCRIPT"), head.trim_end());
+    }
+    for head in [
         "[ -e x ] && exit\n",
         "(exit)\n",
         "exec \"$@\"\n",
