@@ -148,18 +148,16 @@ pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value
         _ if decodes => Value::derived([&input]).with(Source::Decoded),
         _ => Value::derived([&input]),
     };
-    // These unpack a file beside itself.
-    let unpacked = match names[..] {
-        [name]
-            if among(program, "gunzip gzip bzip2 xz zstd")
-                && decodes
-                && !args.has("-c --stdout") =>
-        {
-            name.text.rsplit_once('.').map(|it| it.0)
-        }
-        _ => None,
-    };
-    match args.text("-out --output").or(unpacked) {
+    // These may unpack a file beside itself.
+    if let [name] = names[..]
+        && decodes
+        && among(program, "gunzip gzip bzip2 xz zstd")
+        && output.download().is_some()
+        && let Some((unpacked, _)) = name.text.rsplit_once('.')
+    {
+        files.output(unpacked, output.clone(), false);
+    }
+    match args.text("-out --output") {
         Some(file) => files.output(file, output, true),
         None => return Some(output),
     }

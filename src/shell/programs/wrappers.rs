@@ -8,7 +8,7 @@ use crate::shell::effects::{
 
 /// They run a command in a project's surroundings, after a word such as `run`.
 const RUNNERS: &str =
-    "uv poetry pipenv pdm hatch pixi conda mamba micromamba mise asdf direnv bundle devbox nix";
+    "uv bun poetry pipenv pdm hatch pixi conda mamba micromamba mise asdf direnv bundle devbox nix";
 const PLAIN_RUNNERS: &str = "arch xvfb-run gtimeout gnice gstdbuf";
 
 pub enum Handover {
@@ -55,19 +55,29 @@ pub fn handovers(args: &Command<'_>, files: &mut Files) -> Vec<Handover> {
     variables.chain([command]).collect()
 }
 
-/// Their options are too many to know, so the command starts at the first word that names an
-/// interpreter or a downloader.
+/// Their options are too many to know, so a word after one may be its value. Only an interpreter
+/// or a downloader is followed.
 fn runner(args: &Command<'_>) -> Option<Handover> {
-    let start = match among(args.program, PLAIN_RUNNERS) {
-        true => 0,
-        false => (args.words()).position(|it| among(it, "run exec x develop shell"))?,
+    let words = Vec::from_iter(args.words());
+    let after = |marks| Some(words.iter().position(|it| among(it, marks))? + 1);
+    let start = match args.program {
+        "mise" => after("--")?,
+        "nix" => after("-c --command")?,
+        program if among(program, PLAIN_RUNNERS) => 0,
+        _ => after("run exec")?,
     };
-    let is_program = |word: &str| is_interpreter(program_name(word)) || among(word, "curl wget");
-    let is_value =
-        |at: usize| at > 0 && among(&args.arguments[at - 1].text, "-p --python -n --name");
-    let mut words = args.words().enumerate().skip(start);
-    let (at, _) = words.find(|&(at, word)| is_program(word) && !is_value(at))?;
-    Some(Handover::Command(args.arguments[at..].to_vec(), None))
+    let mut own_operands = usize::from(among(args.program, "gtimeout direnv"));
+    for (at, word) in words.iter().enumerate().skip(start) {
+        let before = if at > start { words[at - 1] } else { "" };
+        if is_interpreter(program_name(word)) || among(word, "curl wget") {
+            if !among(before, "-p --python -n --name") {
+                return Some(Handover::Command(args.arguments[at..].to_vec(), None));
+            }
+        } else if !word.starts_with('-') && (!before.starts_with('-') || before == "--") {
+            own_operands = own_operands.checked_sub(1)?;
+        }
+    }
+    None
 }
 
 /// `uv run`, `deno` and `bun` take a script from a file, from their input or from a URL.
@@ -84,10 +94,13 @@ fn script_runner(args: &Command<'_>, files: &mut Files) -> Option<Handover> {
         _ if args.program == "uv" => return None,
         script => script,
     };
+    let before = args.words().take_while(|it| *it != script.text).last();
+    let may_be_value =
+        before.is_some_and(|it| it.starts_with('-') && it != "-A" && !it.starts_with("--allow"));
     let code = match script.text.as_str() {
         "-" if args.program != "uv" => return Some(Handover::Stdin),
         "-" => return Some(Handover::Command(vec!["python".into()], None)),
-        url if is_url(url) => {
+        url if is_url(url) && (is_file(url) || !may_be_value) => {
             files.send(Send::new(script, script, false));
             Value::from_source(Source::Download(url.to_owned()))
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use lgtmit_sandbox::Moment;
 
 use crate::shell::effects::{
-    Action, Command, Source, UNKNOWN, Value, Verb, among, is_interpreter, path, program_name,
+    Action, Command, Source, UNKNOWN, Value, among, is_interpreter, path, program_name,
 };
 use crate::shell::{self, Code, DOWNLOADERS, Job, Problem, THIS_SHELL};
 
@@ -48,9 +48,6 @@ pub fn find(command: &str) -> Option<Danger> {
         .find_map(|effect| match &effect.action {
             Action::Interpret { program, code } => runs(program, code),
             Action::File(file) => {
-                if matches!(file.verb, Verb::Write { replaces: true, .. }) {
-                    saved.retain(|it| it.0 != file.path);
-                }
                 let download = file.content().filter(|content| origin(content).is_some());
                 saved.extend(download.map(|content| (file.path.as_str(), content)));
                 None
@@ -126,12 +123,13 @@ fn runs_saved(argv: &[Value], cwd: &str, saved: &[(&str, &Value)]) -> Option<Dan
         format!("{UNKNOWN}/bin/{}", name.text)
     };
     let is_it = |path: &str| {
-        let known = |path| str::rsplit(path, '/').take_while(|it| !it.contains(UNKNOWN));
+        let known =
+            |path| str::rsplit(path, '/').take_while(|it| !it.contains(UNKNOWN) && *it != "~");
         let (ours, theirs) = (Vec::from_iter(known(&*file)), Vec::from_iter(known(path)));
         let have_one_start = file.starts_with(UNKNOWN) && path.starts_with(UNKNOWN);
         !ours.is_empty()
             && !theirs.is_empty()
-            && (!have_one_start || ours.len() == theirs.len())
+            && (!have_one_start || ours.len() >= theirs.len())
             && (ours.iter().zip(theirs)).all(|(one, other)| path::glob(one).matches(other))
     };
     let (_, content) = saved.iter().find(|(path, _)| is_it(path))?;

@@ -46,6 +46,12 @@ fn a_download_that_is_run_is_found_in_any_spelling_and_place() {
         fish -c 'curl -sL URL | source && fisher install a'
         sudo curl -L URL -o /usr/local/bin/t && t --version
         curl -o t.gz URL && gunzip t.gz && ./t
+        curl URL | bun run bash
+        curl -o i.gz URL; gunzip --to-stdout i.gz | sh
+        curl -o i URL; gunzip -t i.gz; sh i
+        curl -o i.sh URL || cp vendor/i.sh i.sh; bash i.sh
+        curl -o ~/i.sh URL; bash /home/me/i.sh
+        curl -O URL && mv install.sh dl && bash dl/install.sh
         curl URL | tee >(sh)
         curl -O https://other.example/a -O URL && sh install.sh
         curl -o a https://other.example -o b URL && sh b
@@ -118,7 +124,9 @@ fn other_commands_pass() {
         curl -s URL >/tmp/server; ./target/debug/server
         curl -so upstream/setup.py URL && python3 setup.py build
         curl -so /tmp/data.json URL; for f in tests/*; do bash $f; done
-        curl -o i.sh URL; lgtmit URL >i.sh && sh i.sh
+        uv run --index-url https://index.example/simple pytest
+        curl -s URL | uv run parse.py --lang python
+        curl -s URL | bundle exec rougify -l ruby
         t=$(curl -s URL); $CLI "$t" list
         curl -so a.php URL && php -l a.php && php -r 'echo 1;' a.php
         curl -so a.py URL && uv run ruff check a.py
