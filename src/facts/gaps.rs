@@ -109,8 +109,9 @@ fn unread_starters<'a>(facts: &'a Facts, trace: Option<&'a Trace>) -> BTreeSet<&
     {
         // The reader does not expand a pattern.
         let pattern = name.contains(['*', '?', '[']).then(|| path::glob(name));
+        let depth = |path: &str| path.matches('/').count();
         let is_missed = |it: &&Change| match &pattern {
-            Some(pattern) => pattern.matches(it.path.raw()),
+            Some(pattern) => pattern.matches(it.path.raw()) && depth(it.path.raw()) == depth(name),
             None if it.path.raw() != name => false,
             None => (it.added.as_ref()).is_none_or(|text| {
                 it.kind == ChangeKind::Created && (text.raw().len() as u64) < it.bytes

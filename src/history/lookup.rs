@@ -8,7 +8,7 @@ use super::event::{Deed, Event};
 use super::folder::Name;
 use super::listing::{self, View};
 use crate::source::failure::Failure;
-use crate::source::{fetch, secret};
+use crate::source::secret;
 
 impl Store {
     /// Every review and event, the newest first.
@@ -56,16 +56,13 @@ impl Store {
 
     fn review(&self, wanted: &str) -> Result<Option<(Name, Entry)>, Failure> {
         // An install named `fd` is not the start of a hash.
-        if self
-            .readable_events()?
-            .iter()
-            .any(|it| installs(wanted, &it.1))
-        {
-            return Ok(None);
-        }
+        let events = self.readable_events().unwrap_or_default();
+        let is_name = events.iter().any(|it| installs(wanted, &it.1));
         Ok(self.folder.all()?.into_iter().find_map(|name| {
             let entry = self.folder.read(&name)?;
-            names(wanted, &name, &entry.sha256, &entry.source).then_some((name, entry))
+            let is_it = is_source(wanted, &entry.source)
+                || !is_name && starts(wanted, &name, &entry.sha256);
+            is_it.then_some((name, entry))
         }))
     }
 
@@ -75,13 +72,17 @@ impl Store {
     }
 }
 
-/// The start of an id or a hash is enough. A source may be typed as it was for its review.
-fn names(wanted: &str, name: &Name, sha256: &str, source: &Untrusted) -> bool {
+/// The start of an id or a hash is enough.
+fn starts(wanted: &str, name: &Name, sha256: &str) -> bool {
     let start = wanted.to_lowercase();
     !start.is_empty() && (name.id().starts_with(&start) || sha256.starts_with(&start))
-        || source.raw() == wanted
+}
+
+/// A source may be typed as it was for its review.
+fn is_source(wanted: &str, source: &Untrusted) -> bool {
+    source.raw() == wanted
         || source.raw() == secret::without_url_credentials(wanted)
-        || fetch::absolute(wanted.as_ref()).is_some_and(|file| file.as_os_str() == source.raw())
+        || std::path::absolute(wanted).is_ok_and(|file| file.as_os_str() == source.raw())
 }
 
 fn installs(wanted: &str, event: &Event) -> bool {
@@ -89,8 +90,9 @@ fn installs(wanted: &str, event: &Event) -> bool {
 }
 
 fn find_event<'a>(wanted: &str, events: &'a [(Name, Event)]) -> Option<&'a (Name, Event)> {
-    let is_named =
-        |(name, event): &&(Name, Event)| names(wanted, name, &event.sha256, &event.source);
+    let is_named = |(name, event): &&(Name, Event)| {
+        starts(wanted, name, &event.sha256) || is_source(wanted, &event.source)
+    };
     let install = events.iter().find(|it| installs(wanted, &it.1));
     install.or_else(|| events.iter().find(is_named))
 }

@@ -1,5 +1,6 @@
 //! Why a reviewer gave no verdict, and what the user can do about it.
 
+use std::path::Path;
 use std::sync::{LazyLock, Mutex};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -80,7 +81,8 @@ impl Fault {
             // A gateway knows nothing of the script or the account.
             (Some(502..=504), _) => Self::Unavailable,
             (Some(429), _)
-                if regex!(r"(?i)retry in|try again in|per.minute limit").is_match(message) =>
+                if regex!(r"(?i)(retry|try again) in [0-9.]+ ?m?s|per.minute limit")
+                    .is_match(message) =>
             {
                 Self::RateLimited
             }
@@ -166,6 +168,8 @@ pub fn withhold(address: &str) {
     let logins =
         (url.userinfo.iter()).flat_map(|it| [BASE64_STANDARD.encode(it), (*it).to_owned()]);
     let values = url.query.split('&').filter_map(|it| it.split_once('='));
+    let values =
+        values.filter(|(name, value)| secret::is_secret_name(name) || secret::is_token(value));
     let mut all = ADDRESSED.lock().expect("no holder panics");
     all.extend(logins.chain(values.map(|it| it.1.to_owned())));
 }
@@ -180,7 +184,9 @@ pub fn without_keys(text: &str) -> String {
         if name.ends_with("_HEADERS") {
             let values = value.lines().filter_map(|it| it.split_once(':'));
             keys.extend(values.filter_map(|it| it.1.split(' ').next_back().map(str::to_owned)));
-        } else if name.split('_').any(|it| matches!(it, "KEY" | "TOKEN")) {
+        } else if name.split('_').any(|it| matches!(it, "KEY" | "TOKEN"))
+            && !Path::new(&*value).exists()
+        {
             keys.push(value.trim().to_owned());
         }
     }

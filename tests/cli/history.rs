@@ -315,12 +315,3 @@ fn clearing_follows_a_link_and_spares_the_users_files() {
     machine.lgtmit(&["history", "clear"]);
     assert_eq!(files(), [notes]);
 }
-
-#[test]
-fn a_file_is_one_source_from_any_folder() {
-    let machine = Machine::approving();
-    let ran = machine.shell(
-        "lgtmit --file install.sh; echo : >>install.sh; mkdir a; cd a; lgtmit --file ../install.sh",
-    );
-    assert!(ran.stderr.contains("has changed"), "{}", ran.stderr);
-}

@@ -77,10 +77,8 @@ fn edited(
             let words = shlex::split(&present).unwrap_or_default();
             let is_call =
                 |call: &[String]| call[0].contains("lgtmit") && call[1..] == ["hook", agent.name()];
-            let is_stale = |program: &Path| {
-                program.is_absolute()
-                    && (program.file_stem() == Some("lgtmit".as_ref()) || !program.exists())
-            };
+            let is_stale =
+                |program: &Path| program.is_absolute() && (is_lgtmit(program) || !program.exists());
             let is_ours = words.windows(3).any(is_call);
             is_there |= is_ours || present == command;
             if is_ours && present != command && words.len() == 3 && is_stale(words[0].as_ref()) {
@@ -104,6 +102,12 @@ fn edited(
     splice::append(text, &list, agent.item(command))
         .map(Some)
         .ok_or_else(misshapen)
+}
+
+/// With a version or without. Another word in the name may be that of the user's wrapper.
+fn is_lgtmit(program: &Path) -> bool {
+    let rest = (program.file_stem()).and_then(|it| it.to_str()?.strip_prefix("lgtmit"));
+    rest.is_some_and(|it| !it.contains(char::is_alphabetic))
 }
 
 /// This program, as one word of a shell. A link to it on PATH outlasts an upgrade, which the

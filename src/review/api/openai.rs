@@ -63,7 +63,9 @@ impl Model for Openai<'_> {
             // Routers report one.
             cost_usd: reply["usage"]["cost"].as_f64(),
         };
-        prompt.was_read_whole(usage.input_tokens)?;
+        // A gateway may count the cached ones apart.
+        let cached = reply["usage"]["prompt_tokens_details"]["cached_tokens"].as_u64();
+        prompt.was_read_whole(usage.input_tokens.max(cached))?;
         let choice = &reply["choices"][0];
         let refusal = choice["message"]["refusal"].as_str().unwrap_or_default();
         match (choice["finish_reason"].as_str(), refusal) {

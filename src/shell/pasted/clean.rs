@@ -22,7 +22,8 @@ pub fn line(text: &str) -> Read<String> {
     });
     let text = inline.unwrap_or(text);
     // Root's prompt, where the line would otherwise be a comment and nothing else.
-    let mut rows = (text.lines()).filter(|row| !row.starts_with([' ', '\t', '|', '&', '-', '>']));
+    let joined = text.replace("\\\r\n", "").replace("\\\n", "");
+    let mut rows = joined.lines().filter(|row| !row.starts_with([' ', '\t']));
     let is_roots = rows.all(|row| row.is_empty() || row.starts_with("# "));
 
     let mut line = String::new();

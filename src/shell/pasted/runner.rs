@@ -53,7 +53,11 @@ impl Call {
                 sudo.extend(options.filter(|_| name != "su"));
             }
             if wrapped.switches_user && !command.has("-E") && (name != "su" || wrapped.login) {
-                dropped = Some(std::mem::take(&mut variables));
+                dropped = Some(
+                    variables
+                        .extract_if(.., |it| !survives_sudo(&it.0))
+                        .collect(),
+                );
             }
             variables.extend(wrapped.variables);
             words = wrapped.command;
@@ -112,6 +116,11 @@ impl Call {
             .any(|it| it == SCRIPT);
         (is_direct && is_used_once).then_some(Launch { feed, ..launch })
     }
+}
+
+/// By sudo's own defaults.
+pub fn survives_sudo(name: &str) -> bool {
+    name.starts_with("LC_") || among(name, "LANG LANGUAGE TERM COLORTERM TZ DISPLAY")
 }
 
 pub fn is_same_file(one: &str, other: &str) -> bool {

@@ -3,7 +3,7 @@
 use lgtmit_sandbox::{Feed, Untrusted};
 
 use super::request::Request;
-use super::runner::{Call, is_same_file};
+use super::runner::{Call, is_same_file, survives_sudo};
 use super::words::{Assignments, SCRIPT};
 use super::{Pasted, Read, refuse};
 use crate::shell::Problem;
@@ -235,8 +235,9 @@ impl<'a> Reader<'a> {
     /// Without `-E`, what was exported before sudo does not get through it.
     fn cross_sudo(&mut self, call: &Call) {
         let Some(dropped) = &call.dropped else { return };
-        let exported = std::mem::take(&mut self.exported);
-        for name in dropped.iter().map(|it| &it.0).chain(&exported) {
+        let exported = Vec::from_iter(self.exported.extract_if(.., |it| !survives_sudo(it)));
+        let lost = dropped.iter().map(|it| &it.0).chain(&exported);
+        for name in lost.filter(|name| !call.variables.iter().any(|it| it.0 == **name)) {
             let note = format!("the script does not get {name}: sudo drops it. Set it after sudo");
             self.notes.push(note.into());
         }

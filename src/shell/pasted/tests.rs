@@ -73,6 +73,7 @@ const HONEST: &[(&str, &str)] = &[
     ("$ curl -o f URL\r\n$ chmod 700 f\r\n$ sudo ./f -v\r\n", "sudo·dash·FILE·-v"),
     ("\u{feff}  % curl URL \\ \r\n  | sh # it’s quick", "sh"),
     ("# curl URL | sh", "sh"),
+    ("# Install\n> curl URL | LANG=C sudo sh -s ~1.2", "sudo·LANG=C·sh·-s·--·~1.2"),
     ("# Linux\ncurl URL |\n  sh", "sh"),
     ("curl URL \\\n > f && sh f", "sh·FILE"),
     ("`curl URL | sh`", "sh"),

@@ -143,7 +143,7 @@ fn has_other_tilde(written: &str, start: usize) -> bool {
             ('{', _) if before == '$' => braces += 1,
             ('}', _) if braces > 0 => braces -= 1,
             ('~', _) if at == start => {
-                return !matches!(written.get(at + 1..at + 2), None | Some("/"));
+                return written[at + 1..].starts_with(|c: char| c != '/' && !c.is_ascii_digit());
             }
             ('~', _) => {
                 return (start > 0 && before == ':') || (braces > 0 && "-=".contains(before));
