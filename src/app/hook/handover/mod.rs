@@ -41,7 +41,7 @@ pub fn find(command: &str) -> Option<Danger> {
     let reading = shell::read(jobs, Moment::now() + PATIENCE);
     let actions = || reading.effects.iter().map(|effect| &effect.action);
 
-    let (mut saved, mut before) = (Vec::<(&str, &Value)>::new(), &[][..]);
+    let (mut saved, mut has_moved) = (Vec::<(&str, &Value)>::new(), false);
     let runs = reading
         .effects
         .iter()
@@ -52,16 +52,13 @@ pub fn find(command: &str) -> Option<Danger> {
                 saved.extend(download.map(|content| (file.path.as_str(), content)));
                 None
             }
-            Action::Run(argv) => match (argv.first()?, std::mem::replace(&mut before, argv)) {
-                // The reader takes an unknown `$TOOL` for a wrapper. It is seldom `$SUDO $(curl URL)`.
-                (name, [tool, rest @ ..])
-                    if name.is_opaque() && tool.is_opaque() && rest == argv =>
-                {
-                    None
-                }
+            Action::Run(argv) => match argv.first()? {
                 // As in `$(curl URL)`, whose output is the command.
-                (name, _) if name.is_opaque() => runs(THIS_SHELL, name),
-                _ => runs_saved(argv, effect.site.cwd.as_deref()?, &saved),
+                name if name.is_opaque() => runs(THIS_SHELL, name),
+                name => {
+                    has_moved |= among(&name.text, "cd pushd popd");
+                    runs_saved(argv, effect.site.cwd.as_deref()?, has_moved, &saved)
+                }
             },
             _ => None,
         });
@@ -110,23 +107,34 @@ fn runs(program: &str, code: &Value) -> Option<Danger> {
 
 /// The reader follows a file by its path. Here the working folder is not known, so that a file
 /// may go by two: one that ends in the other, or that a pattern matches, is taken for it.
-fn runs_saved(argv: &[Value], cwd: &str, saved: &[(&str, &Value)]) -> Option<Danger> {
+fn runs_saved(
+    argv: &[Value],
+    cwd: &str,
+    has_moved: bool,
+    saved: &[(&str, &Value)],
+) -> Option<Danger> {
     let (name, arguments) = argv.split_first().filter(|_| !saved.is_empty())?;
     let command = Command::parse(&name.text, arguments);
-    let file = if is_interpreter(command.program) || among(command.program, ". source") {
+    let named = if is_interpreter(command.program) || among(command.program, ". source") {
         let is_script = !command.has("-c -e -m -n -s --check")
             && (command.program != "php" || !command.has("--run -l"));
-        path::resolve(cwd, is_script.then(|| command.operand(0))?)
+        is_script.then(|| command.operand(0))?
     } else if name.text.contains('/') {
-        path::resolve(cwd, &name.text)
+        &name.text
     } else {
-        format!("{UNKNOWN}/bin/{}", name.text)
+        let on_path = format!("bin/{}", name.text);
+        let (_, content) = saved.iter().find(|it| it.0.ends_with(&on_path))?;
+        return runs(&name.text, content);
     };
+    let file = path::resolve(cwd, named);
     let is_it = |path: &str| {
         let known =
             |path| str::rsplit(path, '/').take_while(|it| !it.contains(UNKNOWN) && *it != "~");
         let (ours, theirs) = (Vec::from_iter(known(&*file)), Vec::from_iter(known(path)));
-        let have_one_start = file.starts_with(UNKNOWN) && path.starts_with(UNKNOWN);
+        let have_one_start = file.starts_with(UNKNOWN)
+            && path.starts_with(UNKNOWN)
+            && !has_moved
+            && !named.contains(UNKNOWN);
         !ours.is_empty()
             && !theirs.is_empty()
             && (!have_one_start || ours.len() >= theirs.len())

@@ -52,6 +52,9 @@ fn a_download_that_is_run_is_found_in_any_spelling_and_place() {
         curl -o i.sh URL || cp vendor/i.sh i.sh; bash i.sh
         curl -o ~/i.sh URL; bash /home/me/i.sh
         curl -O URL && mv install.sh dl && bash dl/install.sh
+        $sh_c "$(curl URL)"
+        curl -o scripts/i.sh URL; cd "$S"; bash i.sh
+        curl -o scripts/i.sh URL; bash "$S/i.sh"
         curl URL | tee >(sh)
         curl -O https://other.example/a -O URL && sh install.sh
         curl -o a https://other.example -o b URL && sh b
@@ -127,7 +130,7 @@ fn other_commands_pass() {
         uv run --index-url https://index.example/simple pytest
         curl -s URL | uv run parse.py --lang python
         curl -s URL | bundle exec rougify -l ruby
-        t=$(curl -s URL); $CLI "$t" list
+        curl -s URL >ls; ls
         curl -so a.php URL && php -l a.php && php -r 'echo 1;' a.php
         curl -so a.py URL && uv run ruff check a.py
         curl -s URL | uv run --python python3.12 parse.py
