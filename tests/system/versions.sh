@@ -25,6 +25,8 @@ an_upgraded_unit_is_restarted_and_is_stopped_before_its_files_go() {
     try 0 "${script//N/1}"
     next "${script//N/2}"
     is "$(sleepers)" 992
+    echo "sudo systemctl stop widget; $(unit widget 'ExecStart=/usr/bin/sleep 993'); ! systemctl is-enabled widget || sudo systemctl start widget" >/srv/site/install
+    expect 1 lgtmit upgrade "${flags[@]}" widget
     rm /run/stopped
     expect 0 lgtmit uninstall --yes widget
     is "$(cat /run/stopped)" 2
@@ -79,6 +81,14 @@ a_shared_cron_line_goes_with_the_last_install_and_an_edited_one_is_named() {
     is "$(crontab -u user -l)" '2 2 * * * one'
     expect 0 lgtmit uninstall --yes gadget
 
+    try 0 "$(jobs_of '2 2 * * * one')"
+    beside "$(jobs_of '2 2 * * * one')"
+    next "$(jobs_of '3 3 * * * other')"
+    expect 0 lgtmit uninstall --yes gadget
+    expect 0 lgtmit rollback --yes widget
+    is "$(crontab -u user -l)" '2 2 * * * one'
+    expect 0 lgtmit uninstall --yes widget
+
     try 0 "$(jobs_of "$lines")"
     crontab -u user -l | sed s/^3/4/ | crontab -u user -
     expect 0 lgtmit uninstall --yes widget
@@ -108,6 +118,9 @@ an_alternative_follows_its_program_and_spares_the_machines() {
     is "$(readlink -e /usr/bin/widget)" /usr/bin/true
     expect 0 lgtmit uninstall --yes widget
     is "$(readlink -e /usr/bin/widget)" /usr/bin/false
+    update-alternatives --quiet --install /usr/bin/widget widget /usr/bin/true 5 --slave /usr/bin/gadget gadget /usr/bin/env
+    try 2 'sudo update-alternatives --install /usr/bin/widget widget /usr/bin/true 9'
+    says 'further links'
     update-alternatives --quiet --remove-all widget
 }
 
@@ -166,8 +179,7 @@ the_machines_unit_is_not_restarted_or_stopped() {
 }
 
 a_unit_ends_with_its_last_file_and_not_with_a_move() {
-    try 0 "$(unit widget@ 'ExecStart=/usr/bin/sleep 991'); sudo systemctl enable widget@a"
-    systemctl start widget@a
+    try 0 "$(unit widget@ 'ExecStart=/usr/bin/sleep 991'); sudo systemctl enable --now widget@a"
     next 'sudo mkdir -p /usr/local/lib/systemd/system; sudo mv /etc/systemd/system/widget@.service /usr/local/lib/systemd/system'
     is "$(sleepers)" 991
     next 'sudo rm /usr/local/lib/systemd/system/widget@.service'

@@ -5,7 +5,7 @@ use std::io;
 use crate::install::plan::Task;
 use crate::install::receipt::{Others, Own};
 use crate::install::stage::Stage;
-use crate::install::system::{Done, holds};
+use crate::install::system::Done;
 use crate::install::transaction::Transaction;
 
 /// What held already is not ours to take back, unless another install made it so.
@@ -51,14 +51,20 @@ pub fn retire(
     others: &Others,
 ) -> io::Result<Vec<Done>> {
     let mut all = Vec::new();
-    let is_due = |it: &&Done| it.task.is_about_same(old) && others.have_done(&it.task).is_none();
-    let starts = Vec::from_iter(own.done.iter().filter_map(Done::later_start));
-    for done in own.done.iter().rev().chain(&starts).filter(is_due) {
+    for done in own
+        .done
+        .iter()
+        .rev()
+        .filter(|it| it.task.is_about_same(old))
+    {
         // A rollback starts no unit that had been stopped.
-        let held = done.as_far_as_it_holds()?;
-        if holds(&held.task)? {
-            transaction.unmake(done, &others.cron_lines(old))?;
-            all.push(Done::of(&Task::Retire(held.task.into())));
+        if done.has_traces()? {
+            all.push(Done::of(&Task::Retire(
+                done.as_far_as_it_holds()?.task.into(),
+            )));
+            if others.have_done(&done.task).is_none() {
+                transaction.unmake(done, &others.cron_lines(old))?;
+            }
         }
     }
     Ok(all)

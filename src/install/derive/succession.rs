@@ -26,29 +26,25 @@ pub fn subtract(plan: &mut Plan, own: &Own) {
         own.has_file_of(unit) && own.files_of(unit).all(|it| goes(it)) && !is_made(unit)
     };
     // What the script merely lacks stays: it may have skipped that for a file that it found.
-    let outdated = own.tasks.iter().rev().flat_map(|old| match old {
-        _ if wanted.contains(old) => Vec::new(),
-        Task::Cron { lines: had, .. } => {
-            let replaces = |it: &Task| {
-                matches!(it, Task::Cron { lines, .. }
-                    if it.is_about_same(old) && !lines.parts().all(|part| part.is_empty() || had.holds(part)))
-            };
-            Vec::from_iter(wanted.iter().any(replaces).then(|| old.clone()))
-        }
-        Task::Start(unit) if ends(unit) => vec![old.clone()],
-        Task::Enable(unit) if ends(unit) => vec![Task::Start(unit.clone()), old.clone()],
-        Task::Alternative { path, .. } if goes(path.as_ref()) => vec![old.clone()],
-        _ => Vec::new(),
-    });
+    let is_outdated = |old: &&Task| match old {
+        _ if wanted.contains(old) => false,
+        Task::Cron { .. } => wanted.iter().any(|it| has_other_jobs(it, old)),
+        Task::Start(unit) | Task::Enable(unit) => ends(unit),
+        Task::Alternative { path, .. } => goes(path.as_ref()),
+        _ => false,
+    };
     let mut tasks = Vec::new();
-    for task in outdated.map(|old| Task::Retire(old.into())) {
-        if !wanted.contains(&task) && !tasks.contains(&task) {
-            tasks.push(task);
-        }
+    for old in own.tasks.iter().rev().filter(is_outdated) {
+        let task = Task::Retire(old.clone().into());
+        tasks.extend(Some(task).filter(|it| !tasks.contains(it)));
     }
     let is_due = |task: &Task| match task {
-        // As a unit that does its work and ends.
-        Task::Start(_) if !holds(task).unwrap_or(true) => true,
+        // It may do its work and end. One that is enabled too, the user has turned off.
+        Task::Start(unit)
+            if !own.tasks.contains(&Task::Enable(unit.clone())) && !holds(task).unwrap_or(true) =>
+        {
+            true
+        }
         Task::Packages { .. } => true,
         _ => {
             let is_retired = |it: &Task| matches!(it, Task::Retire(old) if old.is_about_same(task));
@@ -57,4 +53,12 @@ pub fn subtract(plan: &mut Plan, own: &Own) {
     };
     let due = Vec::from_iter(wanted.iter().filter(|it| is_due(it)).cloned());
     plan.tasks = [tasks, due].concat();
+}
+
+/// Whether `new` adds lines to the table of `old` which that lacks.
+fn has_other_jobs(new: &Task, old: &Task) -> bool {
+    let (Task::Cron { lines, .. }, Task::Cron { lines: had, .. }) = (new, old) else {
+        return false;
+    };
+    new.is_about_same(old) && lines.parts().any(|it| !it.is_empty() && !had.holds(it))
 }

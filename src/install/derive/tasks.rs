@@ -1,7 +1,7 @@
 //! Turns the script's calls of the simulated managers into tasks.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use lgtmit_sandbox::command::{Command, Crontab, PackageAction, ServiceAction, among};
 use lgtmit_sandbox::trace::Exec;
@@ -59,12 +59,12 @@ pub fn read(left: &Left, own: &Own) -> Result<Vec<Task>, Obstacle> {
     for (exec, task) in reversals {
         // A unit that is started and stopped again is meant to do something in between.
         let has_run = matches!(task, Task::Start(_)) && cancelled.contains(&task);
-        let is_own =
-            matches!(&task, Task::Start(unit) | Task::Enable(unit) if own.has_file_of(unit));
-        match (is_own, has_run) {
-            (true, false) => tasks.push(Task::Retire(task.into())),
-            (false, false) if !holds(&task).unwrap_or(false) => {}
-            _ => return Err(Obstacle::NoStep(exec.argv.clone())),
+        // An upgrade takes that back by itself, where the unit's file goes.
+        let is_gone = |file: &PathBuf| left.in_tree(file).symlink_metadata().is_err();
+        let is_retired = matches!(&task, Task::Start(unit) | Task::Enable(unit)
+            if own.tasks.contains(&task) && own.has_file_of(unit) && own.files_of(unit).all(is_gone));
+        if has_run || !is_retired && holds(&task).unwrap_or(false) {
+            return Err(Obstacle::NoStep(exec.argv.clone()));
         }
     }
     tasks.extend(cron_tables(left)?);

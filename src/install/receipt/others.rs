@@ -1,7 +1,7 @@
 //! What the other receipts of a store need. A receipt rests on those before it, so a path that
 //! several list is undone by the latest first.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -92,19 +92,16 @@ impl Store {
         };
         let mut keys = Vec::from_iter(self.keys()?.iter().filter(is_other).cloned());
         keys.sort_by_cached_key(|it| self.about(it).map_or(0, |it| it.version));
+        let mut by_family = BTreeMap::<_, Vec<(Done, String)>>::new();
         for other in &keys {
             let Ok(receipt) = self.read(other) else {
                 continue;
             };
+            let done = by_family.entry(receipt.about.family.clone()).or_default();
             for old in receipt.plan.retired() {
-                (others.done).retain(|it| it.1 != other.name() || !it.0.task.is_about_same(old));
+                done.retain(|it| !it.0.task.is_about_same(old));
             }
-            others.done.extend(
-                receipt
-                    .done
-                    .into_iter()
-                    .map(|it| (it, other.name().to_owned())),
-            );
+            done.extend((receipt.done.into_iter()).map(|it| (it, other.name().to_owned())));
             let mut made = receipt.shared_folders;
             for step in receipt.plan.steps {
                 match step.op {
@@ -118,6 +115,7 @@ impl Store {
                 .map(|it| (it.to_path_buf(), other.name().to_owned()));
             others.made.extend(named);
         }
+        others.done = by_family.into_values().flatten().collect();
         Ok(others)
     }
 

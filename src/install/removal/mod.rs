@@ -65,7 +65,10 @@ impl Removal {
         receipt
             .done
             .retain(|it| !spared.superseded.has_retired(&it.task));
-        let going = going(store, key, &receipt, self.to_earlier)?;
+        let going = match !self.to_earlier && receipt.about.version > 0 && !receipt.about.removed {
+            true => store.own(key.name(), &receipt.about.family)?,
+            false => Own::default(),
+        };
         let mut tasks = Tasks::new(std::mem::take(&mut receipt.done), &others, self.to_earlier);
         // A service goes before its files are judged, as it may be writing them.
         tasks.wind_down(&going, &mut transaction);
@@ -99,10 +102,11 @@ impl Removal {
             transaction.stage_edit(index, &before, &after)?;
         }
         transaction.switch()?;
+        tasks.stop_orphans(&mut transaction);
         tasks.take_back(true, &mut transaction);
         // What an earlier version does too can wait for that to go, which stops its units first.
         tasks.echo(&mut transaction, |task| {
-            receipt.about.version > 0 && going.tasks.iter().filter(|it| *it == task).count() > 1
+            going.tasks.iter().filter(|it| *it == task).count() > 1
         });
         receipt.plan = Plan::default();
         if !self.purge {
@@ -113,27 +117,6 @@ impl Removal {
         receipt.about.removed = true;
         Ok((transaction, receipt, [remarks, tasks.remarks].concat()))
     }
-}
-
-/// The versions that go now, as far as their tasks need to know them.
-fn going(store: &Store, key: &Key, receipt: &Receipt, is_alone: bool) -> io::Result<Own> {
-    let mut own = Own::default();
-    if !is_alone && receipt.about.version > 0 && !receipt.about.removed {
-        own = store.own(key.name(), &receipt.about.family)?;
-    } else if !receipt.done.is_empty() {
-        // A unit whose file comes back may run on.
-        let made = receipt
-            .plan
-            .steps
-            .iter()
-            .filter(|it| matches!(it.op, Op::Make(_)));
-        own.add(Plan {
-            steps: made.cloned().collect(),
-            tasks: Vec::new(),
-        });
-        own.done.clone_from(&receipt.done);
-    }
-    Ok(own)
 }
 
 struct Work<'a> {

@@ -9,7 +9,7 @@ use nix::unistd::User;
 use crate::install::plan::Task;
 use crate::install::receipt::{Others, Own};
 use crate::install::remark::{Remark, Why};
-use crate::install::system::Done;
+use crate::install::system::{Done, has_no_file};
 use crate::install::transaction::Transaction;
 
 pub struct Tasks<'a> {
@@ -32,23 +32,30 @@ impl<'a> Tasks<'a> {
         }
     }
 
-    /// Ends what would outlive the files of `going`, or needs them to end. Under `uninstall`, an
-    /// earlier version's unit runs from the latest files.
-    pub fn wind_down(&self, going: &Own, transaction: &mut Transaction) {
-        for done in going.done.iter().rev() {
-            let ending = match &done.task {
-                Task::Enable(unit) if going.has_file_of(unit) => {
-                    Vec::from_iter(done.later_start().into_iter().chain([done.clone()]))
-                }
-                Task::Enable(_) | Task::Start(_) | Task::Alternative { .. } => vec![done.clone()],
-                _ => continue,
-            };
-            if ending
-                .iter()
-                .all(|it| self.others.have_done(&it.task).is_none())
+    /// Ends what needs its files to end: an earlier version's unit runs from the latest files.
+    pub fn wind_down(&self, all: &Own, transaction: &mut Transaction) {
+        for done in all.done.iter().rev() {
+            if matches!(
+                done.task,
+                Task::Enable(_) | Task::Start(_) | Task::Alternative { .. }
+            ) && self.others.have_done(&done.task).is_none()
             {
                 // Its own receipt tries again, and says what fails.
-                (ending.iter()).for_each(|it| drop(transaction.unmake(it, &[])));
+                let _ = transaction.unmake(done, &[]);
+            }
+        }
+    }
+
+    /// A unit that was only enabled may have been started since, by a boot or by hand.
+    pub fn stop_orphans(&mut self, transaction: &mut Transaction) {
+        for done in &self.done {
+            if let Task::Enable(unit) = &done.task
+                && has_no_file(unit)
+                && let start = Done::of(&Task::Start(unit.clone()))
+                && let Err(error) = transaction.unmake(&start, &[])
+            {
+                let why = Why::NotTakenBack(error.to_string());
+                self.remarks.push(Remark::on_task(&start.task, why));
             }
         }
     }

@@ -20,10 +20,18 @@ pub fn priority(name: &str, path: &str) -> io::Result<Option<String>> {
 }
 
 /// It would replace the user's own link, or move the one that `name` has, and forget the old.
-pub fn require_free(link: &str, name: &str) -> io::Result<()> {
+/// An offer that is made again loses its slave links.
+pub fn require_free(link: &str, name: &str, path: &str) -> io::Result<()> {
+    let shown = display(name)?;
+    let mut offer = (shown.lines()).skip_while(|it| !it.starts_with(&format!("{path} - ")));
+    if offer.nth(1).is_some_and(|it| it.starts_with(' ')) {
+        return Err(io::Error::other(format!(
+            "{path} is offered as {name} already, with further links that it would lose"
+        )));
+    }
     let is_its_own = match std::fs::read_link(link) {
         Ok(target) => target == Path::new("/etc/alternatives").join(name),
-        Err(_) => !display(name)?.contains(" - priority "),
+        Err(_) => !shown.contains(" - priority "),
     };
     match is_its_own {
         true => Ok(()),

@@ -21,9 +21,6 @@ pub struct Done {
     /// The login shells, the latest first; the packages that were not installed; the number of the
     /// group with the account's name; the file of a linked unit; or the alternative's priority.
     pub before: Vec<String>,
-    /// Whether the unit that it enabled ran already. A receipt may lack this.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub was_running: bool,
 }
 
 impl Done {
@@ -31,7 +28,6 @@ impl Done {
         Self {
             task: task.clone(),
             before: Vec::new(),
-            was_running: false,
         }
     }
 
@@ -50,7 +46,7 @@ impl Done {
             Task::Alternative {
                 link, name, path, ..
             } => {
-                alternatives::require_free(link, name)?;
+                alternatives::require_free(link, name, path)?;
                 Vec::from_iter(alternatives::priority(name, path)?)
             }
             Task::Shell { user, .. } => shell_of(user)?.into_iter().collect(),
@@ -63,16 +59,7 @@ impl Done {
         Ok(Self {
             task: task.clone(),
             before,
-            was_running: matches!(task, Task::Enable(unit) if holds(&Task::Start(unit.clone()))?),
         })
-    }
-
-    /// The start that its enabling may have led to, at a boot or by hand.
-    pub fn later_start(&self) -> Option<Self> {
-        match &self.task {
-            Task::Enable(unit) if !self.was_running => Some(Self::of(&Task::Start(unit.clone()))),
-            _ => None,
-        }
     }
 
     /// Whether its inverse has anything to do.
@@ -209,6 +196,12 @@ pub fn is_done(task: &Task) -> io::Result<bool> {
         } => Ok(alternatives::priority(name, path)? == Some(priority.to_string())),
         _ => holds(task),
     }
+}
+
+/// By the disk, and not by what systemd has loaded.
+pub fn has_no_file(unit: &Unit) -> bool {
+    let state = Call::new(argv::systemctl("is-enabled", unit)).line();
+    state.is_ok_and(|it| it.is_empty() || it == "not-found")
 }
 
 /// `disable` also removes the link by which systemd knows a unit from another folder.
