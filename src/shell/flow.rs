@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::Problem;
 use super::syntax::{Node, Simple, Word};
-use super::walk::{Function, Input, MAX_DEPTH, OVERHEAD, RESERVE, Walker};
+use super::walk::{End, Function, Input, MAX_DEPTH, OVERHEAD, RESERVE, Walker};
 use crate::shell::effects::{Action, UNKNOWN, Value};
 
 /// After so many calls of a function, one that repeats an earlier call is not followed.
@@ -99,12 +99,13 @@ impl Walker<'_> {
         let exits = matches!((name, argv.len()), ("exit", 1 | 2) | ("exec", 2..))
             && (simple.redirects.is_empty() || name == "exec")
             && !(self.conditional || self.returned || self.may_outlive_exit);
-        self.exited |= exits;
         // Bash gives up a whole line at an error in arithmetic, and goes on with the next.
         self.may_skip_line |= simple.written.contains("$((");
-        self.has_ended |= exits
-            && !(self.may_skip_line || self.has_shell_trap)
-            && is_sure_end(&simple.written, &argv);
+        if exits {
+            let is_sure =
+                !(self.may_skip_line || self.has_shell_trap) && is_sure_end(&simple.written, &argv);
+            self.end = self.end.max(if is_sure { End::Sure } else { End::Meant });
+        }
         output
     }
 
@@ -190,9 +191,9 @@ impl Walker<'_> {
     }
 
     pub fn subshell(&mut self, body: impl FnOnce(&mut Self) -> Value) -> Value {
-        let (cwd, exited) = (self.files.cwd.clone(), (self.exited, self.has_ended));
+        let (cwd, end) = (self.files.cwd.clone(), self.end);
         let output = body(self);
-        (self.files.cwd, (self.exited, self.has_ended)) = (cwd, exited);
+        (self.files.cwd, self.end) = (cwd, end);
         output
     }
 

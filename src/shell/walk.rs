@@ -73,6 +73,15 @@ impl Input {
     }
 }
 
+/// Whether the script has ended before this point.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum End {
+    NotYet,
+    /// It means to, but a shell may get past that.
+    Meant,
+    Sure,
+}
+
 pub struct Function {
     pub body: Rc<Node>,
     pub calls: u32,
@@ -93,10 +102,7 @@ pub struct Walker<'a> {
     pub conditional: bool,
     /// Whether output goes into a variable or a word.
     pub capturing: bool,
-    /// Whether the script means to have ended before this point.
-    pub exited: bool,
-    /// Whether no shell can get past that either.
-    pub has_ended: bool,
+    pub end: End,
     /// Whether a trap starts a shell, which would read on in the pipe.
     pub has_shell_trap: bool,
     /// Whether the running function may have returned before this point.
@@ -138,8 +144,7 @@ impl<'a> Walker<'a> {
             descriptors: HashMap::new(),
             conditional: false,
             capturing: false,
-            exited: false,
-            has_ended: false,
+            end: End::NotYet,
             has_shell_trap: false,
             returned: false,
             may_outlive_exit: false,
@@ -193,10 +198,9 @@ impl<'a> Walker<'a> {
             && !code.doubtful
             && site.trigger().is_none()
             && (self.running.is_empty() || is_spelled_out);
-        let exited = (self.exited, self.has_ended);
+        let end = self.end;
         let output = self.nested(|walker| walker.text(&code.text, input, certain));
-        (self.site, self.numbers_lines, (self.exited, self.has_ended)) =
-            (site, numbers_lines, exited);
+        (self.site, self.numbers_lines, self.end) = (site, numbers_lines, end);
         output
     }
 
@@ -211,10 +215,12 @@ impl<'a> Walker<'a> {
             // What follows an `exit` may be a payload. It is still read, in case the `exit` fails,
             // but only up to an error at which the shell would stop as well.
             match statement.problem {
-                Some((problem, _)) if problem.is_syntax() && self.exited => match statement.node {
-                    Some(_) => {}
-                    None => break,
-                },
+                Some((problem, _)) if problem.is_syntax() && self.end != End::NotYet => {
+                    match statement.node {
+                        Some(_) => {}
+                        None => break,
+                    }
+                }
                 Some((problem, line)) if certain || !problem.is_syntax() => {
                     self.locate(line);
                     self.unread(match problem {
@@ -232,8 +238,8 @@ impl<'a> Walker<'a> {
                 }
                 output.push(&self.node(&node, input));
             }
-            if self.exited {
-                if self.numbers_lines && self.has_ended {
+            if self.end != End::NotYet {
+                if self.numbers_lines && self.end == End::Sure {
                     self.reading().dead_line.get_or_insert(statements.line);
                 }
                 statements.skip_encoded();
@@ -278,7 +284,7 @@ impl<'a> Walker<'a> {
         match input {
             Input::Data(value) => value.clone(),
             Input::Script => {
-                if !self.exited && !self.has_other_stdin {
+                if self.end == End::NotYet && !self.has_other_stdin {
                     self.took_script = true;
                     let site = self.site.clone();
                     self.reading().stdin_readers.push(site);
