@@ -29,7 +29,7 @@ impl Store {
     /// The newest review that `wanted` names and the events of those bytes, or else one event.
     pub fn show(&self, wanted: &str) -> Result<View, Failure> {
         let mut events = self.readable_events()?;
-        if let Some((name, entry)) = self.review(wanted)? {
+        if let Some((name, entry)) = self.review(wanted, &events)? {
             events.retain(|(_, event)| event.sha256 == entry.sha256);
             return Ok(listing::review_page(&name, &entry, &events));
         }
@@ -40,11 +40,13 @@ impl Store {
     /// How the newest review that `wanted` names differs from the version that it was compared
     /// with. If the bytes never changed, it is compared with an earlier run of them.
     pub fn diff(&self, wanted: &str) -> Result<View, Failure> {
-        let mut found = self.review(wanted)?;
+        let events = self.readable_events();
+        let mut found = self.review(wanted, events.as_deref().unwrap_or_default())?;
         if found.is_none()
-            && let Some((_, event)) = find_event(wanted, &self.readable_events()?)
+            && let events = events?
+            && let Some((_, event)) = find_event(wanted, &events)
         {
-            found = self.review(&event.sha256)?;
+            found = self.review(&event.sha256, &events)?;
         }
         let (name, entry) = found.ok_or_else(|| unknown(wanted))?;
         let mut older = self.folder.of_source(&entry.source);
@@ -54,9 +56,12 @@ impl Store {
         Ok(listing::comparison(before, (&name, entry)))
     }
 
-    fn review(&self, wanted: &str) -> Result<Option<(Name, Entry)>, Failure> {
+    fn review(
+        &self,
+        wanted: &str,
+        events: &[(Name, Event)],
+    ) -> Result<Option<(Name, Entry)>, Failure> {
         // An install named `fd` is not the start of a hash.
-        let events = self.readable_events().unwrap_or_default();
         let is_name = events.iter().any(|it| installs(wanted, &it.1));
         Ok(self.folder.all()?.into_iter().find_map(|name| {
             let entry = self.folder.read(&name)?;

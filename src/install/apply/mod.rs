@@ -116,7 +116,16 @@ impl Half<'_> {
     ) -> io::Result<()> {
         if !self.plan.tasks.is_empty() {
             let others = store.others(&self.about.family)?;
-            let own = store.own(self.key.name(), &self.about.family)?;
+            // Of the late tasks, only this asks what the earlier versions did.
+            let own = match self
+                .plan
+                .tasks
+                .iter()
+                .any(|it| matches!(it, Task::Shell { .. }))
+            {
+                true => store.own(self.key.name(), &self.about.family)?,
+                false => Own::default(),
+            };
             receipt
                 .done
                 .extend(self.tasks(false, transaction, &own, &others)?);

@@ -86,14 +86,14 @@ impl Store {
     /// A damaged receipt cannot say what it needs, and must not stand in the way of the others.
     pub fn others(&self, family: &str) -> io::Result<Others> {
         let mut others = Others::default();
-        let is_other = |key: &&Key| {
-            self.about(key)
-                .is_ok_and(|it| !it.removed && it.family != family)
+        let version_of_other = |key: Key| {
+            let about = self.about(&key).ok()?;
+            (!about.removed && about.family != family).then_some((about.version, key))
         };
-        let mut keys = Vec::from_iter(self.keys()?.iter().filter(is_other).cloned());
-        keys.sort_by_cached_key(|it| self.about(it).map_or(0, |it| it.version));
+        let mut keys = Vec::from_iter(self.keys()?.into_iter().filter_map(version_of_other));
+        keys.sort_by_key(|it| it.0);
         let mut by_family = BTreeMap::<_, Vec<(Done, String)>>::new();
-        for other in &keys {
+        for (_, other) in &keys {
             let Ok(receipt) = self.read(other) else {
                 continue;
             };
@@ -101,7 +101,9 @@ impl Store {
             for old in receipt.plan.retired() {
                 done.retain(|it| !it.0.task.is_about_same(old));
             }
-            done.extend((receipt.done.into_iter()).map(|it| (it, other.name().to_owned())));
+            let lasting =
+                (receipt.done.into_iter()).filter(|it| !matches!(it.task, Task::Retire(_)));
+            done.extend(lasting.map(|it| (it, other.name().to_owned())));
             let mut made = receipt.shared_folders;
             for step in receipt.plan.steps {
                 match step.op {

@@ -64,8 +64,7 @@ impl<'a> Tasks<'a> {
         let is_due = |it: &&Done| it.task.is_early() == early && !it.task.is_echo();
         let is_account = |it: &Done| matches!(it.task, Task::Account { .. } | Task::Group(_));
         for done in self.done.iter().rev().filter(is_due) {
-            let is_retired = matches!(done.task, Task::Retire(_));
-            let why = match self.others.have_done(&done.task).filter(|_| !is_retired) {
+            let why = match self.others.have_done(&done.task) {
                 Some(_) if matches!(done.task, Task::Packages { .. }) => continue,
                 Some((_, name)) => Why::Needed(name.clone()),
                 // An account that stays needs its group.

@@ -11,6 +11,7 @@ use nix::unistd::{Group, User};
 use serde::{Deserialize, Serialize};
 
 use super::plan::{Lines, Manager, Task, Unit};
+use alternatives::Offers;
 pub use argv::{making, programs};
 use call::Call;
 
@@ -46,8 +47,9 @@ impl Done {
             Task::Alternative {
                 link, name, path, ..
             } => {
-                alternatives::require_free(link, name, path)?;
-                Vec::from_iter(alternatives::priority(name, path)?)
+                let offers = Offers::of(name)?;
+                offers.require_free(link, path)?;
+                Vec::from_iter(offers.priority(path).map(str::to_owned))
             }
             Task::Shell { user, .. } => shell_of(user)?.into_iter().collect(),
             Task::Packages { manager, names, .. } => {
@@ -162,7 +164,6 @@ impl Done {
 
 /// Whether there is nothing for the task to do. A package may always have a newer version.
 pub fn holds(task: &Task) -> io::Result<bool> {
-    let state = |verb, unit| Call::new(argv::systemctl(verb, unit)).line();
     let is_active = |unit| {
         io::Result::Ok(["active", "activating", "reloading"].contains(&&*state("is-active", unit)?))
     };
@@ -179,7 +180,7 @@ pub fn holds(task: &Task) -> io::Result<bool> {
         Task::Start(unit) => is_active(unit)?,
         Task::Restart(unit) | Task::Reload(unit) => !is_active(unit)?,
         Task::Cron { user, lines } => lines.add_to(&table(user)?).1.is_empty(),
-        Task::Alternative { name, path, .. } => alternatives::priority(name, path)?.is_some(),
+        Task::Alternative { name, path, .. } => Offers::of(name)?.priority(path).is_some(),
         Task::Retire(task) => !holds(task)?,
         Task::Packages { .. } | Task::LocalPackage(..) | Task::Refresh(_) => false,
     })
@@ -193,20 +194,23 @@ pub fn is_done(task: &Task) -> io::Result<bool> {
             path,
             priority,
             ..
-        } => Ok(alternatives::priority(name, path)? == Some(priority.to_string())),
+        } => Ok(Offers::of(name)?.priority(path) == Some(&priority.to_string())),
         _ => holds(task),
     }
 }
 
+fn state(question: &str, unit: &Unit) -> io::Result<String> {
+    Call::new(argv::systemctl(question, unit)).line()
+}
+
 /// By the disk, and not by what systemd has loaded.
 pub fn has_no_file(unit: &Unit) -> bool {
-    let state = Call::new(argv::systemctl("is-enabled", unit)).line();
-    state.is_ok_and(|it| it.is_empty() || it == "not-found")
+    state("is-enabled", unit).is_ok_and(|it| it.is_empty() || it == "not-found")
 }
 
 /// `disable` also removes the link by which systemd knows a unit from another folder.
 fn linked_file(unit: &Unit) -> io::Result<Option<String>> {
-    if Call::new(argv::systemctl("is-enabled", unit)).line()? != "linked" {
+    if state("is-enabled", unit)? != "linked" {
         return Ok(None);
     }
     let options = ["--value", "--property=FragmentPath"].map(String::from);
