@@ -92,6 +92,12 @@ pub struct System {
 #[error("{0}")]
 pub struct ProfileError(String);
 
+/// The error's own display quotes that line of `text`, and a mistaken line may hold a key.
+pub fn line_of(error: &toml::de::Error, text: &str) -> usize {
+    let before = error.span().and_then(|span| text.get(..span.start));
+    before.unwrap_or_default().matches('\n').count() + 1
+}
+
 impl Profile {
     /// The profile of that name that is built into the binary.
     pub fn built_in(name: &str) -> Option<Self> {
@@ -118,11 +124,12 @@ impl Profile {
         let invalid = |error: toml::de::Error| ProfileError(error.to_string().trim().to_owned());
         let mut table: toml::Table = DEFAULT.parse().map_err(invalid)?;
         let text = text.trim_start_matches('\u{feff}');
-        // Its own display quotes the line, which may hold a key.
-        let mut own: toml::Table = text.parse().map_err(|error: toml::de::Error| {
-            let before = error.span().and_then(|span| text.get(..span.start));
-            let line = before.unwrap_or_default().matches('\n').count() + 1;
-            ProfileError(format!("line {line}: {}", error.message()))
+        let mut own: toml::Table = text.parse().map_err(|error| {
+            ProfileError(format!(
+                "line {}: {}",
+                line_of(&error, text),
+                error.message()
+            ))
         })?;
 
         let [mut section, own_section] = [&mut table, &mut own]

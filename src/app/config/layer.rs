@@ -134,10 +134,8 @@ impl Layer {
 
     pub(super) fn parse(text: &str) -> Result<Self, String> {
         let text = text.trim_start_matches('\u{feff}');
-        // The error's own display quotes the line, and a mistaken line may hold a key.
         let layer: Self = toml::from_str(text).map_err(|error| {
-            let before = error.span().and_then(|span| text.get(..span.start));
-            let line = before.unwrap_or_default().matches('\n').count() + 1;
+            let line = lgtmit_sandbox::profile::line_of(&error, text);
             format!(
                 "line {line}: {}",
                 explained(&super::file::without_values(error.message()).replace('`', ""))

@@ -35,18 +35,14 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
                 found.block(site, "opens {} to every user", &file.path)
             }
             Verb::Chmod { mode }
-                if mode & 0o020 != 0
-                    && is_trusted(&file.path)
-                    && !is_inside_its_area(file)
-                    && given.contains(&file.path) =>
+                if mode & 0o020 != 0 && is_trusted_place(file) && given.contains(&file.path) =>
             {
                 found.block(site, "lets others than root write {}", &file.path)
             }
-            // What lies inside such a place may be the script's own.
             Verb::Chown { away }
                 if is_guarded
                     || among(&file.path, "/ /etc /bin /usr/bin")
-                    || away && is_trusted(&file.path) && !is_inside_its_area(file) =>
+                    || away && is_trusted_place(file) =>
             {
                 found.block(site, "changes the owner of {}", &file.path);
             }
@@ -114,8 +110,10 @@ fn is_trusted(path: &str) -> bool {
     }
 }
 
-fn is_inside_its_area(file: &FileAction) -> bool {
-    file.area != Some(System) && Area::of(path::folder(&file.path)) == file.area
+/// The place itself. What lies inside it may be the script's own.
+fn is_trusted_place(file: &FileAction) -> bool {
+    is_trusted(&file.path)
+        && (file.area == Some(System) || Area::of(path::folder(&file.path)) != file.area)
 }
 
 /// The permission bits that nobody else may have there.

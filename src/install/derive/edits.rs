@@ -53,10 +53,7 @@ impl Walk<'_> {
             // The file was made up, so the machine gets only the script's part.
             (Some(lines), None) => {
                 place.staged.remove()?;
-                place
-                    .staged
-                    .create()?
-                    .write_all(&[lines.before.0, lines.after.0].concat())?;
+                place.staged.create()?.write_all(&lines.text())?;
                 place.staged.set_access(status.access)?;
                 let status = self.unlock(place)?;
                 return self.make(place, status, None);

@@ -185,8 +185,7 @@ pub fn planned(step: &Step, speller: &Speller) -> PlannedStep {
             }
         }
         Op::AddLines(lines) => {
-            let text = [&lines.before.0[..], &lines.after.0].concat();
-            planned.added = Some(Untrusted::from_bytes(&text));
+            planned.added = Some(Untrusted::from_bytes(&lines.text()));
         }
         Op::Rewrite(content) => planned.bytes = Some(content.bytes),
         Op::SetAccess { mode, owner, .. } => {

@@ -61,9 +61,7 @@ fn cron_lines(task: &Task) -> Option<Untrusted> {
     let Task::Cron { lines, .. } = task else {
         return None;
     };
-    Some(Untrusted::from_bytes(
-        &[&lines.before.0[..], &lines.after.0].concat(),
-    ))
+    Some(Untrusted::from_bytes(&lines.text()))
 }
 
 /// Adds the cron lines and the alternatives to the trace's changes. A trace of no run gets the calls as well.

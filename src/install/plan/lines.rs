@@ -54,6 +54,11 @@ impl Lines {
         [&self.before.0[..], &self.after.0].into_iter()
     }
 
+    /// Both parts, with nothing between them.
+    pub fn text(&self) -> Vec<u8> {
+        [&self.before.0[..], &self.after.0].concat()
+    }
+
     /// Only the parts for which `wanted` holds.
     pub fn only(&self, wanted: impl Fn(&Bytes) -> bool) -> Self {
         let part = |part: &Bytes| match wanted(part) {

@@ -85,9 +85,11 @@ impl Unit {
             "systemd/system"
         };
         let template = self.name.split_once('@').zip(self.name.rsplit_once('.'));
-        let template = template.map(|((stem, _), (_, kind))| format!("{stem}@.{kind}"));
-        (path.ends_with(&self.name) || template.is_some_and(|it| path.ends_with(it)))
-            && path.parent().is_some_and(|it| it.ends_with(folder))
+        path.parent().is_some_and(|it| it.ends_with(folder))
+            && (path.ends_with(&self.name)
+                || template.is_some_and(|((stem, _), (_, kind))| {
+                    path.ends_with(format!("{stem}@.{kind}"))
+                }))
     }
 }
 
@@ -242,7 +244,7 @@ impl Task {
             Self::Retire(task) => {
                 let mut words = format!("take back the earlier step to {}", task.in_words());
                 if let Self::Cron { lines, .. } = &**task {
-                    let text = [&lines.before.0[..], &lines.after.0].concat();
+                    let text = lines.text();
                     words += &format!(
                         ": {}",
                         String::from_utf8_lossy(&text).trim().replace('\n', "; ")

@@ -231,12 +231,9 @@ fn diffs(steps: &[&PlannedStep]) -> Vec<Row> {
         }
     }
     let (first, rest) = alike.split_at(alike.len().min(super::MOST_ROWS));
-    let paths = |steps: &mut dyn Iterator<Item = &&PlannedStep>| {
-        names(&Vec::from_iter(steps.map(|it| it.path.raw())))
-    };
     let mut rows = Vec::new();
     for group in first {
-        rows.extend(paths(&mut group.iter()));
+        rows.extend(names(&Vec::from_iter(group.iter().map(|it| it.path.raw()))));
         rows.extend(capped(&lines(&group[0].removed), |line| {
             Row::new(line.trim()).styled(RED).behind(RED, "  - ")
         }));
