@@ -48,6 +48,8 @@ pub enum Why {
     Package,
     /// Files of this account stay.
     OwnsFiles,
+    /// Others have joined this group since.
+    HasMembers,
 }
 
 impl Remark {

@@ -203,6 +203,7 @@ fn in_words(why: &Why, speller: &Speller) -> String {
         Why::Leftover(cause) => format!("it could not be cleared away: {cause}"),
         Why::NotTakenBack(cause) => format!("it could not be undone: {cause}"),
         Why::Package => "packages stay, as other things may need them by now".to_owned(),
+        Why::HasMembers => "the group has gained members since".to_owned(),
         Why::OwnsFiles => "the account still has its home folder".to_owned(),
     }
 }

@@ -211,3 +211,50 @@ an_account_in_anothers_group_and_an_alternative_in_home_go_whole() {
     try 0 'install /usr/bin/true ~/widget; sudo update-alternatives --install /usr/bin/widget widget ~/widget 1'
     expect 0 lgtmit uninstall --yes widget
 }
+
+a_group_stays_for_later_members_and_goes_with_the_last_install_that_uses_it() {
+    local other
+    try 0 'sudo groupadd -f widget; sudo usermod -aG widget user'
+    gpasswd --add guest widget >/dev/null
+    expect 0 lgtmit uninstall --yes widget
+    says 'gained members'
+    is "$(getent group widget | cut -d: -f4)" guest
+    gpasswd --delete guest widget >/dev/null
+    expect 0 lgtmit uninstall --yes widget
+
+    for other in 'useradd -r -U widget' 'useradd -r -g widget gadget' 'usermod -aG widget user'; do
+        try 0 'sudo groupadd -f widget'
+        beside "sudo $other"
+        expect 0 lgtmit uninstall --yes widget
+        says 'gadget needs it'
+        expect 0 lgtmit uninstall --yes gadget
+        is "$(getent group widget)" ''
+    done
+}
+
+an_alternative_of_two_installs_goes_with_the_last() {
+    local first last script='sudo update-alternatives --install /usr/bin/widget widget /usr/bin/true'
+    for first in widget gadget; do
+        last=$([ $first = widget ] && echo gadget || echo widget)
+        try 0 "$script 10"
+        beside "$script 20"
+        expect 0 lgtmit uninstall --yes $first
+        is "$(readlink -e /usr/bin/widget)" /usr/bin/true
+        expect 0 lgtmit uninstall --yes "$last"
+        is "$(readlink /usr/bin/widget)" ''
+    done
+}
+
+no_unit_runs_on_without_its_file() {
+    try 0 "printf '[Socket]\nListenStream=/run/widget\nRemoveOnStop=yes\n' | sudo tee /etc/systemd/system/widget.socket
+        $(unit widget 'ExecStart=/usr/bin/sleep 991'); sudo systemctl start widget.socket"
+    systemctl start widget.service
+    expect 0 lgtmit uninstall --yes widget
+    is "$(sleepers)" ''
+
+    try 0 "$(unit widget 'ExecStart=/usr/bin/sleep 991'); sudo systemctl start widget"
+    beside 'sudo systemctl start widget'
+    expect 0 lgtmit uninstall --yes widget
+    is "$(sleepers)" ''
+    expect 0 lgtmit uninstall --yes gadget
+}

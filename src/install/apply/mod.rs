@@ -142,6 +142,7 @@ impl Half<'_> {
     ) -> io::Result<Vec<Done>> {
         let mut all = Vec::new();
         for task in self.plan.tasks.iter().filter(|it| it.is_early() == early) {
+            all.extend(tasks::shared_group(task, others).filter(|it| !all.contains(it)));
             all.extend(match task {
                 Task::Retire(old) => tasks::retire(old, transaction, own, others)?,
                 _ => Vec::from_iter(tasks::make(task, self.stage, transaction, own, others)?),

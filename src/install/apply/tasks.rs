@@ -8,6 +8,16 @@ use crate::install::stage::Stage;
 use crate::install::system::Done;
 use crate::install::transaction::Transaction;
 
+/// The group that the task uses, if another install made it. It goes with the last of the two.
+pub fn shared_group(task: &Task, others: &Others) -> Option<Done> {
+    let group = Task::Group(match task {
+        Task::Account { name, group, .. } => group.as_ref().unwrap_or(name).clone(),
+        Task::Join { group, .. } => group.clone(),
+        _ => return None,
+    });
+    others.about_same(&group).next().cloned()
+}
+
 /// What held already is not ours to take back, unless another install made it so.
 pub fn make(
     task: &Task,
@@ -37,6 +47,12 @@ pub fn make(
                 .filter(|it| it.task.is_about_same(task));
             let setter = own.chain(others.about_same(task)).find(set_it);
             before.extend(setter.into_iter().flat_map(|it| it.before.clone()));
+        }
+        // The priority that it found may be another install's.
+        (Task::Alternative { .. }, Some(Done { before, .. })) => {
+            if let Some(first) = others.about_same(task).next() {
+                before.clone_from(&first.before);
+            }
         }
         _ => {}
     }

@@ -77,6 +77,14 @@ pub struct Unit {
 }
 
 impl Unit {
+    /// The unit whose file `path` is. A template is none.
+    pub fn of_file(path: &Path, of_user: bool) -> Option<Self> {
+        let name = path.file_name()?.to_str()?.to_owned();
+        let unit = Self { name, of_user };
+        let is_unit = unit.is_in(path) && !unit.name.contains("@.");
+        (is_unit && Task::Start(unit.clone()).is_plain()).then_some(unit)
+    }
+
     /// Whether `path` is its file, or its template's, in one of systemd's folders.
     pub fn is_in(&self, path: &Path) -> bool {
         let folder = if self.of_user {

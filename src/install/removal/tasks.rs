@@ -4,9 +4,9 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use nix::unistd::User;
+use nix::unistd::{Group, User};
 
-use crate::install::plan::Task;
+use crate::install::plan::{Step, Task, Unit};
 use crate::install::receipt::{Others, Own};
 use crate::install::remark::{Remark, Why};
 use crate::install::system::{Done, has_no_file};
@@ -46,14 +46,22 @@ impl<'a> Tasks<'a> {
         }
     }
 
-    /// A unit that was only enabled may have been started since, by a boot or by hand.
-    pub fn stop_orphans(&mut self, transaction: &mut Transaction) {
-        for done in &self.done {
-            if let Task::Enable(unit) = &done.task
-                && has_no_file(unit)
-                && let start = Done::of(&Task::Start(unit.clone()))
-                && let Err(error) = transaction.unmake(&start, &[])
-            {
+    /// A unit whose file has gone may still run: started by a boot, by hand, by its socket or
+    /// timer, or for another install.
+    pub fn stop_orphans(&mut self, steps: &[Step], transaction: &mut Transaction) {
+        let named = Vec::from_iter(self.done.iter().filter_map(|it| match &it.task {
+            Task::Enable(unit) | Task::Start(unit) => Some(unit.clone()),
+            _ => None,
+        }));
+        let Some(&Unit { of_user, .. }) = named.first() else {
+            return;
+        };
+        let made = steps.iter().filter(|it| it.node().is_some());
+        let made = made.filter_map(|it| Unit::of_file(&it.path, of_user));
+        let others = Vec::from_iter(made.filter(|it| !named.contains(it)));
+        for unit in named.into_iter().chain(others).filter(has_no_file) {
+            let start = Done::of(&Task::Start(unit));
+            if let Err(error) = transaction.unmake(&start, &[]) {
                 let why = Why::NotTakenBack(error.to_string());
                 self.remarks.push(Remark::on_task(&start.task, why));
             }
@@ -67,6 +75,7 @@ impl<'a> Tasks<'a> {
             let why = match self.others.have_done(&done.task) {
                 Some(_) if matches!(done.task, Task::Packages { .. }) => continue,
                 Some((_, name)) => Why::Needed(name.clone()),
+                None if has_members(&done.task) => Why::HasMembers,
                 // An account that stays needs its group.
                 None if has_a_home(&done.task)
                     || is_account(done) && self.left.iter().any(is_account) =>
@@ -127,4 +136,12 @@ fn has_a_home(task: &Task) -> bool {
             .symlink_metadata()
             .is_ok_and(|it| it.uid() == user.uid.as_raw())
     })
+}
+
+/// Its own install's members have left by then.
+fn has_members(task: &Task) -> bool {
+    let Task::Group(name) = task else {
+        return false;
+    };
+    Group::from_name(name).is_ok_and(|it| it.is_some_and(|it| !it.mem.is_empty()))
 }
