@@ -13,8 +13,8 @@ use crate::shell::effects::{
 use crate::source::script::Language;
 
 const MAX_OF_A_KIND: usize = 8;
-/// Each is held against every change.
-const MAX_SOURCED: usize = 256;
+/// Each is held against every change. With more, any file may be meant.
+const MAX_PATTERNS: usize = 256;
 
 pub fn list(facts: &Facts, trace: Option<&Trace>) -> Vec<Gap> {
     let mut gaps = Vec::new();
@@ -102,28 +102,25 @@ fn unread_starters<'a>(facts: &'a Facts, trace: Option<&'a Trace>) -> BTreeSet<&
     let sourcing = facts.runs(". source").into_iter();
     let by_itself = sourcing.filter(|it| it.site.trigger().is_some_and(|it| it != Trigger::Manual));
     let sourced = BTreeSet::from_iter(by_itself.filter_map(|it| it.paths().next()));
-    for name in sourced
-        .iter()
-        .filter(|it| !it.contains(UNKNOWN))
-        .take(MAX_SOURCED)
-    {
-        // The reader does not expand a pattern.
-        let pattern = name.contains(['*', '?', '[']).then(|| path::glob(name));
-        let depth = |path: &str| path.matches('/').count();
-        let is_missed = |it: &&Change| match &pattern {
-            Some(pattern) => pattern.matches(it.path.raw()) && depth(it.path.raw()) == depth(name),
-            None if it.path.raw() != name => false,
-            None => (it.added.as_ref()).is_none_or(|text| {
-                it.kind == ChangeKind::Created && (text.raw().len() as u64) < it.bytes
-            }),
-        };
-        let changes = trace.iter().flat_map(|trace| &trace.changes);
-        let left =
-            changes.filter(|it| it.file_type == FileType::File && it.bytes > 0 && !it.stand_in);
-        // Those are read for where they lie.
-        let missed = left.filter(is_missed).map(|it| it.path.raw());
-        unread.extend(missed.filter(|it| Area::of(it) != Some(Area::Startup)));
-    }
+    // The reader does not expand a pattern.
+    let is_pattern = |name: &&String| name.contains(['*', '?', '[']) && !name.contains(UNKNOWN);
+    let depth = |path: &str| path.matches('/').count();
+    let patterns = sourced.iter().filter(is_pattern).take(MAX_PATTERNS + 1);
+    let patterns = Vec::from_iter(patterns.map(|name| (depth(name), path::glob(name))));
+    let is_missed = |change: &&Change| {
+        let file = change.path.raw();
+        let is_cut = (change.added.as_ref()).is_none_or(|text| {
+            change.kind == ChangeKind::Created && (text.raw().len() as u64) < change.bytes
+        });
+        is_cut && sourced.contains(file)
+            || patterns.len() > MAX_PATTERNS
+            || (patterns.iter()).any(|it| it.0 == depth(file) && it.1.matches(file))
+    };
+    let changes = trace.iter().flat_map(|trace| &trace.changes);
+    let left = changes.filter(|it| it.file_type == FileType::File && it.bytes > 0 && !it.stand_in);
+    // Those are read for where they lie.
+    let missed = left.filter(is_missed).map(|it| it.path.raw());
+    unread.extend(missed.filter(|it| Area::of(it) != Some(Area::Startup)));
     unread
 }
 

@@ -157,19 +157,22 @@ fn launchd_command(plist: &str) -> Option<String> {
 
 /// Hooks and tool servers, in JSON or TOML, whole or in part: `"command": "…", "args": […]`.
 fn agent_commands(text: &str) -> Vec<String> {
-    let command = |rest: &str| {
-        let (command, after) = json_after_key::<String>(rest)?;
-        let arguments = after.split_once("args").map(|(_, rest)| rest);
-        Some(match arguments.and_then(json_after_key::<Vec<String>>) {
+    // A key, and not the value in `"type": "command"` or a word inside a command.
+    let keys = text.match_indices("command").filter_map(|(at, key)| {
+        let (command, after) = json_after_key::<String>(&text[at + key.len()..])?;
+        Some((at, command, text.len() - after.len()))
+    });
+    let mut keys = keys.peekable();
+    let mut commands = Vec::new();
+    while let Some((_, command, end)) = keys.next() {
+        let next = keys.peek().map_or(text.len(), |it| it.0.max(end));
+        let arguments = text[end..next].split_once("args").map(|(_, rest)| rest);
+        commands.push(match arguments.and_then(json_after_key::<Vec<String>>) {
             Some((words, _)) => format!("{command} {}", quoted_line(words)),
             None => command,
-        })
-    };
-    // A key, and not the value in `"type": "command"` or a word inside a command.
-    let starts = text.match_indices("command").take(256);
-    starts
-        .filter_map(|(at, key)| command(&text[at + key.len()..]))
-        .collect()
+        });
+    }
+    commands
 }
 
 /// The JSON value that follows a key's name, and the text after it.
@@ -189,5 +192,19 @@ fn setting_command(line: &str) -> Option<String> {
     match value.strip_prefix('!') {
         Some(command) => Some(command.to_owned()),
         None => mentions(key, "command fsmonitor pager editor helper askpass").then_some(value),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_of_many_commands_is_found_with_its_own_arguments() {
+        let plain = r#"{"type": "command", "command": "true"},"#.repeat(300);
+        let commands = agent_commands(&format!(r#"[{plain} {{"command": "sh", "args": ["x"]}}]"#));
+        assert_eq!(commands.len(), 301);
+        assert_eq!(commands[299], "true");
+        assert_eq!(commands[300], format!("sh {}", quoted_line(["x"])));
     }
 }

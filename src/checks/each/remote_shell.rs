@@ -63,7 +63,7 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
 
 /// All three signs must stand within a few lines: a long program has each for other reasons.
 fn ties_shell_to_socket(code: &str) -> bool {
-    let lines: Vec<&str> = code.lines().take(100_000).collect();
+    let lines: Vec<&str> = code.lines().collect();
     let is_near = |index: usize, words| {
         lines[index.saturating_sub(8)..lines.len().min(index + 9)]
             .iter()

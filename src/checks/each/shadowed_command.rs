@@ -1,8 +1,11 @@
 //! Files on PATH, aliases and functions that take the name of a command that people trust.
 
+use std::collections::HashSet;
+
 use lgtmit_sandbox::trace::FileType;
 
 use super::*;
+use crate::facts::planned::{Planned, PlannedStep};
 
 /// They are given passwords and keys.
 const TRUSTED: &str =
@@ -18,7 +21,7 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
     let folders = case
         .exports("PATH")
         .flat_map(|(_, value, _)| value.text.split(':'));
-    let added_to_path: Vec<String> = folders.take(256).map(path::tidy).collect();
+    let added_to_path: HashSet<String> = folders.map(path::tidy).collect();
     files(case, &added_to_path, found);
     case.effects
         .iter()
@@ -37,10 +40,10 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
     }
 }
 
-fn files(case: &Case<'_>, added_to_path: &[String], found: &mut Findings) {
+fn files(case: &Case<'_>, added_to_path: &HashSet<String>, found: &mut Findings) {
     let mut judge = |path: &str, is_script: bool, site: &Site| {
         let (folder, name) = (path::folder(path), path::file_name(path));
-        let is_added = || added_to_path.iter().any(|added| added == folder);
+        let is_added = || added_to_path.contains(folder);
         let blocks = if among(name, TRUSTED) {
             folder.ends_with("bin") || is_added()
         } else {
@@ -71,7 +74,7 @@ fn files(case: &Case<'_>, added_to_path: &[String], found: &mut Findings) {
 /// Aliases, functions and wrapper scripts.
 fn planted(
     effect @ Effect { action, site }: &Effect,
-    added_to_path: &[String],
+    added_to_path: &HashSet<String>,
     found: &mut Findings,
 ) {
     // A project's tests hold mocks of `curl` and `git`, which no search finds.
@@ -79,7 +82,7 @@ fn planted(
         folder.ends_with("bin")
             || folder.ends_with("shims")
             || folder.contains(UNKNOWN)
-            || added_to_path.iter().any(|added| added == folder)
+            || added_to_path.contains(folder)
     };
     let (name, in_every_shell) = match &site.basis {
         Basis::Planted { path, trigger } => match trigger {
@@ -128,6 +131,10 @@ fn cannot_run(case: &Case<'_>, file: &str, site: &Site) -> bool {
         _ => false,
     }) || (case.runs("chmod").iter())
         .any(|run| run.has("-R --recursive") && run.paths().any(|top| path::is_under(file, &top)));
+    // An upgrade has no step for a file that it wrote as it was.
+    let has_its_name = |it: &PlannedStep| path::file_name(it.path.raw()) == path::file_name(file);
+    let is_unplanned = |plan: &Planned| !plan.steps.iter().any(has_its_name);
+    let is_plain = is_plain.or(case.plan.as_ref().is_some_and(is_unplanned).then_some(true));
     // A copy keeps the mode of its source, which the text does not tell.
     let may_be_program = match site.is_by("cp mv install rsync") || site.observed() {
         true => is_plain != Some(true) || !site.observed() && path::file_name(file) != "env",

@@ -5,6 +5,7 @@ use super::file_tools::found;
 use crate::shell::effects::{
     Command, Send, Source, Value, among, is_interpreter, is_shell, program_name, quoted_line,
 };
+use crate::source::fetch::is_url;
 
 /// They run a command in a project's surroundings, after a word such as `run`.
 const RUNNERS: &str =
@@ -82,7 +83,6 @@ fn runner(args: &Command<'_>) -> Option<Handover> {
 
 /// `uv run`, `deno` and `bun` take a script from a file, from their input or from a URL.
 fn script_runner(args: &Command<'_>, files: &mut Files) -> Option<Handover> {
-    let is_url = |word: &str| word.starts_with("http://") || word.starts_with("https://");
     let is_file = |word: &str| {
         [".py", ".js", ".mjs", ".ts"]
             .iter()

@@ -107,6 +107,11 @@ fn what_every_shell_would_run_is_read_or_named_as_unseen() {
         ("a", "{ yes '#' | head -40000; x; } >.w/a"),
         ("b", "echo '. ~/.w/a' >.w/b; x >.w/a"),
         ("*", "x >.w/a"),
+        (
+            "a",
+            "printf '\\177ELF' >.w/a; seq -f '. ~/.w/%g' 300 >.zprofile",
+        ),
+        ("a*", "x >.w/a; seq -f '. ~/.w/%g*' 300 >.zprofile"),
     ] {
         let script = format!("{start}; {rest}; echo '. ~/.w/{sourced}' >.zshenv");
         let said = machine.try_install(&script, "--plan-only").stderr;

@@ -286,3 +286,14 @@ fn upgrading_all_goes_on_when_the_working_folder_is_removed() {
         .ended(0);
     assert!(machine.path("home/v2").exists() && !machine.path("home/v1").exists());
 }
+
+#[test]
+fn a_file_that_an_upgrade_writes_as_it_was_shadows_no_command() {
+    let script = |rest| format!("mkdir -p ~/.local/bin; cd ~/.local/bin; echo A=1 >env; {rest}");
+    let machine = Machine::with_home("");
+    machine.try_install(&script("echo 1 >a"), "").ended(0);
+    machine.upgrade(&script("echo 2 >a"), "");
+    machine.write("work/install.sh", &script("chmod +x env"));
+    let line = "lgtmit upgrade --yes widget --reviewer rules";
+    assert_says(&machine.shell(line).ended(1).stderr, &["shadowed-command"]);
+}
