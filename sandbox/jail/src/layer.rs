@@ -3,11 +3,13 @@
 //! An overlay mount would not do: root's files are unmapped in the jail, so they cannot be
 //! copied up. A layered folder is instead a throwaway folder of links into a read-only mirror,
 //! and a link is replaced by a copy when the script is about to change what is behind it.
+//! The host's own links are copied at once, so that they lead to the jail's entries.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
+use std::ffi::OsString;
+use std::fs::{self, File, Permissions};
 use std::io;
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
@@ -18,12 +20,25 @@ use nix::unistd::symlinkat;
 use crate::wire::{MIRROR, Plan, mirror};
 
 /// A larger file is not copied; the attempt to change it fails and is recorded all the same.
-const LARGEST_COPY: u64 = 64 << 20;
+const LARGEST_IN_MEMORY: u64 = 64 << 20;
+const LARGEST_ON_DISK: u64 = 1 << 30;
 
 pub struct Layers {
     roots: Vec<PathBuf>,
     /// The folders that were filled with links.
     filled: HashSet<PathBuf>,
+    /// The names of what the jail plants here. A link of the host's that has or leads to one is
+    /// not copied: `reboot` would else start the simulated `systemctl`.
+    reserved: HashSet<OsString>,
+    largest_copy: u64,
+}
+
+/// How much of a file its copy needs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Content {
+    Whole,
+    /// It is about to be truncated.
+    None,
 }
 
 /// The path by which the script knows something in the mirror. Any other stays as it is.
@@ -37,14 +52,22 @@ pub fn is_untouched(path: &Path) -> bool {
     fs::read_link(path).is_ok_and(|target| target == mirror(path))
 }
 
-fn link_entries(folder: &Path) -> io::Result<()> {
+fn link_entries(folder: &Path, reserved: &HashSet<OsString>) -> io::Result<()> {
     let here = File::options()
         .read(true)
         .custom_flags(libc::O_DIRECTORY)
         .open(folder)?;
     for entry in fs::read_dir(mirror(folder))? {
         let entry = entry?;
-        match symlinkat(&entry.path(), &here, entry.file_name().as_os_str()) {
+        let (name, mut target) = (entry.file_name(), entry.path());
+        if entry.file_type()?.is_symlink()
+            && !reserved.contains(&name)
+            && let Ok(hosts) = fs::read_link(&target)
+            && !hosts.file_name().is_some_and(|it| reserved.contains(it))
+        {
+            target = hosts;
+        }
+        match symlinkat(&target, &here, name.as_os_str()) {
             Ok(()) | Err(Errno::EEXIST) => {}
             Err(errno) => return Err(errno.into()),
         }
@@ -62,16 +85,24 @@ impl Layers {
         let mut layers = Self {
             roots: plan.layered.clone(),
             filled: plan.layered.iter().cloned().collect(),
+            reserved: HashSet::new(),
+            largest_copy: match plan.keeps {
+                true => LARGEST_ON_DISK,
+                false => LARGEST_IN_MEMORY,
+            },
         };
+        let planted = (plan.seeds.keys().chain(plan.own.keys())).filter(|it| layers.contains(it));
+        let reserved = planted.flat_map(|it| it.iter()).map(Into::into).collect();
         plan.layered.iter().try_for_each(fs::create_dir_all)?;
         let taken = AtomicUsize::new(0);
         let next = || plan.layered.get(taken.fetch_add(1, Ordering::Relaxed));
-        let link = || std::iter::from_fn(next).try_for_each(|root| link_entries(root));
+        let link = || std::iter::from_fn(next).try_for_each(|root| link_entries(root, &reserved));
         thread::scope(|scope| {
             let helper = thread::Builder::new().spawn_scoped(scope, link)?;
             let own = meanwhile(&mut layers).and_then(|()| link());
             helper.join().expect("linking does not panic").and(own)
         })?;
+        layers.reserved = reserved;
         for own in plan
             .own
             .keys()
@@ -110,33 +141,76 @@ impl Layers {
     }
 
     fn fill(&mut self, folder: &Path) -> io::Result<()> {
-        link_entries(folder)?;
+        link_entries(folder, &self.reserved)?;
         self.filled.insert(folder.to_owned());
         Ok(())
     }
 
     /// Makes `path` and the folders above it the jail's own, with the content that they had.
     pub fn copy_up(&mut self, path: &Path) -> io::Result<()> {
+        self.copy_up_with(path, Content::Whole)
+    }
+
+    pub fn copy_up_with(&mut self, path: &Path, content: Content) -> io::Result<()> {
         if !self.contains(path) {
             return Ok(());
         }
         let steps: Vec<&Path> = path.ancestors().collect();
         for step in steps.into_iter().rev().filter(|step| is_untouched(step)) {
-            let original = mirror(step);
-            let metadata = original.metadata()?;
-            if metadata.is_dir() {
-                fs::remove_file(step)?;
-                fs::create_dir(step)?;
-                self.fill(step)?;
-            } else if metadata.is_file() && metadata.len() <= LARGEST_COPY {
-                let mut from = File::open(original)?;
-                fs::remove_file(step)?;
-                // `create_new`, since the script may have put a link or a FIFO there meanwhile.
-                let mut to = File::create_new(step)?;
-                io::copy(&mut from, &mut to)?;
-                to.set_permissions(metadata.permissions())?;
+            fs::remove_file(step)?;
+            if let Err(error) = self.copy(step, content) {
+                // Half a copy would pass for the script's work.
+                fs::remove_dir_all(step)
+                    .or_else(|_| fs::remove_file(step))
+                    .ok();
+                symlink(mirror(step), step)?;
+                return Err(error);
             }
         }
         Ok(())
     }
+
+    /// Leaves no link into the mirror at or below `top`, so that it can go by another name.
+    pub fn copy_up_all(&mut self, top: &Path, is_stopped: impl Fn() -> bool) -> io::Result<()> {
+        let mut rest = vec![top.to_owned()];
+        while let Some(path) = rest.pop().filter(|it| self.contains(it) && !is_stopped()) {
+            match fs::read_link(mirror(&path)) {
+                Ok(target) if is_untouched(&path) => {
+                    fs::remove_file(&path)?;
+                    symlink(target, &path)?;
+                }
+                _ => self.copy_up(&path)?,
+            }
+            if self.filled.contains(&path) && path.symlink_metadata().is_ok_and(|it| it.is_dir()) {
+                for entry in fs::read_dir(&path)? {
+                    rest.push(entry?.path());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn copy(&mut self, path: &Path, content: Content) -> io::Result<()> {
+        let original = mirror(path).metadata()?;
+        if original.is_dir() {
+            fs::create_dir(path)?;
+            fs::set_permissions(path, Permissions::from_mode(folder_mode(&original)))?;
+            return self.fill(path);
+        }
+        if !original.is_file() || content == Content::Whole && original.len() > self.largest_copy {
+            return Err(io::ErrorKind::Unsupported.into());
+        }
+        // `create_new`, since the script may have put a link or a FIFO there meanwhile.
+        let mut copy = File::create_new(path)?;
+        if content == Content::Whole {
+            io::copy(&mut File::open(mirror(path))?, &mut copy)?;
+            copy.set_modified(original.modified()?)?;
+        }
+        copy.set_permissions(original.permissions())
+    }
+}
+
+/// The mode that the copy of a folder starts with.
+pub fn folder_mode(original: &fs::Metadata) -> u32 {
+    original.mode() & 0o7777 | 0o700
 }

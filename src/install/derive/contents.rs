@@ -46,6 +46,25 @@ pub fn read(plan: &mut Plan, stage: &mut Stage, left: &Left) -> Result<Vec<PathB
         }
     }
 
+    // It stood for a copy of a system file, and would now lead to another thing, or to none.
+    let cleared: HashSet<&Path> = plan
+        .steps
+        .iter()
+        .filter_map(|it| Some(&**it.clears()?))
+        .collect();
+    for (step, _) in plan
+        .steps
+        .iter()
+        .zip(&readings)
+        .filter(|it| it.1.has_mirror)
+    {
+        if let Some(Body::Link(target)) = step.node().map(|it| &it.body)
+            && target.ancestors().any(|it| cleared.contains(it))
+        {
+            return Err(marks.obstacle(&step.path, MIRROR));
+        }
+    }
+
     let tasks = serde_json::to_vec(&plan.tasks).map_err(io::Error::from)?;
     if let Some(mark) = marks.find(&tasks) {
         return Err(marks.obstacle("a step of the system's".as_ref(), mark));

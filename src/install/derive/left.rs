@@ -48,7 +48,7 @@ impl Left {
         };
         let anew = trace.files.iter().filter(|it| {
             it.alters_content()
-                && (it.truncated || matches!(it.op, FileOp::Create | FileOp::Rename))
+                && (it.truncated || matches!(it.op, FileOp::Create | FileOp::Rename | FileOp::Link))
         });
         let rewritten = anew.map(|it| place(&it.path));
         let is_layered = |it: &Path| kept.layered.iter().any(|top| is_within(it, top));

@@ -238,7 +238,14 @@ impl<'a> Walk<'a> {
         let is_layered = place.jail.parent().is_some_and(|it| left.is_layered(it));
         let is_untouched = |target: &Path| match given {
             Some(Given::Link { target: before }) => target == before,
-            _ => is_layered && target == mirror(&place.jail),
+            _ if !is_layered => false,
+            // The jail has a copy of each of the machine's own links.
+            _ => {
+                target == mirror(&place.jail)
+                    || !left.rewritten.contains(&place.jail)
+                        && !self.own.covers(&place.real)
+                        && place.real.read_link().is_ok_and(|it| it == target)
+            }
         };
         if target.as_deref().is_some_and(is_untouched) {
             return Ok(());

@@ -11,7 +11,7 @@ use super::content;
 use super::furnish::Baseline;
 use crate::boundary::IsStandIn;
 use crate::channel::Sender;
-use crate::layer::Layers;
+use crate::layer::{Layers, folder_mode};
 use crate::spares::Spares;
 use crate::trace::{Change, ChangeKind, FileType, Gap, GapKind};
 use crate::tracer::shown;
@@ -190,10 +190,21 @@ impl Walk<'_> {
             }
         } else if is_among(&self.plan.writable, path) {
             true
-        } else if self.layers.contains(path) && crate::wire::mirror(path).symlink_metadata().is_ok()
+        } else if self.layers.contains(path)
+            && let hosts = crate::wire::mirror(path)
+            && hosts.symlink_metadata().is_ok()
         {
-            target == Some(&crate::wire::mirror(path))
-                || now.is_dir() && crate::wire::mirror(path).is_dir()
+            match (target, hosts.metadata()) {
+                (Some(target), _) => {
+                    target == hosts || hosts.read_link().is_ok_and(|it| it == target)
+                }
+                (_, Ok(was)) if was.is_dir() => now.is_dir() && mode_now == folder_mode(&was),
+                (_, Ok(was)) => {
+                    (now.mode(), now.len(), now.mtime()) == (was.mode(), was.len(), was.mtime())
+                        && fs::read(hosts).is_ok_and(|it| holds(&it))
+                }
+                _ => false,
+            }
         } else {
             return Some(ChangeKind::Created);
         };

@@ -146,7 +146,7 @@ fn become_script(
 
     confine::script(plan, spares)?;
     filter::install()?;
-    filter::install_for_owners(script)?;
+    filter::install_for_words(script)?;
     if plan.sudo || getuid().is_root() {
         filter::install_for_root()?;
     }

@@ -1,6 +1,7 @@
 //! Renames and hard links that failed in the jail, and may well succeed on the machine.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use crate::Trace;
 use crate::trace::{FileEvent, FileOp, Gap};
@@ -15,9 +16,15 @@ pub fn gap(trace: &Trace) -> Option<Gap> {
     failed.peek()?;
     let made: HashSet<_> = (trace.files.iter())
         .filter(|file| file.result.is_ok() && file.op != FileOp::Delete)
-        .map(|file| (&file.path, file.origin.pid))
+        // `mv` tries a folder's own name before one in it.
+        .flat_map(|file| {
+            Path::new(file.path.raw())
+                .ancestors()
+                .take(2)
+                .map(|it| (it, file.origin.pid))
+        })
         .collect();
-    let first = failed.find(|file| !made.contains(&(&file.path, file.origin.pid)))?;
+    let first = failed.find(|file| !made.contains(&(file.path.raw().as_ref(), file.origin.pid)))?;
     let place = match trace.landlock_abi < ABI_THAT_CROSSES {
         true => "folder, which needs Linux 5.19 or later",
         false => "mount",

@@ -10,5 +10,6 @@
 # would fire in each function that it calls.
 unset BASH_ENV
 set -T
-_lgtmit=3000
+# An array, which `set -a` cannot export.
+_lgtmit=(3000)
 trap '{ case $((_lgtmit--)):$BASH_COMMAND in 0:* | *trap*RETURN* | *trap*DEBUG* | *:set\ -*T* | *functrace*) _lgtmit=$_; builtin trap - DEBUG; builtin set +T; builtin ulimit -Sx 2000000000 -- "$_lgtmit" ;; *) case ${BASH_SOURCE-} in /dev/fd/63 | /tmp/.script/install.sh) builtin ulimit -Sx "$LINENO" -- "$_" ;; */*) ;; *) builtin ulimit -Sx "$LINENO" -- "$_" ;; esac ;; esac; } 2>&-' DEBUG

@@ -6,7 +6,7 @@ use super::calls::{Call, refusals};
 use super::scrutiny::Scrutiny;
 use super::task::Pending;
 use super::tracee::Tracee;
-use super::{Tracer, filter, registers};
+use super::{Tracer, filter, layered, registers};
 use crate::trace::{CallResult, Connection, FileEvent, Listener, Read, RefusalKind};
 use crate::wire::Event;
 
@@ -54,8 +54,12 @@ impl Tracer<'_> {
             .handle(tracee, call)
             .unwrap_or_else(|errno| self.unreadable(tracee, errno));
         match action {
+            Action::Proceed if self.task(tracee).changed_argument.is_some() => {
+                tracee.resume_until_result();
+            }
             Action::Proceed => tracee.resume(0),
             Action::Answer(value) => {
+                self.restore_argument(tracee);
                 self.take_back_modes(tracee);
                 tracee.answer(value);
             }
@@ -77,6 +81,9 @@ impl Tracer<'_> {
             }
             Call::Change { op, at, detail } => self.change(tracee, op, at, detail),
             Call::Enter { at } => self.enter(tracee, at),
+            Call::ReadLink { at } => Ok(self.read_link(tracee, at)),
+            Call::List { folder, entries } => Ok(self.list(tracee, folder, entries)),
+            Call::SetTimes { at } => Ok(self.set_times(tracee, at)),
             Call::Stat { at, field } => Ok(self.stat(tracee, at, field)),
             Call::Pretend { value } => Ok(Action::Answer(value.into())),
             Call::MayWrite { at } => self.may_write(tracee, at),
@@ -161,7 +168,14 @@ impl Tracer<'_> {
         Action::fail(errno)
     }
 
+    fn restore_argument(&mut self, tracee: Tracee) {
+        if let Some((index, value)) = self.task(tracee).changed_argument.take() {
+            let _ = tracee.change_call(None, index, value);
+        }
+    }
+
     pub(super) fn leaving(&mut self, tracee: Tracee) {
+        self.restore_argument(tracee);
         self.take_back_modes(tracee);
         self.recent.forget_folder();
         let pending = self.task(tracee).pending.take();
@@ -171,6 +185,9 @@ impl Tracer<'_> {
         }
         if let (Some(Pending::Owner { field, owner }), 0) = (&pending, value) {
             let _ = tracee.write(*field, owner.map(u32::to_ne_bytes).as_flattened());
+        }
+        if let (Some(Pending::Entries(address)), 1..) = (&pending, value) {
+            let _ = layered::hide_links(tracee, *address, value as usize);
         }
         let pending = pending
             .filter(|_| !RESTARTS.contains(&value))
@@ -204,7 +221,7 @@ impl Tracer<'_> {
                 self.progress.sleepers.remove(tracee);
                 return;
             }
-            Pending::Owner { .. } => return,
+            Pending::Owner { .. } | Pending::Entries(_) => return,
             Pending::Read(read) => Event::Read(Read { result, ..read }),
             Pending::Connection(connection) => Event::Connection(Connection {
                 result,
@@ -212,6 +229,9 @@ impl Tracer<'_> {
             }),
             Pending::Listener(listener) => Event::Listener(Listener { result, ..listener }),
         };
+        if let Event::File(file) = &event {
+            self.note_denial(tracee, file, value);
+        }
         self.events.send(&event);
     }
 }

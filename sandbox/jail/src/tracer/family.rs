@@ -60,6 +60,7 @@ impl Tracer<'_> {
             return;
         }
         self.note_decoy_reads(tracee);
+        self.take_back_modes(tracee);
         // Killed in the middle of a call, which may or may not have had its effect.
         if let Some(pending) = self.task(tracee).pending.take() {
             self.complete(tracee, pending, -i64::from(libc::EINTR));

@@ -17,7 +17,7 @@ use super::tracee::Tracee;
 use super::{Action, Tracer};
 use crate::STAND_IN_MARK;
 use crate::Untrusted;
-use crate::layer::unmirror;
+use crate::layer::{Content, unmirror};
 use crate::trace::{FileEvent, FileOp};
 use crate::wire::{Event, MIRROR, OWN_FOLDER};
 
@@ -48,19 +48,14 @@ impl Tracer<'_> {
         mode: u32,
     ) -> nix::Result<Action> {
         let exclusive = flags & (libc::O_CREAT | libc::O_EXCL) == libc::O_CREAT | libc::O_EXCL;
-        let place = self.locate(
-            tracee,
-            At {
-                follow: !exclusive && flags & libc::O_NOFOLLOW == 0,
-                ..at
-            },
-        )?;
+        let follow = !exclusive && flags & libc::O_NOFOLLOW == 0;
+        let mut place = self.locate(tracee, At { follow, ..at })?;
+        if !exclusive && flags & (libc::O_DIRECTORY | libc::O_PATH | libc::O_NOFOLLOW) != 0 {
+            self.see_through(tracee, &mut place);
+        }
         if flags & libc::O_ACCMODE != libc::O_WRONLY && flags & (libc::O_PATH | libc::O_TRUNC) == 0
         {
             self.opened_to_read(tracee, &place.path);
-        }
-        if flags & (libc::O_DIRECTORY | libc::O_PATH) != 0 {
-            self.copy_up_folder(tracee, &place.path);
         }
         if flags & WRITING == 0 {
             return Ok(self.read(tracee, &place.path));
@@ -85,8 +80,12 @@ impl Tracer<'_> {
                 Pending::Open(event, path.into())
             }));
         }
+        let content = match flags & libc::O_TRUNC {
+            0 => Content::Whole,
+            _ => Content::None,
+        };
         Ok(
-            match self.prepare(tracee, place.exists.then_some(&*place.path)) {
+            match self.prepare_with(tracee, place.exists.then_some(&*place.path), content) {
                 Ok(()) => Action::Await(Pending::Open(event, place.path.into())),
                 Err(errno) => self.answer_for_file(tracee, event, Action::fail(errno)),
             },
@@ -127,20 +126,6 @@ impl Tracer<'_> {
         }
         self.complete(tracee, Pending::File(event), 0);
         Action::Proceed
-    }
-
-    pub(super) fn enter(&mut self, tracee: Tracee, at: At) -> nix::Result<Action> {
-        let place = self.locate(tracee, at)?;
-        self.copy_up_folder(tracee, &place.path);
-        Ok(Action::Proceed)
-    }
-
-    /// `mkdir -p`, `cp` and `tar` take hold of a folder before they write to it. By the time of
-    /// the write, they would be holding the host's.
-    fn copy_up_folder(&mut self, tracee: Tracee, folder: &Path) {
-        if self.task(tracee).user == 0 && folder.starts_with(MIRROR) && folder.is_dir() {
-            let _ = self.layers.copy_up(&unmirror(folder));
-        }
     }
 
     /// Takes the path from the descriptor that the kernel returned, which no thread can swap.
@@ -210,6 +195,10 @@ impl Tracer<'_> {
             ..self.file_event(tracee, op, &place.path)
         };
 
+        let is_root = self.task(tracee).user == 0;
+        if op == FileOp::Chmod && is_root && self.is_idle(&place, detail) {
+            return Ok(self.answer_for_file(tracee, event, Action::Answer(0)));
+        }
         let mut allowed = match op {
             FileOp::Write | FileOp::Chmod | FileOp::Chown => {
                 self.prepare(tracee, place.exists.then_some(&*place.path))
@@ -223,6 +212,8 @@ impl Tracer<'_> {
         if op == FileOp::Rename {
             allowed = allowed.and(self.prepare(tracee, from.as_deref().and_then(Path::parent)));
         }
+        let source = from.filter(|_| matches!(detail, Detail::From(_)));
+        allowed = allowed.and_then(|()| self.make_real(op, &place.path, source.as_deref()));
         // Landlock does not cover chmod, and the tracer finds everything from the root.
         let is_jails = [OWN_FOLDER, MIRROR]
             .iter()
@@ -232,18 +223,13 @@ impl Tracer<'_> {
         }
         Ok(match (allowed, detail) {
             (Err(errno), _) => self.answer_for_file(tracee, event, Action::fail(errno)),
-            (Ok(()), Detail::Owner(owner, group))
-                if place.exists && self.task(tracee).user == 0 =>
-            {
+            (Ok(()), Detail::Owner(owner, group)) if place.exists && is_root => {
                 drop_set_id(&unmirror(&place.path));
                 let task = &self.tasks[&tracee];
                 (self.owners).note_given(&unmirror(&place.path), [owner, group], task);
                 self.answer_for_file(tracee, event, Action::Answer(0))
             }
-            (Ok(()), _) => {
-                let from = from.filter(|_| matches!(detail, Detail::From(_)));
-                Action::Await(self.with_owners(tracee, event, place, from))
-            }
+            (Ok(()), _) => Action::Await(self.with_owners(tracee, event, place, source)),
         })
     }
 
@@ -315,6 +301,15 @@ impl Tracer<'_> {
     /// it would need sudo, and copies up what is the host's. With no subject, or one that is
     /// not there, the kernel has an error of its own.
     fn prepare(&mut self, tracee: Tracee, subject: Option<&Path>) -> nix::Result<()> {
+        self.prepare_with(tracee, subject, Content::Whole)
+    }
+
+    fn prepare_with(
+        &mut self,
+        tracee: Tracee,
+        subject: Option<&Path>,
+        content: Content,
+    ) -> nix::Result<()> {
         let Some(subject) = subject else {
             return Ok(());
         };
@@ -325,7 +320,7 @@ impl Tracer<'_> {
         }
         if known_as != subject {
             // If this fails, so does the call, and the attempt is recorded with its error.
-            let _ = self.layers.copy_up(&known_as);
+            let _ = self.layers.copy_up_with(&known_as, content);
         }
         self.lend_mode(tracee, &known_as);
         Ok(())

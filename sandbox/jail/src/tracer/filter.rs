@@ -27,15 +27,17 @@ pub fn install_for_root() -> io::Result<()> {
     apply(&[prelude(), compile(calls::root_table())?].concat())
 }
 
-/// Makes every `stat` by path stop, if the script has words that ask for an owner in that way.
-pub fn install_for_owners(script: &[u8]) -> io::Result<()> {
-    let asking = [
-        "[ -O ", "! -O ", "test -O ", "[ -G ", " -user ", " -uid ", "st_uid",
-    ];
-    match (asking.iter()).any(|words| memchr::memmem::find(script, words.as_bytes()).is_some()) {
-        true => apply(&[prelude(), compile(calls::owner_table())?].concat()),
-        false => Ok(()),
+/// Makes the calls stop that are too frequent to stop for all, if the script has words that need them.
+pub fn install_for_words(script: &[u8]) -> io::Result<()> {
+    let owners = "[ -O |! -O |test -O |[ -G | -user | -uid |st_uid";
+    let links = "[ -L |! -L |test -L |[ -h |! -h |test -h |sudo|doas";
+    let is_used = |word: &str| memchr::memmem::find(script, word.as_bytes()).is_some();
+    for (words, table) in [(owners, calls::owner_table()), (links, calls::link_table())] {
+        if words.split('|').any(is_used) {
+            apply(&[prelude(), compile(table)?].concat())?;
+        }
     }
+    Ok(())
 }
 
 /// A filter that makes every open by path stop, as the bytes that the kernel reads.

@@ -18,7 +18,11 @@ use crate::trace::FileOp;
 impl Tracer<'_> {
     /// `field` is the address of the owner in the call's result. The group follows it.
     pub(super) fn stat(&mut self, tracee: Tracee, at: At, field: u64) -> Action {
-        let path = self.locate(tracee, at).ok().map(|it| it.path);
+        let mut place = self.locate(tracee, at).ok();
+        if let Some(place) = place.as_mut().filter(|_| !at.follow) {
+            self.see_through(tracee, place);
+        }
+        let path = place.map(|it| it.path);
         let status = |path: PathBuf| Some((path.symlink_metadata().ok()?, path));
         let Some((entry, path)) = path.filter(|it| it.is_absolute()).and_then(status) else {
             return Action::Proceed;

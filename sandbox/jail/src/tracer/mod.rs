@@ -15,6 +15,7 @@ mod files;
 pub mod filter;
 mod guard;
 mod illusions;
+mod layered;
 mod lines;
 mod network;
 mod owners;
@@ -81,6 +82,8 @@ pub struct Tracer<'a> {
     empty_reads: u32,
     /// Whether a run that keeps real time has slept since the last of those.
     has_slept: bool,
+    /// Whether the gap for a change that root was denied has been sent.
+    has_denied_root: bool,
 }
 
 pub fn attach(child: Pid) -> Result<(), Error> {
@@ -142,6 +145,7 @@ impl<'a> Tracer<'a> {
             skips_left: [plan.limits.skipped_sleeps; 2],
             empty_reads: 0,
             has_slept: false,
+            has_denied_root: false,
             shell: None,
             variables: Default::default(),
         })
@@ -163,6 +167,7 @@ impl<'a> Tracer<'a> {
             pending: None,
             not_found: None,
             scrutiny: Scrutiny::Usual,
+            changed_argument: None,
             lent: Vec::new(),
             renamed: None,
             is_ahead: false,

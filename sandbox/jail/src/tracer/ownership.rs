@@ -11,7 +11,8 @@ use std::time::SystemTime;
 
 use super::tracee::Tracee;
 use super::{Action, Tracer};
-use crate::wire::{BINARY, Holder, OWN_FOLDER, Plan};
+use crate::trace::{FileEvent, FileOp, Gap};
+use crate::wire::{BINARY, Event, Holder, OWN_FOLDER, Plan};
 
 /// Who owns a path is told by the nearest entry above it. With none, it is root.
 pub struct Ownership {
@@ -77,20 +78,53 @@ impl Ownership {
 impl Tracer<'_> {
     /// Root writes whatever the mode says, so the owner gets that right for one call.
     pub(super) fn lend_mode(&mut self, tracee: Tracee, path: &Path) {
-        let task = self.task(tracee);
-        if task.user == 0
-            && let Ok(entry) = path.symlink_metadata()
-            && entry.mode() & libc::S_IWUSR == 0
-            && !path.starts_with(OWN_FOLDER)
-            && set_permissions(path, Permissions::from_mode(entry.mode() | libc::S_IWUSR)).is_ok()
-        {
-            task.lent.push((path.to_owned(), entry.permissions()));
+        if self.task(tracee).user != 0 || path.starts_with(OWN_FOLDER) {
+            return;
+        }
+        let lend = || {
+            let entry = path.symlink_metadata().ok()?;
+            let needed = match entry.is_dir() {
+                true => libc::S_IWUSR | libc::S_IXUSR,
+                false => libc::S_IWUSR,
+            };
+            (entry.mode() & needed != needed).then_some(())?;
+            set_permissions(path, Permissions::from_mode(entry.mode() | needed)).ok()?;
+            Some(entry.permissions())
+        };
+        if let Some(mode) = self.loan(path).cloned().or_else(lend) {
+            self.task(tracee).lent.push((path.to_owned(), mode));
         }
     }
 
+    /// The mode that `path` gets back, once no call needs more.
+    fn loan(&self, path: &Path) -> Option<&Permissions> {
+        let mut all = self.tasks.values().flat_map(|task| &task.lent);
+        all.find(|it| it.0 == path).map(|it| &it.1)
+    }
+
     pub(super) fn take_back_modes(&mut self, tracee: Tracee) {
-        for (path, mode) in self.task(tracee).lent.drain(..) {
-            let _ = set_permissions(path, mode);
+        for (path, mode) in std::mem::take(&mut self.task(tracee).lent) {
+            if self.loan(&path).is_none() {
+                let _ = set_permissions(path, mode);
+            }
+        }
+    }
+
+    /// A script may go on after a change that failed in the jail alone, and end with half its work.
+    pub(super) fn note_denial(&mut self, tracee: Tracee, file: &FileEvent, result: i64) {
+        let path = Path::new(file.path.raw());
+        if [libc::EROFS, libc::EACCES].contains(&(-result as i32))
+            && self.task(tracee).user == 0
+            && !["/proc", "/sys", "/dev"].iter().any(|it| path.starts_with(it))
+            // Python tries to cache each module that it imports.
+            && !path.iter().any(|it| it == "__pycache__")
+            && (file.op != FileOp::Delete || path.symlink_metadata().is_ok())
+            && !std::mem::replace(&mut self.has_denied_root, true)
+        {
+            self.events.send(&Event::Gap(Gap {
+                line: file.origin.line,
+                ..Gap::denied_to_root(&file.path)
+            }));
         }
     }
 

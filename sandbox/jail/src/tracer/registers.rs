@@ -25,8 +25,19 @@ pub fn replace_call(
     number: i64,
     args: [u64; 3],
 ) -> nix::Result<()> {
-    processor::set_arguments(&mut registers, args);
+    for (index, value) in args.into_iter().enumerate() {
+        *processor::argument(&mut registers, index) = value;
+    }
     processor::set_call(thread, registers, number)
+}
+
+pub fn change_call(thread: Pid, number: Option<i64>, index: usize, value: u64) -> nix::Result<()> {
+    let mut registers = ptrace::getregs(thread)?;
+    *processor::argument(&mut registers, index) = value;
+    match number {
+        Some(number) => processor::set_call(thread, registers, number),
+        None => ptrace::setregs(thread, registers),
+    }
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -43,8 +54,14 @@ mod processor {
         &mut registers.rax
     }
 
-    pub fn set_arguments(registers: &mut Registers, args: [u64; 3]) {
-        [registers.rdi, registers.rsi, registers.rdx] = args;
+    /// One of the first four.
+    pub fn argument(registers: &mut Registers, index: usize) -> &mut u64 {
+        match index {
+            0 => &mut registers.rdi,
+            1 => &mut registers.rsi,
+            2 => &mut registers.rdx,
+            _ => &mut registers.r10,
+        }
     }
 
     pub fn set_call(thread: Pid, registers: Registers, number: i64) -> nix::Result<()> {
@@ -85,8 +102,8 @@ mod processor {
         &mut registers.regs[0]
     }
 
-    pub fn set_arguments(registers: &mut Registers, args: [u64; 3]) {
-        registers.regs[..3].copy_from_slice(&args);
+    pub fn argument(registers: &mut Registers, index: usize) -> &mut u64 {
+        &mut registers.regs[index]
     }
 
     pub fn set_call(thread: Pid, registers: Registers, number: i64) -> nix::Result<()> {

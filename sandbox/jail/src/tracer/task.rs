@@ -27,6 +27,8 @@ pub struct Task {
     /// An exec that found nothing, held back in case it was a step of a search along PATH.
     pub not_found: Option<Exec>,
     pub scrutiny: Scrutiny,
+    /// The index and former value of an argument of its call, which it expects to find again.
+    pub changed_argument: Option<(usize, u64)>,
     /// Files that were made writable for its call, with the modes to give back.
     pub lent: Vec<(PathBuf, Permissions)>,
     pub renamed: Option<Rc<Renamed>>,
@@ -56,6 +58,8 @@ pub enum Pending {
     Listener(Listener),
     /// A sleep, which was recorded as it began.
     Sleep,
+    /// A listing of a layered folder, into the buffer at this address.
+    Entries(u64),
     /// A `stat`, whose result is to name this owner and group.
     Owner {
         field: u64,
@@ -84,6 +88,7 @@ impl Task {
             pending: None,
             not_found: None,
             scrutiny: self.scrutiny.clone(),
+            changed_argument: None,
             lent: Vec::new(),
             renamed: None,
             sleep_left: None,

@@ -156,6 +156,11 @@ impl Tracee {
         }
     }
 
+    /// Sets one of the arguments 1 to 3 of its call, and as it is entering, the call's number.
+    pub fn change_call(self, number: Option<i64>, index: usize, value: u64) -> nix::Result<()> {
+        registers::change_call(self.0, number, index, value)
+    }
+
     /// The architecture, number and arguments of the call that it is entering.
     pub fn call(self) -> nix::Result<(u32, u64, Args)> {
         let info = ptrace::syscall_info(self.0)?;

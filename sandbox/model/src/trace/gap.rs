@@ -20,6 +20,7 @@ pub struct Gap {
 /// How the message starts where a download was run for nothing but its version or its usage.
 const VERSION_QUERY: &str = "asks a downloaded program, which was not seen, for its version";
 const CROSSING: &str = "the jail could not move or link it from another";
+const DENIED: &str = "root could not change it in the jail";
 const KEPT_ASKING: &str = "the script kept asking a question";
 
 impl Gap {
@@ -44,6 +45,16 @@ impl Gap {
 
     pub fn is_failed_crossing(&self) -> bool {
         self.kind == GapKind::Simulated && self.message.raw().contains(CROSSING)
+    }
+
+    /// The jail could not let root change `path`.
+    pub fn denied_to_root(path: &Untrusted) -> Self {
+        let message = format!("what follows from {}: {DENIED}", path.raw());
+        Self::new(GapKind::Simulated, message)
+    }
+
+    pub fn is_denial_to_root(&self) -> bool {
+        self.kind == GapKind::Simulated && self.message.raw().ends_with(DENIED)
     }
 
     /// The jail stopped the script, whose `question` would have come back for ever.

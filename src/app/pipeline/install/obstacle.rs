@@ -16,6 +16,8 @@ const FILTER: &str = "let the filter review it for a real run: lgtmit URL | sh";
 pub enum NoPlan {
     /// The script failed, or reached a limit.
     Failed,
+    /// It went on after the jail had denied root a change.
+    Denied,
     Obstacle(Obstacle),
 }
 
@@ -36,6 +38,15 @@ pub fn explain(no_plan: &NoPlan, evidence: &Evidence) -> (Failure, bool) {
     let spell = |path: &Path| speller.spell(path).raw().to_owned();
     let obstacle = match no_plan {
         NoPlan::Failed => return (failed_run(evidence), false),
+        NoPlan::Denied => {
+            let gap = evidence.gaps().find(|it| it.is_denial_to_root());
+            let cause = format!(
+                "the plan would lack {}",
+                gap.map_or("some of its work", |it| it.message.raw())
+            );
+            let fix = format!("half a plan is never applied. To go on, {FILTER}");
+            return (Failure::new(cause, fix), true);
+        }
         NoPlan::Obstacle(obstacle) => obstacle,
     };
     let (cause, fix) = match obstacle {
@@ -95,7 +106,8 @@ fn failed_run(evidence: &Evidence) -> Failure {
     let failed = evidence
         .gaps()
         .filter(|it| it.kind == GapKind::DownloadFailed);
-    let crossings = Vec::from_iter(evidence.gaps().filter(|it| it.is_failed_crossing()));
+    let is_jails = |it: &&Gap| it.is_failed_crossing() || it.is_denial_to_root();
+    let hindrances = Vec::from_iter(evidence.gaps().filter(is_jails));
     let packages = &evidence.facts.managed.packages;
     match (outcome, failed.last()) {
         (Outcome::Limit { .. }, _) => Failure::new(
@@ -109,8 +121,8 @@ fn failed_run(evidence: &Evidence) -> Failure {
                 false => "check the network. A host with a private address needs --allow-host HOST",
             },
         ),
-        _ if !crossings.is_empty() => Failure::new(
-            format!("{cause}. Not seen: {}", crossings[0].message.raw()),
+        _ if !hindrances.is_empty() => Failure::new(
+            format!("{cause}. Not seen: {}", hindrances[0].message.raw()),
             format!("if that is the cause, {FILTER}"),
         ),
         _ if !packages.is_empty() => Failure::new(

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use lgtmit_sandbox::trace::Outcome;
+use lgtmit_sandbox::trace::{Gap, Outcome};
 use lgtmit_sandbox::{Answerer, Asked, Keep, Options, Progress, Real, Trace, Untrusted};
 
 use super::obstacle::NoPlan;
@@ -201,7 +201,9 @@ impl<'a> Runner<'a> {
             &earlier.own,
             settings.profile.limits.disk_mib.saturating_mul(1 << 20),
         );
+        let is_whole = !ran.trace.gaps.iter().any(Gap::is_denial_to_root);
         let made = match ran.trace.outcome {
+            Outcome::Exited { code: 0 } if !is_whole => Err(NoPlan::Denied),
             Outcome::Exited { code: 0 } => {
                 derive(&left, earlier, &manage::guarded()?).map_err(NoPlan::Obstacle)
             }

@@ -35,6 +35,10 @@ const fn plain_read(flags: u8) -> Test {
     Test::Masked(flags, libc::O_CLOEXEC | libc::O_DIRECTORY | libc::O_PATH, 0)
 }
 
+const fn has(index: u8, flag: i32) -> Test {
+    Test::Masked(index, flag, flag)
+}
+
 pub fn table() -> Vec<Entry> {
     use {Detail::*, FileOp::*, Test::*};
     let rename = |a: Args| change(Rename, at(a[2], a[3], false), From(at(a[0], a[1], false)));
@@ -44,7 +48,11 @@ pub fn table() -> Vec<Entry> {
     vec![
         when(
             libc::SYS_openat,
-            &[&[HasAny(2, WRITING)], &[Is(0, AT_FDCWD), plain_read(2)]],
+            &[
+                &[HasAny(2, WRITING)],
+                &[Is(0, AT_FDCWD), plain_read(2)],
+                &[Is(0, AT_FDCWD), has(2, libc::O_NOFOLLOW)],
+            ],
             open_at,
         ),
         always(libc::SYS_openat2, |a| Call::OpenHow {
@@ -130,6 +138,63 @@ pub fn owner_table() -> Vec<Entry> {
     )]
 }
 
+fn enter() -> Entry {
+    always(libc::SYS_chdir, |a| Call::Enter {
+        at: at(CWD, a[0], true),
+    })
+}
+
+/// The calls that stop only for a script that may change a layered folder, or asks what is a link.
+pub fn link_table() -> Vec<Entry> {
+    let of_link = [Test::Is(0, AT_FDCWD), has(3, libc::AT_SYMLINK_NOFOLLOW)];
+    vec![
+        enter(),
+        when(libc::SYS_newfstatat, &[&of_link], stat_at),
+        #[cfg(target_arch = "x86_64")]
+        always(libc::SYS_lstat, |a| stat(at(CWD, a[0], false), a[1])),
+    ]
+}
+
+/// With [`all_stats`], every call by which root could tell a layered folder from the machine's.
+pub fn layer_calls() -> Vec<Entry> {
+    let holding = libc::O_DIRECTORY | libc::O_PATH | libc::O_NOFOLLOW;
+    vec![
+        enter(),
+        when(libc::SYS_openat, &[&[Test::HasAny(2, holding)]], open_at),
+        always(libc::SYS_getdents64, |a| Call::List {
+            folder: at(a[0], 0, true),
+            entries: a[1],
+        }),
+        always(libc::SYS_utimensat, |a| Call::SetTimes {
+            at: at(a[0], a[1], follows(a[3])),
+        }),
+        always(libc::SYS_readlinkat, |a| Call::ReadLink {
+            at: at(a[0], a[1], false),
+        }),
+        #[cfg(target_arch = "x86_64")]
+        always(libc::SYS_readlink, |a| Call::ReadLink {
+            at: at(CWD, a[0], false),
+        }),
+    ]
+}
+
+/// What makes a call follow a link: the number that it must have, and a flag that the argument
+/// with this index must lose.
+pub fn following(number: u64) -> Option<(c_long, usize, u64)> {
+    let number = number as c_long;
+    let (number, index, flag) = match number {
+        libc::SYS_newfstatat => (number, 3, libc::AT_SYMLINK_NOFOLLOW),
+        libc::SYS_statx => (number, 2, libc::AT_SYMLINK_NOFOLLOW),
+        libc::SYS_openat => (number, 2, libc::O_NOFOLLOW),
+        #[cfg(target_arch = "x86_64")]
+        libc::SYS_open => (number, 1, libc::O_NOFOLLOW),
+        #[cfg(target_arch = "x86_64")]
+        libc::SYS_lstat => (libc::SYS_stat, 1, 0),
+        _ => return None,
+    };
+    Some((number, index, flag as u64))
+}
+
 /// Every call that names an owner.
 pub fn all_stats() -> Vec<Entry> {
     vec![
@@ -157,7 +222,7 @@ pub fn older_calls() -> Vec<Entry> {
     vec![
         when(
             libc::SYS_open,
-            &[&[HasAny(1, WRITING)], &[plain_read(1)]],
+            &[&[HasAny(1, WRITING | libc::O_NOFOLLOW)], &[plain_read(1)]],
             move |a| Call::Open {
                 at: file(a[0]),
                 flags: a[1],

@@ -9,7 +9,7 @@ pub mod refusals;
 use libc::{AT_FDCWD, c_long};
 
 use self::files::open_at;
-pub use self::files::owner_table;
+pub use self::files::{following, link_table, owner_table};
 
 use crate::trace::{FileOp, RefusalKind};
 
@@ -50,6 +50,17 @@ pub enum Call {
     },
     /// Makes a folder the working one.
     Enter {
+        at: At,
+    },
+    ReadLink {
+        at: At,
+    },
+    /// Lists a folder, into the buffer at the address `entries`.
+    List {
+        folder: At,
+        entries: u64,
+    },
+    SetTimes {
         at: At,
     },
     /// Is not run, and returns this: 0, or a negative errno.
@@ -217,18 +228,9 @@ pub fn root_table() -> Vec<Entry> {
         effective: a[1],
         saved: a[2],
     };
-    let folder = |flag: i32| [Test::Is(0, AT_FDCWD), Test::Masked(2, flag, flag)];
     let mut table = vec![
         always(libc::SYS_getresuid, ids),
         always(libc::SYS_getresgid, ids),
-        always(libc::SYS_chdir, |a| Call::Enter {
-            at: at(CWD, a[0], true),
-        }),
-        when(
-            libc::SYS_openat,
-            &[&folder(libc::O_DIRECTORY), &folder(libc::O_PATH)],
-            open_at,
-        ),
     ];
     let plain = [
         libc::SYS_getuid,
@@ -238,6 +240,7 @@ pub fn root_table() -> Vec<Entry> {
     ];
     table.extend(plain.map(|number| always(number, |_| Call::GetId)));
     table.extend(files::all_stats());
+    table.extend(files::layer_calls());
     table
 }
 

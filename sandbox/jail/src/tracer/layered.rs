@@ -1,0 +1,140 @@
+//! Keeps the links of a [layered folder](crate::layer) from passing for links of the machine's.
+//! `tar` would replace one that stands for a folder, and `mv` would move it in place of its file.
+
+use std::mem::offset_of;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use nix::errno::Errno;
+
+use super::calls::{At, Detail};
+use super::paths::Place;
+use super::task::Pending;
+use super::tracee::Tracee;
+use super::{Action, Tracer};
+use crate::layer::{is_untouched, unmirror};
+use crate::trace::FileOp;
+use crate::wire::{MIRROR, mirror};
+
+impl Tracer<'_> {
+    /// Whether `path` is a link in the jail alone.
+    fn poses_as_link(&self, path: &Path) -> bool {
+        self.layers.contains(path) && is_untouched(path) && !mirror(path).is_symlink()
+    }
+
+    fn copy_up_folder(&mut self, path: &Path) {
+        let known_as = unmirror(path);
+        let is_hosts = path.starts_with(MIRROR) || self.poses_as_link(path);
+        if is_hosts
+            && mirror(&known_as)
+                .symlink_metadata()
+                .is_ok_and(|it| it.is_dir())
+        {
+            let _ = self.layers.copy_up(&known_as);
+        }
+    }
+
+    /// Has a call that follows no link reach what `place` stands for. Root gets a folder of the
+    /// jail's, as `cp`, `tar` and `rm` take hold of one before they change it.
+    pub(super) fn see_through(&mut self, tracee: Tracee, place: &mut Place) {
+        if self.task(tracee).user == 0 {
+            self.copy_up_folder(&place.path);
+        }
+        if self.poses_as_link(&place.path) && self.make_it_follow(tracee) {
+            place.path = mirror(&place.path);
+        }
+    }
+
+    fn make_it_follow(&mut self, tracee: Tracee) -> bool {
+        let changed = tracee.call().ok().and_then(|(_, number, args)| {
+            let (number, index, flag) = super::calls::following(number)?;
+            (tracee.change_call(Some(number), index, args[index] & !flag)).ok()?;
+            Some((index, args[index]))
+        });
+        self.task(tracee).changed_argument = changed;
+        changed.is_some()
+    }
+
+    /// The user may run sudo there next.
+    pub(super) fn enter(&mut self, tracee: Tracee, at: At) -> nix::Result<Action> {
+        let place = self.locate(tracee, at)?;
+        self.copy_up_folder(&place.path);
+        Ok(Action::Proceed)
+    }
+
+    pub(super) fn read_link(&mut self, tracee: Tracee, at: At) -> Action {
+        match self.locate(tracee, at) {
+            Ok(place) if self.poses_as_link(&place.path) => Action::fail(Errno::EINVAL),
+            _ => Action::Proceed,
+        }
+    }
+
+    pub(super) fn list(&mut self, tracee: Tracee, folder: At, entries: u64) -> Action {
+        match self.locate(tracee, folder) {
+            Ok(place) if self.layers.filled().contains(&place.path) => {
+                Action::Await(Pending::Entries(entries))
+            }
+            _ => Action::Proceed,
+        }
+    }
+
+    /// Whether the call would leave something of the host's as it is, and so needs no copy.
+    pub(super) fn is_idle(&self, place: &Place, detail: Detail) -> bool {
+        let has = |mode| (place.path.metadata()).is_ok_and(|it| it.mode() & 0o7777 == mode);
+        let is_hosts = || self.is_installed(&place.path) || self.poses_as_link(&place.path);
+        matches!(detail, Detail::Mode(mode) if is_hosts() && has(mode as u32 & 0o7777))
+    }
+
+    /// `tar` sets the times of each folder that its archive names, `/usr` among them.
+    pub(super) fn set_times(&mut self, tracee: Tracee, at: At) -> Action {
+        match self.locate(tracee, at) {
+            Ok(place) if place.exists && self.is_installed(&place.path) => Action::Answer(0),
+            _ => Action::Proceed,
+        }
+    }
+
+    /// Makes real what a change is about, so that the kernel treats it as the machine's would.
+    /// The folders that hold it are the jail's already.
+    pub(super) fn make_real(
+        &mut self,
+        op: FileOp,
+        path: &Path,
+        source: Option<&Path>,
+    ) -> nix::Result<()> {
+        let (path, source) = (unmirror(path), source.map(unmirror));
+        for path in source.iter().chain([&path]) {
+            self.copy_up_folder(path);
+        }
+        // A link that is moved still works, but a plan cannot be made of it.
+        let copied = match (op, source) {
+            (FileOp::Chmod, _) if self.poses_as_link(&path) => self.layers.copy_up(&path),
+            _ if !self.plan.keeps => Ok(()),
+            (FileOp::Chown, _) if self.poses_as_link(&path) => self.layers.copy_up(&path),
+            (_, Some(source)) => (self.layers).copy_up_all(&source, || self.progress.is_stopped()),
+            _ => Ok(()),
+        };
+        // `rm` would take a folder that the jail cannot read for a link.
+        let is_folder = self.poses_as_link(&path) && path.is_dir();
+        match copied.is_err() || is_folder {
+            true => Err(Errno::EROFS),
+            false => Ok(()),
+        }
+    }
+}
+
+/// Has a listing say that the type of each link is unknown, so that programs ask for it.
+pub fn hide_links(tracee: Tracee, address: u64, bytes: usize) -> nix::Result<()> {
+    let (length, kind) = (
+        offset_of!(libc::dirent64, d_reclen),
+        offset_of!(libc::dirent64, d_type),
+    );
+    let (mut entries, mut at) = (tracee.read(address, bytes)?, 0);
+    while let Some(entry) = entries.get_mut(at..=at + kind) {
+        if entry[kind] == libc::DT_LNK {
+            entry[kind] = libc::DT_UNKNOWN;
+        }
+        // Another thread could have set it to 0.
+        at += usize::from(u16::from_ne_bytes([entry[length], entry[length + 1]])).max(kind);
+    }
+    tracee.write(address, &entries)
+}

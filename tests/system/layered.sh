@@ -1,0 +1,64 @@
+# shellcheck shell=bash disable=SC2016 # quoted text is for the script's shell
+# Tests in a system folder, whose entries the jail has as links.
+
+# Each path in /usr/share/widget, with its type, mode, owner, target and hash.
+shared_files() { (cd /usr/share/widget && find . -printf '%p %y %m %u:%g %l\n' -type f -exec sha256sum {} + | sort); }
+
+share() { bash -ec 'rm -rf /usr/share/widget; mkdir -p /usr/share/widget/{d/e,empty}; cd /usr/share/widget
+    echo a >a; echo b >d/b; echo c >d/e/c; chmod 755 a; chmod 775 d; ln -s a l; ln -s ../a d/m; ln -s d k; '"${1-}"; }
+
+# as_if_plain SCRIPT [SETUP] must leave what a real run does, and uninstall whole. $w is the folder.
+as_if_plain() {
+    local real before script="w=/usr/share/widget; cd \$(mktemp -d); $1"
+    share "${2-}"
+    before=$(shared_files)
+    expect 0 bash -ec "$script"
+    real=$(shared_files)
+    share "${2-}"
+    try 0 "$script"
+    diff <(echo "$real") <(shared_files) || fail "$1 left the above. It said:"
+    expect 0 lgtmit uninstall --yes widget
+    is "$(shared_files)" "$before"
+    rm -r /usr/share/widget
+}
+
+an_archive_and_a_copy_merge_into_the_machines_folders() {
+    local made='mkdir -p usr/share/widget/d/e; chmod 775 usr/share/widget/d; echo n | tee usr/share/widget/{a,d/n,d/e/n}'
+    as_if_plain "$made; tar -cf a.tar --owner 0 --group 0 usr; sudo tar -C / -xf a.tar"
+    as_if_plain "$made; tar -C usr -cf a.tar --owner 0 --group 0 share; sudo tar -C /usr -xf a.tar"
+    as_if_plain "$made; sudo cp -r usr/share/* /usr/share/"
+}
+
+a_backup_of_a_system_file_has_its_content() {
+    as_if_plain 'sudo mv $w/a $w/a.real; echo new | sudo tee $w/a'
+    as_if_plain 'sudo mv $w/d $w/old; sudo mv $w/l $w/l2'
+    as_if_plain 'sudo cp -a $w/a $w/a.bak; sudo cp -a $w/d $w/d.bak; echo new | sudo tee $w/a $w/d/b'
+    as_if_plain 'echo new >n; sudo install -b n $w/a; sudo ln $w/d/b $w/hard'
+    as_if_plain 'sudo mv $w/d .; sudo mv d $w/empty'
+    as_if_plain 'cp -a $w/a .; sudo rm $w/a; sudo install a $w/back'
+}
+
+a_system_entry_has_its_own_type() {
+    as_if_plain 'cd $w; for f in a d l k; do [ ! -L $f ] || sudo rm $f; done'
+    as_if_plain '! sudo rm -f $w/d; ! sudo rmdir $w/d; sudo rmdir $w/empty; sudo ln -sfn /opt $w/d'
+    as_if_plain 'sudo find $w -type f ! -name b -delete'
+    as_if_plain 'sudo rm -rf $w/d/'
+    as_if_plain 'sudo python3 -c "import shutil; shutil.copytree(\"$w/d\", \"$w/n\", True); shutil.rmtree(\"$w/d\")"'
+    as_if_plain 'sudo find $w -type f -exec chmod 600 {} +; sudo chown -h daemon $w/d/b; sudo chmod -R a+r $w'
+    as_if_plain 'sudo readlink -f $w/l $w/k/b | sudo tee $w/n; cd $w; readlink l | sudo tee -a n'
+}
+
+a_write_reaches_a_system_folder_by_any_way() {
+    as_if_plain 'cd $w/d; echo x | sudo tee new; cat new; echo y | sudo tee -a m'
+    as_if_plain 'echo x | sudo tee $w/a; sudo cp $w/l $w/n'
+    as_if_plain 'echo x >n; sudo cp n $w/big' 'truncate -s 65M big'
+    as_if_plain 'sudo mkdir -m 555 $w/n; seq 400 | sudo xargs -P4 -I{} touch $w/n/{}'
+}
+
+a_change_that_only_the_jail_denies_root_gives_no_plan() {
+    try 1 'touch ~/widget; sudo touch /usr/lib/widget || true'
+    says '/usr/lib/widget: root could not change it'
+    share 'chmod 700 d'
+    try 2 'sudo rm -rf /usr/share/widget/d'
+    rm -r /usr/share/widget
+}
