@@ -260,6 +260,38 @@ fn the_hosts_programs_can_be_replaced_and_removed_in_the_jail() {
 }
 
 #[test]
+fn the_changes_in_a_system_folder_are_those_that_the_machine_would_have() {
+    let traced = trace(
+        "cd /usr/share; test -L perl5; echo $?; sudo chmod 700 perl5; sudo chown root /usr/bin/tac
+        sudo chmod 755 /usr/bin/yes; touch /tmp/f; sudo mv /tmp/f perl5; readlink /usr/bin/sh",
+    );
+    let shell = std::fs::read_link("/usr/bin/sh").unwrap();
+    assert_eq!(traced.output(), format!("1\n{}", shell.display()));
+    let changes = traced.list("changes").iter().map(|it| &it["path"]);
+    assert_eq!(
+        json!(Vec::from_iter(changes)),
+        json!(["/usr/share/perl5", "/usr/share/perl5/f"])
+    );
+    assert!(traced.list("gaps").is_empty(), "{:?}", traced.list("gaps"));
+}
+
+#[test]
+fn a_folder_that_root_gave_to_an_account_is_that_accounts_alone() {
+    let traced = trace(
+        "sudo install -d -o daemon /opt/w; [ -w /opt/w ]; echo $?; sudo -u daemon touch /opt/w/a; echo $?",
+    );
+    assert_eq!(traced.output(), "1\n0");
+}
+
+#[test]
+fn a_script_that_exports_all_exports_nothing_of_the_jails() {
+    assert_eq!(
+        trace("set -a; A=1; env | grep -e ^A= -e ^_l").output(),
+        "A=1"
+    );
+}
+
+#[test]
 fn questions_are_answered_and_recorded() {
     let traced = trace(
         r#"read -rp 'Go on? [y/N] ' a </dev/tty; read -rp 'Folder [/opt]: ' b </dev/tty

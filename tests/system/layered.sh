@@ -1,27 +1,6 @@
 # shellcheck shell=bash disable=SC2016 # quoted text is for the script's shell
 # Tests in a system folder, whose entries the jail has as links.
 
-# Each path in /usr/share/widget, with its type, mode, owner, target and hash.
-shared_files() { (cd /usr/share/widget && find . -printf '%p %y %m %u:%g %l\n' -type f -exec sha256sum {} + | sort); }
-
-share() { bash -ec 'rm -rf /usr/share/widget; mkdir -p /usr/share/widget/{d/e,empty}; cd /usr/share/widget
-    echo a >a; echo b >d/b; echo c >d/e/c; chmod 755 a; chmod 775 d; ln -s a l; ln -s ../a d/m; ln -s d k; '"${1-}"; }
-
-# as_if_plain SCRIPT [SETUP] must leave what a real run does, and uninstall whole. $w is the folder.
-as_if_plain() {
-    local real before script="w=/usr/share/widget; cd \$(mktemp -d); $1"
-    share "${2-}"
-    before=$(shared_files)
-    expect 0 bash -ec "$script"
-    real=$(shared_files)
-    share "${2-}"
-    try 0 "$script"
-    diff <(echo "$real") <(shared_files) || fail "$1 left the above. It said:"
-    expect 0 lgtmit uninstall --yes widget
-    is "$(shared_files)" "$before"
-    rm -r /usr/share/widget
-}
-
 an_archive_and_a_copy_merge_into_the_machines_folders() {
     local made='mkdir -p usr/share/widget/d/e; chmod 775 usr/share/widget/d; echo n | tee usr/share/widget/{a,d/n,d/e/n}'
     as_if_plain "$made; tar -cf a.tar --owner 0 --group 0 usr; sudo tar -C / -xf a.tar"
@@ -57,8 +36,13 @@ a_write_reaches_a_system_folder_by_any_way() {
 
 a_change_that_only_the_jail_denies_root_gives_no_plan() {
     try 1 'touch ~/widget; sudo touch /usr/lib/widget || true'
-    says '/usr/lib/widget: root could not change it'
+    says '/usr/lib/widget: the jail could not change it'
     share 'chmod 700 d'
     try 2 'sudo rm -rf /usr/share/widget/d'
     rm -r /usr/share/widget
+}
+
+a_system_folder_of_the_users_needs_no_sudo() {
+    as_if_plain 'mkdir -p widget/d/e; echo n >widget/d/e/n; tar -cf a.tar widget/d/e
+        tar -C /usr/share -xf a.tar; mv /usr/share/widget/a /usr/share/widget/old' 'chown -R user: .'
 }

@@ -111,6 +111,27 @@ as_for_real() {
     rm -r /opt/widget
 }
 
+# Each path in /usr/share/widget, with its type, mode, owner, target and hash.
+shared_files() { (cd /usr/share/widget && find . -printf '%p %y %m %u:%g %l\n' -type f -exec sha256sum {} + | sort); }
+
+share() { bash -ec 'rm -rf /usr/share/widget; mkdir -p /usr/share/widget/{d/e,empty}; cd /usr/share/widget
+    echo a >a; echo b >d/b; echo c >d/e/c; chmod 755 a; chmod 775 d; ln -s a l; ln -s ../a d/m; ln -s d k; '"${1-}"; }
+
+# as_if_plain SCRIPT [SETUP] must leave what a real run does, and uninstall whole. $w is the folder.
+as_if_plain() {
+    local real before script="w=/usr/share/widget; cd \$(mktemp -d); $1"
+    share "${2-}"
+    before=$(shared_files)
+    expect 0 bash -ec "$script"
+    real=$(shared_files)
+    share "${2-}"
+    try 0 "$script"
+    diff <(echo "$real") <(shared_files) || fail "$1 left the above. It said:"
+    expect 0 lgtmit uninstall --yes widget
+    is "$(shared_files)" "$before"
+    rm -r /usr/share/widget
+}
+
 # set_list default|access PATH grants all to the owner and the group users, and nothing to others.
 set_list() {
     python3 - "$@" <<'END'

@@ -293,7 +293,7 @@ fn a_file_that_an_upgrade_writes_as_it_was_shadows_no_command() {
     let machine = Machine::with_home("");
     machine.try_install(&script("echo 1 >a"), "").ended(0);
     machine.upgrade(&script("echo 2 >a"), "");
-    machine.write("work/install.sh", &script("chmod +x env"));
+    machine.write("work/install.sh", script("chmod +x env"));
     let line = "lgtmit upgrade --yes widget --reviewer rules";
     assert_says(&machine.shell(line).ended(1).stderr, &["shadowed-command"]);
 }

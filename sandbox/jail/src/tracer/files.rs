@@ -167,6 +167,7 @@ impl Tracer<'_> {
         let place = self.locate(tracee, at)?;
         // `mkdir -p` tries every folder on its way.
         if place.path.is_relative() || op == FileOp::Mkdir && place.exists {
+            self.copy_up_folder(&place.path);
             return Ok(Action::Proceed);
         }
         if let Some(action) = self.change_top_folder(tracee, op, &place, detail) {

@@ -22,7 +22,7 @@ impl Tracer<'_> {
         self.layers.contains(path) && is_untouched(path) && !mirror(path).is_symlink()
     }
 
-    fn copy_up_folder(&mut self, path: &Path) {
+    pub(super) fn copy_up_folder(&mut self, path: &Path) {
         let known_as = unmirror(path);
         let is_hosts = path.starts_with(MIRROR) || self.poses_as_link(path);
         if is_hosts

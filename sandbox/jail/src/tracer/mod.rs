@@ -82,8 +82,8 @@ pub struct Tracer<'a> {
     empty_reads: u32,
     /// Whether a run that keeps real time has slept since the last of those.
     has_slept: bool,
-    /// Whether the gap for a change that root was denied has been sent.
-    has_denied_root: bool,
+    /// Whether the gap for a change that only the jail denies has been sent.
+    has_denied: bool,
 }
 
 pub fn attach(child: Pid) -> Result<(), Error> {
@@ -145,7 +145,7 @@ impl<'a> Tracer<'a> {
             skips_left: [plan.limits.skipped_sleeps; 2],
             empty_reads: 0,
             has_slept: false,
-            has_denied_root: false,
+            has_denied: false,
             shell: None,
             variables: Default::default(),
         })

@@ -123,12 +123,14 @@ impl Owners {
 
     /// Whether `user`, who is not root, may write to `path`, or make entries in it.
     pub fn may_write(&self, user: u32, path: &Path) -> bool {
-        let is_open = |it: Known| {
-            let user = it.owned.given[0].or(it.owned.made[0]);
-            it.is_taken || user.is_some_and(|user| user != 0)
+        // The jail does not know who is in another account's group.
+        let is_shared = |it: &Path| it.metadata().is_ok_and(|it| it.mode() & libc::S_IWGRP != 0);
+        let is_open = |path: &Path| {
+            let known = self.get(path);
+            let owner = known.owned.given[0].or(known.owned.made[0]);
+            known.is_taken || owner.is_some_and(|it| it == user || it != 0 && is_shared(path))
         };
-        self.places.may_write(user == self.real[0], path)
-            || path.ancestors().any(|it| is_open(self.get(it)))
+        self.places.may_write(user == self.real[0], path) || path.ancestors().any(is_open)
     }
 
     pub fn note_made(&mut self, path: &Path, maker: &Task) {

@@ -113,17 +113,18 @@ impl Tracer<'_> {
     /// A script may go on after a change that failed in the jail alone, and end with half its work.
     pub(super) fn note_denial(&mut self, tracee: Tracee, file: &FileEvent, result: i64) {
         let path = Path::new(file.path.raw());
-        if [libc::EROFS, libc::EACCES].contains(&(-result as i32))
-            && self.task(tracee).user == 0
+        // A user who lacks the right on the machine is told EACCES.
+        let errno = -result as i32;
+        if (errno == libc::EROFS || errno == libc::EACCES && self.task(tracee).user == 0)
             && !["/proc", "/sys", "/dev"].iter().any(|it| path.starts_with(it))
             // Python tries to cache each module that it imports.
             && !path.iter().any(|it| it == "__pycache__")
             && (file.op != FileOp::Delete || path.symlink_metadata().is_ok())
-            && !std::mem::replace(&mut self.has_denied_root, true)
+            && !std::mem::replace(&mut self.has_denied, true)
         {
             self.events.send(&Event::Gap(Gap {
                 line: file.origin.line,
-                ..Gap::denied_to_root(&file.path)
+                ..Gap::denied_change(&file.path)
             }));
         }
     }

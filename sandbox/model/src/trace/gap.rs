@@ -20,7 +20,7 @@ pub struct Gap {
 /// How the message starts where a download was run for nothing but its version or its usage.
 const VERSION_QUERY: &str = "asks a downloaded program, which was not seen, for its version";
 const CROSSING: &str = "the jail could not move or link it from another";
-const DENIED: &str = "root could not change it in the jail";
+const DENIED: &str = "the jail could not change it";
 const KEPT_ASKING: &str = "the script kept asking a question";
 
 impl Gap {
@@ -47,13 +47,13 @@ impl Gap {
         self.kind == GapKind::Simulated && self.message.raw().contains(CROSSING)
     }
 
-    /// The jail could not let root change `path`.
-    pub fn denied_to_root(path: &Untrusted) -> Self {
+    /// A change of `path` failed that the machine would allow.
+    pub fn denied_change(path: &Untrusted) -> Self {
         let message = format!("what follows from {}: {DENIED}", path.raw());
         Self::new(GapKind::Simulated, message)
     }
 
-    pub fn is_denial_to_root(&self) -> bool {
+    pub fn is_denied_change(&self) -> bool {
         self.kind == GapKind::Simulated && self.message.raw().ends_with(DENIED)
     }
 

@@ -16,7 +16,7 @@ const FILTER: &str = "let the filter review it for a real run: lgtmit URL | sh";
 pub enum NoPlan {
     /// The script failed, or reached a limit.
     Failed,
-    /// It went on after the jail had denied root a change.
+    /// It went on after a change that only the jail denies.
     Denied,
     Obstacle(Obstacle),
 }
@@ -39,7 +39,7 @@ pub fn explain(no_plan: &NoPlan, evidence: &Evidence) -> (Failure, bool) {
     let obstacle = match no_plan {
         NoPlan::Failed => return (failed_run(evidence), false),
         NoPlan::Denied => {
-            let gap = evidence.gaps().find(|it| it.is_denial_to_root());
+            let gap = evidence.gaps().find(|it| it.is_denied_change());
             let cause = format!(
                 "the plan would lack {}",
                 gap.map_or("some of its work", |it| it.message.raw())
@@ -106,7 +106,7 @@ fn failed_run(evidence: &Evidence) -> Failure {
     let failed = evidence
         .gaps()
         .filter(|it| it.kind == GapKind::DownloadFailed);
-    let is_jails = |it: &&Gap| it.is_failed_crossing() || it.is_denial_to_root();
+    let is_jails = |it: &&Gap| it.is_failed_crossing() || it.is_denied_change();
     let hindrances = Vec::from_iter(evidence.gaps().filter(is_jails));
     let packages = &evidence.facts.managed.packages;
     match (outcome, failed.last()) {

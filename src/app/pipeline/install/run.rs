@@ -201,7 +201,7 @@ impl<'a> Runner<'a> {
             &earlier.own,
             settings.profile.limits.disk_mib.saturating_mul(1 << 20),
         );
-        let is_whole = !ran.trace.gaps.iter().any(Gap::is_denial_to_root);
+        let is_whole = !ran.trace.gaps.iter().any(Gap::is_denied_change);
         let made = match ran.trace.outcome {
             Outcome::Exited { code: 0 } if !is_whole => Err(NoPlan::Denied),
             Outcome::Exited { code: 0 } => {
