@@ -4,20 +4,11 @@ use super::THIS_SHELL;
 use super::programs::{self, Handover};
 use super::walk::{Input, Walker};
 use crate::shell::effects::{
-    Action, Command, Source, UNKNOWN, Value, among, is_shell, mentions, path, program_name,
+    Action, Command, Source, Value, among, is_shell, mentions, path, program_name,
 };
 
 impl Walker<'_> {
-    /// Runs a function, a builtin or a program, and gives what it prints.
-    pub fn command(&mut self, argv: &[Value], input: &Input) -> Value {
-        let Some((name, arguments)) = argv.split_first() else {
-            return Value::default();
-        };
-        self.call(&name.text, arguments.to_vec(), input)
-            .unwrap_or_else(|| self.execute(argv, input))
-    }
-
-    fn execute(&mut self, argv: &[Value], input: &Input) -> Value {
+    pub fn execute(&mut self, argv: &[Value], input: &Input) -> Value {
         // What is only printed is no command, whatever it advises.
         match argv.first().map(|name| name.text.as_str()) {
             None => return Value::default(),
@@ -75,10 +66,14 @@ impl Walker<'_> {
             }
             return output;
         }
-        let mut output = Value::default();
+        let (mut output, mut hidden) = (Value::default(), Vec::new());
         for handover in handovers {
+            if let Handover::Set(name, _) = &handover {
+                hidden.push((name.clone(), self.variables.take(name)));
+            }
             output.push(&self.hand_over(program, handover, input));
         }
+        self.variables.restore(hidden);
         self.flush();
         output
     }
@@ -95,7 +90,7 @@ impl Walker<'_> {
                     return self.execute(&argv, input);
                 };
                 self.subshell(|walker| {
-                    walker.files.cwd = walker.files.resolve(&folder.text);
+                    walker.files.enter(&folder.text);
                     walker.execute(&argv, input)
                 })
             }
@@ -151,11 +146,11 @@ impl Walker<'_> {
         arguments: Vec<Value>,
         input: &Input,
     ) -> Value {
-        let outer = self.variables.insert("@".to_owned(), arguments);
-        let output = self.subshell(|walker| walker.interpret(interpreter, code, input));
-        let outer = outer.unwrap_or_else(|| vec![Value::unknown()]);
-        self.variables.insert("@".to_owned(), outer);
-        output
+        self.subshell(|walker| {
+            walker.variables.take("@");
+            walker.bind("@", arguments);
+            walker.interpret(interpreter, code, input)
+        })
     }
 
     pub fn interpret(&mut self, interpreter: &str, code: &Value, input: &Input) -> Value {
@@ -212,22 +207,25 @@ impl Walker<'_> {
                 self.has_shell_trap |= args.operands().any(|it| among(it, "EXIT exit 0"))
                     && last_words.any(|it| is_shell(program_name(it)));
                 // It runs later, in a folder that is not known.
-                self.subshell(|walker| {
-                    walker.files.cwd = UNKNOWN.to_string();
+                self.aside(|walker| {
+                    walker.files.lose_folder();
                     walker.branch(|walker| walker.evaluate(code, &Input::nothing()))
                 });
             }
             "alias" => operands
                 .iter()
                 .for_each(|definition| self.alias(definition)),
-            "cd" | "pushd" => {
-                self.files.cwd = match operands.first() {
-                    None => "~".to_owned(),
-                    Some(folder) if folder.doubtful || folder.text == "-" => UNKNOWN.to_string(),
-                    Some(folder) => self.files.resolve(&folder.text),
+            "cd" | "pushd" => match operands.first() {
+                None => self.files.enter("~"),
+                Some(folder) if folder.text == "-" => self.files.lose_folder(),
+                Some(folder) => {
+                    self.files.enter(&folder.text);
+                    if folder.doubtful {
+                        self.files.doubt_folder();
+                    }
                 }
-            }
-            "popd" => self.files.cwd = UNKNOWN.to_string(),
+            },
+            "popd" => self.files.lose_folder(),
             "shift" => {
                 let count = arguments
                     .first()
@@ -259,7 +257,7 @@ impl Walker<'_> {
                 }
             }
             "read" | "mapfile" | "readarray" => self.read(args, input),
-            "getopts" => drop(self.variables.remove(&arguments.get(1)?.text)),
+            "getopts" => drop(self.variables.take(&arguments.get(1)?.text)),
             "printf" => {
                 let variable = args.text("-v")?;
                 let output = programs::run(args, &Value::default(), &mut self.files);
@@ -282,7 +280,7 @@ impl Walker<'_> {
         let site = self.site.clone();
         (self.site.within, self.site.uncalled) = (Some(name.into()), true);
         let body = definition.retold(body).doubted();
-        self.subshell(|walker| walker.branch(|walker| walker.evaluate(&body, &Input::nothing())));
+        self.aside(|walker| walker.branch(|walker| walker.evaluate(&body, &Input::nothing())));
         self.site = site;
     }
 
@@ -299,16 +297,19 @@ impl Walker<'_> {
         if is_for_login && mentions(prompt, "password") {
             value = value.with(Source::Typed("the user's password"));
         }
-        let line = value.text.trim();
-        let is_one_word = args.operands.len() == 1 && !line.is_empty() && !line.contains('\n');
-        let value = if is_one_word {
+        // With `-d ''` it reads up to a NUL, which no text holds.
+        let end = args.text("-d").map_or(Some('\n'), |it| it.chars().next());
+        let is_end = |c| Some(c) == end;
+        let line = value.text.trim().trim_end_matches(is_end);
+        let is_whole = args.operands.len() == 1 && !line.is_empty() && !line.contains(is_end);
+        let value = if is_whole {
             value.retold(line)
         } else {
             Value::derived([&value])
         };
         let default = args.operands.is_empty().then_some("REPLY");
         for name in args.operands().chain(default) {
-            self.variables.insert(name.to_owned(), vec![value.clone()]);
+            self.bind(name, vec![value.clone()]);
         }
     }
 }

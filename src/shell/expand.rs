@@ -3,7 +3,8 @@
 use std::mem::{replace, take};
 use std::slice;
 
-use super::syntax::{Assignment, Edit, Expansion, Part, Word};
+use super::scope::Hidden;
+use super::syntax::{Assignment, Edit, Expansion, Node, Part, Word};
 use super::walk::{Input, Walker};
 use crate::shell::effects::{Action, Source, Value, network, path};
 
@@ -59,7 +60,7 @@ impl Walker<'_> {
             Part::Literal(text) => (vec![text.as_str().into()], true),
             Part::Expansion { .. } if self.is_spent() => (vec![Value::unknown()], true),
             Part::Expansion { of, quoted } => {
-                let mut values = self.expansion(of, input);
+                let mut values = self.expansion(of, *quoted, input);
                 for value in &mut values {
                     value.doubtful |= value.text.is_empty();
                     self.spend(value.text.len() + size_of::<Value>());
@@ -69,14 +70,15 @@ impl Walker<'_> {
         }
     }
 
-    fn expansion(&mut self, expansion: &Expansion, input: &Input) -> Vec<Value> {
+    fn expansion(&mut self, expansion: &Expansion, quoted: bool, input: &Input) -> Vec<Value> {
         let value = match expansion {
             Expansion::Variable {
                 name,
                 index,
                 fallback,
+                assigns,
             } => {
-                let is_assigned = self.variables.contains_key(name);
+                let is_assigned = self.variables.get(name).is_some();
                 let mut values = self.variable(name);
                 if let Some(index) = *index {
                     values = vec![values.get(index).cloned().unwrap_or_else(Value::unknown)];
@@ -96,21 +98,43 @@ impl Walker<'_> {
                 if fallback.text.is_empty() || !values.iter().all(is_unset) {
                     return values;
                 }
+                if *assigns && index.is_none() {
+                    self.set(name, vec![fallback.clone()]);
+                }
                 fallback
             }
+            Expansion::Joined(list) => {
+                let values = self.expansion(list, quoted, input);
+                if !quoted {
+                    return values;
+                }
+                Value::join(&values, self.separator())
+            }
+            Expansion::Trimmed { words, at_end } => {
+                let (values, pattern) = (
+                    self.fields(&words[..1], input),
+                    self.single(&words[1], input),
+                );
+                return values
+                    .iter()
+                    .map(|it| trimmed(it, &pattern, *at_end))
+                    .collect();
+            }
+            Expansion::Edited {
+                name,
+                edit:
+                    Edit::Substring {
+                        offset,
+                        length,
+                        of_list: true,
+                    },
+            } => return self.slice(name, *offset, *length),
             Expansion::Edited { name, edit } => {
                 let value = Value::join(&self.variable(name), " ");
                 self.edited(&value, edit, input)
             }
-            Expansion::Command(body) => {
-                let (site, capturing) = (self.site.clone(), replace(&mut self.capturing, true));
-                let mut output = self.subshell(|walker| walker.node(body, input));
-                (self.site, self.capturing) = (site, capturing);
-                output
-                    .text
-                    .truncate(output.text.trim_end_matches('\n').len());
-                output
-            }
+            Expansion::Command(body) => self.subshell(|walker| walker.captured(body, input)),
+            Expansion::Inline(body) => self.aside(|walker| walker.captured(body, input)),
             Expansion::Process { body, reads } => {
                 let site = self.site.clone();
                 // As after `tee`, it may be given the command's own input.
@@ -125,7 +149,7 @@ impl Walker<'_> {
             }
             Expansion::After(words, expansion) => {
                 self.fields(words, input);
-                return self.expansion(expansion, input);
+                return self.expansion(expansion, quoted, input);
             }
             Expansion::Document(body) => match body.get() {
                 Some(word) => self.single(word, input),
@@ -140,10 +164,45 @@ impl Walker<'_> {
         vec![value]
     }
 
+    fn captured(&mut self, body: &Node, input: &Input) -> Value {
+        let (site, capturing) = (self.site.clone(), replace(&mut self.capturing, true));
+        let mut output = self.node(body, input);
+        (self.site, self.capturing) = (site, capturing);
+        let length = output.text.trim_end_matches('\n').len();
+        output.text.truncate(length);
+        output
+    }
+
+    /// What stands between the items of `"$*"`.
+    fn separator(&self) -> &str {
+        match self.variables.get("IFS").map(Vec::as_slice) {
+            Some([all]) if all.is_known() && !all.doubtful => {
+                &all.text[..all.text.ceil_char_boundary(1)]
+            }
+            _ => " ",
+        }
+    }
+
+    fn slice(&mut self, name: &str, offset: usize, length: Option<usize>) -> Vec<Value> {
+        let mut list = self.variable(name);
+        self.spend(Value::weight(&list));
+        // An unknown last item may stand for any number of them.
+        let more = list.last().filter(|it| it.is_opaque()).cloned();
+        if name == "@" {
+            list.insert(0, Value::unknown());
+        }
+        if offset >= list.len() {
+            return Vec::from_iter(more);
+        }
+        list.drain(offset..)
+            .take(length.unwrap_or(usize::MAX))
+            .collect()
+    }
+
     fn edited(&mut self, value: &Value, edit: &Edit, input: &Input) -> Value {
         match edit {
             Edit::Alternative(word) => self.single(word, input).doubted(),
-            Edit::Substring { offset, length } if value.is_known() => {
+            Edit::Substring { offset, length, .. } if value.is_known() => {
                 let rest = value.text.chars().skip(*offset);
                 value.retold(String::from_iter(rest.take(length.unwrap_or(usize::MAX))))
             }
@@ -155,10 +214,7 @@ impl Walker<'_> {
             } => {
                 let (pattern, replacement) =
                     (self.single(pattern, input), self.single(replacement, input));
-                let is_plain = pattern.is_known()
-                    && !pattern.text.is_empty()
-                    && !pattern.text.contains(['*', '?', '[']);
-                if !is_plain {
+                if !is_plain(&pattern) {
                     return Value::derived([value, &replacement]);
                 }
                 let pieces = value
@@ -212,8 +268,11 @@ impl Walker<'_> {
         if assignment.append
             && assignment.array
             && !is_local
+            && self
+                .variables
+                .get(name)
+                .is_some_and(|it| it.len() >= LONG_LIST)
             && let Some(list) = self.variables.get_mut(name)
-            && list.len() >= LONG_LIST
         {
             values
                 .iter_mut()
@@ -236,8 +295,21 @@ impl Walker<'_> {
     /// Makes a variable local to the running function.
     pub fn hide(&mut self, name: &str) {
         if let Some(hidden) = self.hidden.last_mut() {
-            hidden.push((name.to_owned(), self.variables.remove(name)));
+            hidden.push((name.to_owned(), self.variables.take(name)));
         }
+    }
+
+    /// Gives what `body` hides, for the caller to restore after one command.
+    pub fn hiding(&mut self, body: impl FnOnce(&mut Self)) -> Hidden {
+        self.hidden.push(Vec::new());
+        body(self);
+        self.hidden.pop().unwrap_or_default()
+    }
+
+    /// Gives a variable these values, with no effect of its own.
+    pub fn bind(&mut self, name: &str, values: Vec<Value>) {
+        let variable = self.branches.bind(values, self.variables.take(name));
+        self.variables.put(name, variable);
     }
 
     /// The effects of giving a variable these values.
@@ -263,15 +335,33 @@ impl Walker<'_> {
         self.announce(name, &values);
         let is_empty = values.iter().all(|value| value.text.is_empty());
         if self.conditional
-            && let Some(earlier) = self.variables.get_mut(name)
+            && let Some(earlier) = self.variables.get(name)
             && *earlier != values
         {
             // Of two possible values, the one that is not empty says more.
             if is_empty {
-                values = take(earlier);
+                values.clone_from(earlier);
+                self.spend(Value::weight(&values));
             }
             values.iter_mut().for_each(|value| value.doubtful = true);
         }
-        self.variables.insert(name.to_owned(), values);
+        self.bind(name, values);
     }
+}
+
+fn is_plain(pattern: &Value) -> bool {
+    pattern.is_known() && !pattern.text.is_empty() && !pattern.text.contains(['*', '?', '['])
+}
+
+fn trimmed(value: &Value, pattern: &Value, at_end: bool) -> Value {
+    if !is_plain(pattern) {
+        return Value::derived([value, pattern]);
+    }
+    let rest = match at_end {
+        true => value.text.strip_suffix(&pattern.text),
+        false => value.text.strip_prefix(&pattern.text),
+    };
+    let mut trimmed = value.retold(rest.unwrap_or(&value.text));
+    trimmed.doubtful |= pattern.doubtful;
+    trimmed
 }

@@ -1,17 +1,15 @@
-//! Follows every branch of a program once, and each function with the arguments of its calls.
+//! Follows every branch of a program once.
 
-use std::collections::HashSet;
 use std::mem::replace;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use super::Problem;
 use super::syntax::{Node, Simple, Word};
-use super::walk::{End, Function, Input, MAX_DEPTH, OVERHEAD, RESERVE, Walker};
-use crate::shell::effects::{Action, UNKNOWN, Value};
+use super::walk::{End, Input, MAX_DEPTH, OVERHEAD, Walker};
+use crate::shell::effects::{Value, among};
 
-/// After so many calls of a function, one that repeats an earlier call is not followed.
-const MAX_CALLS: u32 = 64;
+/// An assignment beside one of these outlasts it, in bash or in dash.
+const KEEP_ASSIGNMENTS: &str = "local declare typeset export readonly : . source eval exec set shift times trap unset break continue return";
 
 impl Walker<'_> {
     /// Gives what the node prints.
@@ -47,31 +45,6 @@ impl Walker<'_> {
         }
     }
 
-    fn define(&mut self, name: &str, body: &Rc<Node>, line: u32) -> Value {
-        self.locate(line);
-        self.site.command = Some(format!("{name}()").into());
-        self.emit(Action::Define {
-            name: name.to_owned(),
-            body: String::new(),
-        });
-        // Another branch may have defined it otherwise.
-        self.branch(|walker| walker.call_if_uncalled(name));
-        let function = Function {
-            body: Rc::clone(body),
-            calls: 0,
-            seen: HashSet::new(),
-        };
-        self.functions.insert(name.to_owned(), function);
-        Value::default()
-    }
-
-    pub fn call_if_uncalled(&mut self, name: &str) -> Value {
-        if self.functions.get(name).is_some_and(|it| it.calls == 0) {
-            self.call(name, vec![Value::unknown()], &Input::nothing());
-        }
-        Value::default()
-    }
-
     fn simple(&mut self, simple: &Simple, input: &Input) -> Value {
         self.spend(OVERHEAD);
         self.locate(simple.line);
@@ -79,19 +52,31 @@ impl Walker<'_> {
         if self.running.is_empty() || !simple.written.contains("$@") {
             self.site.command = Some(Arc::clone(&simple.written));
         }
-        let argv = self.fields(&simple.words, input);
-        let is_local = argv
-            .first()
-            .is_some_and(|name| matches!(&*name.text, "local" | "declare" | "typeset"));
-        for assignment in &simple.assignments {
-            self.assign(assignment, is_local, input);
+        let (first, rest) = simple.words.split_at(simple.words.len().min(1));
+        let mut argv = self.fields(first, input);
+        let others = self.other_commands(first, &argv);
+        let named = argv.len();
+        argv.extend(self.fields(rest, input));
+        let program = argv.first().map_or("", |name| &name.text);
+        // Words that are not known may come to nothing, which leaves only the assignments.
+        let is_empty = argv.iter().all(|it| it.text.is_empty() || it.is_opaque());
+        let (lasting, passing) = match is_empty || among(program, KEEP_ASSIGNMENTS) {
+            true => (&simple.assignments[..], &[][..]),
+            false => (&[][..], &simple.assignments[..]),
+        };
+        for assignment in lasting {
+            self.assign(assignment, among(program, "local declare typeset"), input);
         }
         if matches!(&argv[..], [only] if only.text == "exec") {
             self.open_descriptors(&simple.redirects, input);
             return Value::default();
         }
         let output = self.redirected(&simple.redirects, input, |walker, input| {
-            walker.command(&argv, input)
+            let hidden = walker
+                .hiding(|walker| passing.iter().for_each(|it| walker.assign(it, true, input)));
+            let output = walker.one_of(&others, &argv, named, input);
+            walker.variables.restore(hidden);
+            output
         });
         // A redirection can fail, and `exit` refuses a second argument: the shell then goes on.
         let name = simple.written.split(' ').next().unwrap_or_default();
@@ -112,8 +97,13 @@ impl Walker<'_> {
     fn pipeline(&mut self, stages: &[Node], input: &Input) -> Value {
         let mut flowing = input.clone();
         let mut output = Value::default();
-        for stage in stages {
-            output = self.subshell(|walker| walker.node(stage, &flowing));
+        for (index, stage) in stages.iter().enumerate() {
+            let run = |walker: &mut Self| walker.node(stage, &flowing);
+            // zsh, ksh and bash with `lastpipe` run the last one themselves.
+            output = match index + 1 == stages.len() {
+                true => self.aside(run),
+                false => self.subshell(run),
+            };
             self.spend(output.text.len());
             flowing = Input::Data(output.clone());
         }
@@ -128,7 +118,7 @@ impl Walker<'_> {
         }
         let mut output = Value::default();
         for value in values {
-            self.variables.insert(name.to_owned(), vec![value]);
+            self.bind(name, vec![value]);
             output.push(&self.node(body, input));
             if self.is_spent() {
                 break;
@@ -137,51 +127,14 @@ impl Walker<'_> {
         output
     }
 
-    /// Runs the function `name`, if there is one.
-    pub fn call(&mut self, name: &str, arguments: Vec<Value>, input: &Input) -> Option<Value> {
-        let function = self.functions.get_mut(name)?;
-        // A wrapper that has a program's name calls that program, or else it recurses.
-        if self.running.iter().any(|running| running == name) {
-            return None;
-        }
-        let call = (
-            self.site.command.clone(),
-            Value::join(&arguments, "\0").text,
-        );
-        let size = call.1.len();
-        let is_affordable = function.calls < MAX_CALLS && self.budget > RESERVE;
-        if !function.seen.insert(call) && !is_affordable {
-            return Some(Value::derived(&arguments));
-        }
-        function.calls += 1;
-        let body = Rc::clone(&function.body);
-        self.spend(size);
-        let site = self.site.clone();
-        self.site.within.get_or_insert_with(|| name.into());
-        self.running.push(name.to_owned());
-        self.hidden.push(vec![(
-            "@".to_owned(),
-            self.variables.insert("@".to_owned(), arguments),
-        )]);
-        let returned = self.returned;
-        let output = self.nested(|walker| walker.node(&body, input));
-        for (name, value) in self.hidden.pop().into_iter().flatten().rev() {
-            match value {
-                Some(value) => self.variables.insert(name, value),
-                None => self.variables.remove(&name),
-            };
-        }
-        self.running.pop();
-        (self.site, self.returned) = (site, returned);
-        Some(output)
-    }
-
     pub fn branch(&mut self, body: impl FnOnce(&mut Self) -> Value) -> Value {
         let (conditional, cwd) = (replace(&mut self.conditional, true), self.files.cwd.clone());
+        self.branches.enter();
         let output = body(self);
+        self.branches.leave();
         self.conditional = conditional;
         if self.files.cwd != cwd {
-            self.files.cwd = UNKNOWN.to_string();
+            self.files.doubt_folder();
         }
         if self.capturing && !output.text.is_empty() {
             Value::derived([&output])
@@ -191,9 +144,24 @@ impl Walker<'_> {
     }
 
     pub fn subshell(&mut self, body: impl FnOnce(&mut Self) -> Value) -> Value {
-        let (cwd, end) = (self.files.cwd.clone(), self.end);
+        self.variables.fork();
+        let output = self.aside(body);
+        let copied = self.variables.rejoin();
+        self.spend(copied);
+        output
+    }
+
+    /// Runs code whose variables may last, but not its folder or its `exit`.
+    pub fn aside(&mut self, body: impl FnOnce(&mut Self) -> Value) -> Value {
+        let before = (
+            self.files.cwd.clone(),
+            self.files.likely_cwd.clone(),
+            self.end,
+        );
+        self.branches.enter();
         let output = body(self);
-        (self.files.cwd, self.end) = (cwd, end);
+        self.branches.leave();
+        (self.files.cwd, self.files.likely_cwd, self.end) = before;
         output
     }
 

@@ -4,6 +4,7 @@
 //! `programs` knows what common commands do with their arguments.
 
 mod builtins;
+mod calls;
 pub mod effects;
 mod expand;
 mod flow;
@@ -13,6 +14,7 @@ mod parse;
 pub mod pasted;
 mod programs;
 mod redirect;
+mod scope;
 mod syntax;
 #[cfg(test)]
 mod tests;

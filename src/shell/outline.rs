@@ -128,6 +128,7 @@ impl Outliner {
                 name,
                 index,
                 fallback,
+                ..
             } => {
                 let name = match index {
                     Some(index @ 0..9) if name == "@" => format!("{}#{}", self.function, index + 1),
@@ -141,12 +142,14 @@ impl Outliner {
             Expansion::Edited { name, edit } if !matches!(edit, Edit::Replace { .. }) => {
                 name.clone()
             }
-            Expansion::Command(body) | Expansion::Process { body, .. } => {
+            Expansion::Command(body)
+            | Expansion::Inline(body)
+            | Expansion::Process { body, .. } => {
                 self.node(body);
                 format!("({})", program(body))
             }
-            Expansion::After(_, expansion) => self.name(expansion),
-            Expansion::Other(words) => {
+            Expansion::After(_, expansion) | Expansion::Joined(expansion) => self.name(expansion),
+            Expansion::Other(words) | Expansion::Trimmed { words, .. } => {
                 let words: Vec<String> = words.iter().map(|word| self.word(word)).collect();
                 match &words[..] {
                     [_, cut] if cut == "v" => "version".to_owned(),

@@ -92,6 +92,15 @@ pub enum Expansion {
         name: String,
         index: Option<usize>,
         fallback: Option<Word>,
+        /// `${name:=word}`
+        assigns: bool,
+    },
+    /// `$*` or `${name[*]}`, which in quotes is one word.
+    Joined(Box<Expansion>),
+    /// `${name#pattern}` or `${name%pattern}`: the variable, and then the pattern.
+    Trimmed {
+        words: Vec<Word>,
+        at_end: bool,
     },
     /// `${name/pattern/replacement}` and its kin.
     Edited {
@@ -99,6 +108,8 @@ pub enum Expansion {
         edit: Edit,
     },
     Command(Box<Node>),
+    /// `${ …; }`, which runs in the shell itself.
+    Inline(Box<Node>),
     /// `<(…)` or `>(…)`
     Process {
         body: Box<Node>,
@@ -113,7 +124,7 @@ pub enum Expansion {
 }
 
 impl Expansion {
-    pub fn variable(name: &str, index: Option<usize>, fallback: Option<Word>) -> Self {
+    pub fn variable(name: &str, index: Option<usize>, fallback: Option<(Word, bool)>) -> Self {
         let (name, index) = match name.parse::<usize>() {
             Ok(number @ 1..) => ("@".to_owned(), Some(number - 1)),
             _ => (name.replace('*', "@"), index),
@@ -121,7 +132,15 @@ impl Expansion {
         Self::Variable {
             name,
             index,
-            fallback,
+            assigns: matches!(fallback, Some((_, true))),
+            fallback: fallback.map(|(word, _)| word),
+        }
+    }
+
+    pub fn joined_if(self, is_joined: bool) -> Self {
+        match is_joined {
+            true => Self::Joined(Box::new(self)),
+            false => self,
         }
     }
 }
@@ -136,6 +155,8 @@ pub enum Edit {
     Substring {
         offset: usize,
         length: Option<usize>,
+        /// Whether it counts the items of a list, as `${@:2}` does, and not characters.
+        of_list: bool,
     },
     /// `${name:+word}`
     Alternative(Word),

@@ -47,6 +47,32 @@ fn works_out_literal_words() {
             "xy|X|abc|a",
         ),
         ("eval 't x'", "x"),
+        (
+            "f() { t \"$*\" $* \"${*:2}\"; }; f x y z",
+            "x y z|x|y|z|y z",
+        ),
+        ("a=(x y); IFS=,; t \"${a[*]}\" \"${a[@]:1}\"", "x,y|y"),
+        ("f() { t \"${@:2:2}\" \"${@:9}\"; }; f w x y z", "x|y"),
+        (": ${a:=x} ${b:-y}; : ${a:=z}; t $a $b", "x|\0"),
+        ("a=/x/; t ${a%/} ${a#/} ${a%%y} ${a%/*}", "/x|x/|/x/|\0"),
+        ("read -rd '' a <<<$'x\\ny'; t \"$a\"", "x\ny"),
+        (
+            "a=x; (a=1); : $(a=2) <(a=3); a=4 | :; sh -c a=5; a=6 & t $a",
+            "x",
+        ),
+        ("a=x; a=1 b; env a=2 b; sudo a=3 b; t $a", "x"),
+        (
+            "a=(x); set -- y z; (a+=(1); shift; unset a); t $a $1",
+            "x|y",
+        ),
+        ("f() { t $a $b; }; g() { b=y; }; a=1 g; a=x f", "x|y"),
+        (
+            "a=x :; b=y $none; : ${ c=z; }; echo w | read d; t $a $b $c $d",
+            "x|y|z|w",
+        ),
+        ("r=t; if a; then r=echo; $r 1; fi; $r 2", "2"),
+        ("r=t; a && r=echo; r=:; $r 1; t 2", "2"),
+        ("f() { t $1; }; f 1; if a; then f() { :; }; f 2; fi", "1"),
         ("sudo -u root env A=b sh -c 't \"$1\"' sh x", "x"),
     ] {
         assert_eq!(runs(text), [(1, arguments.to_owned())], "{text}");

@@ -11,9 +11,10 @@ use super::names::Namer;
 use super::outline::Outliner;
 use super::parse::Statements;
 use super::programs::Files;
+use super::scope::{Binding, Branches, Hidden, Variables};
 use super::syntax::Node;
 use super::{Code, Job, Problem, Reading};
-use crate::shell::effects::{Action, Basis, Effect, Site, UNKNOWN, Value, among};
+use crate::shell::effects::{Action, Basis, Effect, Site, Value, among};
 
 /// What one reading may spend, in bytes of values and effects. It bounds memory and time.
 const BUDGET: usize = 96 << 20;
@@ -83,7 +84,7 @@ pub enum End {
 }
 
 pub struct Function {
-    pub body: Rc<Node>,
+    pub body: Binding<Rc<Node>>,
     pub calls: u32,
     /// The command and the arguments of each call.
     pub seen: HashSet<(Option<Arc<str>>, String)>,
@@ -91,10 +92,10 @@ pub struct Function {
 
 pub struct Walker<'a> {
     pub site: Site,
-    /// A scalar is a list of one. `@` holds the positional parameters.
-    pub variables: HashMap<String, Vec<Value>>,
+    pub variables: Variables,
+    pub branches: Branches,
     /// The values that `local` has hidden in each running function.
-    pub hidden: Vec<Vec<(String, Option<Vec<Value>>)>>,
+    pub hidden: Vec<Hidden>,
     pub files: Files,
     /// Descriptors that `exec` has opened, and their paths.
     pub descriptors: HashMap<i32, String>,
@@ -138,7 +139,8 @@ impl<'a> Walker<'a> {
     fn new(site: Site, reading: &'a Mutex<Reading>, budget: usize, deadline: Moment) -> Self {
         Self {
             site,
-            variables: HashMap::new(),
+            variables: Variables::default(),
+            branches: Branches::default(),
             hidden: Vec::new(),
             files: Files::default(),
             descriptors: HashMap::new(),
@@ -173,7 +175,7 @@ impl<'a> Walker<'a> {
         // A function that nothing is seen to call may be called by a name that is computed.
         (self.conditional, self.site.uncalled) = (true, true);
         for name in Vec::from_iter(self.functions.keys().cloned()) {
-            self.files.cwd = UNKNOWN.to_string();
+            self.files.lose_folder();
             self.call_if_uncalled(&name);
         }
     }
@@ -264,10 +266,7 @@ impl<'a> Walker<'a> {
             _ => false,
         };
         let size = match &action {
-            Action::Run(argv) => argv
-                .iter()
-                .map(|word| word.text.len() + size_of::<Value>())
-                .sum(),
+            Action::Run(argv) => Value::weight(argv),
             Action::File(file) => {
                 file.path.len() + file.content().map_or(0, |content| content.text.len())
             }

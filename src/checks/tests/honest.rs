@@ -42,6 +42,10 @@ pub const CASES: &[&str] = &[
     "ln -s /opt/t/t ~/bin/t; [ -L ~/bin/t ] || echo '#!/bin/sh\nexec /opt/t/t \"$@\"' >~/bin/t",
     "cp sounds/* ~/Library/Sounds/; cp conf/* /etc/ssl/",
     "printf '#!/bin/sh\\necho \"$@\" >>log' >~/.t/test/curl",
+    "d=$(mktemp -d); f() { d=$HOME; echo \"$d\"; }; h=$(f); (d=$HOME; ls $d); rm -rf \"$d\"",
+    "d=$(mktemp -d); sh -c 'd=$HOME; ls $d'; d=/usr/local make -v; rm -rf \"$d\"",
+    "[ -d ~/src ] && cd ~/src; rm -rf *; find . -delete; mv * /tmp; chmod 0 *",
+    "m=; if a; then m=apt; else m=dnf; fi; $m install -y t /usr/bin/sudo",
 ];
 
 #[test]

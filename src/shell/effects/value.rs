@@ -128,6 +128,11 @@ impl Value {
         joined
     }
 
+    /// The bytes that a copy of `values` takes.
+    pub fn weight(values: &[Self]) -> usize {
+        size_of_val(values) + values.iter().map(|it| it.text.len()).sum::<usize>()
+    }
+
     /// The URL that this was downloaded from.
     pub fn download(&self) -> Option<&str> {
         self.sources.iter().find_map(|source| match source {

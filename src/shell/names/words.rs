@@ -22,11 +22,11 @@ impl Walker<'_> {
     /// From now on, each path that a word may be is an effect: a read of it.
     pub fn start_naming(&mut self, around: Surroundings) {
         for (name, value) in around.variables {
-            self.variables.insert(name, vec![value.into()]);
+            self.bind(&name, vec![value.into()]);
         }
         if !around.arguments.is_empty() {
             let arguments = around.arguments.into_iter().map(Value::from);
-            self.variables.insert("@".to_owned(), arguments.collect());
+            self.bind("@", arguments.collect());
         }
         self.files.cwd.clone_from(&around.folder);
         self.namer = Some(Namer {
@@ -72,7 +72,11 @@ impl Walker<'_> {
 
     fn values_of(&self, name: &str, index: Option<usize>) -> Vec<String> {
         let kept = self.namer.as_ref().and_then(|namer| namer.values.get(name));
-        let unassigned = (!self.variables.contains_key(name)).then(|| self.variable(name));
+        let unassigned = self
+            .variables
+            .get(name)
+            .is_none()
+            .then(|| self.variable(name));
         let list = self.variables.get(name).or(unassigned.as_ref());
         let now = list.and_then(|list| list.get(index.unwrap_or(0)));
         (now.map(|value| &value.text).into_iter())
@@ -106,6 +110,7 @@ impl Walker<'_> {
                 name,
                 index,
                 fallback,
+                ..
             } => {
                 let mut ways = self.values_of(name, *index);
                 ways.extend(fallback.iter().flat_map(|word| self.spellings(word)));
@@ -114,10 +119,10 @@ impl Walker<'_> {
                 ways
             }
             // `${folder%/}` most often leaves the value as it is.
-            Expansion::Other(words) => (words.iter().take(1))
+            Expansion::Other(words) | Expansion::Trimmed { words, .. } => (words.iter().take(1))
                 .flat_map(|word| self.spellings(word))
                 .collect(),
-            Expansion::After(_, expansion) => self.ways(expansion),
+            Expansion::After(_, expansion) | Expansion::Joined(expansion) => self.ways(expansion),
             _ => Vec::new(),
         }
     }

@@ -50,10 +50,17 @@ impl Parser<'_> {
     /// Adds `a && b || c`, and says whether `;` or `&` follows it.
     fn item(&mut self, nodes: &mut Vec<Node>) -> Parsed<bool> {
         let (mut node, mut rest) = (self.pipeline()?, Vec::new());
-        while self.operator("&&") || self.operator("||") {
+        // What follows a further `||` runs in place of what stands before it.
+        let mut others: Vec<Vec<Node>> = Vec::new();
+        while let Some(operator) = ["&&", "||"].into_iter().find(|it| self.operator(it)) {
             self.newlines()?;
-            rest.push(self.pipeline()?);
+            if operator == "||" && !rest.is_empty() {
+                others.push(Vec::new());
+            }
+            let next = self.pipeline()?;
+            others.last_mut().unwrap_or(&mut rest).push(next);
         }
+        rest.extend(others.into_iter().map(|it| Node::Sequence(it).branch()));
         if !rest.is_empty() {
             node = Node::Sequence(vec![node, Node::Sequence(rest).branch()]);
         }

@@ -38,7 +38,8 @@ impl Parser<'_> {
                     self.eat_while(is_name);
                 }
                 self.spend(1)?;
-                Expansion::variable(&self.text[start..self.at], None, None)
+                let name = &self.text[start..self.at];
+                Expansion::variable(name, None, None).joined_if(name == "*")
             }
             _ => return Ok(None),
         }))
@@ -97,7 +98,7 @@ impl Parser<'_> {
     fn parameter(&mut self, quoting: Quoting) -> Parsed<Expansion> {
         if self.eat_any(&[" ", "\t", "\n", "|"]).is_some() {
             let body = Node::Sequence(self.commands()?);
-            return Ok(Expansion::Command(Box::new(body)));
+            return Ok(Expansion::Inline(Box::new(body)));
         }
         let (pattern, text) = match quoting {
             Quoting::None | Quoting::Pattern => (quoting, quoting),
@@ -111,7 +112,10 @@ impl Parser<'_> {
         if self.peek() == Some('[') {
             self.bracketed('[', ']', Quoting::Inner, &mut subscript)?;
         }
-        let index = match self.text[start..self.at].trim_matches(['[', ']']) {
+        let index = self.text[start..self.at].trim_matches(['[', ']']);
+        let is_joined = name == "*" || index == "*";
+        let is_list = is_joined || name == "@" || index == "@";
+        let index = match index {
             "" | "@" | "*" => None,
             index => Some(index.parse().unwrap_or(usize::MAX)),
         };
@@ -131,7 +135,8 @@ impl Parser<'_> {
         };
         let mut unused = vec![subscript];
         let expansion = match operator.unwrap_or_default() {
-            ":-" | ":=" | "-" | "=" => variable(Some(operand("}", text)?)),
+            ":-" | "-" => variable(Some((operand("}", text)?, false))),
+            ":=" | "=" => variable(Some((operand("}", text)?, true))),
             ":+" | "+" => edited(Edit::Alternative(operand("}", text)?)),
             ":?" | "?" => {
                 unused.push(operand("}", text)?);
@@ -139,7 +144,7 @@ impl Parser<'_> {
             }
             ":" => {
                 let range = operand("}", Quoting::Inner)?;
-                substring(&range).map_or_else(|| made_from(range), edited)
+                substring(&range, is_list).map_or_else(|| made_from(range), edited)
             }
             "/" | "//" => {
                 let (sought, mut replacement) = (operand("/}", pattern)?, Vec::new());
@@ -155,8 +160,12 @@ impl Parser<'_> {
                 rest if rest.is_empty() => variable(None),
                 rest => made_from(rest),
             },
-            _ => made_from(operand("}", pattern)?),
+            trim => Expansion::Trimmed {
+                words: vec![part(variable(None)), operand("}", pattern)?],
+                at_end: trim.starts_with('%'),
+            },
         };
+        let expansion = expansion.joined_if(is_joined);
         unused.retain(|word| word.iter().any(|part| !matches!(part, Part::Literal(_))));
         Ok(match unused.is_empty() {
             true => expansion,
@@ -165,7 +174,7 @@ impl Parser<'_> {
     }
 }
 
-fn substring(range: &Word) -> Option<Edit> {
+fn substring(range: &Word, of_list: bool) -> Option<Edit> {
     let [Part::Literal(range)] = &range[..] else {
         return None;
     };
@@ -173,5 +182,6 @@ fn substring(range: &Word) -> Option<Edit> {
     Some(Edit::Substring {
         offset: numbers.next()?.ok()?,
         length: numbers.next().transpose().ok()?,
+        of_list,
     })
 }

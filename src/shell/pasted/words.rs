@@ -88,8 +88,9 @@ impl Reader<'_> {
                     name,
                     index: None,
                     fallback,
+                    ..
                 } => self.variable(name, fallback.as_deref(), written)?,
-                Expansion::Command(_) | Expansion::Process { .. } => {
+                Expansion::Command(_) | Expansion::Inline(_) | Expansion::Process { .. } => {
                     return refuse(written, "which runs a command", PUT_ITS_OUTPUT);
                 }
                 _ => {

@@ -65,14 +65,18 @@ pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value
 /// With another value, `rm -rf "$prefix/$name"` would be harmless.
 fn act(names: &[Value], verb: &Verb, files: &mut Files) {
     for name in names.iter().filter(|name| !name.doubtful) {
-        files.act(files.resolve(&name.text), verb.clone());
+        files.act(files.resolve_surely(&name.text), verb.clone());
     }
 }
 
 fn chmod(mode: &str, names: &[Value], files: &mut Files) {
     let mode = mode::applied(mode, 0o700).unwrap_or(0o700);
     for name in names {
-        files.act(files.resolve(&name.text), Verb::Chmod { mode });
+        let path = match mode & 0o400 {
+            0 => files.resolve_surely(&name.text),
+            _ => files.resolve(&name.text),
+        };
+        files.act(path, Verb::Chmod { mode });
     }
 }
 
@@ -123,7 +127,10 @@ fn copy(args: &Command<'_>, stdin: &Value, files: &mut Files) {
         }
         files.write(&landing, content, true);
         if program == "mv" && !source.doubtful {
-            files.act(from, Verb::Move { to: landing });
+            files.act(
+                files.resolve_surely(&source.text),
+                Verb::Move { to: landing },
+            );
         } else if program == "install" {
             let mode = args.text("--mode").unwrap_or("755");
             chmod(mode, &[landing.into()], files);
@@ -139,7 +146,7 @@ pub fn found(arguments: &[Value], files: &Files) -> Vec<Value> {
         .skip_while(|it| is_one_of(it, "-L -H -P --"));
     let roots = words.take_while(|word| !word.text.starts_with(['-', '(', '!']));
     let mut folders: Vec<String> = (roots.take(8))
-        .map(|root| files.resolve(if root.doubtful { "\0" } else { &root.text }))
+        .map(|root| files.resolve_surely(if root.doubtful { "\0" } else { &root.text }))
         .collect();
     if folders.is_empty() {
         folders.push(files.cwd.clone());

@@ -1,13 +1,15 @@
 //! The files that the text has written so far, and the actions not yet emitted.
 
 use std::collections::HashMap;
-use std::mem::take;
+use std::mem::{replace, take};
 use std::sync::Arc;
 
 use crate::shell::effects::{Action, Area, Send, Source, UNKNOWN, Value, Verb, among, path};
 
 pub struct Files {
     pub cwd: String,
+    /// Where a `cd` that may not have run leads. `cwd` is then not known.
+    pub likely_cwd: Option<String>,
     contents: HashMap<String, Value>,
     /// Links that the text has made, and their targets.
     links: HashMap<String, String>,
@@ -24,6 +26,7 @@ impl Default for Files {
     fn default() -> Self {
         Self {
             cwd: UNKNOWN.to_string(),
+            likely_cwd: None,
             contents: HashMap::new(),
             links: HashMap::new(),
             left: Arc::default(),
@@ -39,12 +42,47 @@ const MAX_BYTES_A_COMMAND: usize = 8 << 20;
 const MAX_PATH_BYTES: usize = 4096;
 
 impl Files {
-    /// Where a name leads, through links to the folders above it.
+    pub fn enter(&mut self, folder: &str) {
+        let likely = (self.likely_cwd.as_ref()).map(|cwd| self.resolve_from(cwd, folder));
+        self.cwd = self.resolve_surely(folder);
+        self.likely_cwd = likely.filter(|likely| *likely != self.cwd);
+    }
+
+    /// After a `cd` that may not have run.
+    pub fn doubt_folder(&mut self) {
+        let cwd = replace(&mut self.cwd, UNKNOWN.to_string());
+        self.likely_cwd.get_or_insert(cwd);
+    }
+
+    pub fn lose_folder(&mut self) {
+        (self.cwd, self.likely_cwd) = (UNKNOWN.to_string(), None);
+    }
+
+    /// Where a name leads. A folder that is only likely counts where it makes the file matter.
     pub fn resolve(&self, name: &str) -> String {
+        let sure = self.resolve_surely(name);
+        let matters = |file: &str| {
+            Area::of(file).is_some()
+                || path::is_on_path(file)
+                || path::is_on_path(path::folder(file))
+        };
+        let likely = (self.likely_cwd.as_ref()).map(|cwd| self.resolve_from(cwd, name));
+        likely
+            .filter(|it| matters(it) && !matters(&sure))
+            .unwrap_or(sure)
+    }
+
+    /// The same, for what would be harmless in another folder, such as `rm -r *`.
+    pub fn resolve_surely(&self, name: &str) -> String {
+        self.resolve_from(&self.cwd, name)
+    }
+
+    /// It goes through links to the folders above the name.
+    fn resolve_from(&self, cwd: &str, name: &str) -> String {
         if name.is_empty() || name.len() > MAX_PATH_BYTES {
             return UNKNOWN.to_string();
         }
-        let path = path::resolve(&self.cwd, name);
+        let path = path::resolve(cwd, name);
         for (end, _) in path.match_indices('/') {
             if let Some(target) = self.links.get(&path[..end]) {
                 return format!("{target}{}", &path[end..]);
@@ -67,6 +105,7 @@ impl Files {
         }
         match self.written(&path) {
             Some(content) if area.is_none_or(|area| area == Area::Personal) => content,
+            Some(content) if self.likely_cwd.is_some() && content.download().is_some() => content,
             _ if area.is_some_and(Area::is_private) => Value::from_source(Source::File(path)),
             _ => Value::unknown(),
         }
@@ -87,6 +126,12 @@ impl Files {
 
     /// What the text has put at `path`.
     pub fn written(&mut self, path: &str) -> Option<Value> {
+        // If the `cd` did not run, the name means a file of the folder before it.
+        let unmoved = (self.likely_cwd.as_ref())
+            .and_then(|cwd| path.strip_prefix(cwd)?.strip_prefix('/'))
+            .map(|name| self.resolve_surely(name))
+            .filter(|it| self.contents.contains_key(it) && !self.contents.contains_key(path));
+        let path = unmoved.as_deref().unwrap_or(path);
         if !self.contents.contains_key(path) {
             self.contents
                 .insert(path.to_owned(), self.left.get(path)?.as_str().into());
