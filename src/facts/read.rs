@@ -34,10 +34,12 @@ impl Facts {
         self.read(second_stages(trace).map(second_stage).collect());
         self.effects.retain(|effect| match &effect.action {
             Action::File(file) => {
-                !(file
-                    .content()
-                    .is_some_and(|content| *content == Value::unknown())
-                    && shown.contains(&file.path))
+                let says_nothing = |it: &Value| {
+                    it.text == Value::unknown().text
+                        && !it.doubtful
+                        && it.removals().count() == it.sources.len()
+                };
+                !(file.content().is_some_and(says_nothing) && shown.contains(&file.path))
             }
             _ => true,
         });

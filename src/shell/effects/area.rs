@@ -127,7 +127,7 @@ const ELSEWHERE: &[(Area, &str)] = &[
         usr/local/share/ca-certificates usr/share/pki"),
     (Area::Hosts, "etc/hosts"),
     (Area::Resolver, "etc/resolv.conf etc/systemd/resolved.conf etc/systemd/resolved.conf.d"),
-    (Area::ClientSettings, "etc/gitconfig etc/wgetrc etc/pip.conf etc/npmrc"),
+    (Area::ClientSettings, "etc/gitconfig etc/wgetrc etc/pip.conf etc/npmrc etc/gemrc etc/uv/uv.toml"),
     (Area::Lgtmit, "etc/lgtmit etc/xdg/lgtmit"),
     (Area::Agent, "etc/claude-code etc/codex"),
     (Area::Startup, "etc/profile etc/profile.d etc/bash.bashrc etc/bashrc etc/zshrc etc/zshenv etc/zprofile
@@ -148,8 +148,8 @@ const ELSEWHERE: &[(Area, &str)] = &[
         var/log/dpkg.log var/log/sudo* var/run/utmp run/utmp"),
     (Area::KernelHook, "proc/sys/kernel/core_pattern proc/sys/kernel/modprobe proc/sysrq-trigger
         sys/kernel/uevent_helper sys/fs/cgroup/*/release_agent"),
-    (Area::Defence, "etc/selinux/config sys/fs/selinux/enforce etc/apparmor.d/disable etc/audit etc/ufw/ufw.conf
-        proc/sys/kernel/yama proc/sys/kernel/randomize_va_space"),
+    (Area::Defence, "etc/selinux/config etc/sysconfig/selinux sys/fs/selinux/enforce etc/apparmor.d/disable etc/audit
+        etc/ufw/ufw.conf proc/sys/kernel/yama proc/sys/kernel/randomize_va_space"),
     (Area::Disk, "dev/sd* dev/hd* dev/vd* dev/xvd* dev/nvme* dev/mmcblk* dev/disk* dev/mapper dev/mem dev/kmem"),
     (Area::Keyboard, "dev/input"),
     (Area::ProcessStatus, "proc/*/status proc/*/task/*/status proc/*/wchan proc/*/syscall"),

@@ -41,6 +41,8 @@ pub enum Source {
     Session,
     /// It was stored in an encoding that a reader cannot read.
     Decoded,
+    /// An edit that takes the lines with this text out of a file. Empty, if it may do anything.
+    Removal(String),
 }
 
 impl Value {
@@ -93,6 +95,13 @@ impl Value {
     /// Whether nothing at all is known of the text.
     pub fn is_opaque(&self) -> bool {
         !self.is_known() && self.text.chars().all(|c| c == UNKNOWN || c.is_whitespace())
+    }
+
+    pub fn removals(&self) -> impl Iterator<Item = &str> {
+        self.sources.iter().filter_map(|source| match source {
+            Source::Removal(line) => Some(line.as_str()),
+            _ => None,
+        })
     }
 
     pub fn push(&mut self, other: &Self) {

@@ -5,6 +5,7 @@ mod file_tools;
 mod files;
 mod filters;
 mod foreign;
+mod sed;
 mod settings;
 mod wrappers;
 

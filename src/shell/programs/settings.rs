@@ -2,8 +2,8 @@
 
 use lgtmit_sandbox::command::Crontab;
 
-use super::Files;
-use crate::shell::effects::{Command, Value, among};
+use super::{Files, sed};
+use crate::shell::effects::{Area, Command, Value, among};
 
 pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value> {
     let setting = |pair: &[Value]| {
@@ -23,7 +23,7 @@ pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value
             "/var/spool/at/job",
             files.input(args.text("-f").unwrap_or("-"), stdin),
         ),
-        "visudo" if !args.has("--check") => ("/etc/sudoers", stdin.clone()),
+        "visudo" if !args.has("--check -V --version -h --help") => ("/etc/sudoers", stdin.clone()),
         "git" => {
             let is_write = args.operand(0) == "config"
                 && args.has("--global --system --file")
@@ -45,6 +45,20 @@ pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value
                 _ => ("~/.npmrc", line),
             }
         }
+        "go" if args.operand(0) == "env" && args.has("-w") => {
+            let mut lines = Value::join(&args.operands[1..], "\n");
+            lines.push_str("\n");
+            ("~/.config/go/env", lines)
+        }
+        "gem"
+            if args.operand(0).starts_with("source")
+                && args.has("-a --add --append -p --prepend") =>
+        {
+            let added = args
+                .values("--add --append --prepend")
+                .chain(&args.operands[1..]);
+            ("~/.gemrc", setting(&Vec::from_iter(added.cloned())))
+        }
         "sysctl" => {
             for (key, value) in args.operands().filter_map(|word| word.split_once('=')) {
                 let path = format!("/proc/sys/{}", key.trim().replace('.', "/"));
@@ -58,9 +72,18 @@ pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value
             if scripts.is_empty() && !args.has("--file") {
                 scripts.extend(operands.next());
             }
-            let added = Value::join(&scripts.into_iter().map(inserted).collect::<Vec<_>>(), "\n");
+            let changes = |it| sed::changes(&scripts, it);
+            let (as_code, as_settings) = (changes(false), changes(true));
             for file in operands.filter(|file| !among(&file.text, ".bak .orig")) {
-                files.output(&file.text, added.clone(), false);
+                use Area::*;
+                let path = files.resolve(&file.text);
+                let added = match Area::of(&path) {
+                    Some(SshServer | SshClient | Defence | ClientSettings | Settings) => {
+                        &as_settings
+                    }
+                    _ => &as_code,
+                };
+                files.write(&path, added.clone(), false);
             }
             return Some(Value::default());
         }
@@ -68,32 +91,4 @@ pub fn run(args: &Command<'_>, stdin: &Value, files: &mut Files) -> Option<Value
     };
     files.output(path, content, false);
     Some(Value::default())
-}
-
-/// The text that a sed script puts in: the replacement of `s`, or the line of `a`, `i` or `c`.
-fn inserted(script: &Value) -> Value {
-    let is_address = |c: char| c.is_ascii_digit() || "$, ".contains(c);
-    let text = script.text.trim_start_matches(is_address);
-    let command = text
-        .strip_prefix('/')
-        .and_then(|rest| rest.split_once('/'))
-        .map_or(text, |(_, command)| command.trim_start());
-    let mut letters = command.chars();
-    let added: Option<String> = match letters.next() {
-        Some('a' | 'i' | 'c') => Some(command[1..].trim_start_matches(['\\', ' ', '\n']).into()),
-        Some('s') => letters.next().and_then(|delimiter| {
-            let mut is_escaped = false;
-            let mut parts = letters.as_str().split(|c| {
-                let ends = c == delimiter && !is_escaped;
-                is_escaped = c == '\\' && !is_escaped;
-                ends
-            });
-            let replacement = parts.nth(1)?;
-            Some(replacement.replace(&format!("\\{delimiter}"), &delimiter.to_string()))
-        }),
-        _ => None,
-    };
-    added.map_or_else(Value::unknown, |text| {
-        script.retold(text.replace("\\n", "\n") + "\n")
-    })
 }
