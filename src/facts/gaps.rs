@@ -7,6 +7,7 @@ use lgtmit_sandbox::trace::{Change, ChangeKind, FileType, Gap, GapKind};
 
 use super::Facts;
 use super::query::Run;
+use crate::shell::Problem;
 use crate::shell::effects::{
     Action, Area, Basis, Site, Trigger, UNKNOWN, Value, clipped, is_interpreter, network, path,
 };
@@ -41,7 +42,13 @@ pub fn list(facts: &Facts, trace: Option<&Trace>) -> Vec<Gap> {
             });
         }
     }
-    for (problem, site) in facts.unread.iter().take(MAX_OF_A_KIND) {
+    // The run and the text each show what is added to a file.
+    let mut files = BTreeSet::new();
+    let is_new = |(problem, site): &&(Problem, Site)| match &site.basis {
+        Basis::Planted { path, .. } if *problem == Problem::Fragment => files.insert(path.clone()),
+        _ => true,
+    };
+    for (problem, site) in facts.unread.iter().filter(is_new).take(MAX_OF_A_KIND) {
         let text = match &site.basis {
             Basis::Downloaded(url) => format!("the script from {}", clipped(url, 160)),
             Basis::Planted { path, .. } => format!("the text left in {}", clipped(path, 160)),

@@ -16,7 +16,7 @@ pub struct Planter {
     left: Arc<HashMap<String, String>>,
     /// Scripts that the run left outside any area.
     scripts: Vec<String>,
-    seen: HashSet<(String, Trigger)>,
+    seen: HashSet<(String, Trigger, bool)>,
 }
 
 impl Planter {
@@ -50,7 +50,10 @@ impl Planter {
         let mut plant = |path: &str, area, text: &str, line| {
             let (trigger, codes) = commands(path, area, text);
             for text in codes {
-                if !self.seen.insert((text.clone(), trigger)) {
+                if !self
+                    .seen
+                    .insert((text.clone(), trigger, shell::fish::reads(path)))
+                {
                     continue;
                 }
                 let named =
@@ -87,11 +90,13 @@ impl Planter {
 
 /// The shell code in `text`, by the format of the file at `path`.
 fn commands(path: &str, area: Option<Area>, text: &str) -> (Trigger, Vec<String>) {
-    let lines = text
-        .lines()
+    let is_in = |folder| path::is_under(path, folder);
+    let is_unit = area == Some(Area::Service) && path.contains("/systemd/");
+    let joined =
+        (is_unit || is_in("/etc/udev") || is_in("/etc/modprobe.d")).then(|| continued(text));
+    let lines = (joined.as_deref().unwrap_or(text).lines())
         .map(str::trim)
         .filter(|it| !it.starts_with('#'));
-    let is_in = |folder| path::is_under(path, folder);
     let automatic = match area {
         Some(Area::Startup) => return (Trigger::Shell, vec![text.to_owned()]),
         Some(Area::Cron) => lines
@@ -118,6 +123,22 @@ fn commands(path: &str, area: Option<Area>, text: &str) -> (Trigger, Vec<String>
         _ => return (Trigger::Manual, vec![text.to_owned()]),
     };
     (Trigger::Automatic, automatic)
+}
+
+/// Joins each line that ends in a backslash to the next that is no comment.
+fn continued(text: &str) -> String {
+    let mut joined = String::new();
+    for line in text
+        .lines()
+        .filter(|it| !it.trim_start().starts_with(['#', ';']))
+    {
+        let backslashes = line.len() - line.trim_end_matches('\\').len();
+        joined.extend(match backslashes % 2 {
+            1 => [&line[..line.len() - 1], " "],
+            _ => [line, "\n"],
+        });
+    }
+    joined
 }
 
 pub(super) fn cron_command(line: &str, names_user: bool) -> Option<String> {

@@ -1,6 +1,7 @@
 //! Commands that change the shell itself, or that run other commands.
 
 use super::THIS_SHELL;
+use super::calls::is_hook;
 use super::programs::{self, Handover};
 use super::walk::{Input, Walker};
 use crate::shell::effects::{
@@ -159,10 +160,11 @@ impl Walker<'_> {
             code: code.clone(),
         });
         if is_shell(interpreter) || interpreter == THIS_SHELL {
-            let outer = self.in_dialect;
+            let outer = (self.in_dialect, self.in_fish);
+            self.in_fish &= matches!(interpreter, "fish" | THIS_SHELL);
             self.in_dialect = matches!(interpreter, "fish" | "csh" | "tcsh");
             let output = self.evaluate(code, input);
-            self.in_dialect = outer;
+            (self.in_dialect, self.in_fish) = outer;
             return output;
         }
         let stdin = match input {
@@ -212,9 +214,24 @@ impl Walker<'_> {
                     walker.branch(|walker| walker.evaluate(code, &Input::nothing()))
                 });
             }
-            "alias" => operands
-                .iter()
-                .for_each(|definition| self.alias(definition)),
+            "alias" => match &operands[..] {
+                // As csh and fish write it.
+                [name, body @ ..]
+                    if self.site.starts_with_shells()
+                        && !body.is_empty()
+                        && !name.text.contains('=') =>
+                {
+                    self.alias(&name.text, &Value::join(body, " "));
+                }
+                _ => {
+                    for definition in operands {
+                        if let Some((name, body)) = definition.text.split_once('=') {
+                            self.alias(name, &definition.retold(body));
+                        }
+                    }
+                }
+            },
+            "add-zsh-hook" if !args.has("-d -D") => self.hooks.push(args.operand(1).to_owned()),
             "cd" | "pushd" => match operands.first() {
                 None => self.files.enter("~"),
                 Some(folder) if folder.text == "-" => self.files.lose_folder(),
@@ -237,9 +254,17 @@ impl Walker<'_> {
                 }
             }
             "set" if arguments.first()?.text == "--" => self.set("@", arguments[1..].to_vec()),
-            // fish's way to export.
-            "set" if args.has("-x") && operands.len() > 1 => {
-                self.set(&operands[0].text, operands[1..].to_vec())
+            // How fish and csh assign.
+            "set" | "setenv"
+                if operands.len() > 1
+                    && (name == "setenv" || self.in_fish || args.has("-x --export"))
+                    && !args.has("-q --query -e --erase") =>
+            {
+                let (variable, values) = (&operands[0].text, &operands[1..]);
+                match variable.ends_with("PATH") {
+                    true => self.set(variable, vec![Value::join(values, ":")]),
+                    false => self.set(variable, values.to_vec()),
+                }
             }
             "unset" => operands
                 .iter()
@@ -269,17 +294,15 @@ impl Walker<'_> {
         Some(Value::default())
     }
 
-    fn alias(&mut self, definition: &Value) {
-        let Some((name, body)) = definition.text.split_once('=') else {
-            return;
-        };
+    fn alias(&mut self, name: &str, body: &Value) {
         self.emit(Action::Define {
             name: name.to_owned(),
-            body: body.to_owned(),
+            body: body.text.clone(),
         });
         let site = self.site.clone();
-        (self.site.within, self.site.uncalled) = (Some(name.into()), true);
-        let body = definition.retold(body).doubted();
+        self.site.within = Some(name.into());
+        self.site.uncalled |= !is_hook(name);
+        let body = body.clone().doubted();
         self.aside(|walker| walker.branch(|walker| walker.evaluate(&body, &Input::nothing())));
         self.site = site;
     }

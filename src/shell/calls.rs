@@ -9,6 +9,13 @@ use crate::shell::effects::{Action, Value, among};
 
 /// After so many calls of a function, one that repeats an earlier call is not followed.
 const MAX_CALLS: u32 = 64;
+/// Functions of zsh, and aliases of tcsh, that the shell calls by itself.
+const HOOKS: &str = "precmd preexec chpwd periodic zshexit zshaddhistory postcmd cwdcmd";
+
+/// Whether a function or an alias of this name runs unasked.
+pub fn is_hook(name: &str) -> bool {
+    among(name, HOOKS) || name.starts_with("TRAP") || name.starts_with("fish_")
+}
 
 impl Walker<'_> {
     pub fn define(&mut self, name: &str, body: &Rc<Node>, line: u32) -> Value {
@@ -35,6 +42,18 @@ impl Walker<'_> {
             function.calls += 1;
             let body = Rc::clone(&function.body.value);
             self.enter(name, &body, &[Value::unknown()], &Input::nothing());
+        }
+        Value::default()
+    }
+
+    pub fn call_hooks(&mut self) -> Value {
+        let by_name = self.functions.keys().filter(|it| is_hook(it)).cloned();
+        let mut hooks = Vec::from_iter(by_name);
+        // One may register another.
+        while let Some(name) = self.hooks.pop().or_else(|| hooks.pop()) {
+            if self.functions.get(&name).is_some_and(|it| it.calls == 0) {
+                self.command(&[name.into(), Value::unknown()], &Input::nothing());
+            }
         }
         Value::default()
     }

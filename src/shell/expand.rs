@@ -3,6 +3,7 @@
 use std::mem::{replace, take};
 use std::slice;
 
+use super::calls::is_hook;
 use super::scope::Hidden;
 use super::syntax::{Assignment, Edit, Expansion, Node, Part, Word};
 use super::walk::{Input, Walker};
@@ -319,6 +320,9 @@ impl Walker<'_> {
         if name == "PROMPT_COMMAND" {
             self.branch(|walker| walker.evaluate(&value, &Input::nothing()));
         }
+        if name.strip_suffix("_functions").is_some_and(is_hook) {
+            self.hooks.extend(values.iter().map(|it| it.text.clone()));
+        }
         // Only such names reach other programs.
         if !name.contains(|c: char| c.is_ascii_lowercase())
             || name.ends_with("_proxy")
@@ -354,7 +358,8 @@ fn is_plain(pattern: &Value) -> bool {
 }
 
 fn trimmed(value: &Value, pattern: &Value, at_end: bool) -> Value {
-    if !is_plain(pattern) {
+    // An extended glob or an escape is not literal either.
+    if !is_plain(pattern) || pattern.text.contains(['(', '\\']) {
         return Value::derived([value, pattern]);
     }
     let rest = match at_end {

@@ -7,6 +7,7 @@ mod builtins;
 mod calls;
 pub mod effects;
 mod expand;
+pub mod fish;
 mod flow;
 mod names;
 mod outline;
@@ -76,6 +77,8 @@ pub enum Problem {
     CutShort,
     /// A syntax error in code for a shell whose language is another one, such as fish.
     Dialect,
+    /// A syntax error in a start-up file, which may be for any shell and is known only in part.
+    Fragment,
     TooDeep,
     TooLong,
     TooSlow,
@@ -87,6 +90,7 @@ impl Problem {
             Self::Syntax => "a syntax error",
             Self::CutShort => "it was cut short",
             Self::Dialect => "it is in another shell's language",
+            Self::Fragment => "it is incomplete, or in another shell's language",
             Self::TooDeep => "it is nested too deeply",
             Self::TooLong => "it is too long",
             Self::TooSlow => "parsing it took too long",

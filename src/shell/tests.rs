@@ -278,6 +278,13 @@ const PIECES: &[&str] = &[
 proptest! {
     #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..ProptestConfig::default() })]
 
+    #[test]
+    fn no_sed_script_or_fish_panics(text in r#"(s/|function |else |[/\\(){}\[\]|*?.^$&;#'"é1ad! \n]){0,24}"#) {
+        let code = format!("sed -i {} /etc/ssh/sshd_config", effects::quoted(&text));
+        prop_assert_eq!(problems(&code), []);
+        fish::as_bash(&text);
+    }
+
     /// On this thread, so that a panic is not turned into a gap.
     #[test]
     fn no_text_panics(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..24), bytes in prop::collection::vec(any::<u8>(), 0..32)) {

@@ -13,7 +13,7 @@ use super::parse::Statements;
 use super::programs::Files;
 use super::scope::{Binding, Branches, Hidden, Variables};
 use super::syntax::Node;
-use super::{Code, Job, Problem, Reading};
+use super::{Code, Job, Problem, Reading, fish};
 use crate::shell::effects::{Action, Basis, Effect, Site, Value, among};
 
 /// What one reading may spend, in bytes of values and effects. It bounds memory and time.
@@ -43,6 +43,8 @@ pub fn read_all(jobs: Vec<Job>, reading: &Mutex<Reading>, deadline: Moment) {
             }
             Code::Planted(text, left) => {
                 walker.files.left = left;
+                walker.in_fish =
+                    matches!(&walker.site.basis, Basis::Planted { path, .. } if fish::reads(path));
                 walker.program(&text, &Input::nothing());
             }
             Code::Foreign { interpreter, text } => {
@@ -116,6 +118,10 @@ pub struct Walker<'a> {
     took_script: bool,
     /// Whether the code is for a shell with another language.
     pub in_dialect: bool,
+    /// Whether it is planted code for fish.
+    pub in_fish: bool,
+    /// The functions that were registered to run at a prompt or another event.
+    pub hooks: Vec<String>,
     /// The last text that was printed, which is the prompt of a `read` without one.
     pub printed: String,
     /// Whether `exec` has replaced the standard input.
@@ -153,6 +159,8 @@ impl<'a> Walker<'a> {
             may_skip_line: false,
             took_script: false,
             in_dialect: false,
+            in_fish: false,
+            hooks: Vec::new(),
             started: Vec::new(),
             printed: String::new(),
             has_other_stdin: false,
@@ -172,6 +180,9 @@ impl<'a> Walker<'a> {
     fn program(&mut self, text: &str, input: &Input) {
         // Planted text comes in fragments and in other shells' syntax.
         self.text(text, input, self.site.trigger().is_none());
+        if self.site.starts_with_shells() {
+            self.branch(Self::call_hooks);
+        }
         // A function that nothing is seen to call may be called by a name that is computed.
         (self.conditional, self.site.uncalled) = (true, true);
         for name in Vec::from_iter(self.functions.keys().cloned()) {
@@ -209,7 +220,8 @@ impl<'a> Walker<'a> {
     /// Only text that is `certain` to be what a shell will get is reported for its syntax.
     fn text(&mut self, text: &str, input: &Input, certain: bool) -> Value {
         let mut output = Value::default();
-        let (mut statements, mut paid) = (Statements::new(text), 0);
+        let rewritten = self.in_fish.then(|| fish::as_bash(text));
+        let (mut statements, mut paid) = (Statements::new(rewritten.as_deref().unwrap_or(text)), 0);
         while !self.is_spent()
             && let Some(statement) = statements.next()
         {
@@ -230,6 +242,9 @@ impl<'a> Walker<'a> {
                         Problem::CutShort if self.depth > 0 => Problem::Syntax,
                         _ => problem,
                     });
+                }
+                Some(_) if self.site.starts_with_shells() && !self.site.uncalled => {
+                    self.unread(Problem::Fragment);
                 }
                 _ => {}
             }

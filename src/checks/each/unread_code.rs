@@ -17,6 +17,8 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
         match problem {
             // Like any other language, it is a matter for `unseen-code`.
             Problem::Dialect => {}
+            // It is only a gap.
+            Problem::Fragment => {}
             // Any text may be a script, and most is not. With no second run, the trace has all it did.
             _ if matches!(site.basis, Basis::Downloaded(_)) && !fetches_again => found.warn(
                 &site,

@@ -138,6 +138,32 @@ fn the_manual_has_a_row_for_each_check() {
 }
 
 #[test]
+fn a_start_up_line_that_cannot_be_parsed_is_a_gap_and_no_finding() {
+    let strict = Policy {
+        refuse_unseen_code: true,
+        ..Policy::default()
+    };
+    let fish = "if not contains (t dir) $PATH # it's\n  begin; t 'a\\'b' 2>&1; end\nelse\n  switch $a\n  case b\n  end\nend";
+    for (code, file, gaps) in [
+        ("if ( $?prompt ) t\nendif (", ".cshrc", 1),
+        ("end", ".config/fish/config.fish", 1),
+        (fish, ".config/fish/config.fish", 0),
+    ] {
+        let text = format!("cat >>~/{file} <<'E'\n{code}\nE\n");
+        let found = facts_of(&text, None).gaps.into_iter();
+        assert_eq!(
+            found.filter(|it| it.kind == GapKind::Unparsed).count(),
+            gaps,
+            "{code}"
+        );
+        assert!(
+            blocking(&assess_with(&text, None, &strict)).is_empty(),
+            "{code}"
+        );
+    }
+}
+
+#[test]
 fn planted_text_past_the_last_round_counts_as_unread() {
     let plant =
         |code: String, _| format!("echo {} >>~/.bashrc", crate::shell::effects::quoted(&code));
