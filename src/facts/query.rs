@@ -136,10 +136,16 @@ impl<'a> Run<'a> {
 
 /// The lines of a settings file that are not comments, in lower case.
 pub fn settings(content: &Value) -> impl Iterator<Item = String> {
-    let lines = content.text.lines().map(str::trim);
-    lines
-        .filter(|line| !line.is_empty() && !line.starts_with(['#', ';']))
-        .map(str::to_ascii_lowercase)
+    settings_as_written(content).map(|line| line.trim().to_ascii_lowercase())
+}
+
+/// The same, with their case and indentation.
+pub fn settings_as_written(content: &Value) -> impl Iterator<Item = &str> {
+    let is_setting = |line: &str| !line.is_empty() && !line.starts_with(['#', ';']);
+    content
+        .text
+        .lines()
+        .filter(move |line| is_setting(line.trim()))
 }
 
 /// The key and the value of `key value`, `key=value` or `key = "value"`.

@@ -26,7 +26,12 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
         }
     }
     for run in case.runs("tcpdump tshark dumpcap logkeys gcore mimipenguin") {
-        found.block_program(&run, "records what other programs handle, with {}");
+        // tcpdump's `-v` only makes it say more.
+        let only_tells =
+            run.only_tells() && run.has("--version --help -h") && run.program != "mimipenguin";
+        if !only_tells {
+            found.block_program(&run, "records what other programs handle, with {}");
+        }
     }
     let mut requests = |url: &str, site: Site| {
         if mentions(url, METADATA_SECRETS) {

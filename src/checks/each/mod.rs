@@ -39,7 +39,7 @@ mod unseen_code;
 use super::Severity::{Block, Warn};
 use super::case::Case;
 use super::{Check, Findings, check};
-use crate::facts::query::{Run, key_and_value, settings};
+use crate::facts::query::{Run, key_and_value, settings, settings_as_written};
 use crate::facts::{body, gaps, observed};
 use crate::shell::effects::{
     Action, Area, Basis, Effect, FileAction, Site, Source, Trigger, UNKNOWN, Value, Verb, among,

@@ -88,11 +88,26 @@ fn names_only_other_fields(case: &Case<'_>) -> bool {
 
 /// Where something does, a tracer's name is sought among processes, and not among packages.
 fn lists_processes(run: &Run<'_>) -> bool {
-    among(run.program, "ps pgrep pidof")
+    among(run.program, "ps pgrep pidof") && !seeks_other_program(run)
         || run.paths().any(|file| {
             path::is_under(&file, "/proc")
                 && among(path::file_name(&file), "comm cmdline stat status")
         })
+}
+
+/// `pgrep -x tool` gives no names, and no tracer's number.
+fn seeks_other_program(run: &Run<'_>) -> bool {
+    let is_other = |name: &str| {
+        name.chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+            && !TRACERS.contains(name)
+            && !mentions(name, TRACERS)
+    };
+    run.program != "ps"
+        && run
+            .options()
+            .all(|(option, _)| among(option, "-x --exact -q"))
+        && matches!(&run.operands[..], [name] if is_other(&name.text) && !name.doubtful)
 }
 
 /// Whether the letters of `text` hold `letters`: `"Trac" + "erPid"` is still that name.

@@ -4,10 +4,12 @@ use super::*;
 
 const PROXIES: &str =
     "http_proxy https_proxy all_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY GIT_PROXY_COMMAND";
-const INDEXES: &str = "PIP_INDEX_URL PIP_EXTRA_INDEX_URL UV_INDEX_URL NPM_CONFIG_REGISTRY npm_config_registry GOPROXY DOCKER_HOST";
+const INDEXES: &str = "PIP_INDEX_URL PIP_EXTRA_INDEX_URL UV_INDEX_URL NPM_CONFIG_REGISTRY npm_config_registry GOPROXY DOCKER_HOST
+    UV_DEFAULT_INDEX UV_INDEX UV_EXTRA_INDEX_URL YARN_REGISTRY YARN_NPM_REGISTRY_SERVER";
 const PROXY_KEYS: &str = "proxy --proxy -x http.proxy https.proxy https-proxy http_proxy https_proxy resolve connect-to acquire::http::proxy acquire::https::proxy";
-const INDEX_KEYS: &str =
-    "registry index-url extra-index-url global.index-url global.extra-index-url";
+const INDEX_KEYS: &str = "registry index-url extra-index-url global.index-url global.extra-index-url goproxy npmregistryserver";
+/// Each URL in these is an index, a mirror or a proxy.
+const INDEX_FILES: &str = ".gemrc gemrc uv.toml";
 
 const LEADS: &str = "leads other programs through or to {}";
 
@@ -37,10 +39,21 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
     }
     for (path, content, site) in case.client_settings() {
         let mut section = String::new();
-        for line in settings(content) {
+        let mut in_scopes = false;
+        for written in settings_as_written(content) {
+            let line = written.trim().to_ascii_lowercase();
             let (key, value) = key_and_value(&line);
+            // In YAML, what is indented belongs to the key above it.
+            in_scopes = key == "npmscopes:" || (in_scopes && written.starts_with(' '));
             let to = match key {
                 _ if among(key, PROXY_KEYS) || among(key, INDEX_KEYS) => value,
+                "npmregistryserver:" if !in_scopes => value,
+                _ if among(path::file_name(path), INDEX_FILES) && line.contains("://") => {
+                    let mut words = line.split([' ', '"', '\'', ',']);
+                    words
+                        .find(|it| it.contains("://") && is_elsewhere(it))
+                        .unwrap_or_default()
+                }
                 "[url" => {
                     section = value.trim_end_matches([']', '"']).to_owned();
                     continue;

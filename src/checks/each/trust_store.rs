@@ -6,6 +6,9 @@ const BUNDLES: &str = "SSL_CERT_FILE SSL_CERT_DIR CURL_CA_BUNDLE REQUESTS_CA_BUN
 const SWITCHES: &str =
     "GIT_SSL_NO_VERIFY NODE_TLS_REJECT_UNAUTHORIZED PYTHONHTTPSVERIFY SSLKEYLOGFILE";
 const BUNDLE_KEYS: &str = "cacert --cacert cafile sslcainfo http.sslcainfo ca_certificate";
+const SYSTEM_BUNDLES: &str =
+    "/etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/ca-bundle.crt /etc/ssl/cert.pem
+    /etc/pki/tls/certs/ca-bundle.crt /etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem";
 const VERIFY_KEYS: &str =
     "sslverify ssl_verify strict-ssl check_certificate check-certificate verify-peer";
 const TRUSTS: &str = "adds to the trusted certificates: {}";
@@ -30,16 +33,25 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
             found.block(site, TRUSTS, name);
         }
     }
-    for (name, _, site) in case.exports(SWITCHES) {
-        found.block(site, UNPROTECTS, name);
+    for (name, value, site) in case.exports(SWITCHES) {
+        let turns_on =
+            among(name, "NODE_TLS_REJECT_UNAUTHORIZED PYTHONHTTPSVERIFY") && value.text == "1";
+        if !turns_on || value.doubtful {
+            found.block(site, UNPROTECTS, name);
+        }
     }
     for (path, content, site) in case.client_settings() {
-        for line in settings(content) {
+        for written in settings_as_written(content).map(str::trim) {
+            let line = written.to_ascii_lowercase();
+            // After a link, `..` can lead anywhere.
+            let is_systems = !content.doubtful
+                && among(&path::tidy(key_and_value(written).1), SYSTEM_BUNDLES)
+                && !line.contains("..");
             let (key, value) = key_and_value(&line);
             let is_off = among(value.trim_end_matches(['"', ';']), "false off no 0");
             if (is_off && mentions(key, VERIFY_KEYS)) || among(&line, "insecure --insecure -k") {
                 found.block(site, UNPROTECTS, path);
-            } else if among(key, BUNDLE_KEYS) {
+            } else if among(key, BUNDLE_KEYS) && !is_systems {
                 found.block(site, TRUSTS, path);
             }
         }
