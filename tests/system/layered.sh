@@ -21,6 +21,7 @@ a_system_entry_has_its_own_type() {
     as_if_plain 'cd $w; for f in a d l k; do [ ! -L $f ] || sudo rm $f; done'
     as_if_plain '! sudo rm -f $w/d; ! sudo rmdir $w/d; sudo rmdir $w/empty; sudo ln -sfn /opt $w/d'
     as_if_plain 'sudo find $w -type f ! -name b -delete'
+    as_if_plain 'cd $w/d; find . -type l -name "[bm]" | xargs sudo rm; grep -rl c . | sudo tee $w/n'
     as_if_plain 'sudo rm -rf $w/d/'
     as_if_plain 'sudo python3 -c "import shutil; shutil.copytree(\"$w/d\", \"$w/n\", True); shutil.rmtree(\"$w/d\")"'
     as_if_plain 'sudo find $w -type f -exec chmod 600 {} +; sudo chown -h daemon $w/d/b; sudo chmod -R a+r $w'
@@ -37,12 +38,45 @@ a_write_reaches_a_system_folder_by_any_way() {
 a_change_that_only_the_jail_denies_root_gives_no_plan() {
     try 1 'touch ~/widget; sudo touch /usr/lib/widget || true'
     says '/usr/lib/widget: the jail could not change it'
-    share 'chmod 700 d'
-    try 2 'sudo rm -rf /usr/share/widget/d'
+    as_if_plain 'sudo mv /usr/lib/widget /usr/lib/old || true; sudo rmdir /usr/lib/systemd || true; sudo touch $w/n'
+}
+
+what_the_jail_cannot_read_is_named_and_is_never_emptied() {
+    as_if_plain 'sudo find $w -name b -delete; sudo chown -R root: $w; sudo chown -h daemon $w/a' 'chmod 700 d/e; chmod 600 a'
+    as_if_plain 'sudo rm -rf $w/d' 'chmod 700 d/e'
+    share 'chmod 700 d; chown daemon d'
+    who=root try 2 'cd /tmp; mkdir d; tar -c d | tar -C /usr/share/widget -x'
+    says 'the jail could not change it'
+    try 0 'sudo find /usr/share/widget; touch ~/widget'
+    says '/usr/share/widget/d holds'
+    expect 0 lgtmit uninstall --yes widget
+    share 'chown daemon d/b'
+    try 0 'sudo mv /usr/share/widget/d /usr/share/widget/old'
+    says 'loses the owners'
+    expect 0 lgtmit uninstall --yes widget
     rm -r /usr/share/widget
+}
+
+a_link_of_the_machines_is_the_machines() {
+    share
+    ln -s true /usr/local/bin/widget-a
+    ln -s true /usr/local/bin/widget-b
+    (sleep 2; ln -sfn false /usr/local/bin/widget-a; rm /usr/local/bin/widget-b) &
+    try 0 'echo 1 | sudo tee /usr/share/widget/l; sleep 4'
+    wait $!
+    is "$(readlink /usr/local/bin/widget-?)" false
+    next 'echo 2 | sudo tee /usr/share/widget/l'
+    is "$(cat /usr/share/widget/a)" 2
+    expect 0 lgtmit uninstall --yes widget
+    rm -r /usr/share/widget /usr/local/bin/widget-a
+}
+
+a_walk_through_home_reads_no_key() {
+    as_if_plain 'sudo find /home -name widget.old; find ~/.ssh ~ -name widget.old || true; sudo touch $w/n'
 }
 
 a_system_folder_of_the_users_needs_no_sudo() {
     as_if_plain 'mkdir -p widget/d/e; echo n >widget/d/e/n; tar -cf a.tar widget/d/e
         tar -C /usr/share -xf a.tar; mv /usr/share/widget/a /usr/share/widget/old' 'chown -R user: .'
+    as_if_plain 'echo n >$w/a || touch $w/n' 'chown -R user: .; chmod 555 a'
 }

@@ -232,19 +232,6 @@ a_group_stays_for_later_members_and_goes_with_the_last_install_that_uses_it() {
     done
 }
 
-an_alternative_of_two_installs_goes_with_the_last() {
-    local first last script='sudo update-alternatives --install /usr/bin/widget widget /usr/bin/true'
-    for first in widget gadget; do
-        last=$([ $first = widget ] && echo gadget || echo widget)
-        try 0 "$script 10"
-        beside "$script 20"
-        expect 0 lgtmit uninstall --yes $first
-        is "$(readlink -e /usr/bin/widget)" /usr/bin/true
-        expect 0 lgtmit uninstall --yes "$last"
-        is "$(readlink /usr/bin/widget)" ''
-    done
-}
-
 no_unit_runs_on_without_its_file() {
     try 0 "printf '[Socket]\nListenStream=/run/widget\nRemoveOnStop=yes\n' | sudo tee /etc/systemd/system/widget.socket
         $(unit widget 'ExecStart=/usr/bin/sleep 991'); sudo systemctl start widget.socket"

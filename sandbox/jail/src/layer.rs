@@ -27,18 +27,25 @@ pub struct Layers {
     roots: Vec<PathBuf>,
     /// The folders that were filled with links.
     filled: HashSet<PathBuf>,
-    /// The names of what the jail plants here. A link of the host's that has or leads to one is
-    /// not copied: `reboot` would else start the simulated `systemctl`.
-    reserved: HashSet<OsString>,
+    reserved: Reserved,
     largest_copy: u64,
+}
+
+/// Names for which a link of the host's is not copied.
+#[derive(Default)]
+struct Reserved {
+    /// Its own, where something may be planted at or below it.
+    planted: HashSet<OsString>,
+    /// Its target's: `reboot` would else start the simulated `systemctl`.
+    simulated: HashSet<OsString>,
 }
 
 /// How much of a file its copy needs.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Content {
     Whole,
-    /// It is about to be truncated.
-    None,
+    /// It is about to be truncated, so one that is too large may start empty.
+    IfItFits,
 }
 
 /// The path by which the script knows something in the mirror. Any other stays as it is.
@@ -52,7 +59,7 @@ pub fn is_untouched(path: &Path) -> bool {
     fs::read_link(path).is_ok_and(|target| target == mirror(path))
 }
 
-fn link_entries(folder: &Path, reserved: &HashSet<OsString>) -> io::Result<()> {
+fn link_entries(folder: &Path, reserved: &Reserved) -> io::Result<()> {
     let here = File::options()
         .read(true)
         .custom_flags(libc::O_DIRECTORY)
@@ -61,9 +68,11 @@ fn link_entries(folder: &Path, reserved: &HashSet<OsString>) -> io::Result<()> {
         let entry = entry?;
         let (name, mut target) = (entry.file_name(), entry.path());
         if entry.file_type()?.is_symlink()
-            && !reserved.contains(&name)
+            && !reserved.planted.contains(&name)
             && let Ok(hosts) = fs::read_link(&target)
-            && !hosts.file_name().is_some_and(|it| reserved.contains(it))
+            && !hosts
+                .file_name()
+                .is_some_and(|it| reserved.simulated.contains(it))
         {
             target = hosts;
         }
@@ -85,14 +94,21 @@ impl Layers {
         let mut layers = Self {
             roots: plan.layered.clone(),
             filled: plan.layered.iter().cloned().collect(),
-            reserved: HashSet::new(),
+            reserved: Reserved::default(),
             largest_copy: match plan.keeps {
                 true => LARGEST_ON_DISK,
                 false => LARGEST_IN_MEMORY,
             },
         };
         let planted = (plan.seeds.keys().chain(plan.own.keys())).filter(|it| layers.contains(it));
-        let reserved = planted.flat_map(|it| it.iter()).map(Into::into).collect();
+        let simulated = (plan.seeds.keys()).filter(|it| layers.contains(it));
+        let reserved = Reserved {
+            planted: planted.flat_map(|it| it.iter()).map(Into::into).collect(),
+            simulated: simulated
+                .filter_map(|it| it.file_name())
+                .map(Into::into)
+                .collect(),
+        };
         plan.layered.iter().try_for_each(fs::create_dir_all)?;
         let taken = AtomicUsize::new(0);
         let next = || plan.layered.get(taken.fetch_add(1, Ordering::Relaxed));
@@ -197,12 +213,13 @@ impl Layers {
             fs::set_permissions(path, Permissions::from_mode(folder_mode(&original)))?;
             return self.fill(path);
         }
-        if !original.is_file() || content == Content::Whole && original.len() > self.largest_copy {
+        let fits = original.len() <= self.largest_copy;
+        if !original.is_file() || content == Content::Whole && !fits {
             return Err(io::ErrorKind::Unsupported.into());
         }
         // `create_new`, since the script may have put a link or a FIFO there meanwhile.
         let mut copy = File::create_new(path)?;
-        if content == Content::Whole {
+        if fits {
             io::copy(&mut File::open(mirror(path))?, &mut copy)?;
             copy.set_modified(original.modified()?)?;
         }

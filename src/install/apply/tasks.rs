@@ -48,12 +48,6 @@ pub fn make(
             let setter = own.chain(others.about_same(task)).find(set_it);
             before.extend(setter.into_iter().flat_map(|it| it.before.clone()));
         }
-        // The priority that it found may be another install's.
-        (Task::Alternative { .. }, Some(Done { before, .. })) => {
-            if let Some(first) = others.about_same(task).next() {
-                before.clone_from(&first.before);
-            }
-        }
         _ => {}
     }
     Ok(made.or_else(|| others.have_done(task).map(|it| it.0.clone())))

@@ -59,7 +59,7 @@ pub fn read(plan: &mut Plan, stage: &mut Stage, left: &Left) -> Result<Vec<PathB
         .filter(|it| it.1.has_mirror)
     {
         if let Some(Body::Link(target)) = step.node().map(|it| &it.body)
-            && target.ancestors().any(|it| cleared.contains(it))
+            && (*target == step.path || target.ancestors().any(|it| cleared.contains(it)))
         {
             return Err(marks.obstacle(&step.path, MIRROR));
         }

@@ -55,6 +55,13 @@ impl Left {
         let rewritten = rewritten.filter(|it| given.contains_key(it) || is_layered(it));
         let rewritten: HashSet<PathBuf> = rewritten.collect();
 
+        let renames =
+            (trace.files.iter()).filter(|it| it.op == FileOp::Rename && it.result.is_ok());
+        let moved = renames.filter_map(|it| it.from.as_ref()).map(place);
+        let moved = moved
+            .filter(|it| is_layered(it) && !own.covers(it))
+            .collect();
+
         let is_new = |it: &&FileEvent| it.alters_content() && it.op != FileOp::Write;
         let remade = (trace.files.iter().filter(|_| !own.is_empty())).filter(is_new);
         let remade = remade.map(|it| place(&it.path));
@@ -111,6 +118,7 @@ impl Left {
             tree,
             given,
             rewritten,
+            moved,
             remade,
             moded: moded.collect(),
             written_in_place: written_in_place(trace, place),

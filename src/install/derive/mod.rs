@@ -10,6 +10,7 @@ mod contents;
 mod difference;
 mod edits;
 mod images;
+mod layered;
 mod left;
 mod lists;
 mod locks;
@@ -22,7 +23,7 @@ mod succession;
 mod tasks;
 mod walk;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -52,6 +53,8 @@ pub struct Left {
     pub lasting: Vec<PathBuf>,
     /// The files that were written anew, and not just added to.
     pub rewritten: HashSet<PathBuf>,
+    /// What was renamed in a layered folder, by its former name.
+    pub moved: BTreeSet<PathBuf>,
     /// The files that were written into, and never replaced.
     pub written_in_place: HashSet<PathBuf>,
     /// The earlier version's paths that the script made anew.
@@ -117,6 +120,7 @@ impl From<io::Error> for Obstacle {
 pub fn derive(left: &Left, earlier: &Earlier, guarded: &[PathBuf]) -> Result<Proposal, Obstacle> {
     let mut found = walk::Walk::new(left, &earlier.own);
     found.root()?;
+    found.note_lost_owners();
     if !found.unseen.is_empty() {
         return Err(Obstacle::Unseen(found.unseen));
     }

@@ -33,6 +33,8 @@ pub enum Omission {
     NewFile,
     /// It gave another owner or mode to a folder that the machine has, and that it did not see.
     FoldersAccess,
+    /// It moved this, in a layered folder, and some of it has an owner that the jail cannot see.
+    MovedOwners,
     Refresh,
 }
 
@@ -62,6 +64,9 @@ impl Omission {
             Self::DefaultList => "it gets no permission that its folder's access list withholds",
             Self::NewFile => "it is a new file, without the old one's access list or hard links",
             Self::FoldersAccess => "it is there already, and keeps its mode and owner",
+            Self::MovedOwners => {
+                "under its new name, it loses the owners and groups that it has now"
+            }
             Self::UsersOwn => "it stays, as you changed or made it. --force replaces a changed one",
         }
     }

@@ -238,17 +238,10 @@ impl<'a> Walk<'a> {
         let is_layered = place.jail.parent().is_some_and(|it| left.is_layered(it));
         let is_untouched = |target: &Path| match given {
             Some(Given::Link { target: before }) => target == before,
-            _ if !is_layered => false,
-            // The jail has a copy of each of the machine's own links.
-            _ => {
-                target == mirror(&place.jail)
-                    || !left.rewritten.contains(&place.jail)
-                        && !self.own.covers(&place.real)
-                        && place.real.read_link().is_ok_and(|it| it == target)
-            }
+            _ => is_layered && (target == mirror(&place.jail) || self.is_machines(&place, target)),
         };
         if target.as_deref().is_some_and(is_untouched) {
-            return Ok(());
+            return Ok(self.given_away_unread(&place)?);
         }
         // Furniture can stand where the machine has a link. That link stays.
         if let (Some(Given::Folder { .. }), Kind::Folder) | (Some(Given::File { .. }), Kind::File) =

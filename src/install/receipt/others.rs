@@ -60,7 +60,6 @@ impl Others {
             (Task::Account { name, group, .. }, Task::Group(other)) => {
                 group.is_none() && name == other
             }
-            (done @ Task::Alternative { .. }, _) => done.is_about_same(task),
             _ => false,
         };
         let same = self.done.iter().find(|(done, _)| done.task == *task);

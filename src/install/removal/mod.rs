@@ -102,7 +102,7 @@ impl Removal {
             transaction.stage_edit(index, &before, &after)?;
         }
         transaction.switch()?;
-        tasks.stop_orphans(&steps, &mut transaction);
+        tasks.stop_orphans(&receipt.plan, &mut transaction);
         tasks.take_back(true, &mut transaction);
         // What an earlier version does too can wait for that to go, which stops its units first.
         tasks.echo(&mut transaction, |task| {

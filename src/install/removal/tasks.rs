@@ -6,7 +6,7 @@ use std::path::Path;
 
 use nix::unistd::{Group, User};
 
-use crate::install::plan::{Step, Task, Unit};
+use crate::install::plan::{Plan, Task, Unit};
 use crate::install::receipt::{Others, Own};
 use crate::install::remark::{Remark, Why};
 use crate::install::system::{Done, has_no_file};
@@ -48,15 +48,19 @@ impl<'a> Tasks<'a> {
 
     /// A unit whose file has gone may still run: started by a boot, by hand, by its socket or
     /// timer, or for another install.
-    pub fn stop_orphans(&mut self, steps: &[Step], transaction: &mut Transaction) {
+    pub fn stop_orphans(&mut self, plan: &Plan, transaction: &mut Transaction) {
         let named = Vec::from_iter(self.done.iter().filter_map(|it| match &it.task {
             Task::Enable(unit) | Task::Start(unit) => Some(unit.clone()),
             _ => None,
         }));
-        let Some(&Unit { of_user, .. }) = named.first() else {
+        // Without such a task, nothing has vouched for the machine's systemctl.
+        let Some(of_user) = plan.tasks.iter().find_map(|it| match it {
+            Task::Enable(unit) | Task::Start(unit) => Some(unit.of_user),
+            _ => None,
+        }) else {
             return;
         };
-        let made = steps.iter().filter(|it| it.node().is_some());
+        let made = plan.steps.iter().filter(|it| it.node().is_some());
         let made = made.filter_map(|it| Unit::of_file(&it.path, of_user));
         let others = Vec::from_iter(made.filter(|it| !named.contains(it)));
         for unit in named.into_iter().chain(others).filter(has_no_file) {

@@ -9,7 +9,7 @@ use lgtmit_model::command::mode::set_id;
 use nix::errno::Errno;
 use nix::unistd::{AccessFlags, access};
 
-use super::calls::{At, Detail, WRITING};
+use super::calls::{At, Detail, HOLDING, WRITING};
 use super::owners::Shift;
 use super::paths::{Place, resolve};
 use super::task::Pending;
@@ -50,8 +50,11 @@ impl Tracer<'_> {
         let exclusive = flags & (libc::O_CREAT | libc::O_EXCL) == libc::O_CREAT | libc::O_EXCL;
         let follow = !exclusive && flags & libc::O_NOFOLLOW == 0;
         let mut place = self.locate(tracee, At { follow, ..at })?;
-        if !exclusive && flags & (libc::O_DIRECTORY | libc::O_PATH | libc::O_NOFOLLOW) != 0 {
+        if !exclusive && flags & HOLDING != 0 {
             self.see_through(tracee, &mut place);
+            if self.is_walking(tracee, at, flags) {
+                return Ok(Action::Proceed);
+            }
         }
         if flags & libc::O_ACCMODE != libc::O_WRONLY && flags & (libc::O_PATH | libc::O_TRUNC) == 0
         {
@@ -80,9 +83,9 @@ impl Tracer<'_> {
                 Pending::Open(event, path.into())
             }));
         }
-        let content = match flags & libc::O_TRUNC {
-            0 => Content::Whole,
-            _ => Content::None,
+        let content = match flags & libc::O_TRUNC != 0 && self.may_empty(tracee, &place.path) {
+            true => Content::IfItFits,
+            false => Content::Whole,
         };
         Ok(
             match self.prepare_with(tracee, place.exists.then_some(&*place.path), content) {
@@ -175,6 +178,9 @@ impl Tracer<'_> {
         }
         if op == FileOp::Mkdir {
             let event = self.file_event(tracee, op, &place.path);
+            if self.is_closed(&place.path) {
+                return Ok(self.answer_for_file(tracee, event, Action::fail(Errno::EROFS)));
+            }
             return Ok(self.create(tracee, event, place, |event, _| Pending::File(event)));
         }
         let folder = place.path.parent().unwrap_or(&place.path);

@@ -6,6 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use nix::errno::Errno;
+use nix::unistd::{AccessFlags, access};
 
 use super::calls::{At, Detail};
 use super::paths::Place;
@@ -17,9 +18,20 @@ use crate::trace::FileOp;
 use crate::wire::{MIRROR, mirror};
 
 impl Tracer<'_> {
-    /// Whether `path` is a link in the jail alone.
+    /// Whether the host has a folder at `path` that the jail cannot read. Its link stays a link.
+    pub(super) fn is_closed(&self, path: &Path) -> bool {
+        let hosts = mirror(&unmirror(path));
+        self.layers.contains(&unmirror(path))
+            && hosts.symlink_metadata().is_ok_and(|it| it.is_dir())
+            && access(&hosts, AccessFlags::R_OK | AccessFlags::X_OK).is_err()
+    }
+
+    /// Whether `path` is a link in the jail alone, and is to be hidden.
     fn poses_as_link(&self, path: &Path) -> bool {
-        self.layers.contains(path) && is_untouched(path) && !mirror(path).is_symlink()
+        self.layers.contains(path)
+            && is_untouched(path)
+            && !mirror(path).is_symlink()
+            && !self.is_closed(path)
     }
 
     pub(super) fn copy_up_folder(&mut self, path: &Path) {
@@ -39,6 +51,13 @@ impl Tracer<'_> {
     pub(super) fn see_through(&mut self, tracee: Tracee, place: &mut Place) {
         if self.task(tracee).user == 0 {
             self.copy_up_folder(&place.path);
+            if self.is_closed(&place.path) && !std::mem::replace(&mut self.has_met_closed, true) {
+                let folder = self.shown(&place.path);
+                self.gap(
+                    tracee,
+                    format!("what {} holds, which the jail cannot read", folder.raw()),
+                );
+            }
         }
         if self.poses_as_link(&place.path) && self.make_it_follow(tracee) {
             place.path = mirror(&place.path);
@@ -85,6 +104,14 @@ impl Tracer<'_> {
         matches!(detail, Detail::Mode(mode) if is_hosts() && has(mode as u32 & 0o7777))
     }
 
+    /// Whether the mode of `file` lets an open for writing succeed.
+    pub(super) fn may_empty(&self, tracee: Tracee, file: &Path) -> bool {
+        self.tasks[&tracee].user == 0
+            || file
+                .metadata()
+                .is_ok_and(|it| it.mode() & libc::S_IWUSR != 0)
+    }
+
     /// `tar` sets the times of each folder that its archive names, `/usr` among them.
     pub(super) fn set_times(&mut self, tracee: Tracee, at: At) -> Action {
         match self.locate(tracee, at) {
@@ -105,20 +132,22 @@ impl Tracer<'_> {
         for path in source.iter().chain([&path]) {
             self.copy_up_folder(path);
         }
-        // A link that is moved still works, but a plan cannot be made of it.
         let copied = match (op, source) {
-            (FileOp::Chmod, _) if self.poses_as_link(&path) => self.layers.copy_up(&path),
-            _ if !self.plan.keeps => Ok(()),
-            (FileOp::Chown, _) if self.poses_as_link(&path) => self.layers.copy_up(&path),
-            (_, Some(source)) => (self.layers).copy_up_all(&source, || self.progress.is_stopped()),
-            _ => Ok(()),
+            (FileOp::Chmod, _) if self.poses_as_link(&path) => self.layers.copy_up(&path).is_ok(),
+            (FileOp::Rename, _) if self.is_closed(&path) => false,
+            // A link that is moved still works, but a plan cannot be made of it.
+            _ if !self.plan.keeps => true,
+            // The owners are kept by path, so a copy matters only for its set-id bits.
+            (FileOp::Chown, _) if self.poses_as_link(&path) => {
+                let _ = self.layers.copy_up(&path);
+                true
+            }
+            (_, Some(source)) => (self.layers)
+                .copy_up_all(&source, || self.progress.is_stopped())
+                .is_ok(),
+            _ => true,
         };
-        // `rm` would take a folder that the jail cannot read for a link.
-        let is_folder = self.poses_as_link(&path) && path.is_dir();
-        match copied.is_err() || is_folder {
-            true => Err(Errno::EROFS),
-            false => Ok(()),
-        }
+        copied.then_some(()).ok_or(Errno::EROFS)
     }
 }
 

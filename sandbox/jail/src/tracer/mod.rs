@@ -84,6 +84,8 @@ pub struct Tracer<'a> {
     has_slept: bool,
     /// Whether the gap for a change that only the jail denies has been sent.
     has_denied: bool,
+    /// The same, for a layered folder that root cannot look into.
+    has_met_closed: bool,
 }
 
 pub fn attach(child: Pid) -> Result<(), Error> {
@@ -146,6 +148,7 @@ impl<'a> Tracer<'a> {
             empty_reads: 0,
             has_slept: false,
             has_denied: false,
+            has_met_closed: false,
             shell: None,
             variables: Default::default(),
         })

@@ -75,6 +75,20 @@ impl Ownership {
     }
 }
 
+/// The kernel says that a mount is read-only before it looks at the entry.
+fn fails_anyway(file: &FileEvent) -> bool {
+    let is_missing =
+        |path: &str| path.starts_with('/') && Path::new(path).symlink_metadata().is_err();
+    let path = Path::new(file.path.raw());
+    let has_entries =
+        || !path.is_symlink() && path.read_dir().is_ok_and(|mut it| it.next().is_some());
+    match (file.op, &file.from) {
+        (FileOp::Delete, _) => is_missing(file.path.raw()) || has_entries(),
+        (FileOp::Rename, Some(from)) => is_missing(from.raw()),
+        _ => false,
+    }
+}
+
 impl Tracer<'_> {
     /// Root writes whatever the mode says, so the owner gets that right for one call.
     pub(super) fn lend_mode(&mut self, tracee: Tracee, path: &Path) {
@@ -119,7 +133,7 @@ impl Tracer<'_> {
             && !["/proc", "/sys", "/dev"].iter().any(|it| path.starts_with(it))
             // Python tries to cache each module that it imports.
             && !path.iter().any(|it| it == "__pycache__")
-            && (file.op != FileOp::Delete || path.symlink_metadata().is_ok())
+            && !fails_anyway(file)
             && !std::mem::replace(&mut self.has_denied, true)
         {
             self.events.send(&Event::Gap(Gap {

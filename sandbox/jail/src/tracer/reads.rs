@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use super::calls::{At, WRITING};
+use super::scrutiny::Scrutiny;
 use super::task::Pending;
 use super::tracee::Tracee;
 use super::{Action, Tracer};
@@ -9,6 +11,15 @@ use crate::Untrusted;
 use crate::trace::Read;
 
 impl Tracer<'_> {
+    /// Whether an open stopped for the layered folders alone. A walk through a tree is no read of
+    /// each folder that it passes, and inotify sees the files.
+    pub(super) fn is_walking(&self, tracee: Tracee, at: At, flags: i32) -> bool {
+        let task = &self.tasks[&tracee];
+        let is_plain = flags & (libc::O_CLOEXEC | libc::O_DIRECTORY | libc::O_PATH) == 0;
+        let is_watched = task.sudo || task.user == 0 || matches!(task.scrutiny, Scrutiny::Close);
+        flags & WRITING == 0 && (at.folder != libc::AT_FDCWD || !is_plain && !is_watched)
+    }
+
     pub(super) fn read(&mut self, tracee: Tracee, path: &Path) -> Action {
         let path = self.shown(path);
         // The jail's own hook for line numbers is read before the script's first line.

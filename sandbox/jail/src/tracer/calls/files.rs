@@ -4,7 +4,7 @@ use libc::{AT_FDCWD, c_long};
 
 #[cfg(target_arch = "x86_64")]
 use super::Wait;
-use super::{Args, At, CWD, Call, Detail, Entry, Test, WRITING, always, at, when};
+use super::{Args, At, CWD, Call, Detail, Entry, HOLDING, Test, WRITING, always, at, when};
 use crate::trace::FileOp;
 
 /// The same number on every architecture; `libc` lacks it on some.
@@ -138,6 +138,13 @@ pub fn owner_table() -> Vec<Entry> {
     )]
 }
 
+fn list() -> Entry {
+    always(libc::SYS_getdents64, |a| Call::List {
+        folder: at(a[0], 0, true),
+        entries: a[1],
+    })
+}
+
 fn enter() -> Entry {
     always(libc::SYS_chdir, |a| Call::Enter {
         at: at(CWD, a[0], true),
@@ -146,10 +153,15 @@ fn enter() -> Entry {
 
 /// The calls that stop only for a script that may change a layered folder, or asks what is a link.
 pub fn link_table() -> Vec<Entry> {
-    let of_link = [Test::Is(0, AT_FDCWD), has(3, libc::AT_SYMLINK_NOFOLLOW)];
     vec![
         enter(),
-        when(libc::SYS_newfstatat, &[&of_link], stat_at),
+        list(),
+        when(
+            libc::SYS_newfstatat,
+            &[&[has(3, libc::AT_SYMLINK_NOFOLLOW)]],
+            stat_at,
+        ),
+        when(libc::SYS_openat, &[&[has(2, libc::O_NOFOLLOW)]], open_at),
         #[cfg(target_arch = "x86_64")]
         always(libc::SYS_lstat, |a| stat(at(CWD, a[0], false), a[1])),
     ]
@@ -157,14 +169,10 @@ pub fn link_table() -> Vec<Entry> {
 
 /// With [`all_stats`], every call by which root could tell a layered folder from the machine's.
 pub fn layer_calls() -> Vec<Entry> {
-    let holding = libc::O_DIRECTORY | libc::O_PATH | libc::O_NOFOLLOW;
     vec![
         enter(),
-        when(libc::SYS_openat, &[&[Test::HasAny(2, holding)]], open_at),
-        always(libc::SYS_getdents64, |a| Call::List {
-            folder: at(a[0], 0, true),
-            entries: a[1],
-        }),
+        when(libc::SYS_openat, &[&[Test::HasAny(2, HOLDING)]], open_at),
+        list(),
         always(libc::SYS_utimensat, |a| Call::SetTimes {
             at: at(a[0], a[1], follows(a[3])),
         }),

@@ -200,6 +200,8 @@ pub fn when(number: c_long, tests: &[&[Test]], decode: impl Fn(Args) -> Call + '
 }
 
 pub const WRITING: i32 = libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT | libc::O_TRUNC;
+/// How a program opens what it has just looked at, or is about to work in.
+pub const HOLDING: i32 = libc::O_DIRECTORY | libc::O_PATH | libc::O_NOFOLLOW;
 const CWD: u64 = AT_FDCWD as u64;
 
 fn at(folder: u64, path: u64, follow: bool) -> At {
