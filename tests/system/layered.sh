@@ -22,6 +22,7 @@ a_system_entry_has_its_own_type() {
     as_if_plain '! sudo rm -f $w/d; ! sudo rmdir $w/d; sudo rmdir $w/empty; sudo ln -sfn /opt $w/d'
     as_if_plain 'sudo find $w -type f ! -name b -delete'
     as_if_plain 'cd $w/d; find . -type l -name "[bm]" | xargs sudo rm; grep -rl c . | sudo tee $w/n'
+    as_if_plain 'sudo find $w -xtype l -delete; sudo rm $w/p' 'ln -s /etc/issue n; ln -s /etc/absent o; ln -s /var/lib/dpkg p'
     as_if_plain 'sudo rm -rf $w/d/'
     as_if_plain 'sudo python3 -c "import shutil; shutil.copytree(\"$w/d\", \"$w/n\", True); shutil.rmtree(\"$w/d\")"'
     as_if_plain 'sudo find $w -type f -exec chmod 600 {} +; sudo chown -h daemon $w/d/b; sudo chmod -R a+r $w'

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use nix::unistd::{getegid, geteuid};
 
@@ -26,6 +26,23 @@ impl Walk<'_> {
         !left.rewritten.contains(&place.jail)
             && !self.own.covers(&place.real)
             && (place.real.read_link().is_ok_and(|it| it == target) || is_outdated())
+    }
+
+    /// A script may have deleted a link only because the jail lacked what it leads to.
+    pub(super) fn require_target(&mut self, link: &Path) {
+        let left = self.left;
+        let is_in_jail = |it: &PathBuf| {
+            left.is_passing(it)
+                || left.given.contains_key(it)
+                || left.layered.iter().any(|top| it.starts_with(top))
+                || self.own.covers(it)
+        };
+        let target = link
+            .canonicalize()
+            .ok()
+            .filter(|it| it.is_file() || it.is_dir());
+        let unseen = target.filter(|it| !is_in_jail(it));
+        self.unseen.extend(unseen);
     }
 
     /// The step for an entry that root gave away, and that the jail could not copy.

@@ -177,6 +177,9 @@ impl<'a> Walk<'a> {
             if let Some(kind) = self.there(&real)?
                 && self.was_shown_whole(&gone, &real)
             {
+                if kind == Kind::Link && !left.given.contains_key(&gone) {
+                    self.require_target(&real);
+                }
                 self.add(&real, Op::Delete(kind));
             }
         }
