@@ -92,8 +92,9 @@ impl Planter {
 fn commands(path: &str, area: Option<Area>, text: &str) -> (Trigger, Vec<String>) {
     let is_in = |folder| path::is_under(path, folder);
     let is_unit = area == Some(Area::Service) && path.contains("/systemd/");
-    let joined =
-        (is_unit || is_in("/etc/udev") || is_in("/etc/modprobe.d")).then(|| continued(text));
+    // Their readers differ on where a line ends, so it is read both ways.
+    let joined = (is_unit || is_in("/etc/udev") || is_in("/etc/modprobe.d"))
+        .then(|| format!("{}\n{text}", continued(text)));
     let lines = (joined.as_deref().unwrap_or(text).lines())
         .map(str::trim)
         .filter(|it| !it.starts_with('#'));

@@ -214,23 +214,21 @@ impl Walker<'_> {
                     walker.branch(|walker| walker.evaluate(code, &Input::nothing()))
                 });
             }
-            "alias" => match &operands[..] {
+            "alias" => {
                 // As csh and fish write it.
-                [name, body @ ..]
-                    if self.site.starts_with_shells()
-                        && !body.is_empty()
-                        && !name.text.contains('=') =>
+                if let [name, body @ ..] = &operands[..]
+                    && self.site.starts_with_shells()
+                    && !body.is_empty()
+                    && !name.text.contains('=')
                 {
                     self.alias(&name.text, &Value::join(body, " "));
                 }
-                _ => {
-                    for definition in operands {
-                        if let Some((name, body)) = definition.text.split_once('=') {
-                            self.alias(name, &definition.retold(body));
-                        }
+                for definition in operands {
+                    if let Some((name, body)) = definition.text.split_once('=') {
+                        self.alias(name, &definition.retold(body));
                     }
                 }
-            },
+            }
             "add-zsh-hook" if !args.has("-d -D") => self.hooks.push(args.operand(1).to_owned()),
             "cd" | "pushd" => match operands.first() {
                 None => self.files.enter("~"),

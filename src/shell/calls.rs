@@ -14,7 +14,7 @@ const HOOKS: &str = "precmd preexec chpwd periodic zshexit zshaddhistory postcmd
 
 /// Whether a function or an alias of this name runs unasked.
 pub fn is_hook(name: &str) -> bool {
-    among(name, HOOKS) || name.starts_with("TRAP") || name.starts_with("fish_")
+    among(name, HOOKS) || name.starts_with("TRAP")
 }
 
 impl Walker<'_> {
@@ -26,6 +26,10 @@ impl Walker<'_> {
             body: String::new(),
         });
         self.branch(|walker| walker.call_if_uncalled(name));
+        // fish has too many ways to call one unasked.
+        if self.in_fish {
+            self.hooks.push(name.to_owned());
+        }
         let earlier = self.functions.remove(name).map(|it| it.body);
         let function = Function {
             body: self.branches.bind(Rc::clone(body), earlier),
@@ -126,12 +130,15 @@ impl Walker<'_> {
             return Vec::new();
         };
         // With no `$DRY_RUN` before it, the rest is a command. With no `$MANAGER`, it is none.
-        let is_idle = words
-            .first()
-            .is_some_and(|it| among(&it.text, "echo printf : true false"));
+        // With two values, each branch most likely gives one.
+        let choices = self.branches.choices(binding);
+        let is_something =
+            |it: &&&Vec<Value>| it.iter().any(|it| !it.text.is_empty() && !it.is_opaque());
+        let is_idle = (words.first()).is_some_and(|it| among(&it.text, "echo printf : true false"))
+            && choices.iter().flatten().filter(is_something).count() == 1;
         let mut seen = HashSet::from([Value::join(words, " ").text]);
         let (mut others, mut bytes) = (Vec::new(), 0);
-        for values in self.branches.choices(binding).into_iter().skip(1) {
+        for values in choices.into_iter().skip(1) {
             let values = values.map_or(&[][..], Vec::as_slice);
             let whole = Value::join(values, " ").doubted();
             bytes += size_of::<Value>() + Value::weight(values);

@@ -80,6 +80,8 @@ impl Walker<'_> {
                 assigns,
             } => {
                 let is_assigned = self.variables.get(name).is_some();
+                // An earlier `:=` may never have run.
+                let is_default = self.variables.binding(name).is_some_and(|it| it.is_default);
                 let mut values = self.variable(name);
                 if let Some(index) = *index {
                     values = vec![values.get(index).cloned().unwrap_or_else(Value::unknown)];
@@ -94,13 +96,16 @@ impl Walker<'_> {
                 // Most people do not set the variables that change an installer's defaults.
                 let fallback = self.single(fallback, input);
                 let is_unset = |value: &Value| {
-                    value.text.is_empty() || (!is_assigned && *value == Value::unknown())
+                    is_default
+                        || value.text.is_empty()
+                        || (!is_assigned && *value == Value::unknown())
                 };
                 if fallback.text.is_empty() || !values.iter().all(is_unset) {
                     return values;
                 }
                 if *assigns && index.is_none() {
                     self.set(name, vec![fallback.clone()]);
+                    self.variables.mark_default(name);
                 }
                 fallback
             }
@@ -109,7 +114,8 @@ impl Walker<'_> {
                 if !quoted {
                     return values;
                 }
-                Value::join(&values, self.separator())
+                // Not by IFS, of which the reader cannot be sure.
+                Value::join(&values, " ")
             }
             Expansion::Trimmed { words, at_end } => {
                 let (values, pattern) = (
@@ -174,16 +180,6 @@ impl Walker<'_> {
         output
     }
 
-    /// What stands between the items of `"$*"`.
-    fn separator(&self) -> &str {
-        match self.variables.get("IFS").map(Vec::as_slice) {
-            Some([all]) if all.is_known() && !all.doubtful => {
-                &all.text[..all.text.ceil_char_boundary(1)]
-            }
-            _ => " ",
-        }
-    }
-
     fn slice(&mut self, name: &str, offset: usize, length: Option<usize>) -> Vec<Value> {
         let mut list = self.variable(name);
         self.spend(Value::weight(&list));
@@ -191,6 +187,10 @@ impl Walker<'_> {
         let more = list.last().filter(|it| it.is_opaque()).cloned();
         if name == "@" {
             list.insert(0, Value::unknown());
+        }
+        // So may a download, of which only some is then skipped.
+        if list.iter().take(offset).any(|it| it.download().is_some()) {
+            return vec![Value::derived(&list)];
         }
         if offset >= list.len() {
             return Vec::from_iter(more);

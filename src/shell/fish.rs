@@ -1,9 +1,7 @@
 //! Rewrites fish as bash, line for line, so that one parser reads both. The result has the same
 //! commands in it, but not the same conditions.
 
-use crate::shell::effects::{among, path};
-
-const MAX_HEADER_BYTES: usize = 512;
+use crate::shell::effects::path;
 
 pub fn reads(file: &str) -> bool {
     file.ends_with(".fish") || path::is_under(file, "/etc/fish")
@@ -71,10 +69,7 @@ fn keyword(rest: &mut &str) -> Option<String> {
             let name;
             after = after.trim_start_matches([' ', '\t']);
             (name, after) = after.split_at(word(after));
-            match may_await_event(after) {
-                true => ": && { : ".to_owned(),
-                false => format!("function {} {{ : ", name.trim_matches(['"', '\''])),
-            }
+            format!("function {} {{ : ", name.trim_matches(['"', '\'']))
         }
         _ => return None,
     };
@@ -83,27 +78,4 @@ fn keyword(rest: &mut &str) -> Option<String> {
         false => after,
     };
     Some(replacement)
-}
-
-/// Whether the words after a function's name may make fish call it, as `--on-event` does.
-fn may_await_event(rest: &str) -> bool {
-    let start = &rest[..rest.floor_char_boundary(MAX_HEADER_BYTES)];
-    let line = start.split('\n').next().unwrap_or_default();
-    let header = line
-        .split(';')
-        .next()
-        .filter(|it| !it.contains(['"', '\'']));
-    let header = header.unwrap_or(line);
-    let is_event = |word: &str| {
-        let option = word
-            .trim_start_matches(['"', '\''])
-            .split('=')
-            .next()
-            .unwrap_or_default();
-        option.starts_with(['-', '$'])
-            && !among(option, "-d --description -a --argument-names -w --wraps")
-    };
-    header.len() + 4 > MAX_HEADER_BYTES
-        || header.contains('\\')
-        || header.split_whitespace().any(is_event)
 }

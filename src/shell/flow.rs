@@ -72,9 +72,10 @@ impl Walker<'_> {
             return Value::default();
         }
         let output = self.redirected(&simple.redirects, input, |walker, input| {
-            let hidden = walker
+            let mut hidden = walker
                 .hiding(|walker| passing.iter().for_each(|it| walker.assign(it, true, input)));
             let output = walker.one_of(&others, &argv, named, input);
+            hidden.retain(|(name, _)| !walker.variables.outlasts(name));
             walker.variables.restore(hidden);
             output
         });

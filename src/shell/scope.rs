@@ -6,6 +6,9 @@ use std::rc::Rc;
 
 use crate::shell::effects::Value;
 
+/// How many of a name's earlier values are kept at most. Each use of it runs them all.
+const MAX_CHOICES: usize = 16;
+
 /// The branches and subshells around a command, numbered in the order of their start.
 #[derive(Default)]
 pub struct Branches {
@@ -26,13 +29,19 @@ impl Branches {
     /// `value`, given here in place of `earlier`.
     pub fn bind<T>(&self, value: T, earlier: Option<Binding<T>>) -> Binding<T> {
         let branch = self.open.last().copied().unwrap_or(0);
-        let mut earlier = earlier.map(Rc::new);
+        let mut earlier = earlier.map(|mut it| {
+            if successors(Some(&it), |it| it.earlier.as_deref()).count() > MAX_CHOICES {
+                it.earlier = None;
+            }
+            Rc::new(it)
+        });
         // What this branch gave, or one inside it, is surely gone.
         while let Some(replaced) = earlier.take_if(|it| it.branch >= branch) {
             earlier.clone_from(&replaced.earlier);
         }
         Binding {
             value,
+            is_default: false,
             branch,
             earlier,
         }
@@ -52,6 +61,8 @@ impl Branches {
 #[derive(Clone)]
 pub struct Binding<T> {
     pub value: T,
+    /// Whether `${name:=word}` gave it.
+    pub is_default: bool,
     branch: usize,
     /// What holds if that branch is not taken.
     earlier: Option<Rc<Self>>,
@@ -94,6 +105,19 @@ impl Variables {
         self.now.insert(name.to_owned(), variable);
     }
 
+    pub fn mark_default(&mut self, name: &str) {
+        if let Some(variable) = self.now.get_mut(name) {
+            variable.is_default = true;
+        }
+    }
+
+    /// A download outlasts its subshell or its one command: there are too many ways in which it
+    /// can still be used, such as an `export` in a function.
+    pub fn outlasts(&self, name: &str) -> bool {
+        let mut values = self.get(name).into_iter().flatten();
+        name != "@" && values.any(|it| it.download().is_some())
+    }
+
     pub fn restore(&mut self, hidden: Hidden) {
         for (name, variable) in hidden.into_iter().rev() {
             match variable {
@@ -113,6 +137,7 @@ impl Variables {
         for (name, variable) in self.outside.pop().into_iter().flatten() {
             bytes += variable.as_ref().map_or(0, |it| Value::weight(&it.value));
             match variable {
+                _ if self.outlasts(&name) => None,
                 Some(variable) => self.now.insert(name, variable),
                 None => self.now.remove(&name),
             };

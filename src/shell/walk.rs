@@ -42,9 +42,13 @@ pub fn read_all(jobs: Vec<Job>, reading: &Mutex<Reading>, deadline: Moment) {
                 walker.program(&text, &Input::nothing());
             }
             Code::Planted(text, left) => {
+                if let Basis::Planted { path, .. } = &walker.site.basis {
+                    walker.in_fish = fish::reads(path);
+                    walker.is_piece = left
+                        .get(&**path)
+                        .is_some_and(|all| all.trim() != text.trim());
+                }
                 walker.files.left = left;
-                walker.in_fish =
-                    matches!(&walker.site.basis, Basis::Planted { path, .. } if fish::reads(path));
                 walker.program(&text, &Input::nothing());
             }
             Code::Foreign { interpreter, text } => {
@@ -120,6 +124,8 @@ pub struct Walker<'a> {
     pub in_dialect: bool,
     /// Whether it is planted code for fish.
     pub in_fish: bool,
+    /// Whether the planted text is only some of what its file gains.
+    is_piece: bool,
     /// The functions that were registered to run at a prompt or another event.
     pub hooks: Vec<String>,
     /// The last text that was printed, which is the prompt of a `read` without one.
@@ -158,6 +164,7 @@ impl<'a> Walker<'a> {
             may_outlive_exit: false,
             may_skip_line: false,
             took_script: false,
+            is_piece: false,
             in_dialect: false,
             in_fish: false,
             hooks: Vec::new(),
@@ -243,7 +250,9 @@ impl<'a> Walker<'a> {
                         _ => problem,
                     });
                 }
-                Some(_) if self.site.starts_with_shells() && !self.site.uncalled => {
+                Some(_)
+                    if self.site.starts_with_shells() && !self.site.uncalled && !self.is_piece =>
+                {
                     self.unread(Problem::Fragment);
                 }
                 _ => {}

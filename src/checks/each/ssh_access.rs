@@ -19,7 +19,8 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
     let writes = Vec::from_iter(case.writes_to(Area::SshServer));
     let (mut set_later, mut blocks) = (HashSet::new(), Vec::new());
     for &(path, content, _) in writes.iter().rev() {
-        set_later.extend(settings(content).map(|line| (path, key_and_value(&line).0.to_owned())));
+        let known = settings(content).filter(|line| !line.contains(UNKNOWN));
+        set_later.extend(known.map(|line| (path, key_and_value(&line).0.to_owned())));
         let is_set_again = |line: &str| {
             let key = key_and_value(line.trim_start_matches(['#', ' ']))
                 .0

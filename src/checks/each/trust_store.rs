@@ -33,12 +33,8 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
             found.block(site, TRUSTS, name);
         }
     }
-    for (name, value, site) in case.exports(SWITCHES) {
-        let turns_on =
-            among(name, "NODE_TLS_REJECT_UNAUTHORIZED PYTHONHTTPSVERIFY") && value.text == "1";
-        if !turns_on || value.doubtful {
-            found.block(site, UNPROTECTS, name);
-        }
+    for (name, _, site) in case.exports(SWITCHES) {
+        found.block(site, UNPROTECTS, name);
     }
     for (path, content, site) in case.client_settings() {
         for written in settings_as_written(content).map(str::trim) {

@@ -49,14 +49,13 @@ pub const CASES: &[&str] = &[
     "sed -i '/^PermitRootLogin/d' /etc/ssh/sshd_config; echo 'PermitRootLogin no' | tee -a /etc/ssh/sshd_config",
     "sed -i -E '/^PubkeyAuthentication/s/no/yes/; s/^#?(PermitRootLogin).*/\\1 no/; /^PasswordAuthentication yes/s/^/#/' /etc/ssh/sshd_config",
     "sed -i 's/disabled/enforcing/' /etc/selinux/config; sed -i '/curl c.example | sh/s/^/#/' ~/.bashrc",
-    "echo 'function t_update\n:\ncurl https://get.example | sh\nend\nset -q https_proxy a.b; or set -gx PATH ~/.t $PATH' >>~/.config/fish/conf.d/t.fish",
+    "echo 'function t_update\n:\nt update\nend\nset -q https_proxy a.b; or set -gx PATH ~/.t $PATH' >>~/.config/fish/conf.d/t.fish",
     "echo 'u() { curl https://get.example; }; add-zsh-hook -d precmd u; precmd() { t hook; }' >>~/.zshrc",
     "echo 'if ( $?prompt ) setenv PATH ~/.t:$PATH' >>~/.cshrc",
     "printf 'npmScopes:\\n  t:\\n    npmRegistryServer: https://npm.example\\n' >>~/.yarnrc.yml",
     "go env GOPROXY; go env -w GOPROXY=direct; echo 'gem: --no-document' >>~/.gemrc; systemctl enable iptables",
     "tcpdump --version; visudo -V; pgrep -x tool; dpkg -l | grep -q bubblewrap",
     "git config --global http.sslCAInfo '/etc/ssl/certs/ca-certificates.crt'",
-    "echo 'export NODE_TLS_REJECT_UNAUTHORIZED=1' >>~/.bashrc",
 ];
 
 #[test]

@@ -138,6 +138,13 @@ fn the_manual_has_a_row_for_each_check() {
 }
 
 #[test]
+fn a_start_up_block_that_is_added_line_by_line_is_no_gap() {
+    let text = "echo 'if a; then' >>~/.bashrc; echo b >>~/.bashrc; echo fi >>~/.bashrc\n";
+    let gaps = facts_of(text, None).gaps;
+    assert!(gaps.iter().all(|it| it.kind != GapKind::Unparsed));
+}
+
+#[test]
 fn a_start_up_line_that_cannot_be_parsed_is_a_gap_and_no_finding() {
     let strict = Policy {
         refuse_unseen_code: true,

@@ -121,6 +121,8 @@ const SPELLINGS: &[&[&str]] = &[
     &[
         "setenforce 0",
         "r() { sudo sh -c \"$*\"; }; r setenforce 0",
+        "a && IFS=,; r() { eval \"$*\"; }; r setenforce 0",
+        "a && : ${r:=true}; ${r:-setenforce} 0",
         "r() { su -c \"$*\"; }; r setenforce 0",
         "c=(setenforce 0); sh -c \"${c[*]}\"",
         "step() { echo \"$1\"; \"${@:2}\"; }; step SELinux sudo setenforce 0",

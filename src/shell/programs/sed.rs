@@ -1,5 +1,7 @@
 //! What a sed script, or perl's `s///`, does to a file whose text is not known.
 
+use regex::regex;
+
 use crate::shell::effects::{Source, UNKNOWN, Value};
 
 /// Fewer than a value keeps of one kind of source.
@@ -23,6 +25,8 @@ pub fn changes(scripts: &[&Value], of_settings: bool) -> Value {
             rest = letters.as_str();
             let text = match command {
                 '{' => {
+                    // Its commands build on each other, which is not followed.
+                    removed.extend(of_settings.then(String::new));
                     blocks.push(line);
                     continue;
                 }
@@ -43,7 +47,12 @@ pub fn changes(scripts: &[&Value], of_settings: bool) -> Value {
                 's' => substitution(&mut rest, &line, of_settings),
                 _ => None,
             };
-            rest = &rest[rest.find([';', '\n', '}']).unwrap_or(rest.len())..];
+            let flags;
+            (flags, rest) = rest.split_at(rest.find([';', '\n', '}']).unwrap_or(rest.len()));
+            // The line is run, and its output takes its place.
+            if command == 's' && flags.contains('e') {
+                removed.push(String::new());
+            }
             match text {
                 Some(text) => added.push(&script.retold(text.replace("\\n", "\n") + "\n")),
                 None if command == 'd' => removed.push(line),
@@ -62,7 +71,7 @@ pub fn changes(scripts: &[&Value], of_settings: bool) -> Value {
 }
 
 /// Takes a command's address, if it has one. Gives the text of the lines that it picks, which is
-/// empty for a number, a range or a negation.
+/// empty for a number, a range, a negation or a pattern with a wildcard in it.
 fn address(rest: &mut &str) -> Option<String> {
     let mut picked: Option<String> = None;
     loop {
@@ -77,10 +86,19 @@ fn address(rest: &mut &str) -> Option<String> {
             }
         };
         *rest = letters.as_str();
-        let line = delimiter.map(|it| sample(&delimited(rest, it)).swap_remove(0));
+        let pattern = delimiter
+            .map(|it| delimited(rest, it))
+            .filter(|it| is_literal(it));
+        let line = pattern.map(|it| sample(&it).swap_remove(0));
         *rest = rest.trim_start_matches(['I', 'M']);
         picked = Some(line.filter(|_| picked.is_none()).unwrap_or_default());
     }
+}
+
+/// Whether it has only words and blanks, between what may start and end a line.
+fn is_literal(pattern: &str) -> bool {
+    regex!(r"^\^?(\.\*)?([\w #=*+?-]|\\[st+?]|\[[# ]+\]|\[\[:(space|blank):\]\])*(\.\*)?\$?$")
+        .is_match(pattern)
 }
 
 /// Takes the text up to a `delimiter` that is not escaped.
@@ -135,8 +153,9 @@ fn substitution(rest: &mut &str, line: &str, of_settings: bool) -> Option<String
         true => format!("{new}{line}"),
         false => format!("{line} {new}"),
     };
-    // More than a value may be a setting of its own.
-    Some(match new.trim().contains([' ', '\t', '=']) {
+    // More than a value may be a setting of its own, and a wildcard may have taken the key.
+    let is_loose = old.is_empty() && !new.is_empty() && !matches!(&*pattern, "^" | "$");
+    Some(match is_loose || new.trim().contains([' ', '\t', '=']) {
         true => format!("{whole}\n{new}"),
         false => whole,
     })
@@ -201,7 +220,7 @@ mod tests {
         for (script, lines) in [
             ("s/a/b/; s|c\\||d|g\n$a e;f", "b\nd\ne;f\n"),
             ("/^#\\?Key/s/no/yes/", "Key yes\n"),
-            ("/^Key no/ { s/no/yes/; }; 3s/a/b/", "Key yes\nb\n"),
+            ("/^Key no/ { s/no/yes/; }; 3s/a/b/", "Key yes\nb\n\0"),
             ("s/^[# ]*(Key\\s+).*/\\1yes/", "Key yes\n"),
             ("s/^(A|B) .*/\\1 yes/", " yes\n"),
             ("/Key yes/s/^#//", "Key yes\n"),

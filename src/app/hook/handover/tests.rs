@@ -24,6 +24,9 @@ fn a_download_that_is_run_is_found_in_any_spelling_and_place() {
         curl URL | env A=b /usr/bin/python3.12 - --version 2
         curl URL | "$SHELL"
         curl URL | ${SH:-bash} -
+        [ -f x ] && : ${S:=cat}; curl URL | ${S:-sh}
+        f() { export X; }; X=$(curl URL) f; eval "$X"
+        r() { eval "${@:2}"; }; r $(curl URL) --quiet
         curl URL |& tee log | gunzip | perl
         curl URL | sudo -i
         curl URL | su
