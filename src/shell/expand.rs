@@ -367,6 +367,7 @@ fn trimmed(value: &Value, pattern: &Value, at_end: bool) -> Value {
         false => value.text.strip_prefix(&pattern.text),
     };
     let mut trimmed = value.retold(rest.unwrap_or(&value.text));
-    trimmed.doubtful |= pattern.doubtful;
+    // The value may be a guess, as that of `readlink` is, and a shorter path is a graver one.
+    trimmed.doubtful |= pattern.doubtful || pattern.text != "/";
     trimmed
 }

@@ -23,6 +23,8 @@ a_system_entry_has_its_own_type() {
     as_if_plain 'sudo find $w -type f ! -name b -delete'
     as_if_plain 'cd $w/d; find . -type l -name "[bm]" | xargs sudo rm; grep -rl c . | sudo tee $w/n'
     as_if_plain 'sudo find $w -xtype l -delete; sudo rm $w/p' 'ln -s /etc/issue n; ln -s /etc/absent o; ln -s /var/lib/dpkg p'
+    as_if_plain 'sudo find $w -xtype l -delete; sudo rm -f $w/p' 'ln -sfn /etc/issue /run/widget; ln -s /run/widget n; ln -s /sys/kernel p'
+    as_if_plain 'find $w -type f | sort | sudo tee $w/n; du -s $w' 'mkdir -p d/1/2/3/4/5/6/7; touch d/1/2/3/4/5/6/7/f'
     as_if_plain 'sudo rm -rf $w/d/'
     as_if_plain 'sudo python3 -c "import shutil; shutil.copytree(\"$w/d\", \"$w/n\", True); shutil.rmtree(\"$w/d\")"'
     as_if_plain 'sudo find $w -type f -exec chmod 600 {} +; sudo chown -h daemon $w/d/b; sudo chmod -R a+r $w'
@@ -48,6 +50,7 @@ what_the_jail_cannot_read_is_named_and_is_never_emptied() {
     share 'chmod 700 d; chown daemon d'
     who=root try 2 'cd /tmp; mkdir d; tar -c d | tar -C /usr/share/widget -x'
     says 'the jail could not change it'
+    try 1 'sudo rm -f /usr/share/widget/d || true'
     try 0 'sudo find /usr/share/widget; touch ~/widget'
     says '/usr/share/widget/d holds'
     expect 0 lgtmit uninstall --yes widget
@@ -80,4 +83,5 @@ a_system_folder_of_the_users_needs_no_sudo() {
     as_if_plain 'mkdir -p widget/d/e; echo n >widget/d/e/n; tar -cf a.tar widget/d/e
         tar -C /usr/share -xf a.tar; mv /usr/share/widget/a /usr/share/widget/old' 'chown -R user: .'
     as_if_plain 'echo n >$w/a || touch $w/n' 'chown -R user: .; chmod 555 a'
+    as_if_plain 'echo n >n; cp n $w/empty/ || sudo false; rm -r $w/d' 'chown -R user: .'
 }

@@ -44,6 +44,7 @@ pub const CASES: &[&str] = &[
     "printf '#!/bin/sh\\necho \"$@\" >>log' >~/.t/test/curl",
     "d=$(mktemp -d); f() { d=$HOME; echo \"$d\"; }; h=$(f); (d=$HOME; ls $d); rm -rf \"$d\"",
     "d=$(mktemp -d); sh -c 'd=$HOME; ls $d'; d=/usr/local make -v; rm -rf \"$d\"",
+    "t=$(readlink /usr/local/bin/app); sudo rm -rf ${t%/bin/app}",
     "[ -d ~/src ] && cd ~/src; rm -rf *; find . -delete; mv * /tmp; chmod 0 *",
     "m=; if a; then m=apt; else m=dnf; fi; $m install -y t /usr/bin/sudo",
     "sed -i '/^PermitRootLogin/d' /etc/ssh/sshd_config; echo 'PermitRootLogin no' | tee -a /etc/ssh/sshd_config",

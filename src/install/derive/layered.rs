@@ -2,11 +2,12 @@
 
 use std::io;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use nix::unistd::{getegid, geteuid};
 
 use super::Omission;
+use super::left::TEMPORARY;
 use super::owners::has_owner;
 use super::walk::{Place, Walk};
 use crate::install::disk::Status;
@@ -29,20 +30,25 @@ impl Walk<'_> {
     }
 
     /// A script may have deleted a link only because the jail lacked what it leads to.
-    pub(super) fn require_target(&mut self, link: &Path) {
+    pub(super) fn doubt_deletion(&mut self, link: &Path) {
         let left = self.left;
-        let is_in_jail = |it: &PathBuf| {
-            left.is_passing(it)
+        let is_in_jail = |it: &Path| {
+            left.is_passing(it) && !TEMPORARY.iter().any(|top| it.starts_with(top))
                 || left.given.contains_key(it)
                 || left.layered.iter().any(|top| it.starts_with(top))
                 || self.own.covers(it)
         };
-        let target = link
-            .canonicalize()
-            .ok()
-            .filter(|it| it.is_file() || it.is_dir());
-        let unseen = target.filter(|it| !is_in_jail(it));
-        self.unseen.extend(unseen);
+        let is_doubtful = match link.canonicalize() {
+            Ok(target) => !is_in_jail(&target),
+            Err(error) => error.kind() == io::ErrorKind::PermissionDenied,
+        };
+        match left.may_repeat {
+            _ if !is_doubtful => {}
+            true => self.unseen.push(link.to_owned()),
+            false => self
+                .omissions
+                .push((link.to_owned(), Omission::SeemedToDangle)),
+        }
     }
 
     /// The step for an entry that root gave away, and that the jail could not copy.

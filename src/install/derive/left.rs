@@ -15,7 +15,7 @@ use crate::install::describe::Speller;
 use crate::install::disk::{Status, is_within, resolved};
 use crate::install::receipt::Own;
 
-const TEMPORARY: [&str; 3] = ["/tmp", "/var/tmp", "/run"];
+pub const TEMPORARY: [&str; 3] = ["/tmp", "/var/tmp", "/run"];
 
 impl Left {
     /// `named` are the places that the user chose, which last even in a temporary folder.
@@ -117,6 +117,7 @@ impl Left {
             marks: kept.marks,
             tree,
             given,
+            may_repeat: false,
             rewritten,
             moved,
             remade,

@@ -51,6 +51,8 @@ pub struct Left {
     /// is nearer.
     pub passing: Vec<PathBuf>,
     pub lasting: Vec<PathBuf>,
+    /// Whether the run can be repeated with more shown, where that is only prudent.
+    pub may_repeat: bool,
     /// The files that were written anew, and not just added to.
     pub rewritten: HashSet<PathBuf>,
     /// What was renamed in a layered folder, by its former name.

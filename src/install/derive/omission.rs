@@ -35,6 +35,8 @@ pub enum Omission {
     FoldersAccess,
     /// It moved this, in a layered folder, and some of it has an owner that the jail cannot see.
     MovedOwners,
+    /// It deleted this link, whose target the jail could not show.
+    SeemedToDangle,
     Refresh,
 }
 
@@ -66,6 +68,9 @@ impl Omission {
             Self::FoldersAccess => "it is there already, and keeps its mode and owner",
             Self::MovedOwners => {
                 "under its new name, it loses the owners and groups that it has now"
+            }
+            Self::SeemedToDangle => {
+                "it is deleted, though the script could not see where it leads, and may have thought it broken"
             }
             Self::UsersOwn => "it stays, as you changed or made it. --force replaces a changed one",
         }

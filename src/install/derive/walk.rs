@@ -178,7 +178,7 @@ impl<'a> Walk<'a> {
                 && self.was_shown_whole(&gone, &real)
             {
                 if kind == Kind::Link && !left.given.contains_key(&gone) {
-                    self.require_target(&real);
+                    self.doubt_deletion(&real);
                 }
                 self.add(&real, Op::Delete(kind));
             }

@@ -29,7 +29,7 @@ use crate::boundary::IsStandIn;
 use crate::channel::Sender;
 use crate::spares::Spares;
 use crate::trace::Outcome;
-use crate::tracer::{Progress, Tracer};
+use crate::tracer::{Progress, Tracer, filter};
 use crate::wire::{Event, Plan, Seed, StandsFor};
 
 pub fn main(is_stand_in: IsStandIn) -> ! {
@@ -75,6 +75,7 @@ fn run(channel: UnixStream, events: &mut Sender, is_stand_in: IsStandIn) -> Resu
     // If the machine runs out of memory, the jail goes first.
     let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
     let landlock_abi = confine::this_process(&plan, &spares)?;
+    let hides_links = filter::hides_links(&script);
     let child = spawn::start(&plan, &spares, script, terminal.device())?;
     events.send(&Event::Started { landlock_abi });
     events.flush();
@@ -98,8 +99,15 @@ fn run(channel: UnixStream, events: &mut Sender, is_stand_in: IsStandIn) -> Resu
     };
     let (outcome, (terminal, dialogue)) = thread::scope(|scope| {
         let watchdog = scope.spawn(|| watchdog.run());
-        let outcome = Tracer::new(&plan, &progress, &mut layers, &mut spares, events)
-            .and_then(|tracer| tracer.run(child.release()?));
+        let outcome = Tracer::new(
+            &plan,
+            &progress,
+            &mut layers,
+            &mut spares,
+            events,
+            hides_links,
+        )
+        .and_then(|tracer| tracer.run(child.release()?));
         drop(finishing);
         (
             outcome,

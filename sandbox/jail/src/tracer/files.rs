@@ -220,7 +220,7 @@ impl Tracer<'_> {
             allowed = allowed.and(self.prepare(tracee, from.as_deref().and_then(Path::parent)));
         }
         let source = from.filter(|_| matches!(detail, Detail::From(_)));
-        allowed = allowed.and_then(|()| self.make_real(op, &place.path, source.as_deref()));
+        allowed = allowed.and_then(|()| self.make_real(tracee, op, &place.path, source.as_deref()));
         // Landlock does not cover chmod, and the tracer finds everything from the root.
         let is_jails = [OWN_FOLDER, MIRROR]
             .iter()

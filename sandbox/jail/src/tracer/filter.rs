@@ -29,15 +29,25 @@ pub fn install_for_root() -> io::Result<()> {
 
 /// Makes the calls stop that are too frequent to stop for all, if the script has words that need them.
 pub fn install_for_words(script: &[u8]) -> io::Result<()> {
-    let owners = "[ -O |! -O |test -O |[ -G | -user | -uid |st_uid";
-    let links = "[ -L |! -L |test -L |[ -h |! -h |test -h |sudo|doas";
-    let is_used = |word: &str| memchr::memmem::find(script, word.as_bytes()).is_some();
-    for (words, table) in [(owners, calls::owner_table()), (links, calls::link_table())] {
-        if words.split('|').any(is_used) {
-            apply(&[prelude(), compile(table)?].concat())?;
-        }
+    if has_any(script, "[ -O |! -O |test -O |[ -G | -user | -uid |st_uid") {
+        apply(&[prelude(), compile(calls::owner_table())?].concat())?;
+    }
+    if hides_links(script) {
+        apply(&[prelude(), compile(calls::link_table())?].concat())?;
     }
     Ok(())
+}
+
+/// Whether the links of the layered folders are hidden from the user too, and not only from root.
+pub fn hides_links(script: &[u8]) -> bool {
+    has_any(
+        script,
+        "[ -L |! -L |test -L |[ -h |! -h |test -h |sudo|doas",
+    )
+}
+
+fn has_any(script: &[u8], words: &str) -> bool {
+    (words.split('|')).any(|word| memchr::memmem::find(script, word.as_bytes()).is_some())
 }
 
 /// A filter that makes every open by path stop, as the bytes that the kernel reads.

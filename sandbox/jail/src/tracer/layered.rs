@@ -5,17 +5,18 @@ use std::mem::offset_of;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use lgtmit_model::command::mode::set_id;
 use nix::errno::Errno;
 use nix::unistd::{AccessFlags, access};
 
 use super::calls::{At, Detail};
 use super::paths::Place;
-use super::task::Pending;
+use super::task::{Pending, Program};
 use super::tracee::Tracee;
 use super::{Action, Tracer};
 use crate::layer::{is_untouched, unmirror};
-use crate::trace::FileOp;
-use crate::wire::{MIRROR, mirror};
+use crate::trace::{FileOp, Gap};
+use crate::wire::{Event, MIRROR, mirror};
 
 impl Tracer<'_> {
     /// Whether the host has a folder at `path` that the jail cannot read. Its link stays a link.
@@ -46,18 +47,23 @@ impl Tracer<'_> {
         }
     }
 
-    /// Has a call that follows no link reach what `place` stands for. Root gets a folder of the
-    /// jail's, as `cp`, `tar` and `rm` take hold of one before they change it.
+    /// Has a call that follows no link reach what `place` stands for. A folder becomes the jail's,
+    /// as `cp`, `tar` and `rm` take hold of one before they change it.
     pub(super) fn see_through(&mut self, tracee: Tracee, place: &mut Place) {
-        if self.task(tracee).user == 0 {
-            self.copy_up_folder(&place.path);
-            if self.is_closed(&place.path) && !std::mem::replace(&mut self.has_met_closed, true) {
-                let folder = self.shown(&place.path);
-                self.gap(
-                    tracee,
-                    format!("what {} holds, which the jail cannot read", folder.raw()),
-                );
-            }
+        let task = &self.tasks[&tracee];
+        let is_root = task.user == 0;
+        if !(is_root || task.sudo || self.hides_links) {
+            return;
+        }
+        self.copy_up_folder(&place.path);
+        if is_root
+            && self.is_closed(&place.path)
+            && !std::mem::replace(&mut self.has_met_closed, true)
+        {
+            self.events.send(&Event::Gap(Gap {
+                line: self.line(tracee),
+                ..Gap::closed_folder(&self.shown(&place.path))
+            }));
         }
         if self.poses_as_link(&place.path) && self.make_it_follow(tracee) {
             place.path = mirror(&place.path);
@@ -124,6 +130,7 @@ impl Tracer<'_> {
     /// The folders that hold it are the jail's already.
     pub(super) fn make_real(
         &mut self,
+        tracee: Tracee,
         op: FileOp,
         path: &Path,
         source: Option<&Path>,
@@ -137,8 +144,12 @@ impl Tracer<'_> {
             (FileOp::Rename, _) if self.is_closed(&path) => false,
             // A link that is moved still works, but a plan cannot be made of it.
             _ if !self.plan.keeps => true,
+            // Any other program may take it for the link that it seems to be.
+            (FileOp::Delete, _) if self.is_closed(&path) => {
+                removes_trees(&self.tasks[&tracee].program)
+            }
             // The owners are kept by path, so a copy matters only for its set-id bits.
-            (FileOp::Chown, _) if self.poses_as_link(&path) => {
+            (FileOp::Chown, _) if self.poses_as_link(&path) && is_set_id(&path) => {
                 let _ = self.layers.copy_up(&path);
                 true
             }
@@ -149,6 +160,20 @@ impl Tracer<'_> {
         };
         copied.then_some(()).ok_or(Errno::EROFS)
     }
+}
+
+fn is_set_id(file: &Path) -> bool {
+    file.metadata().is_ok_and(|it| set_id(it.mode()) != 0)
+}
+
+/// Whether it is `rm -r`.
+fn removes_trees(program: &Program) -> bool {
+    let is_recursive = |word: &str| match word.strip_prefix("--") {
+        Some(long) => long == "recursive",
+        None => word.starts_with('-') && word.contains(['r', 'R']),
+    };
+    let mut words = program.argv.iter().map(|it| it.raw());
+    words.next().is_some_and(|it| Path::new(it).ends_with("rm")) && words.any(is_recursive)
 }
 
 /// Has a listing say that the type of each link is unknown, so that programs ask for it.

@@ -62,6 +62,8 @@ pub struct Tracer<'a> {
     layers: &'a mut Layers,
     spares: &'a mut Spares,
     events: &'a mut Sender,
+    /// As [`filter::hides_links`].
+    hides_links: bool,
     decoders: HashMap<u64, Box<dyn Fn(Args) -> Call>>,
     tasks: HashMap<Tracee, Task>,
     /// New threads that stopped before their parent reported them.
@@ -125,6 +127,7 @@ impl<'a> Tracer<'a> {
         layers: &'a mut Layers,
         spares: &'a mut Spares,
         events: &'a mut Sender,
+        hides_links: bool,
     ) -> Result<Self, Error> {
         let entries = [calls::root_table(), calls::owner_table(), calls::table()];
         Ok(Self {
@@ -133,6 +136,7 @@ impl<'a> Tracer<'a> {
             layers,
             spares,
             events,
+            hides_links,
             decoders: (entries.into_iter().flatten())
                 .map(|entry| (entry.number as u64, entry.decode))
                 .collect(),

@@ -21,6 +21,7 @@ pub struct Gap {
 const VERSION_QUERY: &str = "asks a downloaded program, which was not seen, for its version";
 const CROSSING: &str = "the jail could not move or link it from another";
 const DENIED: &str = "the jail could not change it";
+const CLOSED: &str = "holds, which the jail cannot read";
 const KEPT_ASKING: &str = "the script kept asking a question";
 
 impl Gap {
@@ -55,6 +56,18 @@ impl Gap {
 
     pub fn is_denied_change(&self) -> bool {
         self.kind == GapKind::Simulated && self.message.raw().ends_with(DENIED)
+    }
+
+    /// Root looked at a `folder` of the machine's that the jail's user may not read.
+    pub fn closed_folder(folder: &Untrusted) -> Self {
+        Self::new(
+            GapKind::Unreadable,
+            format!("what {} {CLOSED}", folder.raw()),
+        )
+    }
+
+    pub fn is_closed_folder(&self) -> bool {
+        self.kind == GapKind::Unreadable && self.message.raw().ends_with(CLOSED)
     }
 
     /// The jail stopped the script, whose `question` would have come back for ever.

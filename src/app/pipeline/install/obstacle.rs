@@ -106,9 +106,13 @@ fn failed_run(evidence: &Evidence) -> Failure {
     let failed = evidence
         .gaps()
         .filter(|it| it.kind == GapKind::DownloadFailed);
-    let is_jails = |it: &&Gap| it.is_failed_crossing() || it.is_denied_change();
-    let hindrances = Vec::from_iter(evidence.gaps().filter(is_jails));
     let packages = &evidence.facts.managed.packages;
+    let is_jails = |it: &&Gap| {
+        it.is_failed_crossing()
+            || it.is_denied_change()
+            || it.is_closed_folder() && packages.is_empty()
+    };
+    let hindrances = Vec::from_iter(evidence.gaps().filter(is_jails));
     match (outcome, failed.last()) {
         (Outcome::Limit { .. }, _) => Failure::new(
             cause,

@@ -140,7 +140,7 @@ impl<'a> Runner<'a> {
                     if runs < RUNS && self.job.settings.machine.shape =>
                 {
                     status.quote(
-                        "Running it again, as it wrote what you have and the jail lacked:",
+                        "Running it again, as it wrote what you have and the jail lacked, or a link to it:",
                         &manage::speller().spell(&paths[0]),
                     );
                     unseen.extend_from_slice(paths);
@@ -194,13 +194,14 @@ impl<'a> Runner<'a> {
 
         let mut named = named_places(&invocation, &variables);
         named.extend(earlier.own.tops());
-        let left = Left::new(
+        let mut left = Left::new(
             tree,
             &mut ran,
             &named,
             &earlier.own,
             settings.profile.limits.disk_mib.saturating_mul(1 << 20),
         );
+        left.may_repeat = unseen.is_empty() && settings.machine.shape;
         let is_whole = !ran.trace.gaps.iter().any(Gap::is_denied_change);
         let made = match ran.trace.outcome {
             Outcome::Exited { code: 0 } if !is_whole => Err(NoPlan::Denied),

@@ -48,11 +48,7 @@ pub fn table() -> Vec<Entry> {
     vec![
         when(
             libc::SYS_openat,
-            &[
-                &[HasAny(2, WRITING)],
-                &[Is(0, AT_FDCWD), plain_read(2)],
-                &[Is(0, AT_FDCWD), has(2, libc::O_NOFOLLOW)],
-            ],
+            &[&[HasAny(2, WRITING)], &[Is(0, AT_FDCWD), plain_read(2)]],
             open_at,
         ),
         always(libc::SYS_openat2, |a| Call::OpenHow {
@@ -138,52 +134,39 @@ pub fn owner_table() -> Vec<Entry> {
     )]
 }
 
-fn list() -> Entry {
-    always(libc::SYS_getdents64, |a| Call::List {
-        folder: at(a[0], 0, true),
-        entries: a[1],
-    })
-}
-
-fn enter() -> Entry {
-    always(libc::SYS_chdir, |a| Call::Enter {
-        at: at(CWD, a[0], true),
-    })
-}
-
-/// The calls that stop only for a script that may change a layered folder, or asks what is a link.
+/// The calls by which a program could tell a layered folder from the machine's. They stop only
+/// below sudo, and for a script that may change such a folder or asks what is a link.
 pub fn link_table() -> Vec<Entry> {
+    let no_follow = |flags| [has(flags, libc::AT_SYMLINK_NOFOLLOW)];
     vec![
-        enter(),
-        list(),
-        when(
-            libc::SYS_newfstatat,
-            &[&[has(3, libc::AT_SYMLINK_NOFOLLOW)]],
-            stat_at,
-        ),
-        when(libc::SYS_openat, &[&[has(2, libc::O_NOFOLLOW)]], open_at),
-        #[cfg(target_arch = "x86_64")]
-        always(libc::SYS_lstat, |a| stat(at(CWD, a[0], false), a[1])),
-    ]
-}
-
-/// With [`all_stats`], every call by which root could tell a layered folder from the machine's.
-pub fn layer_calls() -> Vec<Entry> {
-    vec![
-        enter(),
-        when(libc::SYS_openat, &[&[Test::HasAny(2, HOLDING)]], open_at),
-        list(),
-        always(libc::SYS_utimensat, |a| Call::SetTimes {
-            at: at(a[0], a[1], follows(a[3])),
+        always(libc::SYS_chdir, |a| Call::Enter {
+            at: at(CWD, a[0], true),
         }),
+        when(libc::SYS_openat, &[&[Test::HasAny(2, HOLDING)]], open_at),
+        always(libc::SYS_getdents64, |a| Call::List {
+            folder: at(a[0], 0, true),
+            entries: a[1],
+        }),
+        when(libc::SYS_newfstatat, &[&no_follow(3)], stat_at),
+        when(libc::SYS_statx, &[&no_follow(2)], statx),
         always(libc::SYS_readlinkat, |a| Call::ReadLink {
             at: at(a[0], a[1], false),
         }),
+        #[cfg(target_arch = "x86_64")]
+        when(libc::SYS_open, &[&[Test::HasAny(1, HOLDING)]], open),
+        #[cfg(target_arch = "x86_64")]
+        always(libc::SYS_lstat, |a| stat(at(CWD, a[0], false), a[1])),
         #[cfg(target_arch = "x86_64")]
         always(libc::SYS_readlink, |a| Call::ReadLink {
             at: at(CWD, a[0], false),
         }),
     ]
+}
+
+pub fn set_times() -> Entry {
+    always(libc::SYS_utimensat, |a| Call::SetTimes {
+        at: at(a[0], a[1], follows(a[3])),
+    })
 }
 
 /// What makes a call follow a link: the number that it must have, and a flag that the argument
@@ -220,6 +203,12 @@ pub fn all_stats() -> Vec<Entry> {
 const SYS_RENAMEAT: c_long = libc::SYS_renameat;
 #[cfg(target_arch = "aarch64")]
 const SYS_RENAMEAT: c_long = 38;
+
+#[cfg(target_arch = "x86_64")]
+fn open(a: Args) -> Call {
+    open_at([CWD, a[0], a[1], a[2], 0, 0])
+}
+
 /// Forms that newer architectures never had.
 #[cfg(target_arch = "x86_64")]
 pub fn older_calls() -> Vec<Entry> {
@@ -230,12 +219,8 @@ pub fn older_calls() -> Vec<Entry> {
     vec![
         when(
             libc::SYS_open,
-            &[&[HasAny(1, WRITING | libc::O_NOFOLLOW)], &[plain_read(1)]],
-            move |a| Call::Open {
-                at: file(a[0]),
-                flags: a[1],
-                mode: a[2],
-            },
+            &[&[HasAny(1, WRITING)], &[plain_read(1)]],
+            open,
         ),
         always(libc::SYS_creat, move |a| Call::Open {
             at: file(a[0]),

@@ -241,8 +241,10 @@ pub fn root_table() -> Vec<Entry> {
         libc::SYS_getegid,
     ];
     table.extend(plain.map(|number| always(number, |_| Call::GetId)));
+    table.push(files::set_times());
+    // Of two entries for a call, the later one counts.
+    table.extend(link_table());
     table.extend(files::all_stats());
-    table.extend(files::layer_calls());
     table
 }
 
