@@ -275,6 +275,16 @@ fn the_changes_in_a_system_folder_are_those_that_the_machine_would_have() {
     assert!(traced.list("gaps").is_empty(), "{:?}", traced.list("gaps"));
 }
 
+/// The tracer changes a register for this, so each processor's kernel test runs it too.
+#[test]
+fn a_system_file_is_no_link() {
+    let traced = trace(
+        "test -L /usr/bin/bash; echo $?; sudo cp -a /usr/bin/bash /tmp; test -L /tmp/bash; echo $?
+        /tmp/bash -c 'echo runs'",
+    );
+    assert_eq!(traced.output(), "1\n1\nruns");
+}
+
 #[test]
 fn a_folder_that_root_gave_to_an_account_is_that_accounts_alone() {
     let traced = trace(
