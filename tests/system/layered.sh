@@ -49,7 +49,7 @@ what_the_jail_cannot_read_is_named_and_is_never_emptied() {
     as_if_plain 'sudo rm -rf $w/d' 'chmod 700 d/e'
     share 'chmod 700 d; chown daemon d'
     who=root try 2 'cd /tmp; mkdir d; tar -c d | tar -C /usr/share/widget -x'
-    says 'the jail could not change it'
+    says 'no plan. Not seen: what /usr/share/widget/d holds'
     try 1 'sudo rm -f /usr/share/widget/d || true'
     try 0 'sudo find /usr/share/widget; touch ~/widget'
     says '/usr/share/widget/d holds'
@@ -84,4 +84,11 @@ a_system_folder_of_the_users_needs_no_sudo() {
         tar -C /usr/share -xf a.tar; mv /usr/share/widget/a /usr/share/widget/old' 'chown -R user: .'
     as_if_plain 'echo n >$w/a || touch $w/n' 'chown -R user: .; chmod 555 a'
     as_if_plain 'echo n >n; cp n $w/empty/ || sudo false; rm -r $w/d' 'chown -R user: .'
+}
+
+a_system_folder_that_is_only_read_stays_as_it_is() {
+    local many='mkdir -p d/{1..60}/x; touch d/{1..60}/x/{1..30}; touch -d 2020-01-01 d d/e'
+    as_if_plain 'sudo tar -C $w -cf a.tar .; tar -tf a.tar | sort | sudo tee $w/n' "$many"
+    as_if_plain 'tar cf a.tar -C $w d; find $w/ -type d -mtime +30 | sort | sudo tee $w/n' "$many"
+    as_if_plain 'ls -lR $w & for n in {1..20000}; do [ -f $w/d/1/x/9 ] || exit; done; wait; sudo touch $w/n' "$many"
 }

@@ -7,13 +7,14 @@
 
 use std::collections::HashSet;
 use std::ffi::OsString;
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
+use nix::NixPath;
 use nix::errno::Errno;
 use nix::unistd::symlinkat;
 
@@ -22,11 +23,15 @@ use crate::wire::{MIRROR, Plan, mirror};
 /// A larger file is not copied; the attempt to change it fails and is recorded all the same.
 const LARGEST_IN_MEMORY: u64 = 64 << 20;
 const LARGEST_ON_DISK: u64 = 1 << 30;
+/// What a copy is called until it is whole.
+const DRAFT: &str = ".lgtmit-copy";
 
 pub struct Layers {
     roots: Vec<PathBuf>,
     /// The folders that were filled with links.
     filled: HashSet<PathBuf>,
+    /// Those that [`Self::copy_up_folders`] has been through.
+    opened: HashSet<PathBuf>,
     reserved: Reserved,
     largest_copy: u64,
 }
@@ -59,11 +64,12 @@ pub fn is_untouched(path: &Path) -> bool {
     fs::read_link(path).is_ok_and(|target| target == mirror(path))
 }
 
-fn link_entries(folder: &Path, reserved: &Reserved) -> io::Result<()> {
-    let here = File::options()
-        .read(true)
-        .custom_flags(libc::O_DIRECTORY)
-        .open(folder)?;
+fn open_folder(path: &Path) -> io::Result<File> {
+    (File::options().read(true).custom_flags(libc::O_DIRECTORY)).open(path)
+}
+
+fn link_entries(folder: &Path, into: &Path, reserved: &Reserved) -> io::Result<()> {
+    let here = open_folder(into)?;
     for entry in fs::read_dir(mirror(folder))? {
         let entry = entry?;
         let (name, mut target) = (entry.file_name(), entry.path());
@@ -94,6 +100,7 @@ impl Layers {
         let mut layers = Self {
             roots: plan.layered.clone(),
             filled: plan.layered.iter().cloned().collect(),
+            opened: HashSet::new(),
             reserved: Reserved::default(),
             largest_copy: match plan.keeps {
                 true => LARGEST_ON_DISK,
@@ -112,7 +119,8 @@ impl Layers {
         plan.layered.iter().try_for_each(fs::create_dir_all)?;
         let taken = AtomicUsize::new(0);
         let next = || plan.layered.get(taken.fetch_add(1, Ordering::Relaxed));
-        let link = || std::iter::from_fn(next).try_for_each(|root| link_entries(root, &reserved));
+        let link =
+            || std::iter::from_fn(next).try_for_each(|root| link_entries(root, root, &reserved));
         thread::scope(|scope| {
             let helper = thread::Builder::new().spawn_scoped(scope, link)?;
             let own = meanwhile(&mut layers).and_then(|()| link());
@@ -157,7 +165,7 @@ impl Layers {
     }
 
     fn fill(&mut self, folder: &Path) -> io::Result<()> {
-        link_entries(folder, &self.reserved)?;
+        link_entries(folder, folder, &self.reserved)?;
         self.filled.insert(folder.to_owned());
         Ok(())
     }
@@ -173,17 +181,39 @@ impl Layers {
         }
         let steps: Vec<&Path> = path.ancestors().collect();
         for step in steps.into_iter().rev().filter(|step| is_untouched(step)) {
-            fs::remove_file(step)?;
-            if let Err(error) = self.copy(step, content) {
-                // Half a copy would pass for the script's work.
-                fs::remove_dir_all(step)
-                    .or_else(|_| fs::remove_file(step))
-                    .ok();
-                symlink(mirror(step), step)?;
-                return Err(error);
+            // Half a copy would pass for the script's work, and other threads go on meanwhile.
+            let draft = step.with_file_name(DRAFT);
+            if draft.symlink_metadata().is_ok() {
+                return Err(io::ErrorKind::AlreadyExists.into());
             }
+            let copied = match mirror(step).metadata()? {
+                original if original.is_dir() => self.copy_folder(step, &draft, &original),
+                original => self.copy_file(step, &draft, &original, content),
+            };
+            if copied.is_err() {
+                let _ = fs::remove_dir_all(&draft).or_else(|_| fs::remove_file(&draft));
+            }
+            copied?;
         }
         Ok(())
+    }
+
+    /// Copies each folder at and below `top` that can be read.
+    pub fn copy_up_folders(&mut self, top: &Path) {
+        let mut rest = vec![top.to_owned()];
+        while let Some(folder) = rest.pop() {
+            if self.opened.insert(folder.clone())
+                && self.copy_up(&folder).is_ok()
+                && self.filled.contains(&folder)
+            {
+                let entries = fs::read_dir(mirror(&folder))
+                    .into_iter()
+                    .flatten()
+                    .flatten();
+                let folders = entries.filter(|it| it.file_type().is_ok_and(|it| it.is_dir()));
+                rest.extend(folders.map(|it| folder.join(it.file_name())));
+            }
+        }
     }
 
     /// Leaves no link into the mirror at or below `top`, so that it can go by another name.
@@ -206,28 +236,68 @@ impl Layers {
         Ok(())
     }
 
-    fn copy(&mut self, path: &Path, content: Content) -> io::Result<()> {
-        let original = mirror(path).metadata()?;
-        if original.is_dir() {
-            fs::create_dir(path)?;
-            fs::set_permissions(path, Permissions::from_mode(folder_mode(&original)))?;
-            return self.fill(path);
+    /// It changes no modification time, as it may come of a mere look.
+    fn copy_folder(&mut self, path: &Path, draft: &Path, original: &Metadata) -> io::Result<()> {
+        let parent = open_folder(path.parent().unwrap_or(path))?;
+        let before = parent.metadata()?.modified()?;
+        fs::create_dir(draft)?;
+        link_entries(path, draft, &self.reserved)?;
+        let copy = open_folder(draft)?;
+        copy.set_permissions(Permissions::from_mode(folder_mode(original)))?;
+        copy.set_modified(original.modified()?)?;
+        match exchange(draft, path) {
+            Ok(()) => fs::remove_file(draft)?,
+            // Some file systems cannot.
+            Err(_) => fs::remove_file(path).and_then(|()| fs::rename(draft, path))?,
         }
+        self.filled.insert(path.to_owned());
+        parent.set_modified(before)
+    }
+
+    fn copy_file(
+        &self,
+        path: &Path,
+        draft: &Path,
+        original: &Metadata,
+        content: Content,
+    ) -> io::Result<()> {
         let fits = original.len() <= self.largest_copy;
         if !original.is_file() || content == Content::Whole && !fits {
             return Err(io::ErrorKind::Unsupported.into());
         }
         // `create_new`, since the script may have put a link or a FIFO there meanwhile.
-        let mut copy = File::create_new(path)?;
+        let mut copy = File::create_new(draft)?;
         if fits {
             io::copy(&mut File::open(mirror(path))?, &mut copy)?;
             copy.set_modified(original.modified()?)?;
         }
-        copy.set_permissions(original.permissions())
+        copy.set_permissions(original.permissions())?;
+        fs::rename(draft, path)
     }
 }
 
+fn exchange(one: &Path, other: &Path) -> nix::Result<()> {
+    let here = libc::AT_FDCWD;
+    let result = one.with_nix_path(|one| {
+        other.with_nix_path(|other| {
+            let (one, other) = (one.as_ptr(), other.as_ptr());
+            // SAFETY: the call only reads the two strings, which end in NUL and outlive it.
+            unsafe {
+                libc::syscall(
+                    libc::SYS_renameat2,
+                    here,
+                    one,
+                    here,
+                    other,
+                    libc::RENAME_EXCHANGE,
+                )
+            }
+        })
+    })??;
+    Errno::result(result).map(drop)
+}
+
 /// The mode that the copy of a folder starts with.
-pub fn folder_mode(original: &fs::Metadata) -> u32 {
+pub fn folder_mode(original: &Metadata) -> u32 {
     original.mode() & 0o7777 | 0o700
 }

@@ -21,6 +21,7 @@ impl Tracer<'_> {
         let mut place = self.locate(tracee, at).ok();
         if let Some(place) = place.as_mut().filter(|_| !at.follow) {
             self.see_through(tracee, place);
+            self.steady_for_tar(tracee, &unmirror(&place.path));
         }
         let path = place.map(|it| it.path);
         let status = |path: PathBuf| Some((path.symlink_metadata().ok()?, path));

@@ -39,6 +39,7 @@ impl Tracer<'_> {
         let known_as = unmirror(path);
         let is_hosts = path.starts_with(MIRROR) || self.poses_as_link(path);
         if is_hosts
+            && !self.is_closed(path)
             && mirror(&known_as)
                 .symlink_metadata()
                 .is_ok_and(|it| it.is_dir())
@@ -50,13 +51,11 @@ impl Tracer<'_> {
     /// Has a call that follows no link reach what `place` stands for. A folder becomes the jail's,
     /// as `cp`, `tar` and `rm` take hold of one before they change it.
     pub(super) fn see_through(&mut self, tracee: Tracee, place: &mut Place) {
-        let task = &self.tasks[&tracee];
-        let is_root = task.user == 0;
-        if !(is_root || task.sudo || self.hides_links) {
+        if !self.hides_links_from(tracee) {
             return;
         }
         self.copy_up_folder(&place.path);
-        if is_root
+        if self.task(tracee).user == 0
             && self.is_closed(&place.path)
             && !std::mem::replace(&mut self.has_met_closed, true)
         {
@@ -68,6 +67,21 @@ impl Tracer<'_> {
         if self.poses_as_link(&place.path) && self.make_it_follow(tracee) {
             place.path = mirror(&place.path);
         }
+    }
+
+    /// `tar -c` fails if a folder changes while it is read, as one does when a folder in it is copied.
+    pub(super) fn steady_for_tar(&mut self, tracee: Tracee, path: &Path) {
+        if self.layers.filled().contains(path)
+            && self.hides_links_from(tracee)
+            && has_option(&self.tasks[&tracee].program, "tar", "c", "create")
+        {
+            self.layers.copy_up_folders(path);
+        }
+    }
+
+    fn hides_links_from(&self, tracee: Tracee) -> bool {
+        let task = &self.tasks[&tracee];
+        task.user == 0 || task.sudo || self.hides_links
     }
 
     fn make_it_follow(&mut self, tracee: Tracee) -> bool {
@@ -146,7 +160,7 @@ impl Tracer<'_> {
             _ if !self.plan.keeps => true,
             // Any other program may take it for the link that it seems to be.
             (FileOp::Delete, _) if self.is_closed(&path) => {
-                removes_trees(&self.tasks[&tracee].program)
+                has_option(&self.tasks[&tracee].program, "rm", "rR", "recursive")
             }
             // The owners are kept by path, so a copy matters only for its set-id bits.
             (FileOp::Chown, _) if self.poses_as_link(&path) && is_set_id(&path) => {
@@ -166,14 +180,18 @@ fn is_set_id(file: &Path) -> bool {
     file.metadata().is_ok_and(|it| set_id(it.mode()) != 0)
 }
 
-/// Whether it is `rm -r`.
-fn removes_trees(program: &Program) -> bool {
-    let is_recursive = |word: &str| match word.strip_prefix("--") {
-        Some(long) => long == "recursive",
-        None => word.starts_with('-') && word.contains(['r', 'R']),
+/// Whether it is the program `name`, with an option of one of these `letters` or of that `long` name.
+fn has_option(program: &Program, name: &str, letters: &str, long: &str) -> bool {
+    let is_it = |(index, word): (usize, &str)| match word.strip_prefix("--") {
+        Some(word) => word == long,
+        // tar's first word needs no dash.
+        None => {
+            (word.starts_with('-') || index == 0 && name == "tar")
+                && word.contains(|it| letters.contains(it))
+        }
     };
     let mut words = program.argv.iter().map(|it| it.raw());
-    words.next().is_some_and(|it| Path::new(it).ends_with("rm")) && words.any(is_recursive)
+    words.next().is_some_and(|it| Path::new(it).ends_with(name)) && words.enumerate().any(is_it)
 }
 
 /// Has a listing say that the type of each link is unknown, so that programs ask for it.
