@@ -39,12 +39,13 @@ impl Tracer<'_> {
         let known_as = unmirror(path);
         let is_hosts = path.starts_with(MIRROR) || self.poses_as_link(path);
         if is_hosts
-            && !self.is_closed(path)
             && mirror(&known_as)
                 .symlink_metadata()
                 .is_ok_and(|it| it.is_dir())
         {
-            let _ = self.layers.copy_up(&known_as);
+            // A closed one is to look the same by whichever way it is reached.
+            let above = known_as.parent().filter(|_| self.is_closed(path));
+            let _ = self.layers.copy_up(above.unwrap_or(&known_as));
         }
     }
 
