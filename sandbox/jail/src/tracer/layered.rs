@@ -5,6 +5,7 @@ use std::mem::offset_of;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use lgtmit_model::command::Command;
 use lgtmit_model::command::mode::set_id;
 use nix::errno::Errno;
 use nix::unistd::{AccessFlags, access};
@@ -74,7 +75,7 @@ impl Tracer<'_> {
     pub(super) fn steady_for_tar(&mut self, tracee: Tracee, path: &Path) {
         if self.layers.filled().contains(path)
             && self.hides_links_from(tracee)
-            && has_option(&self.tasks[&tracee].program, "tar", "c", "create")
+            && has_option(&self.tasks[&tracee].program, "tar", "--create")
         {
             self.layers.copy_up_folders(path);
         }
@@ -161,7 +162,7 @@ impl Tracer<'_> {
             _ if !self.plan.keeps => true,
             // Any other program may take it for the link that it seems to be.
             (FileOp::Delete, _) if self.is_closed(&path) => {
-                has_option(&self.tasks[&tracee].program, "rm", "rR", "recursive")
+                has_option(&self.tasks[&tracee].program, "rm", "-r -R --recursive")
             }
             // The owners are kept by path, so a copy matters only for its set-id bits.
             (FileOp::Chown, _) if self.poses_as_link(&path) && is_set_id(&path) => {
@@ -181,18 +182,14 @@ fn is_set_id(file: &Path) -> bool {
     file.metadata().is_ok_and(|it| set_id(it.mode()) != 0)
 }
 
-/// Whether it is the program `name`, with an option of one of these `letters` or of that `long` name.
-fn has_option(program: &Program, name: &str, letters: &str, long: &str) -> bool {
-    let is_it = |(index, word): (usize, &str)| match word.strip_prefix("--") {
-        Some(word) => word == long,
-        // tar's first word needs no dash.
-        None => {
-            (word.starts_with('-') || index == 0 && name == "tar")
-                && word.contains(|it| letters.contains(it))
-        }
-    };
-    let mut words = program.argv.iter().map(|it| it.raw());
-    words.next().is_some_and(|it| Path::new(it).ends_with(name)) && words.enumerate().any(is_it)
+/// Whether it is the program `name`, with one of these `options`.
+fn has_option(program: &Program, name: &str, options: &str) -> bool {
+    program
+        .argv
+        .split_first()
+        .is_some_and(|(first, arguments)| {
+            Path::new(first.raw()).ends_with(name) && Command::parse(name, arguments).has(options)
+        })
 }
 
 /// Has a listing say that the type of each link is unknown, so that programs ask for it.
