@@ -2,8 +2,9 @@
 //!
 //! An overlay mount would not do: root's files are unmapped in the jail, so they cannot be
 //! copied up. A layered folder is instead a throwaway folder of links into a read-only mirror,
-//! and a link is replaced by a copy when the script is about to change what is behind it.
-//! The host's own links are copied at once, so that they lead to the jail's entries.
+//! and a link is replaced by a copy when the script is about to change what is behind it, or for
+//! a folder, to look into it. The host's own links are copied at once, so that they lead to the
+//! jail's entries.
 
 use std::collections::HashSet;
 use std::ffi::OsString;

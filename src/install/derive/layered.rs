@@ -51,7 +51,7 @@ impl Walk<'_> {
         }
     }
 
-    /// The step for an entry that root gave away, and that the jail could not copy.
+    /// The step for an entry that root gave away, and that the jail did not copy.
     pub(super) fn given_away_unread(&mut self, place: &Place) -> io::Result<()> {
         let owner = self.left.owners.get(&place.jail);
         let Some(owner) = owner.filter(|it| !has_owner(&place.real, it)).cloned() else {

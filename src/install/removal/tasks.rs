@@ -49,17 +49,12 @@ impl<'a> Tasks<'a> {
     /// A unit whose file has gone may still run: started by a boot, by hand, by its socket or
     /// timer, or for another install.
     pub fn stop_orphans(&mut self, plan: &Plan, transaction: &mut Transaction) {
-        let named = Vec::from_iter(self.done.iter().filter_map(|it| match &it.task {
-            Task::Enable(unit) | Task::Start(unit) => Some(unit.clone()),
-            _ => None,
-        }));
         // Without such a task, nothing has vouched for the machine's systemctl.
-        let Some(of_user) = plan.tasks.iter().find_map(|it| match it {
-            Task::Enable(unit) | Task::Start(unit) => Some(unit.of_user),
-            _ => None,
-        }) else {
+        let Some(&Unit { of_user, .. }) = plan.tasks.iter().find_map(unit_set_going) else {
             return;
         };
+        let named = self.done.iter().filter_map(|it| unit_set_going(&it.task));
+        let named = Vec::from_iter(named.cloned());
         let made = plan.steps.iter().filter(|it| it.node().is_some());
         let made = made.filter_map(|it| Unit::of_file(&it.path, of_user));
         let others = Vec::from_iter(made.filter(|it| !named.contains(it)));
@@ -126,6 +121,13 @@ impl<'a> Tasks<'a> {
             self.remarks
                 .extend(why.map(|why| Remark::on_task(task, why)));
         }
+    }
+}
+
+fn unit_set_going(task: &Task) -> Option<&Unit> {
+    match task {
+        Task::Enable(unit) | Task::Start(unit) => Some(unit),
+        _ => None,
     }
 }
 

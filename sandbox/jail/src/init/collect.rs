@@ -194,16 +194,15 @@ impl Walk<'_> {
             && let hosts = crate::wire::mirror(path)
             && hosts.symlink_metadata().is_ok()
         {
-            match (target, hosts.metadata()) {
-                (Some(target), _) => {
-                    target == hosts || hosts.read_link().is_ok_and(|it| it == target)
-                }
-                (_, Ok(was)) if was.is_dir() => now.is_dir() && mode_now == folder_mode(&was),
-                (_, Ok(was)) => {
-                    (now.mode(), now.len(), now.mtime()) == (was.mode(), was.len(), was.mtime())
-                        && fs::read(hosts).is_ok_and(|it| holds(&it))
-                }
-                _ => false,
+            match target {
+                Some(target) => target == hosts || hosts.read_link().is_ok_and(|it| it == target),
+                None => hosts.metadata().is_ok_and(|was| match was.is_dir() {
+                    true => now.is_dir() && mode_now == folder_mode(&was),
+                    false => {
+                        (now.mode(), now.len(), now.mtime()) == (was.mode(), was.len(), was.mtime())
+                            && fs::read(&hosts).is_ok_and(|it| holds(&it))
+                    }
+                }),
             }
         } else {
             return Some(ChangeKind::Created);

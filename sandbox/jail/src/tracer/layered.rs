@@ -22,9 +22,12 @@ use crate::wire::{Event, MIRROR, mirror};
 impl Tracer<'_> {
     /// Whether the host has a folder at `path` that the jail cannot read. Its link stays a link.
     pub(super) fn is_closed(&self, path: &Path) -> bool {
-        let hosts = mirror(&unmirror(path));
-        self.layers.contains(&unmirror(path))
-            && hosts.symlink_metadata().is_ok_and(|it| it.is_dir())
+        let known_as = unmirror(path);
+        if !self.layers.contains(&known_as) {
+            return false;
+        }
+        let hosts = mirror(&known_as);
+        hosts.symlink_metadata().is_ok_and(|it| it.is_dir())
             && access(&hosts, AccessFlags::R_OK | AccessFlags::X_OK).is_err()
     }
 
@@ -37,13 +40,11 @@ impl Tracer<'_> {
     }
 
     pub(super) fn copy_up_folder(&mut self, path: &Path) {
+        if !path.starts_with(MIRROR) && !self.poses_as_link(path) {
+            return;
+        }
         let known_as = unmirror(path);
-        let is_hosts = path.starts_with(MIRROR) || self.poses_as_link(path);
-        if is_hosts
-            && mirror(&known_as)
-                .symlink_metadata()
-                .is_ok_and(|it| it.is_dir())
-        {
+        if (mirror(&known_as).symlink_metadata()).is_ok_and(|it| it.is_dir()) {
             // A closed one is to look the same by whichever way it is reached.
             let above = known_as.parent().filter(|_| self.is_closed(path));
             let _ = self.layers.copy_up(above.unwrap_or(&known_as));

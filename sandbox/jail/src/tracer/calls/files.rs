@@ -35,10 +35,6 @@ const fn plain_read(flags: u8) -> Test {
     Test::Masked(flags, libc::O_CLOEXEC | libc::O_DIRECTORY | libc::O_PATH, 0)
 }
 
-const fn has(index: u8, flag: i32) -> Test {
-    Test::Masked(index, flag, flag)
-}
-
 pub fn table() -> Vec<Entry> {
     use {Detail::*, FileOp::*, Test::*};
     let rename = |a: Args| change(Rename, at(a[2], a[3], false), From(at(a[0], a[1], false)));
@@ -137,7 +133,7 @@ pub fn owner_table() -> Vec<Entry> {
 /// The calls by which a program could tell a layered folder from the machine's. They stop only
 /// below sudo, and for a script that may change such a folder or asks what is a link.
 pub fn link_table() -> Vec<Entry> {
-    let no_follow = |flags| [has(flags, libc::AT_SYMLINK_NOFOLLOW)];
+    let no_follow = |flags| [Test::HasAny(flags, libc::AT_SYMLINK_NOFOLLOW)];
     vec![
         always(libc::SYS_chdir, |a| Call::Enter {
             at: at(CWD, a[0], true),
