@@ -84,7 +84,9 @@ impl Walker<'_> {
                 let is_default = self.variables.binding(name).is_some_and(|it| it.is_default);
                 let mut values = self.variable(name);
                 if let Some(index) = *index {
-                    values = vec![values.get(index).cloned().unwrap_or_else(Value::unknown)];
+                    // A key, or a computed index, may pick any element.
+                    let any = || Value::derived(values.iter().filter(|_| name != "@"));
+                    values = vec![values.get(index).cloned().unwrap_or_else(any)];
                 }
                 let Some(fallback) = fallback else {
                     if name == "@" && self.site.trigger().is_some() {
