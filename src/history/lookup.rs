@@ -8,7 +8,7 @@ use super::event::{Deed, Event};
 use super::folder::Name;
 use super::listing::{self, View};
 use crate::source::failure::Failure;
-use crate::source::secret;
+use crate::source::{fetch, secret};
 
 impl Store {
     /// Every review and event, the newest first.
@@ -88,6 +88,7 @@ fn is_source(wanted: &str, source: &Untrusted) -> bool {
     source.raw() == wanted
         || source.raw() == secret::without_url_credentials(wanted)
         || std::path::absolute(wanted).is_ok_and(|file| file.as_os_str() == source.raw())
+        || fetch::place(wanted.as_ref()).is_some_and(|file| file == source.raw())
 }
 
 fn installs(wanted: &str, event: &Event) -> bool {

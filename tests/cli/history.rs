@@ -268,6 +268,19 @@ fn only_a_script_from_the_same_place_is_an_earlier_version() {
 }
 
 #[test]
+fn a_file_is_one_source_from_every_folder() {
+    let machine = Machine::approving();
+    machine.write("work/a/other", "");
+    machine.write("work/install.sh", "echo old");
+    machine.shell("lgtmit --report-only --file install.sh");
+    machine.write("work/install.sh", "echo new");
+    let ran = machine.shell("cd a; lgtmit --report-only --file ../install.sh");
+    assert!(ran.stderr.contains("has changed"), "{}", ran.stderr);
+    let ran = machine.shell("cd a; lgtmit history diff ../install.sh");
+    assert_eq!(ran.code, Some(0), "{}", ran.stderr);
+}
+
+#[test]
 fn a_refusal_that_cannot_be_stored_still_withdraws_the_approval() {
     for (hinder, mend) in [
         ("cat /dev/zero > state/full", "rm state/full"),

@@ -73,9 +73,16 @@ fn script(bytes: Vec<u8>, source: String, place: Option<String>) -> Result<Scrip
 }
 
 /// `None` for `/dev/stdin` and a process substitution.
-fn place(path: &Path) -> Option<String> {
+pub fn place(path: &Path) -> Option<String> {
     let is_file = path.is_file() && !path.starts_with("/dev");
-    Some(shown(&std::path::absolute(path).ok().filter(|_| is_file)?))
+    let path = std::path::absolute(path).ok().filter(|_| is_file)?;
+    // No link after the last `..` is resolved: it may lead to another version each time.
+    Some(shown(
+        &match path.ancestors().find(|it| it.ends_with("..")) {
+            Some(up) => up.canonicalize().ok()?.join(path.strip_prefix(up).ok()?),
+            None => path,
+        },
+    ))
 }
 
 /// Reads a file, or else stdin. Either may be a pipe that never ends, hence the thread.
