@@ -90,6 +90,15 @@ a_shared_cron_line_goes_with_the_last_install_and_an_edited_one_is_named() {
     expect 0 lgtmit uninstall --yes widget
 
     try 0 "$(jobs_of "$lines")"
+    beside "$(jobs_of '2 2 * * * one')"
+    next "$(jobs_of '4 4 * * * third')"
+    expect 0 lgtmit rollback --yes widget
+    is "$(crontab -u user -l | cut -c1 | xargs)" '2 3'
+    expect 0 lgtmit uninstall --yes widget
+    is "$(crontab -u user -l)" '2 2 * * * one'
+    expect 0 lgtmit uninstall --yes gadget
+
+    try 0 "$(jobs_of "$lines")"
     crontab -u user -l | sed s/^3/4/ | crontab -u user -
     expect 0 lgtmit uninstall --yes widget
     says 'add lines to your crontab' edited
