@@ -24,6 +24,8 @@ a_system_entry_has_its_own_type() {
     as_if_plain 'cd $w/d; find . -type l -name "[bm]" | xargs sudo rm; grep -rl c . | sudo tee $w/n'
     as_if_plain 'sudo find $w -xtype l -delete; sudo rm $w/p' 'ln -s /etc/issue n; ln -s /etc/absent o; ln -s /var/lib/dpkg p'
     as_if_plain 'sudo find $w -xtype l -delete; sudo rm -f $w/p' 'ln -sfn /etc/issue /run/widget; ln -s /run/widget n; ln -s /sys/kernel p'
+    as_if_plain 'for f in $w/*; do [ -e $f ] || sudo ln -sf a $f; done' 'ln -s /var/lib/dpkg/status p; ln -s absent o'
+    as_if_plain 'for f in $w/d/*; do [ -e $f ] || sudo rm -r $w/d; done; sudo touch $w/n' 'ln -s /var/lib/dpkg/status d/p'
     as_if_plain 'find $w -type f | sort | sudo tee $w/n; du -s $w' 'mkdir -p d/1/2/3/4/5/6/7; touch d/1/2/3/4/5/6/7/f'
     as_if_plain 'sudo rm -rf $w/d/'
     as_if_plain 'sudo python3 -c "import shutil; shutil.copytree(\"$w/d\", \"$w/n\", True); shutil.rmtree(\"$w/d\")"'

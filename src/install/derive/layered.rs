@@ -29,8 +29,23 @@ impl Walk<'_> {
             && (place.real.read_link().is_ok_and(|it| it == target) || is_outdated())
     }
 
-    /// A script may have deleted a link only because the jail lacked what it leads to.
-    pub(super) fn doubt_deletion(&mut self, link: &Path) {
+    /// A script may have removed the machine's entry only because the jail lacked what a link at or
+    /// below it leads to.
+    pub(super) fn doubt_removal(&mut self, real: &Path, kind: Kind) {
+        match kind {
+            Kind::Link => self.doubt_link(real),
+            Kind::Folder => {
+                for entry in real.read_dir().into_iter().flatten().flatten() {
+                    if let Ok(Some(kind)) = self.there(&entry.path()) {
+                        self.doubt_removal(&entry.path(), kind);
+                    }
+                }
+            }
+            Kind::File => {}
+        }
+    }
+
+    fn doubt_link(&mut self, link: &Path) {
         let left = self.left;
         let is_in_jail = |it: &Path| {
             left.is_passing(it) && !TEMPORARY.iter().any(|top| it.starts_with(top))
@@ -39,6 +54,7 @@ impl Walk<'_> {
                 || self.own.covers(it)
         };
         let is_doubtful = match link.canonicalize() {
+            Ok(_) if left.given.contains_key(link) => false,
             Ok(target) => !is_in_jail(&target),
             Err(error) => error.kind() == io::ErrorKind::PermissionDenied,
         };

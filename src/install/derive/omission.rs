@@ -70,7 +70,7 @@ impl Omission {
                 "under its new name, it loses the owners and groups that it has now"
             }
             Self::SeemedToDangle => {
-                "it is deleted, though the script could not see where it leads, and may have thought it broken"
+                "it is removed, though the script could not see where it leads, and may have thought it broken"
             }
             Self::UsersOwn => "it stays, as you changed or made it. --force replaces a changed one",
         }

@@ -177,8 +177,8 @@ impl<'a> Walk<'a> {
             if let Some(kind) = self.there(&real)?
                 && self.was_shown_whole(&gone, &real)
             {
-                if kind == Kind::Link && !left.given.contains_key(&gone) {
-                    self.doubt_deletion(&real);
+                if !left.given.contains_key(&gone) {
+                    self.doubt_removal(&real, kind);
                 }
                 self.add(&real, Op::Delete(kind));
             }
@@ -293,6 +293,10 @@ impl<'a> Walk<'a> {
                 Ok(())
             }
             (_, _, Some(_)) if !self.was_shown_whole(&place.jail, &place.real) => Ok(()),
+            (None, _, Some(there)) => {
+                self.doubt_removal(&place.real, there);
+                self.make(&place, status, Some(there))
+            }
             (_, _, there) => self.make(&place, status, there),
         }
     }
