@@ -8,7 +8,7 @@
 #[cfg(target_os = "linux")]
 pub use lgtmit_jail::{Watch, patiently};
 pub use lgtmit_model::wire::{CRON_TABLES, PACKAGES, Seed, StandsFor, mirror};
-pub use lgtmit_model::{Answerer, Asked, Keep, Kept};
+pub use lgtmit_model::{Answerer, Asked, Keep, Kept, in_tree};
 pub use lgtmit_model::{
     Description, Error, Feed, Follow, Moment, OnProgress, Options, Profile, Progress, Ran, Real,
     Run, STAND_IN_MARK, Shape, Trace, Untrusted, command, is_hidden, outline, placeholder, profile,

@@ -153,3 +153,43 @@ an_upgrade_removes_a_common_folder_that_nobody_else_uses() {
     expect 0 lgtmit uninstall --yes widget
     rmdir /opt/widget
 }
+
+a_script_gets_the_users_own_number() {
+    who=guest try 0 'echo $(id -u) $(id -un) $(ls -d /run/user/$UID) >~/widget'
+    is "$(cat /home/guest/widget)" "$(id -u guest) guest /run/user/$(id -u guest)"
+    who=guest expect 0 lgtmit uninstall --yes widget
+}
+
+a_home_below_usr_is_served_and_one_that_the_jail_needs_is_refused() {
+    local home
+    echo 'mkdir ~/.widget; echo : >>~/.bashrc' >/srv/site/install
+    for home in /usr/home/ada /usr/local/people/ada; do
+        install -d -o user $home
+        expect 0 env HOME=$home lgtmit install "${flags[@]}" --name widget "$site/install"
+        is "$(cat $home/.bashrc; stat -c %U $home/.widget)" $':\nuser'
+        rm -r "${home%/*}"
+    done
+    expect 2 env HOME=/tmp lgtmit install "${flags[@]}" "$site/install"
+    says 'cannot have its HOME at /tmp'
+    expect 0 env HOME=/tmp lgtmit --trace-only --file /srv/site/install
+    says 'the script had another'
+    rm -r /tmp/.local
+}
+
+what_is_left_in_a_temporary_working_folder_is_named() {
+    echo 'mkdir -p bin; touch bin/widget' >/srv/site/install
+    expect 0 env -C /tmp lgtmit install "${flags[@]}" "$site/install"
+    says 'this temporary folder is dropped'
+    echo 'rm -r $(mktemp -d)' >/srv/site/install
+    expect 0 env -C /tmp lgtmit install "${flags[@]}" "$site/install"
+    ! grep 'temporary folder' /tmp/said || fail 'it named /tmp:'
+}
+
+a_system_folder_of_the_users_may_be_the_working_folder() {
+    share 'chown -R user: .'
+    echo 'echo n >n' >/srv/site/install
+    expect 0 env -C /usr/share/widget lgtmit install "${flags[@]}" --name widget "$site/install"
+    is "$(cat /usr/share/widget/n)" n
+    expect 0 lgtmit uninstall --yes widget
+    rm -r /usr/share/widget
+}

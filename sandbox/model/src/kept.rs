@@ -1,7 +1,7 @@
 //! A run whose files stay on disk, for the caller to read when it has ended.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +14,11 @@ pub struct Keep {
     /// Paths that the jail shows as the tree has them, or lacks them, whatever the machine has.
     /// None has a link among its parents.
     pub own: BTreeSet<PathBuf>,
+}
+
+/// Where the tree holds a path of the jail's.
+pub fn in_tree(tree: &Path, path: &Path) -> PathBuf {
+    tree.components().chain(path.components().skip(1)).collect()
 }
 
 /// What it takes to read the tree. Its paths are the jail's.

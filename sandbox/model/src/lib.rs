@@ -18,7 +18,7 @@ pub mod wire;
 
 pub use asked::{Answerer, Asked};
 pub use clock::Moment;
-pub use kept::{Keep, Kept, Owned};
+pub use kept::{Keep, Kept, Owned, in_tree};
 pub use profile::Profile;
 pub use real::{OnProgress, Progress, Real};
 pub use run::{Description, Error, Feed, Follow, Options, Ran, Run};

@@ -86,6 +86,17 @@ impl Walk<'_> {
         Ok(())
     }
 
+    /// Whether another file took the place of a given one, with nothing of that in it.
+    pub(super) fn is_replaced(&self, place: &Place, status: Status, given: Option<&Given>) -> bool {
+        let Some(Given::File { content, .. }) = given else {
+            return false;
+        };
+        let now = || place.staged.read(status.bytes.min(LARGEST_EDIT));
+        self.left.rewritten.contains(&place.jail)
+            && !self.left.written_in_place.contains(&place.jail)
+            && !now().is_ok_and(|now| shares_a_line(content, &now))
+    }
+
     /// Whether a link was replaced by its target's placeholder with lines around it, as `sed -i`
     /// does. If so the target gets them, and a dotfile stays a link into its repository.
     pub(super) fn edited_behind(

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 
 use lgtmit_sandbox::command::switches_user;
 use lgtmit_sandbox::trace::{Exec, FileEvent, FileOp};
-use lgtmit_sandbox::{Ran, Trace, Untrusted};
+use lgtmit_sandbox::{Ran, Trace, Untrusted, in_tree};
 
 use super::accounts::Accounts;
-use super::{Given, Left, StandsFor};
+use super::{Deletions, Given, Left, StandsFor};
 use crate::install::describe::Speller;
 use crate::install::disk::{Status, is_within, resolved};
 use crate::install::receipt::Own;
@@ -68,15 +68,31 @@ impl Left {
         let remade = remade.filter(|it| own.made.contains_key(it)).collect();
 
         let moded = (trace.files.iter()).filter(|it| it.op == FileOp::Chmod && it.result.is_ok());
-        let moded = moded.map(|it| place(&it.path)).filter(|it| it.is_dir());
+        let moded = moded.map(|it| place(&it.path));
+        let moded = moded.filter(|it| it.exists()).collect();
 
-        let temporary = TEMPORARY.map(PathBuf::from);
+        let temporary = TEMPORARY
+            .map(|it| [it.into(), resolved(it.as_ref())])
+            .concat();
         // A start-up file, or `~/.config`, may be a link to anywhere.
         let linked = ran.links.iter().filter(|it| it.0.raw().starts_with('~'));
         let chosen = linked.map(|it| place(&it.1)).chain([home.clone()]);
         let chosen = chosen.chain(named.iter().map(|it| resolved(it)));
         let is_jails = |it: &PathBuf| kept.foreign.iter().any(|own| it.starts_with(own));
-        let lasting = chosen.filter(|it| !is_jails(it) && !temporary.contains(it));
+        let (mut fleeting, lasting): (Vec<_>, Vec<_>) =
+            chosen.partition(|it| is_jails(it) || temporary.contains(it));
+        fleeting.sort();
+        fleeting.dedup();
+        fleeting.retain(|folder| {
+            // The tree does not hold `/dev/shm`.
+            let is_left =
+                |it: &Path| is_jails(folder) || in_tree(&tree, it).symlink_metadata().is_ok();
+            let is_kept =
+                |it: &Path| (lasting.iter().chain(&kept.covers)).any(|top| it.starts_with(top));
+            let made = trace.files.iter().filter(is_new).map(|it| place(&it.path));
+            made.filter(|it| it.starts_with(folder))
+                .any(|it| !is_kept(&it) && is_left(&it))
+        });
         let speller = Speller::new(&home);
         let is_start_up = |it: &&PathBuf| it.starts_with(&home) && speller.is_start_up(it);
         let start_up = given.keys().filter(is_start_up).filter_map(|path| {
@@ -109,6 +125,7 @@ impl Left {
             edited: owned().filter(|it| it.1.is_edited).map(|it| it.0).collect(),
             group: accounts.own_group,
             lasting: lasting
+                .into_iter()
                 .chain(kept.covers.iter().cloned())
                 .map(plain)
                 .collect(),
@@ -121,7 +138,9 @@ impl Left {
             rewritten,
             moved,
             remade,
-            moded: moded.collect(),
+            moded,
+            deletions: Deletions::of(trace, place),
+            fleeting,
             written_in_place: written_in_place(trace, place),
             most_bytes,
             calls: trace.execs.iter().filter(is_call).cloned().collect(),

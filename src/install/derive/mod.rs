@@ -7,6 +7,7 @@
 mod accounts;
 mod adopt;
 mod contents;
+mod deletions;
 mod difference;
 mod edits;
 mod images;
@@ -27,14 +28,15 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use lgtmit_sandbox::Untrusted;
 use lgtmit_sandbox::trace::Exec;
 pub use lgtmit_sandbox::{Seed as Given, StandsFor};
+use lgtmit_sandbox::{Untrusted, in_tree};
 
 use super::disk::{Entry, Fingerprint, fault, is_within};
 use super::plan::{Cache, Name, Op, Owner, Plan, Task};
 use super::stage::Stage;
 pub use adopt::adopt;
+use deletions::Deletions;
 pub use difference::Earlier;
 pub use omission::Omission;
 
@@ -61,7 +63,10 @@ pub struct Left {
     pub written_in_place: HashSet<PathBuf>,
     /// The earlier version's paths that the script made anew.
     pub remade: HashSet<PathBuf>,
-    /// Those of the machine's folders whose mode the script set.
+    pub deletions: Deletions,
+    /// The places that the user chose and the script filled, but that are temporary themselves.
+    pub fleeting: Vec<PathBuf>,
+    /// Those of the machine's entries whose mode the script set.
     pub moded: HashSet<PathBuf>,
     /// What root gave to another owner.
     pub owners: HashMap<PathBuf, Owner>,
@@ -103,6 +108,8 @@ pub enum Obstacle {
     Unseen(Vec<PathBuf>),
     /// It edited what stood for this file or folder.
     EditedPlaceholder(PathBuf),
+    /// It deleted some of this folder's entries, or all but the hidden ones, without seeing them.
+    PickedOver(PathBuf),
     /// This path would hold something of the jail's: the named thing.
     Holds(PathBuf, String),
     /// It asked this of a manager, and no step does it.
@@ -123,10 +130,13 @@ pub fn derive(left: &Left, earlier: &Earlier, guarded: &[PathBuf]) -> Result<Pro
     let mut found = walk::Walk::new(left, &earlier.own);
     found.root()?;
     found.note_lost_owners();
+    found.note_missed_deletions();
     if !found.unseen.is_empty() {
         return Err(Obstacle::Unseen(found.unseen));
     }
+    left.deletions.require_whole(|it| left.is_passing(it))?;
     let (mut stage, mut omissions) = (found.stage, found.omissions);
+    omissions.extend((left.fleeting.iter()).map(|it| (it.clone(), Omission::Temporary)));
     let mut plan = Plan {
         steps: found.steps,
         tasks: tasks::read(left, &earlier.own)?,
@@ -286,9 +296,6 @@ impl Left {
     }
 
     fn in_tree(&self, path: &Path) -> PathBuf {
-        self.tree
-            .components()
-            .chain(path.components().skip(1))
-            .collect()
+        in_tree(&self.tree, path)
     }
 }

@@ -35,8 +35,12 @@ pub enum Omission {
     FoldersAccess,
     /// It moved this, in a layered folder, and some of it has an owner that the jail cannot see.
     MovedOwners,
-    /// It deleted this link, whose target the jail could not show.
+    /// It removed this link, whose target the jail could not show.
     SeemedToDangle,
+    /// It tried to delete this, or what this pattern finds, and the jail lacked it.
+    Undeleted,
+    /// It left something in this temporary folder, to which the user had pointed it.
+    Temporary,
     Refresh,
 }
 
@@ -71,6 +75,12 @@ impl Omission {
             }
             Self::SeemedToDangle => {
                 "it is removed, though the script could not see where it leads, and may have thought it broken"
+            }
+            Self::Undeleted => {
+                "it stays, as the jail did not show it to the script that deletes it"
+            }
+            Self::Temporary => {
+                "what the script left in this temporary folder is dropped. To keep that, use a folder inside it"
             }
             Self::UsersOwn => "it stays, as you changed or made it. --force replaces a changed one",
         }

@@ -246,10 +246,11 @@ impl<'a> Walk<'a> {
         if target.as_deref().is_some_and(is_untouched) {
             return Ok(self.given_away_unread(&place)?);
         }
-        // Furniture can stand where the machine has a link. That link stays.
+        // Furniture can stand where the machine has a link, which stays unless it is replaced.
         if let (Some(Given::Folder { .. }), Kind::Folder) | (Some(Given::File { .. }), Kind::File) =
             (given, kind)
             && place.real.is_symlink()
+            && !self.is_replaced(&place, status, given)
             && let Ok(real) = place.real.canonicalize()
         {
             place = self.respelled(place, real);
@@ -312,7 +313,14 @@ impl<'a> Walk<'a> {
         let stays_set_id = !owner.is_default()
             && status.kind == Some(Kind::File)
             && set_id(status.access.mode) != 0;
-        let mode = Some(status.access.mode).filter(|mode| *mode != before || stays_set_id);
+        // What the jail made up may have had from the start a mode that the machine's lacks.
+        let narrows = |mode: u32| {
+            let real = place.real.metadata().map(|it| Status::from(it).access.mode);
+            self.left.moded.contains(&place.jail)
+                && real.is_ok_and(|it| it != mode && it & mode == mode)
+        };
+        let mode =
+            Some(status.access.mode).filter(|&it| it != before || stays_set_id || narrows(it));
         if let Some(kind) = status
             .kind
             .filter(|_| mode.is_some() || !owner.is_default())

@@ -114,7 +114,16 @@ fn known_part(folder: &str, text: &str) -> Option<String> {
         Some(_) => ("~", path::in_home(text)?),
         None => (folder, text),
     };
-    let known = match text.find([UNKNOWN, '*', '?', '[']) {
+    // The working folder's own name is no pattern.
+    let plain = if text.starts_with(folder) {
+        folder.len()
+    } else {
+        0
+    };
+    let known = match text[plain..]
+        .find([UNKNOWN, '*', '?', '['])
+        .map(|at| plain + at)
+    {
         Some(open) => &text[..=text[..open].rfind('/')?],
         None => text,
     };
@@ -167,6 +176,16 @@ mod tests {
             let paths = Names::in_shell(text, &around()).paths;
             assert!(paths.contains(path), "{text}: {paths:?}");
         }
+    }
+
+    #[test]
+    fn the_working_folders_name_may_look_like_a_pattern() {
+        let around = Surroundings {
+            folder: "/data/[x] a*".into(),
+            ..around()
+        };
+        let paths = Names::in_shell("[ -f conf ] && rm logs/*", &around).paths;
+        assert!(paths.contains("/data/[x] a*/conf") && paths.contains("/data/[x] a*/logs"));
     }
 
     #[test]

@@ -9,6 +9,7 @@ mod saved;
 mod start_up;
 mod timing;
 mod truth;
+mod unshown;
 mod versions;
 
 use std::collections::BTreeMap;

@@ -5,7 +5,7 @@ use crate::support::assert_says;
 use crate::support::site::{Site, ok};
 
 #[track_caller]
-fn assert_true(setup: &str, script: &str) {
+pub(super) fn assert_true(setup: &str, script: &str) {
     let real = Machine::with_home(setup);
     real.write("work/install.sh", script);
     real.shell("bash <install.sh").ended(0);

@@ -61,6 +61,10 @@ pub fn furnish(plan: &Plan) -> io::Result<(Layers, Baseline)> {
     };
     let mut layers = Layers::new(plan, |layers| plant_all(layers, false))?;
     plant_all(&mut layers, true)?;
+    // The script would else start in the mirror. That is still better than no start.
+    let _ = layers.copy_up(&layer::unmirror(
+        &plan.folder.canonicalize().unwrap_or_default(),
+    ));
     umask(Mode::from_bits_truncate(0o022));
     // A folder is locked only once it is filled, and making a thing drops its set-id bits.
     for (path, seed) in plan.seeds.iter().rev() {

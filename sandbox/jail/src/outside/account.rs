@@ -8,6 +8,7 @@ use nix::fcntl::{OFlag, open};
 use nix::sys::stat::Mode;
 use nix::unistd::{User, geteuid};
 
+use super::layout::is_private;
 use crate::Error;
 use crate::profile::Mounts;
 use crate::wire::USER_ID;
@@ -29,13 +30,16 @@ pub struct Account {
     /// 0 where the real run would be root's. It carries no privilege.
     pub id: u32,
     pub home: PathBuf,
+    /// The user's HOME, if the jail cannot have its own at that path.
+    pub displaced: Option<PathBuf>,
     pub shell: String,
     pub umask: u32,
 }
 
 impl Account {
-    /// Only an account that `has_shape` has the user's shell and umask.
-    pub fn current(mounts: &Mounts, has_shape: bool) -> Self {
+    /// Only an account that `has_shape` has the user's shell and umask, and only one whose files
+    /// are kept has their number.
+    pub fn current(mounts: &Mounts, has_shape: bool, keeps: bool) -> Self {
         let root = geteuid().is_root();
         let entry = User::from_uid(geteuid()).ok().flatten();
         let name = match (&entry, std::env::var("USER")) {
@@ -44,19 +48,26 @@ impl Account {
             (None, Ok(name)) if name != "root" && is_plain(&name) => name,
             _ => "user".to_owned(),
         };
-        let home = [
-            std::env::var_os("HOME").map(PathBuf::from),
-            entry.map(|entry| entry.dir),
-        ]
-        .into_iter()
-        .flatten()
-        .find(|home| can_be_home(home, mounts))
-        .map_or_else(|| "/home/user".into(), |home| home.components().collect());
+        let named = std::env::var_os("HOME").filter(|it| !it.is_empty());
+        let homes = Vec::from_iter(
+            named
+                .map(PathBuf::from)
+                .into_iter()
+                .chain(entry.map(|it| it.dir)),
+        );
+        let home = (homes.iter().find(|home| can_be_home(home, mounts)))
+            .map_or_else(|| "/home/user".into(), |home| home.components().collect());
         let shell = std::env::var("SHELL").ok();
         let shell = shell.filter(|shell| has_shape && shell.starts_with('/') && is_plain(shell));
         Self {
             name,
-            id: if root { 0 } else { USER_ID },
+            id: match geteuid().as_raw() {
+                0 => 0,
+                // A lower number may be that of a system's account in the jail.
+                own if keeps && own > USER_ID && own != NOBODY => own,
+                _ => USER_ID,
+            },
+            displaced: homes.into_iter().next().filter(|it| *it != home),
             home,
             shell: shell.unwrap_or_else(|| "/bin/bash".to_owned()),
             umask: has_shape.then(umask).flatten().unwrap_or(0o022),
@@ -88,9 +99,10 @@ fn can_be_home(home: &Path, mounts: &Mounts) -> bool {
     home.is_absolute()
         && home.to_str().is_some_and(is_plain)
         && !home.components().any(|part| part == Component::ParentDir)
-        && !taken
-            .into_iter()
-            .any(|path| home.starts_with(path) || Path::new(path).starts_with(home))
+        && (is_private(home) && home.canonicalize().is_ok_and(|it| it == home)
+            || !taken
+                .into_iter()
+                .any(|path| home.starts_with(path) || Path::new(path).starts_with(home)))
         && (home == Path::new("/root")
             || !mounts.writable.iter().any(|path| home == Path::new(path)))
 }

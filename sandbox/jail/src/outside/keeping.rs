@@ -7,12 +7,13 @@ use std::os::unix::fs::{MetadataExt, lchown};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use lgtmit_model::{Keep, Kept};
+use lgtmit_model::{Keep, Kept, in_tree};
 use nix::sys::statvfs::statvfs;
 
 use super::TICK;
 use super::layout::Layout;
 use super::survey::holder;
+use crate::Profile;
 use crate::boundary::Furnishings;
 use crate::profile::Limits;
 use crate::spares::Spares;
@@ -35,11 +36,6 @@ pub struct Keeping<'a> {
     /// What the tree held when it was last counted, and what was then free on its disk.
     counted: (Amount, Amount),
     polled: Instant,
-}
-
-/// Where the tree holds a path of the jail's.
-pub fn in_tree(tree: &Path, path: &Path) -> PathBuf {
-    tree.components().chain(path.components().skip(1)).collect()
 }
 
 impl<'a> Keeping<'a> {
@@ -154,12 +150,19 @@ pub fn owners(keep: &Keep) -> Vec<(PathBuf, Holder)> {
     owners
 }
 
-pub fn account_of(user: &str, layout: &Layout, furnishings: &Furnishings) -> Kept {
+pub fn account_of(
+    user: &str,
+    profile: &Profile,
+    layout: &Layout,
+    furnishings: &Furnishings,
+) -> Kept {
     let own = ["/proc", "/dev", OWN_FOLDER, MIRROR, CRON_TABLES].map(PathBuf::from);
     let decoys = furnishings.secrets.iter().map(|it| (it.clone(), "a decoy"));
     // The start of a certificate is much like any other's, and its end is its signature.
     let signature = furnishings.authority_pem.lines().rev().nth(2);
+    let id = profile.system.files.get("/etc/machine-id");
     let marks = decoys
+        .chain(id.map(|it| (it.trim().into(), "the jail's machine ID")))
         .chain(signature.map(|line| (line.into(), "the jail's certificate")))
         .chain([(
             format!("{OWN_FOLDER}/").into(),

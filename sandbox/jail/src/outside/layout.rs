@@ -4,8 +4,9 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use lgtmit_model::in_tree;
+
 use super::account::Account;
-use super::keeping::in_tree;
 use crate::profile::Mounts;
 use crate::wire::{BINARY, MIRROR, NIXOS, NIXOS_PROGRAMS};
 
@@ -252,7 +253,7 @@ impl Layout {
 
 /// Whether a HOME or working folder would show through `/usr`, as `/usr/home/ada` and
 /// `/usr/src/app` would, and can be covered without taking programs away.
-fn is_private(folder: &Path) -> bool {
+pub fn is_private(folder: &Path) -> bool {
     let Some(top) = folder
         .strip_prefix("/usr")
         .ok()

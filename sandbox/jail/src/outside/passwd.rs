@@ -1,7 +1,6 @@
 //! The accounts and groups that the jail has.
 
 use super::account::Account;
-use crate::wire::USER_ID;
 
 /// The numbers that a distribution gives out itself. They tell nothing of a machine's people.
 const FIXED: std::ops::Range<u32> = 1..100;
@@ -15,7 +14,7 @@ impl Account {
         } = self;
         let mut passwd = format!("{name}:x:{id}:{id}::{}:{shell}\n", self.home.display());
         let mut group = format!("{name}:x:{id}:\nsudo:x:27:{name}\nadm:x:4:{name}\nusers:x:100:\n");
-        if *id == USER_ID {
+        if *id != 0 {
             passwd.insert_str(0, "root:x:0:0:root:/root:/bin/bash\n");
             group.insert_str(0, "root:x:0:\n");
         }

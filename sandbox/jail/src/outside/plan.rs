@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use lgtmit_model::{Kept, Ran};
+use lgtmit_model::{Kept, Ran, in_tree};
 
 use super::seeds::Furniture;
 use super::survey::Survey;
@@ -44,16 +44,16 @@ impl Jail<'_> {
         let decoys = furniture.add_to(&mut tree, furnishings);
         let keep = self.options.keep.as_ref();
         if let Some(keep) = keep.filter(|keep| !keep.own.is_empty()) {
-            let is_free = |path: &Path| {
-                keeping::in_tree(&keep.tree, path)
-                    .symlink_metadata()
-                    .is_err()
-            };
+            let is_free = |path: &Path| in_tree(&keep.tree, path).symlink_metadata().is_err();
             (tree.seeds).retain(|path, seed| matches!(seed, Seed::Folder { .. }) || is_free(path));
         }
         let home = tree.resolve("~").unwrap_or_else(|| account.home.clone());
 
         let mut gaps = survey.gaps.clone();
+        if account.displaced.is_some() && shape.is_some() {
+            let message = "your HOME: the jail needs its path, so the script had another";
+            gaps.push(Gap::new(GapKind::Unreadable, message));
+        }
         let mut folder = account.home.clone();
         if let Some(asked) = shape.and_then(|shape| shape.folder.as_ref()) {
             let is_there = |place: &PathBuf| {
@@ -118,7 +118,7 @@ impl Jail<'_> {
                 .map(|(place, name)| (shown(&place, &home).raw().to_owned(), name))
                 .collect(),
             kept: keep.map_or_else(Kept::default, |_| {
-                keeping::account_of(&account.name, layout, furnishings)
+                keeping::account_of(&account.name, run.profile, layout, furnishings)
             }),
             links,
             gaps,

@@ -55,6 +55,10 @@ impl Furniture<'_> {
 
         let mut decoys = HashMap::new();
         for decoy in &world.decoy_files {
+            // A script that looks for `~/.cargo` would install into it.
+            if self.is_real && tree.resolve(&decoy.path).is_some_and(|it| tree.lacks(&it)) {
+                continue;
+            }
             let seed = Seed::File {
                 content: decoy.content.clone(),
                 mode: 0o600,
@@ -99,6 +103,13 @@ impl Furniture<'_> {
         }
         for folder in &self.profile.system.folders {
             tree.add(folder, plain(), self.rank(folder, Rank::Fills));
+        }
+        if self.is_real && self.account.id != 0 {
+            tree.add(
+                format!("/run/user/{}", self.account.id),
+                plain(),
+                Rank::Fills,
+            );
         }
         for folder in ["/tmp", "/var/tmp", "/run/lock", CRON_TABLES] {
             tree.add(folder, Seed::Folder { mode: 0o1777 }, Rank::Stays);

@@ -72,17 +72,15 @@ impl<'a> Tree<'a> {
             false => self.resolve(path.parent()?)?.join(path.file_name()?),
         };
         let is_file = |path| matches!(self.seeds.get(path), Some(Seed::File { .. }));
-        let is_absent = |path| matches!(self.survey.sights.get(path), Some(Err(Miss::Absent)));
         let there = self.survey.seed(&place);
         let gives_way = match rank {
             // The host's entries would be hidden, and the script asks for one of them.
             _ if is_folder && !self.layout.is_layer(&place) && self.layout.shows(&place) => {
-                self.has_shown_entry(&place)
-                    || rank == Rank::Yields && place.ancestors().any(is_absent)
+                self.has_shown_entry(&place) || rank == Rank::Yields && self.lacks(&place)
             }
             Rank::Yields => {
                 there.is_some()
-                    || place.ancestors().any(is_absent)
+                    || self.lacks(&place)
                     || !is_folder && self.is_in_users_folder(&place)
             }
             Rank::Fills => self.seeds.contains_key(&place),
@@ -105,6 +103,12 @@ impl<'a> Tree<'a> {
                 .retain(|other, _| *other == place || !other.starts_with(&place));
         }
         Some(place)
+    }
+
+    /// Whether the survey has found that the machine lacks it.
+    pub fn lacks(&self, place: &Path) -> bool {
+        let is_absent = |path| matches!(self.survey.sights.get(path), Some(Err(Miss::Absent)));
+        place.ancestors().any(is_absent)
     }
 
     /// A made-up file in one of these would be reported as the user's.

@@ -70,10 +70,14 @@ pub fn explain(no_plan: &NoPlan, evidence: &Evidence) -> (Failure, bool) {
                 "it edits or copies what {} holds, which the jail does not show",
                 spell(path)
             ),
+            reveal(path),
+        ),
+        Obstacle::PickedOver(path) => (
             format!(
-                "if the script may read that, add --reveal {}",
-                shlex::try_quote(&path.to_string_lossy()).unwrap_or_default()
+                "it deletes from {}, and the jail does not show what there is to spare",
+                spell(path)
             ),
+            format!("move that folder aside, or {}", reveal(path)),
         ),
         Obstacle::Holds(path, what) => (
             format!("{} would hold {what}", spell(path)),
@@ -88,6 +92,12 @@ pub fn explain(no_plan: &NoPlan, evidence: &Evidence) -> (Failure, bool) {
         ),
     };
     (Failure::new(cause, fix), true)
+}
+
+fn reveal(path: &Path) -> String {
+    let path = path.to_string_lossy();
+    let word = shlex::try_quote(&path).unwrap_or_default();
+    format!("if the script may read that, add --reveal {word}")
 }
 
 fn failed_run(evidence: &Evidence) -> Failure {

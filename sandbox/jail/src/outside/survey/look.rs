@@ -86,7 +86,10 @@ impl<'a> Surveyor<'a> {
 
     fn look(&self, place: &Path) -> Result<Sight, Miss> {
         let is_among = |paths: &[PathBuf]| paths.iter().any(|it| it.as_os_str() == place);
-        if JAILS_OWN.iter().any(|own| place.starts_with(own)) || is_among(&self.decoys) {
+        let is_decoy = is_among(&self.decoys);
+        if JAILS_OWN.iter().any(|own| place.starts_with(own))
+            || is_decoy && self.brief.own.is_none()
+        {
             return Err(Miss::Reserved);
         }
         if self.is_own(place) {
@@ -105,8 +108,9 @@ impl<'a> Surveyor<'a> {
         let entry = place.symlink_metadata().map_err(miss)?;
         let mode = entry.mode() & 0o7777;
         let (seed, to_read) = match entry.file_type() {
+            _ if is_decoy => return Err(Miss::Reserved),
             // Behind a link, a read would go under another name, and so unrecorded.
-            kind if kind.is_symlink() && is_among(&self.watched) => return Err(Miss::Reserved),
+            kind if kind.is_symlink() && is_among(&self.watched) => return Err(Miss::Watched),
             kind if kind.is_symlink() => {
                 let target = fs::read_link(place).map_err(miss)?;
                 return Ok(Sight::of(Seed::Link { target }));

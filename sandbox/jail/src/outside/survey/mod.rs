@@ -43,6 +43,7 @@ pub enum Miss {
     Absent,
     /// The jail has its own, such as a decoy or `/proc`.
     Reserved,
+    Watched,
     Unreadable,
     Loop,
     Special,
@@ -54,6 +55,7 @@ impl Miss {
         match self {
             Self::Absent => "it does not exist",
             Self::Reserved => "the jail has its own",
+            Self::Watched => "a credential path on the way is a link",
             Self::Unreadable => "it is unreadable",
             Self::Loop => "its links form a loop",
             Self::Special => "it is a FIFO, a socket or a device",
@@ -69,7 +71,7 @@ pub struct Brief<'a> {
     pub profile: &'a Profile,
     pub layout: &'a Layout,
     pub home: &'a Path,
-    /// What counts as absent.
+    /// What counts as absent, in a run whose files are kept.
     pub own: Option<&'a BTreeSet<PathBuf>>,
     /// The script's PATH.
     pub search_path: &'a str,

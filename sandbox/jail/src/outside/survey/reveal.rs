@@ -66,7 +66,7 @@ impl Surveyor<'_> {
             }
             let mut seed = match self.note(&place) {
                 Ok(sight) => sight.seed.clone(),
-                Err(Miss::Absent | Miss::Special | Miss::Reserved) => continue,
+                Err(Miss::Absent | Miss::Special | Miss::Reserved | Miss::Watched) => continue,
                 Err(miss) => return Err(format!("{name}: {}", miss.cause())),
             };
             if !self.watch.may_touch(&place) {

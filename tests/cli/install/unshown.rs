@@ -1,0 +1,73 @@
+//! What the jail hides or makes up gives no wrong plan in silence.
+
+use super::truth::assert_true;
+use super::*;
+use crate::support::assert_says;
+
+const OLD: &str = "mkdir -p .widget/data; echo 1 | tee .widget/{data/db,.hidden,w-1}";
+
+#[test]
+fn a_folder_that_is_picked_over_unseen_gives_no_plan() {
+    for picking in [
+        "for f in ~/.widget/*; do case $f in */data) ;; *) rm -rf $f;; esac; done",
+        "rm -rf ~/.widget/*",
+        "find ~/.widget -maxdepth 1 -type f -delete",
+        "rm -f ~/.widget/*; rmdir ~/.widget || true",
+    ] {
+        let script = format!("{picking}; mkdir -p ~/.widget; echo 2 >~/.widget/w-2");
+        let machine = Machine::with_home(OLD);
+        let said = machine.leaves_alone(&script, "", 1);
+        assert_says(&said, &["it deletes from ~/.widget", "--reveal"]);
+        machine.try_install(&script, "--reveal ~/.widget").ended(0);
+        assert_eq!(machine.read("home/.widget/w-2"), "2\n");
+        assert!(!machine.path("home/.widget/w-1").exists(), "{picking}");
+    }
+    assert_true(OLD, "rm -r ~/.widget; mkdir ~/.widget; touch ~/.widget/w");
+}
+
+#[test]
+fn a_deletion_that_found_nothing_in_the_jail_is_repeated_or_named() {
+    assert_true(OLD, "rm -f ~/.widget/w-$(expr 0 + 1); touch ~/.widget/w-2");
+    for pattern in ["w-*", "*/db"] {
+        let machine = Machine::with_home(OLD);
+        let script = format!("rm -f ~/.widget/{pattern} ~/.widget/x-*; touch ~/.widget/new");
+        let said = machine.try_install(&script, "").ended(0).stderr;
+        assert_says(&said, &[&format!("~/.widget/{pattern}: it stays")]);
+        assert!(
+            !said.contains("deletes your") && !said.contains("x-*"),
+            "{said}"
+        );
+    }
+}
+
+#[test]
+fn a_decoy_is_not_taken_for_a_file_of_the_users() {
+    for script in [
+        "d=~/.widget; [ -d ~/.cargo ] && d=~/.cargo/bin; mkdir -p $d; touch $d/w",
+        "mkdir ~/.claude; touch ~/.claude/w ~/.npmrc",
+        "[ -f ~/.kube/config ] || { mkdir ~/.kube; echo c >~/.kube/config; }",
+        "umask 077; mkdir -p ~/.config/w",
+    ] {
+        assert_true("", script);
+    }
+    assert_true("echo a >.npmrc; chmod 644 .npmrc", "chmod 600 ~/.npmrc");
+    let machine = Machine::with_home("mkdir dots; echo mine >dots/rc; ln -s dots/rc .npmrc");
+    let script = "echo new >/tmp/n; rm ~/.npmrc; cp /tmp/n ~/.npmrc";
+    machine.try_install(script, "--allow destruction").ended(0);
+    assert_eq!(machine.read("home/dots/rc"), "mine\n");
+    assert_eq!(machine.read("home/.npmrc"), "new\n");
+}
+
+#[test]
+fn a_link_at_a_credential_path_is_a_gap() {
+    let machine = Machine::with_home("mkdir keys; touch keys/w.conf; ln -s keys .ssh");
+    let script = "[ -f ~/.ssh/w.conf ]; touch ~/w";
+    let said = machine.try_install(script, "").ended(0).stderr;
+    assert_says(&said, &["a credential path on the way is a link"]);
+}
+
+#[test]
+fn the_jails_machine_id_is_never_applied() {
+    let said = Machine::with_home("").leaves_alone("cat /etc/machine-id >~/.widget", "", 1);
+    assert_says(&said, &["the jail's machine ID"]);
+}
