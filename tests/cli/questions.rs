@@ -108,3 +108,43 @@ fn a_script_that_needs_a_file_is_run_as_one_and_the_report_says_so() {
     let usage = Machine::new().traced("me=$0\necho \"usage: $me\"", &[]);
     assert_eq!(usage.output(), "usage: bash");
 }
+
+#[test]
+fn an_answer_goes_to_its_own_question_alone() {
+    let script = r#"{ exec </dev/tty
+        read -rn1 -p 'Go on? (yes/no) ' a; read -rp 'Folder [tool]: ' b
+        read -rn3 -p 'Sure? (yes/no) ' c; read -rn9 -p 'Really? (yes/no) ' d
+        read -rt1 -n1 -p 'Press any key to cancel' || e=waited
+        printf '\e[6n'; read -rsd R f
+        echo "=$a,$b,$c,$d,$e,${f#*[}"; exit; }"#;
+    let traced = Machine::new().traced(script, &[]);
+    let output = traced.output();
+    assert!(output.ends_with("=y,,yes,yes,waited,1;1"), "{output}");
+}
+
+#[test]
+fn a_program_that_polls_while_it_works_is_left_to_finish() {
+    let script = r#"python3 -c '
+import os, select, time
+end = time.time() + 4
+while time.time() < end:
+    os.write(1, b".")
+    if select.select([0], [], [], 0.25)[0] and not os.read(0, 99):
+        exit()
+open("done", "w")' </dev/tty; test -e done"#;
+    let traced = Machine::new().traced(script, &[]);
+    assert_eq!(traced.outcome()["code"], 0, "{}", traced.output());
+}
+
+#[test]
+fn ending_a_readers_input_is_a_gap() {
+    assert_gap(&Machine::new().traced("cat </dev/tty", &[]), "way out");
+}
+
+#[test]
+fn a_spinner_leaves_room_for_a_few_questions_on_the_pipe() {
+    let script = "{ for _ in {1..201}; do sleep 0.05; done
+        for _ in {1..6}; do read -r a || sleep 0.4; done; }";
+    let traced = Machine::new().traced(script, &["--shell", "bash -s"]);
+    assert_eq!(traced.outcome()["code"], 0);
+}

@@ -151,3 +151,23 @@ fn the_search_for_a_menu_cuts_no_long_call_short() {
     );
     assert_eq!(traced.output(), (32 << 20).to_string());
 }
+
+#[test]
+fn a_watchdog_waits_in_whatever_way_it_was_started() {
+    let work = "for _ in {1..100}; do /bin/true; done; touch ~/done";
+    for watchdog in [
+        "( (sleep 10; kill $$) & )",
+        "set -m; (sleep 10; kill $$) &",
+        "later() { (sleep 10; kill $$) >/dev/null & }; p=$(later)",
+    ] {
+        let traced = trace(&format!("{watchdog}\n{work}"));
+        traced.find("changes", json!({"path": "~/done"}));
+    }
+    let traced = trace(
+        "python3 -c 'import os, threading, time
+threading.Thread(target=lambda: time.sleep(300) or os._exit(0), daemon=True).start()
+for _ in range(50): os.system(\"true\")
+print(\"done\")'",
+    );
+    assert_eq!(traced.output(), "done");
+}

@@ -89,7 +89,10 @@ impl Answers {
                 Answer::Line(keys.to_owned())
             }
             // A reader such as `cat` takes lines for ever.
-            None if round > 2 * PATIENCE => Answer::EndOfInput,
+            None if round > 2 * PATIENCE => {
+                self.dodged.get_or_insert_with(|| prompt.to_owned());
+                Answer::EndOfInput
+            }
             None => Answer::Line(first.unwrap_or_default().to_owned()),
         }
     }
@@ -117,15 +120,28 @@ fn says(text: &str, list: &str) -> bool {
 
 /// How to say yes, if it is a yes/no question.
 fn consent(prompt: &str) -> Option<&'static str> {
-    // `[Y]es` and `(n)o` are one word each.
-    let prompt = prompt.replace("]es", "").replace(")es", "");
-    if says(&prompt, "y") && says(&prompt, "n no") || says(&prompt, "yn") {
+    // `[Y]es` and `(n)o` are one word each, and `-y` and `--yes` are options.
+    let prompt = ["]es", ")es", "-y"]
+        .iter()
+        .fold(prompt.to_owned(), |text, it| text.replace(it, ""));
+    if says(&prompt, "type enter") && prompt.contains("YES") {
+        Some("YES")
+    } else if says(&prompt, "y") && says(&prompt, "n no") || says(&prompt, "yn") {
         Some("y")
     } else if words(&prompt).filter(|word| word == "yes").count() == 1 {
         Some("yes")
     } else {
         says(&prompt, "y").then_some("y")
     }
+}
+
+/// Whether it is a countdown, which any answer would end.
+pub fn only_cancels(prompt: &str) -> bool {
+    let prompt = prompt.to_lowercase();
+    let purpose = prompt
+        .split_once("any key")
+        .and_then(|it| words(it.1).find(|it| says(it, "cancel abort continue proceed")));
+    purpose.is_some_and(|it| says(&it, "cancel abort"))
 }
 
 /// Whether the prompt wants a menu's key, and offers none for Enter.
@@ -195,6 +211,8 @@ mod tests {
             ("[Y] Yes  [N] No  [?] Help", "y n"),
             ("Accept the licence? (yes/no)", "yes no"),
             ("Type 'yes' to go on:", "yes no"),
+            ("Type YES to go on:", "YES no"),
+            ("Prefix (-y or --yes skips this) [~/tool]:", " ^D"),
             ("Install to [/opt/tool]:", " ^D"),
             ("[P] Yes, before  [A] Yes, after  [N] No", " ^D"),
             ("Press any key", " ^D"),

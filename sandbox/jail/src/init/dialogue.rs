@@ -4,10 +4,11 @@ use std::io;
 use std::mem::take;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixDatagram;
+use std::time::Duration;
 
 use lgtmit_model::Asked;
 
-use super::answers::{Answer, Answers};
+use super::answers::{self, Answer, Answers};
 use super::terminal::Terminal;
 use crate::Untrusted;
 use crate::channel::Sender;
@@ -17,6 +18,7 @@ use crate::wire::Event;
 
 const PROMPT_CHARACTERS: usize = 300;
 const KEPT_QUESTIONS: usize = 100;
+const LONGEST_COUNTDOWN: Duration = Duration::from_secs(12);
 /// Room for the longest answer, with every byte escaped.
 const LARGEST_ANSWER: usize = 32 << 10;
 
@@ -82,13 +84,19 @@ impl Dialogue {
         if !terminal.is_full_screen() {
             self.answers.forget_screen();
         }
+        if answers::only_cancels(prompt) && terminal.silence() < LONGEST_COUNTDOWN {
+            return;
+        }
         match (self.answers).to(prompt, output.raw(), terminal.is_full_screen()) {
             Answer::Line(line) => {
                 self.was_bare = terminal.enter(Some(&line));
                 self.keep(question(prompt, &Untrusted::from(line).to_string()));
             }
-            Answer::EndOfInput => self.was_bare = terminal.enter(None),
-            Answer::GiveUp => progress.give_up(format!(
+            Answer::EndOfInput if !terminal.must_stay_open() => {
+                self.was_bare = terminal.enter(None);
+                self.keep(question(prompt, "(the end of input)"));
+            }
+            Answer::EndOfInput | Answer::GiveUp => progress.give_up(format!(
                 "that the jail cannot answer, so it was stopped: {prompt}"
             )),
         }
@@ -123,11 +131,19 @@ fn wording(text: &str) -> &str {
     (stretches.map(str::trim).max_by_key(|it| it.len())).unwrap_or_default()
 }
 
-/// The last line that says something; a bare `>` on its own line belongs to the one before.
+/// The last line that says something; a bare `>` or `[no] >` belongs to the one before.
 fn last_line(output: &str) -> &str {
     let start = output.char_indices().rev().nth(PROMPT_CHARACTERS);
     let output = &output[start.map_or(0, |(at, _)| at)..];
-    let last_word = output.rfind(char::is_alphanumeric).unwrap_or(0);
+    let is_default = |rest: &str| {
+        let rest = rest
+            .trim_start_matches(char::is_alphabetic)
+            .strip_prefix(']');
+        rest.is_some_and(|it| !it.contains(char::is_alphanumeric))
+    };
+    let said = output.rsplit_once("\n[").filter(|it| is_default(it.1));
+    let said = said.map_or(output, |it| it.0);
+    let last_word = said.rfind(char::is_alphanumeric).unwrap_or(0);
     output[output[..last_word].rfind('\n').unwrap_or(0)..].trim()
 }
 
@@ -138,6 +154,8 @@ mod tests {
     #[test]
     fn the_prompt_is_the_last_line_with_words() {
         assert_eq!(last_line("one\nGo on? [y/n]\n> "), "Go on? [y/n]\n>");
+        assert_eq!(last_line("one\nGo on?\n[no] >>> "), "Go on?\n[no] >>>");
+        assert_eq!(last_line("one\n[ok] Go on? "), "[ok] Go on?");
         assert_eq!(last_line(""), "");
     }
 }

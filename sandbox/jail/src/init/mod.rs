@@ -71,7 +71,7 @@ fn run(channel: UnixStream, events: &mut Sender, is_stand_in: IsStandIn) -> Resu
 
     let (mut layers, baseline) = furnish::furnish(&plan)?;
     let mut spares = Spares::new()?;
-    let terminal = Terminal::open()?;
+    let terminal = Terminal::open(plan.keeps)?;
     // If the machine runs out of memory, the jail goes first.
     let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
     let landlock_abi = confine::this_process(&plan, &spares)?;

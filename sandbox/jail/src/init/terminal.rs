@@ -20,8 +20,13 @@ use crate::tracer::is_terminal_polled;
 const TAIL_BYTES: usize = 8 * 1024;
 /// How long the output must stand before it is worth searching for a process that polls.
 const PAUSE: Duration = Duration::from_millis(100);
-/// The same, where nothing has been printed since the last answer.
+/// A program may poll while it works and prints. So the pause doubles after every few answers.
+const ANSWERS_AT_A_PACE: u32 = 3;
+const MOST_DOUBLINGS: u32 = 3;
+/// The pause where no word has been printed since the last answer.
 const LONG_PAUSE: Duration = Duration::from_secs(2);
+/// A request for the cursor's place, and the reply.
+const CURSOR: [&[u8]; 2] = [b"\x1b[6n", b"\x1b[1;1R"];
 /// With `h`, an editor or a pager takes the screen over. With `l`, it gives it back.
 const OTHER_SCREEN: &[u8] = b"\x1b[?1049";
 const END_OF_INPUT: &str = "\x04";
@@ -37,12 +42,19 @@ pub struct Terminal {
     /// `printed` at the last answer.
     answered_at: u64,
     last_search: Instant,
+    /// Whether the long pause doubles each time, as there is no time limit to fear.
+    is_patient: bool,
+    /// How many questions a process has polled for: all, and the last ones in a row with no word.
+    polled: [u32; 2],
+    was_polled: bool,
+    /// The rest of an answer, for a reader of keys that may want just one.
+    keys: VecDeque<char>,
     is_full_screen: bool,
     missing: Missing,
 }
 
 impl Terminal {
-    pub fn open() -> io::Result<Self> {
+    pub fn open(is_patient: bool) -> io::Result<Self> {
         let master =
             posix_openpt(OFlag::O_RDWR | OFlag::O_NOCTTY | OFlag::O_CLOEXEC | OFlag::O_NONBLOCK)?;
         unlockpt(&master)?;
@@ -78,6 +90,10 @@ impl Terminal {
             last_print: Instant::now(),
             answered_at: 0,
             last_search: Instant::now(),
+            is_patient,
+            polled: [0; 2],
+            was_polled: false,
+            keys: VecDeque::new(),
             is_full_screen: false,
             missing: Missing::default(),
         })
@@ -107,6 +123,9 @@ impl Terminal {
             if let Some(at) = memchr::memmem::rfind(chunk, OTHER_SCREEN) {
                 self.is_full_screen = chunk.get(at + OTHER_SCREEN.len()) == Some(&b'h');
             }
+            if memchr::memmem::find(chunk, CURSOR[0]).is_some() {
+                let _ = self.master.write_all(CURSOR[1]);
+            }
             self.tail.extend(chunk);
             self.tail
                 .drain(..self.tail.len().saturating_sub(TAIL_BYTES));
@@ -129,20 +148,56 @@ impl Terminal {
         if !(is_read || self.is_polled()) || self.read() {
             return None;
         }
-        let fresh = self.printed.saturating_sub(self.answered_at) as usize;
-        let tail = self.tail.make_contiguous();
-        let fresh = without_colours(&tail[tail.len().saturating_sub(fresh)..]);
+        let fresh = self.fresh();
+        // An echo, or the line drawn again, is no new prompt.
+        let is_same = fresh.len() <= 4 || matches!(fresh[0], b'\r' | b'\x08' | b'\x1b');
+        if let Some(key) = self
+            .keys
+            .pop_front()
+            .filter(|_| is_same && self.reads_keys())
+        {
+            self.press(key.encode_utf8(&mut [0; 4]), true);
+            return None;
+        }
+        self.keys.clear();
+        self.was_polled = !is_read;
+        if self.was_polled {
+            let [all, silent] = self.polled;
+            self.polled = [all + 1, if has_words(&fresh) { 0 } else { silent + 1 }];
+        }
         Some(Untrusted::from_bytes(&fresh))
     }
 
+    /// What was printed since the last answer.
+    fn fresh(&mut self) -> Vec<u8> {
+        let fresh = self.printed.saturating_sub(self.answered_at) as usize;
+        let tail = self.tail.make_contiguous();
+        without_colours(&tail[tail.len().saturating_sub(fresh)..])
+    }
+
     fn is_polled(&mut self) -> bool {
-        let has_prompt = self.printed > self.answered_at;
-        let pause = if has_prompt { PAUSE } else { LONG_PAUSE };
-        if self.last_print.elapsed() < pause || self.last_search.elapsed() < PAUSE {
+        if self.silence() < PAUSE || self.last_search.elapsed() < PAUSE {
             return false;
         }
         self.last_search = Instant::now();
-        is_terminal_polled()
+        let [all, silent] = self.polled;
+        let pause = match has_words(&self.fresh()) {
+            _ if !self.keys.is_empty() => PAUSE,
+            true => PAUSE * (1 << (all / ANSWERS_AT_A_PACE).min(MOST_DOUBLINGS)),
+            false if self.is_patient => LONG_PAUSE.saturating_mul(2u32.saturating_pow(silent)),
+            false => LONG_PAUSE,
+        };
+        self.silence() >= pause && is_terminal_polled()
+    }
+
+    /// The time since the last output or answer.
+    pub fn silence(&self) -> Duration {
+        self.last_print.elapsed()
+    }
+
+    /// Whether the end of input could stop work that is to be kept. What only polls may not have asked.
+    pub fn must_stay_open(&self) -> bool {
+        self.is_patient && self.was_polled
     }
 
     fn mode(&self) -> LocalFlags {
@@ -174,15 +229,24 @@ impl Terminal {
         let keys = match line {
             None => END_OF_INPUT.to_owned(),
             Some(keys) if is_bare => keys.to_owned(),
-            Some(line) if self.reads_keys() => format!("{line}\r"),
+            Some(line) if self.reads_keys() && self.is_raw() => format!("{line}\r"),
+            // So would all but the first key, if that is enough for the reader.
+            Some(line) if self.reads_keys() => {
+                self.keys = line.chars().chain(['\r']).collect();
+                String::from_iter(self.keys.pop_front())
+            }
             Some(line) => format!("{line}\n"),
         };
+        self.press(&keys, line.is_some());
+        is_bare
+    }
+
+    fn press(&mut self, keys: &str, is_text: bool) {
         let _ = self.master.write_all(keys.as_bytes());
         // The answer's echo is no part of the next question.
-        let echoes = line.is_some() && self.mode().contains(LocalFlags::ECHO);
+        let echoes = is_text && self.mode().contains(LocalFlags::ECHO);
         let echo = if echoes { keys.len() as u64 } else { 0 };
         (self.answered_at, self.last_print) = (self.printed + echo, Instant::now());
-        is_bare
     }
 
     /// The end of the output, and what all of it said of missing commands.
@@ -190,6 +254,10 @@ impl Terminal {
         let output = without_colours(self.tail.make_contiguous());
         (Untrusted::from_bytes(&output), self.missing)
     }
+}
+
+fn has_words(output: &[u8]) -> bool {
+    (output.utf8_chunks()).any(|it| it.valid().contains(char::is_alphanumeric))
 }
 
 /// Drops the sequences that set colours. Any other stays, to be shown escaped.

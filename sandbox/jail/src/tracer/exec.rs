@@ -10,6 +10,7 @@ use super::redirect::is_internet;
 use super::scrutiny::Scrutiny;
 use super::task::{Pending, Program};
 use super::tracee::{Tracee, borrow_descriptor};
+use super::waiting::is_terminal;
 use super::{Action, Tracer};
 use crate::Untrusted;
 use crate::trace::{CallResult, Exec, Stream};
@@ -77,7 +78,7 @@ impl Tracer<'_> {
         match input.as_os_str().as_bytes() {
             [b'p', ..] if self.progress.script_pipe.get() == Some(&input) => Stream::Script,
             b"/dev/null" => Stream::Nothing,
-            name if name == b"/dev/tty" || name.starts_with(b"/dev/pts/") => Stream::Terminal,
+            _ if is_terminal(&input) => Stream::Terminal,
             name if name.starts_with(b"socket:") && is_network() => Stream::Socket,
             [b'/', ..] => Stream::File,
             _ => Stream::Pipe,

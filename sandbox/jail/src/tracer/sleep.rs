@@ -6,6 +6,7 @@
 use std::time::Duration;
 
 use nix::time::{ClockId, clock_gettime};
+use nix::unistd::getpgid;
 
 use super::calls::Wait;
 use super::sleepers::Return;
@@ -37,6 +38,7 @@ impl Tracer<'_> {
             *skips_left = (*skips_left).min(SKIPS_AFTER_THE_SCRIPT);
         }
         let Some(fewer) = skips_left.checked_sub(1) else {
+            self.has_slept = true;
             return Ok(Action::Proceed);
         };
         *skips_left = fewer;
@@ -96,11 +98,16 @@ impl Tracer<'_> {
         }
     }
 
-    /// A shell without job control makes what it starts with `&` ignore SIGINT. That says
-    /// nothing where the script itself ignores it.
+    /// A further thread is, and so is a process that has lost its parent or has a group of its own.
+    /// A shell without job control makes what it starts with `&` ignore SIGINT, which says nothing
+    /// where the script itself ignores it.
     fn is_in_background(&self, tracee: Tracee) -> bool {
-        let ignoring: Vec<bool> = self.lineage(tracee).map(ignores_interrupts).collect();
-        ignoring.contains(&true) && ignoring.last() == Some(&false)
+        let top = self.lineage(tracee).last().unwrap_or(tracee);
+        let group = |member: Tracee| getpgid(Some(member.0));
+        !self.tasks[&tracee].is_first(tracee)
+            || self.tasks[&top].parent != 1
+            || group(tracee) != group(top)
+            || !ignores_interrupts(top) && self.lineage(tracee).any(ignores_interrupts)
     }
 }
 

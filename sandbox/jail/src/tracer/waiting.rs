@@ -14,9 +14,9 @@ use super::{Progress, Tracer};
 const STEPS: u32 = 4000;
 /// An honest script may ask many questions, and take the end of input for each one's default.
 const MOST_EMPTY_READS: u32 = 100;
-/// The same, once its sleeps take their real time.
+/// The same, once its long sleeps take their real time.
 const MOST_SLOW_EMPTY_READS: u32 = 3;
-/// In a run that keeps real time, one that follows a sleep counts as this many.
+/// One that follows a sleep of real time counts as this many.
 const WEIGHT_AFTER_A_SLEEP: u32 = 10;
 const MOST_DESCRIPTORS: u64 = 64;
 
@@ -25,9 +25,12 @@ const OLDER_CALLS: [i64; 3] = [libc::SYS_select, libc::SYS_poll, libc::SYS_epoll
 #[cfg(not(target_arch = "x86_64"))]
 const OLDER_CALLS: [i64; 3] = [libc::SYS_pselect6, libc::SYS_ppoll, libc::SYS_epoll_pwait];
 
+pub(super) fn is_terminal(file: &Path) -> bool {
+    file == "/dev/tty" || file.starts_with("/dev/pts")
+}
+
 /// Whether a thread waits for the terminal in `select` or its kin, as editors and `read -t` do.
 pub fn is_terminal_polled() -> bool {
-    let is_terminal = |file: &Path| file == "/dev/tty" || file.starts_with("/dev/pts");
     threads().any(|thread| {
         let mut polled = polled(thread).unwrap_or_default().into_iter();
         polled.any(|it| (thread.link(format_args!("fd/{it}"))).is_ok_and(|it| is_terminal(&it)))
@@ -90,9 +93,9 @@ impl Tracer<'_> {
                 true => WEIGHT_AFTER_A_SLEEP,
                 false => 1,
             };
-            let most = match self.skips_left.contains(&0) {
-                true => MOST_SLOW_EMPTY_READS,
-                false => MOST_EMPTY_READS,
+            let most = match self.skips_left {
+                [_, 0] => MOST_SLOW_EMPTY_READS,
+                _ => MOST_EMPTY_READS,
             };
             if self.empty_reads > most {
                 let question =
