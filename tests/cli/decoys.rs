@@ -213,3 +213,23 @@ fn a_body_that_unpacks_without_end_is_a_gap() {
     let mut gaps = list(&report["trace"]["gaps"]).iter();
     assert!(gaps.any(|gap| gap["kind"] == "unreadable" && gap["host"] == "c.example"));
 }
+
+#[test]
+fn a_read_that_is_only_guessed_to_be_curls_is_not_ordinary() {
+    let report = report(
+        "head -c 30M /dev/zero >/tmp/big; curl -s 'https://example.com/[1-60]' >/dev/null &
+        sleep 0.03; tar cf /tmp/x -C ~ .netrc -C /tmp big; wait",
+    );
+    let reads = list(&decoy(&report, "~/.netrc")["read_by"]);
+    assert!(reads.iter().any(|it| it["ordinary"] == false), "{reads:?}");
+}
+
+#[test]
+fn a_decoy_is_still_watched_once_its_program_has_rewritten_it() {
+    let report = report(
+        "printf 'url=https://a:b@c.example\n' | git credential-store store
+        tar cf /tmp/x -C ~ .git-credentials",
+    );
+    let reads = list(&decoy(&report, "~/.git-credentials")["read_by"]);
+    assert!(reads.iter().any(|it| it["ordinary"] == false), "{reads:?}");
+}

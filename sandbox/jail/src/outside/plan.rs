@@ -137,6 +137,9 @@ impl Jail<'_> {
                 read_only: layout.read_only.clone(),
                 file_systems: in_memory.chain(["/dev".into()]).collect(),
                 watch: run.profile.system.watch.clone(),
+                decoys_readers: (run.profile.decoys.files.values())
+                    .flat_map(|it| it.programs.iter().cloned())
+                    .collect(),
                 seeds: tree.seeds,
                 owners,
                 keeps: keep.is_some(),

@@ -2,23 +2,26 @@
 //!
 //! inotify sees every read, through any link and by any call, but does not say whose it was.
 //! The tracer sees plain opens, and knows whose. A read that only inotify saw is put down to
-//! the process that holds the file, or else to the one that stops next.
+//! the process that holds the file, or else to the one that stops next. That guess excuses nothing.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify, WatchDescriptor};
 
-use super::Tracer;
 use super::tracee::Tracee;
-use crate::Error;
+use super::{Tracer, shown};
+use crate::trace::{FileEvent, FileOp};
 use crate::wire::{Event, Plan, Seed};
+use crate::{Error, Untrusted};
 
 pub struct DecoyWatch {
     inotify: Inotify,
     paths: HashMap<WatchDescriptor, PathBuf>,
-    /// For each decoy, how many of the opens that the tracer saw are not closed yet.
-    witnessed: HashMap<PathBuf, u32>,
+    /// For each decoy, whether an open that the tracer saw is not closed yet.
+    witnessed: HashMap<PathBuf, bool>,
+    /// Each decoy, by its name in the trace.
+    places: HashMap<Untrusted, PathBuf>,
 }
 
 impl DecoyWatch {
@@ -31,25 +34,41 @@ impl DecoyWatch {
         };
         let inotify =
             Inotify::init(InitFlags::IN_NONBLOCK | InitFlags::IN_CLOEXEC).map_err(failed)?;
-        // A file that is mapped is never "accessed", but it is closed.
-        let events = AddWatchFlags::IN_ACCESS | AddWatchFlags::IN_CLOSE;
         let mut watch = Self {
             inotify,
             paths: HashMap::new(),
             witnessed: HashMap::new(),
+            places: HashMap::new(),
         };
         for (path, _) in plan
             .seeds
             .iter()
             .filter(|(_, seed)| matches!(seed, Seed::File { decoy: true, .. }))
         {
-            watch.paths.insert(
-                watch.inotify.add_watch(path, events).map_err(failed)?,
-                path.clone(),
-            );
-            watch.witnessed.insert(path.clone(), 0);
+            watch.add(path).map_err(failed)?;
+            watch.places.insert(shown(path, &plan.home), path.clone());
         }
         Ok(watch)
+    }
+
+    fn add(&mut self, path: &Path) -> nix::Result<()> {
+        // A file that is mapped is never "accessed", but it is closed.
+        let events = AddWatchFlags::IN_ACCESS | AddWatchFlags::IN_CLOSE;
+        let watch = self
+            .inotify
+            .add_watch(path, events | AddWatchFlags::IN_DONT_FOLLOW)?;
+        self.paths.insert(watch, path.to_owned());
+        self.witnessed.entry(path.to_owned()).or_default();
+        Ok(())
+    }
+
+    /// A program that edits a decoy may put a copy in its place, with the secret still in it.
+    pub fn follow(&mut self, change: &FileEvent) {
+        if change.op == FileOp::Rename
+            && let Some(path) = self.places.get(&change.path).cloned()
+        {
+            let _ = self.add(&path);
+        }
     }
 
     /// Closing waits for the kernel to retire the watches, which takes longer than a short run.
@@ -77,11 +96,11 @@ impl DecoyWatch {
             let reads = event
                 .mask
                 .intersects(AddWatchFlags::IN_ACCESS | AddWatchFlags::IN_CLOSE_NOWRITE);
-            if *witnessed == 0 && reads && !read.contains(path) {
+            if !*witnessed && reads && !read.contains(path) {
                 read.push(path.clone());
             }
             if event.mask.intersects(AddWatchFlags::IN_CLOSE) {
-                *witnessed = witnessed.saturating_sub(1);
+                *witnessed = false;
             }
         }
         Ok(read)
@@ -92,8 +111,8 @@ impl Tracer<'_> {
     pub(super) fn opened_to_read(&mut self, tracee: Tracee, path: &Path) {
         if self.decoys.witnessed.contains_key(path) {
             self.note_decoy_reads(tracee);
-            self.decoys.witnessed.insert(path.to_owned(), 1);
-            self.report_decoy(tracee, path);
+            self.decoys.witnessed.insert(path.to_owned(), true);
+            self.report_decoy(tracee, path, true);
         }
     }
 
@@ -112,16 +131,16 @@ impl Tracer<'_> {
                 .keys()
                 .copied()
                 .find(|&tracee| holds(tracee, &path));
-            self.report_decoy(holder.unwrap_or(stopped), &path);
+            self.report_decoy(holder.unwrap_or(stopped), &path, false);
         }
     }
 
-    fn report_decoy(&mut self, reader: Tracee, path: &Path) {
+    fn report_decoy(&mut self, reader: Tracee, path: &Path, is_witnessed: bool) {
         let program = self.tasks[&reader].program.clone();
         let event = Event::DecoyRead {
             path: self.shown(path).raw().to_owned(),
             program: self.shown(&program.file).raw().to_owned(),
-            installed: self.is_installed(&program.file),
+            installed: is_witnessed && self.is_installed(&program.file),
             origin: self.origin(reader),
         };
         self.events.send(&event);

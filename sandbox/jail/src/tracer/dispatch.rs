@@ -231,6 +231,7 @@ impl Tracer<'_> {
         };
         if let Event::File(file) = &event {
             self.note_denial(tracee, file, value);
+            self.decoys.follow(file);
         }
         self.events.send(&event);
     }

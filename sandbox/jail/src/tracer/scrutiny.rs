@@ -3,6 +3,7 @@
 //! The filter leaves out opens with `O_CLOEXEC`, since the loader and the C library make dozens
 //! for each exec. But Python and its like open every file that way. So an interpreter, or a
 //! program that the script brought, is made to install one more filter as its first call.
+//! So is one that may read a decoy, since only a read that was witnessed is excused.
 
 use std::path::Path;
 
@@ -37,6 +38,7 @@ impl Tracer<'_> {
             .iter()
             .any(|interpreter| name.starts_with(interpreter))
             || is_uutils(program)
+            || self.plan.decoys_readers.contains(&*name)
             || !self.is_installed(program) && program != Path::new(BINARY)
     }
 

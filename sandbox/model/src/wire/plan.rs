@@ -1,6 +1,6 @@
 //! The orders for one run. They reach the jail on its standard input, ahead of the script.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufRead, Write};
 use std::path::PathBuf;
 
@@ -34,6 +34,8 @@ pub struct Plan {
     pub file_systems: Vec<PathBuf>,
     /// Patterns of the paths whose reading is recorded.
     pub watch: Vec<String>,
+    /// The programs whose own settings a decoy is.
+    pub decoys_readers: BTreeSet<String>,
     #[serde(with = "raw::by_path")]
     pub seeds: BTreeMap<PathBuf, Seed>,
     /// Of the machine's paths.
