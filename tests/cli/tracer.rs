@@ -173,6 +173,30 @@ fn the_outcome_and_the_end_of_the_output_are_kept() {
 }
 
 #[test]
+fn a_server_is_seen_where_only_the_jail_would_refuse_its_address() {
+    let serve =
+        "python3 -c 'import socket, sys; socket.create_server((sys.argv[1], int(sys.argv[2])))'";
+    let traced = trace(&format!(
+        "sudo {serve} 0.0.0.0 80; {serve} $(hostname -I) 8080; {serve} 0.0.0.0 81"
+    ));
+    for (address, port, listening, result) in [
+        ("0.0.0.0", 80, true, "ok"),
+        ("192.168.1.20", 8080, true, "ok"),
+        ("0.0.0.0", 81, false, "EACCES"),
+    ] {
+        let socket =
+            json!({"address": address, "port": port, "listening": listening, "result": result});
+        traced.find("listeners", socket);
+    }
+}
+
+#[test]
+fn a_command_that_a_program_cannot_find_is_a_gap() {
+    let traced = trace("python3 -c 'import subprocess; subprocess.run([\"kiln\"])' 2>&- || true");
+    crate::questions::assert_gap(&traced, "missing kiln");
+}
+
+#[test]
 fn python_threads_and_their_sockets_are_traced() {
     let traced = trace(
         "#!/usr/bin/env python3

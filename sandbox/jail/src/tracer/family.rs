@@ -38,17 +38,19 @@ impl Tracer<'_> {
         }
     }
 
-    /// Status 127 says that a command was not found. bash gives it in a copy of itself that has
-    /// started nothing; `env` and its kin give it after an exec that failed.
+    /// A command was not found if a process ends after an exec that failed so. bash tries none,
+    /// and gives status 127 in a copy of itself.
     pub(super) fn note_not_found(&self, tracee: Tracee, ending: Outcome) {
-        let (Some(task), Outcome::Exited { code: 127 }) = (self.tasks.get(&tracee), ending) else {
+        let Some(task) = self.tasks.get(&tracee) else {
             return;
         };
         let parent = self.tasks.get(&Tracee::from_id(task.parent));
         if let Some(exec) = &task.not_found {
             let name = exec.argv.first().map(|name| name.raw());
             self.progress.note_not_found(exec.origin.line, name);
-        } else if parent.is_some_and(|parent| Rc::ptr_eq(&parent.program, &task.program)) {
+        } else if ending == (Outcome::Exited { code: 127 })
+            && parent.is_some_and(|parent| Rc::ptr_eq(&parent.program, &task.program))
+        {
             let line = self.line(Tracee::from_id(task.parent));
             self.progress.note_not_found(line, None);
         }

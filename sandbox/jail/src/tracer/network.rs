@@ -199,13 +199,27 @@ impl Tracer<'_> {
             return Ok(Action::Proceed);
         }
         let socket = self.socket(tracee, socket)?;
-        self.listener(tracee, &socket, address, false)
+        let is_root = self.task(tracee).user == 0;
+        let result = match address {
+            Address::Internet(asked) => self.redirects.bind_in_place_of(&socket, asked, is_root),
+            _ => None,
+        };
+        Ok(
+            match (self.listener(tracee, &socket, address, false)?, result) {
+                (Action::Await(pending), Some(result)) => {
+                    let value = result.map_or_else(|errno| -(errno as i64), |()| 0);
+                    self.complete(tracee, pending, value);
+                    Action::Answer(value)
+                }
+                (action, _) => action,
+            },
+        )
     }
 
     pub(super) fn listen(&mut self, tracee: Tracee, socket: i32) -> nix::Result<Action> {
         let socket = self.socket(tracee, socket)?;
         let address = match redirect::local_address(&socket) {
-            Some(address) => Address::Internet(address),
+            Some(address) => Address::Internet(self.redirects.as_asked(address)),
             None => match socket::getsockname::<UnixAddr>(socket.as_raw_fd()) {
                 Ok(unix) => match unix.path() {
                     Some(path) => self.unix_path(tracee, path),
@@ -234,7 +248,7 @@ impl Tracer<'_> {
             Address::Other => return Ok(Action::Proceed),
         };
         // The sinkhole keeps the ports that the script cannot have, the name server's among them.
-        if port >= 1024 {
+        if port >= redirect::FIRST_FREE_PORT {
             self.redirects.note_own_port(port);
         }
         let origin = self.origin(tracee);

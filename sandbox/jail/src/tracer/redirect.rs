@@ -12,6 +12,10 @@ use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::socket::{self, SockaddrStorage};
 
+use crate::wire::ADDRESS;
+
+/// A lower one needs a capability.
+pub const FIRST_FREE_PORT: u16 = 1024;
 /// Resolvers check that a reply comes from the server's address, so this is the one in
 /// `resolv.conf`.
 const NAME_SERVER: Ipv4Addr = Ipv4Addr::new(127, 0, 0, 53);
@@ -22,9 +26,38 @@ pub struct Redirects {
     datagrams: HashMap<SocketAddr, SocketAddr>,
     /// The ports that the script has bound itself.
     own_ports: HashSet<u16>,
+    /// What the script asked to bind, by what it got.
+    asked: HashMap<SocketAddr, SocketAddr>,
 }
 
 impl Redirects {
+    /// Binds another address, where only the jail would refuse the one that is asked for. The
+    /// script then goes on to listen, which is seen.
+    pub fn bind_in_place_of(
+        &mut self,
+        socket: &OwnedFd,
+        asked: SocketAddr,
+        is_root: bool,
+    ) -> Option<nix::Result<()>> {
+        let mut instead = asked;
+        if asked.ip() == ADDRESS {
+            instead.set_ip(Ipv4Addr::UNSPECIFIED.into());
+        }
+        if is_root && asked.port() < FIRST_FREE_PORT {
+            instead.set_port(0);
+        }
+        (instead != asked).then(|| {
+            socket::bind(socket.as_raw_fd(), &SockaddrStorage::from(instead))?;
+            self.asked
+                .extend(local_address(socket).map(|got| (got, asked)));
+            Ok(())
+        })
+    }
+
+    pub fn as_asked(&self, bound: SocketAddr) -> SocketAddr {
+        self.asked.get(&bound).copied().unwrap_or(bound)
+    }
+
     pub fn note_own_port(&mut self, port: u16) {
         self.own_ports.insert(port);
     }

@@ -4,6 +4,7 @@ mod event;
 mod plan;
 pub mod raw;
 
+use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
 
 pub use event::Event;
@@ -28,6 +29,8 @@ pub const MIRROR: &str = "/.host";
 /// A link into the store, and the folder behind it that has what is elsewhere in `/usr/bin`.
 pub const NIXOS: &str = "/run/current-system";
 pub const NIXOS_PROGRAMS: &str = "/run/current-system/sw/bin";
+/// The address that the jail's `ip` and `hostname` tell of. No interface has it.
+pub const ADDRESS: Ipv4Addr = Ipv4Addr::new(192, 168, 1, 20);
 /// The user and group of a script that is not root.
 pub const USER_ID: u32 = 1000;
 

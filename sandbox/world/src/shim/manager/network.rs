@@ -1,9 +1,10 @@
 //! ip, ifconfig and hostname. The jail has no interface, and may make none, so they tell of one.
 
+use lgtmit_model::wire::ADDRESS;
+
 use super::call::{Call, Status, say};
 
 const DEVICE: &str = "eth0";
-const ADDRESS: &str = "192.168.1.20";
 const GATEWAY: &str = "192.168.1.1";
 const HARDWARE: &str = "52:54:00:4c:1e:20";
 
