@@ -92,7 +92,7 @@ impl Dialogue {
                 self.was_bare = terminal.enter(Some(&line));
                 self.keep(question(prompt, &Untrusted::from(line).to_string()));
             }
-            Answer::EndOfInput if !terminal.must_stay_open() => {
+            Answer::EndOfInput if !terminal.pace.may_be_at_work() => {
                 self.was_bare = terminal.enter(None);
                 self.keep(question(prompt, "(the end of input)"));
             }

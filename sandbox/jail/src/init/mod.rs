@@ -9,6 +9,7 @@ mod content;
 mod dialogue;
 mod furnish;
 mod missing;
+mod pace;
 mod spawn;
 mod terminal;
 mod usage;
@@ -71,7 +72,7 @@ fn run(channel: UnixStream, events: &mut Sender, is_stand_in: IsStandIn) -> Resu
 
     let (mut layers, baseline) = furnish::furnish(&plan)?;
     let mut spares = Spares::new()?;
-    let terminal = Terminal::open(plan.keeps)?;
+    let terminal = Terminal::open(pace::Pace::new(plan.keeps))?;
     // If the machine runs out of memory, the jail goes first.
     let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
     let landlock_abi = confine::this_process(&plan, &spares)?;

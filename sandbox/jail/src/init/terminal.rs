@@ -14,17 +14,11 @@ use nix::pty::{PtyMaster, Winsize, posix_openpt, ptsname_r, unlockpt};
 use nix::sys::termios::{self, InputFlags, LocalFlags, OutputFlags, SetArg};
 
 use super::missing::Missing;
+use super::pace::{PAUSE, Pace};
 use crate::Untrusted;
 use crate::tracer::is_terminal_polled;
 
 const TAIL_BYTES: usize = 8 * 1024;
-/// How long the output must stand before it is worth searching for a process that polls.
-const PAUSE: Duration = Duration::from_millis(100);
-/// A program may poll while it works and prints. So the pause doubles after every few answers.
-const ANSWERS_AT_A_PACE: u32 = 3;
-const MOST_DOUBLINGS: u32 = 3;
-/// The pause where no word has been printed since the last answer.
-const LONG_PAUSE: Duration = Duration::from_secs(2);
 /// A request for the cursor's place, and the reply.
 const CURSOR: [&[u8]; 2] = [b"\x1b[6n", b"\x1b[1;1R"];
 /// With `h`, an editor or a pager takes the screen over. With `l`, it gives it back.
@@ -42,11 +36,7 @@ pub struct Terminal {
     /// `printed` at the last answer.
     answered_at: u64,
     last_search: Instant,
-    /// Whether the long pause doubles each time, as there is no time limit to fear.
-    is_patient: bool,
-    /// How many questions a process has polled for: all, and the last ones in a row with no word.
-    polled: [u32; 2],
-    was_polled: bool,
+    pub pace: Pace,
     /// The rest of an answer, for a reader of keys that may want just one.
     keys: VecDeque<char>,
     is_full_screen: bool,
@@ -54,7 +44,7 @@ pub struct Terminal {
 }
 
 impl Terminal {
-    pub fn open(is_patient: bool) -> io::Result<Self> {
+    pub fn open(pace: Pace) -> io::Result<Self> {
         let master =
             posix_openpt(OFlag::O_RDWR | OFlag::O_NOCTTY | OFlag::O_CLOEXEC | OFlag::O_NONBLOCK)?;
         unlockpt(&master)?;
@@ -90,9 +80,7 @@ impl Terminal {
             last_print: Instant::now(),
             answered_at: 0,
             last_search: Instant::now(),
-            is_patient,
-            polled: [0; 2],
-            was_polled: false,
+            pace,
             keys: VecDeque::new(),
             is_full_screen: false,
             missing: Missing::default(),
@@ -160,11 +148,7 @@ impl Terminal {
             return None;
         }
         self.keys.clear();
-        self.was_polled = !is_read;
-        if self.was_polled {
-            let [all, silent] = self.polled;
-            self.polled = [all + 1, if has_words(&fresh) { 0 } else { silent + 1 }];
-        }
+        self.pace.note_question(&fresh, !is_read);
         Some(Untrusted::from_bytes(&fresh))
     }
 
@@ -180,24 +164,13 @@ impl Terminal {
             return false;
         }
         self.last_search = Instant::now();
-        let [all, silent] = self.polled;
-        let pause = match has_words(&self.fresh()) {
-            _ if !self.keys.is_empty() => PAUSE,
-            true => PAUSE * (1 << (all / ANSWERS_AT_A_PACE).min(MOST_DOUBLINGS)),
-            false if self.is_patient => LONG_PAUSE.saturating_mul(2u32.saturating_pow(silent)),
-            false => LONG_PAUSE,
-        };
-        self.silence() >= pause && is_terminal_polled()
+        let fresh = self.fresh();
+        (!self.keys.is_empty() || self.silence() >= self.pace.pause(&fresh)) && is_terminal_polled()
     }
 
     /// The time since the last output or answer.
     pub fn silence(&self) -> Duration {
         self.last_print.elapsed()
-    }
-
-    /// Whether the end of input could stop work that is to be kept. What only polls may not have asked.
-    pub fn must_stay_open(&self) -> bool {
-        self.is_patient && self.was_polled
     }
 
     fn mode(&self) -> LocalFlags {
@@ -254,10 +227,6 @@ impl Terminal {
         let output = without_colours(self.tail.make_contiguous());
         (Untrusted::from_bytes(&output), self.missing)
     }
-}
-
-fn has_words(output: &[u8]) -> bool {
-    (output.utf8_chunks()).any(|it| it.valid().contains(char::is_alphanumeric))
 }
 
 /// Drops the sequences that set colours. Any other stays, to be shown escaped.

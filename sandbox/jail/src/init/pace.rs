@@ -1,0 +1,84 @@
+//! Tells when a process that polls the terminal is waiting for an answer. It may also poll while it
+//! works, as one does that keeps a line editor open.
+
+use std::time::Duration;
+
+/// How long the output must stand, at the least.
+pub const PAUSE: Duration = Duration::from_millis(100);
+/// That doubles after every few answers, so that a display of progress soon gets none.
+const ANSWERS_AT_A_PACE: u32 = 3;
+const MOST_DOUBLINGS: u32 = 3;
+/// The pause where no word has been printed since the last answer.
+const LONG_PAUSE: Duration = Duration::from_secs(2);
+
+#[derive(Default)]
+pub struct Pace {
+    /// Whether the run's work is kept, which matters more than its time.
+    keeps: bool,
+    /// The questions that were polled for.
+    count: u32,
+    /// The last of those, as far as they had no word.
+    silent: u32,
+    was_polled: bool,
+}
+
+impl Pace {
+    pub fn new(keeps: bool) -> Self {
+        Self {
+            keeps,
+            ..Self::default()
+        }
+    }
+
+    /// How long `output` must stand to be a question.
+    pub fn pause(&self, output: &[u8]) -> Duration {
+        match has_words(output) {
+            true => PAUSE * (1 << (self.count / ANSWERS_AT_A_PACE).min(MOST_DOUBLINGS)),
+            false if self.keeps => LONG_PAUSE.saturating_mul(2u32.saturating_pow(self.silent)),
+            false => LONG_PAUSE,
+        }
+    }
+
+    pub fn note_question(&mut self, output: &[u8], is_polled: bool) {
+        self.was_polled = is_polled;
+        if is_polled {
+            self.count += 1;
+            self.silent = if has_words(output) {
+                0
+            } else {
+                self.silent + 1
+            };
+        }
+    }
+
+    /// Whether the end of input could stop work that is to be kept.
+    pub fn may_be_at_work(&self) -> bool {
+        self.keeps && self.was_polled
+    }
+}
+
+fn has_words(output: &[u8]) -> bool {
+    (output.utf8_chunks()).any(|it| it.valid().contains(char::is_alphanumeric))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn millis(keeps: bool, output: &str) -> Vec<u128> {
+        let mut pace = Pace::new(keeps);
+        let next = |_| {
+            let pause = pace.pause(output.as_bytes());
+            (0..3).for_each(|_| pace.note_question(output.as_bytes(), true));
+            pause.as_millis()
+        };
+        (0..5).map(next).collect()
+    }
+
+    #[test]
+    fn what_goes_on_polling_is_waited_for_longer() {
+        assert_eq!(millis(false, "50%"), [100, 200, 400, 800, 800]);
+        assert_eq!(millis(false, "..."), [2000; 5]);
+        assert_eq!(millis(true, "")[..3], [2000, 16_000, 128_000]);
+    }
+}
