@@ -288,6 +288,11 @@ impl Walker<'_> {
             if !assignment.array {
                 values = vec![Value::join(&values, "")];
             }
+            // What it replaces is kept at the end, as the list may have had holes.
+            if let Some(at) = assignment.position().filter(|at| *at < values.len()) {
+                let last = values.len() - 1;
+                values.swap(at, last);
+            }
         }
         if is_local {
             self.hide(name);

@@ -55,6 +55,16 @@ pub struct Assignment {
     pub append: bool,
 }
 
+impl Assignment {
+    /// Its index, if that is a number.
+    pub fn position(&self) -> Option<usize> {
+        let [Part::Literal(index)] = &self.index[..] else {
+            return None;
+        };
+        index.trim_matches(['[', ']']).parse().ok()
+    }
+}
+
 #[derive(Debug)]
 pub struct Redirect {
     pub descriptor: i32,
