@@ -98,6 +98,14 @@ a_shared_cron_line_goes_with_the_last_install_and_an_edited_one_is_named() {
     is "$(crontab -u user -l)" '2 2 * * * one'
     expect 0 lgtmit uninstall --yes gadget
 
+    echo '2 2 * * * one' | crontab -u user -
+    try 0 "$(jobs_of "$lines")"
+    beside "touch ~/gadget; $(jobs_of '2 2 * * * one')"
+    expect 0 lgtmit uninstall --yes widget
+    expect 0 lgtmit uninstall --yes gadget
+    is "$(crontab -u user -l)" '2 2 * * * one'
+    crontab -u user -r
+
     try 0 "$(jobs_of "$lines")"
     crontab -u user -l | sed s/^3/4/ | crontab -u user -
     expect 0 lgtmit uninstall --yes widget

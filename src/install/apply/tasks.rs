@@ -5,7 +5,7 @@ use std::io;
 use crate::install::plan::Task;
 use crate::install::receipt::{Others, Own};
 use crate::install::stage::Stage;
-use crate::install::system::Done;
+use crate::install::system::{Done, table};
 use crate::install::transaction::Transaction;
 
 /// The group that the task uses, if another install made it. It goes with the last of the two.
@@ -26,29 +26,23 @@ pub fn make(
     own: &Own,
     others: &Others,
 ) -> io::Result<Option<Done>> {
+    if let Task::Cron { user, lines } = task {
+        let lines = lines.add_among(&table(user)?, others.cron_lines(task)).1;
+        transaction.make(task, None)?;
+        let user = user.clone();
+        return Ok((!lines.is_empty()).then(|| Done::of(&Task::Cron { user, lines })));
+    }
     let mut made = transaction.make(task, Some(stage))?;
-    match (task, &mut made) {
-        (Task::Cron { user, lines }, _) => {
-            let mut ours = others.cron_lines(task);
-            if let Some(Task::Cron { lines, .. }) = made.as_ref().map(|it| &it.task) {
-                ours.push(lines);
-            }
-            let lines = lines.only(|part| ours.iter().any(|it| it.holds(&part.0)));
-            let user = user.clone();
-            return Ok((!lines.is_empty()).then(|| Done::of(&Task::Cron { user, lines })));
-        }
-        // The former shell may go with the install that set it.
-        (Task::Shell { .. }, Some(Done { before, .. })) => {
-            let set_it = |it: &&Done| matches!(&it.task, Task::Shell { shell, .. } if before.first() == Some(shell));
-            let own = own
-                .done
-                .iter()
-                .rev()
-                .filter(|it| it.task.is_about_same(task));
-            let setter = own.chain(others.about_same(task)).find(set_it);
-            before.extend(setter.into_iter().flat_map(|it| it.before.clone()));
-        }
-        _ => {}
+    // The former shell may go with the install that set it.
+    if let (Task::Shell { .. }, Some(Done { before, .. })) = (task, &mut made) {
+        let set_it = |it: &&Done| matches!(&it.task, Task::Shell { shell, .. } if before.first() == Some(shell));
+        let own = own
+            .done
+            .iter()
+            .rev()
+            .filter(|it| it.task.is_about_same(task));
+        let setter = own.chain(others.about_same(task)).find(set_it);
+        before.extend(setter.into_iter().flat_map(|it| it.before.clone()));
     }
     Ok(made.or_else(|| others.have_done(task).map(|it| it.0.clone())))
 }

@@ -82,6 +82,22 @@ impl Lines {
         (text, added)
     }
 
+    /// `content` with the parts, and those that are an install's to take out again: the new ones,
+    /// and the ones that are there only for the `others`, and not because the user wrote them.
+    pub fn add_among(&self, content: &[u8], mut others: Vec<&Self>) -> (Vec<u8>, Self) {
+        // A block goes before a line that it holds.
+        others.sort_by_key(|it| std::cmp::Reverse(it.parts().map(<[u8]>::len).max()));
+        let without = |text: Vec<u8>, it: &&Self| it.take_from(&text, &[], &[]).0;
+        let users = others.iter().fold(content.to_vec(), without);
+        let ((text, new), (_, lacking)) = (self.add_to(content), self.add_to(&users));
+        let mut ours = self.only(|it| {
+            new.has_part(it)
+                || lacking.has_part(it) && others.iter().any(|other| other.holds(&it.0))
+        });
+        ours.ended_line = new.ended_line;
+        (text, ours)
+    }
+
     /// `content` without the parts, and whether one of them seems to be left there, edited.
     /// It cuts into none of the `others`, and leaves what it holds of the `staying` parts.
     pub fn take_from(

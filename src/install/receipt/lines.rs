@@ -22,20 +22,10 @@ impl SharedLines {
         self.0.get(&resolved(path)).map_or(&[], |it| it)
     }
 
-    /// The file's `content` with `lines`, and the parts that are the install's to take out again:
-    /// not those that the user wrote.
+    /// As [`Lines::add_among`].
     pub fn add(&self, path: &Path, lines: &Lines, content: &[u8]) -> (Vec<u8>, Lines) {
-        let mut all = Vec::from_iter(self.of(path).iter().map(|it| &it.1));
-        // A block goes before a line that it holds.
-        all.sort_by_key(|it| std::cmp::Reverse(it.parts().map(<[u8]>::len).max()));
-        let without = |text: Vec<u8>, it: &&Lines| it.take_from(&text, &[], &[]).0;
-        let users = all.iter().fold(content.to_vec(), without);
-        let ((text, new), (_, lacking)) = (lines.add_to(content), lines.add_to(&users));
-        let mut ours = lines.only(|it| {
-            new.has_part(it) || lacking.has_part(it) && all.iter().any(|other| other.holds(&it.0))
-        });
-        ours.ended_line = new.ended_line;
-        (text, ours)
+        let all = Vec::from_iter(self.of(path).iter().map(|it| &it.1));
+        lines.add_among(content, all)
     }
 
     /// As [`Lines::take_from`], for the install of `about`.

@@ -251,7 +251,7 @@ fn require_in_index(package: &str) -> io::Result<()> {
 }
 
 /// A table that cannot be read is an error, so that it is never replaced.
-fn table(user: &Option<String>) -> io::Result<Vec<u8>> {
+pub fn table(user: &Option<String>) -> io::Result<Vec<u8>> {
     match Call::new(argv::crontab(user, "-l")).succeed() {
         Err(error) if error.to_string().contains("no crontab for") => Ok(Vec::new()),
         table => table,
