@@ -35,7 +35,7 @@ pub mod verify;
 mod workspace;
 
 pub use approval::Approved;
-pub use disk::{ACCESS_LIST, read_if_there};
+pub use disk::{ACCESS_LIST, read_if_there, resolved};
 pub use installs::{Installs, Stopped, guarded};
 pub use removal::Removal;
 pub use workspace::{Syncing, Workspace};

@@ -173,7 +173,26 @@ a_home_below_usr_is_served_and_one_that_the_jail_needs_is_refused() {
     says 'cannot have its HOME at /tmp'
     expect 0 env HOME=/tmp lgtmit --trace-only --file /srv/site/install
     says 'the script had another'
+    echo 'sudo touch /opt/widget' >/srv/site/install
+    expect 0 env HOME=/tmp lgtmit install "${flags[@]}" --name widget "$site/install"
+    expect 0 env HOME=/tmp lgtmit uninstall --yes widget
     rm -r /tmp/.local
+}
+
+a_home_below_usr_keeps_its_content_to_itself() {
+    local home given
+    echo 'cat ~/notes /usr/home/ada/notes; echo : >>~/notes' >/srv/site/install
+    for home in /usr/home/ada /usr/local/lib/home/ada; do
+        install -d -o guest $home
+        echo private-words >$home/notes
+        usermod -d $home guest
+        for given in $home /tmp; do
+            who=guest expect 0 env HOME="$given" lgtmit --trace-only --file /srv/site/install
+            ! grep private-words /tmp/said || fail "$home was shown:"
+        done
+        rm -r "${home%/*}"
+    done
+    usermod -d /home/guest guest
 }
 
 what_is_left_in_a_temporary_working_folder_is_named() {

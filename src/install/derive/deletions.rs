@@ -3,46 +3,94 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use lgtmit_sandbox::trace::{FileEvent, FileOp};
+use lgtmit_sandbox::trace::{Exec, FileEvent, FileOp};
 use lgtmit_sandbox::{Trace, Untrusted};
 
 use super::walk::Walk;
 use super::{Obstacle, Omission};
 use crate::facts::stands_for;
-use crate::shell::effects::path::glob;
+use crate::shell::effects::path;
 
 #[derive(Debug, Default)]
 pub struct Deletions {
-    /// The folders that lost what stood for their entries, but not to one who removed them whole.
-    picked_over: BTreeSet<PathBuf>,
-    /// What was to be deleted, and was not in the jail. It may be a pattern.
-    missed: BTreeSet<PathBuf>,
+    /// The names of what stood for a folder's entries, and was taken out of a folder that stayed.
+    picked: HashSet<String>,
+    /// What the script deleted or tried to, apart from what that held. It may be a pattern.
+    tops: BTreeSet<PathBuf>,
 }
 
 impl Deletions {
     pub fn of(trace: &Trace, place: impl Fn(&Untrusted) -> PathBuf) -> Self {
+        let is_rm = |it: &&_| Exec::command(it).program == "rm";
+        let rm: HashSet<u32> = trace
+            .execs
+            .iter()
+            .filter(is_rm)
+            .map(|it| it.origin.pid)
+            .collect();
+        // `rm` removes a folder whatever it holds, and `rmdir` only if the jail's is empty.
+        let by = |it: &FileEvent| Some(it.origin.pid).filter(|pid| !rm.contains(pid));
         let all = || trace.files.iter().filter(|it| it.op == FileOp::Delete);
-        let done = || all().filter(|it| it.result.is_ok());
-        let by = |it: &FileEvent| it.origin.pid;
-        let removed: HashSet<_> = done().map(|it| (it.path.raw(), by(it))).collect();
-        let picked = done().filter(|it| {
-            stands_for(it.path.raw()).is_some_and(|folder| !removed.contains(&(folder, by(it))))
+        let done = all().filter(|it| it.result.is_ok());
+        let removed: HashSet<_> = done.map(|it| (it.path.raw(), by(it))).collect();
+        let goes_with_folder = |entry: &str, it: &FileEvent| {
+            [None, by(it)]
+                .iter()
+                .any(|&by| removed.contains(&(path::folder(entry), by)))
+        };
+
+        let picked = (trace.files.iter().filter(|it| it.result.is_ok())).filter_map(|it| {
+            let entry = match it.op {
+                FileOp::Delete => it.path.raw(),
+                FileOp::Rename => it.from.as_ref()?.raw(),
+                _ => return None,
+            };
+            stands_for(entry)?;
+            let is_picked = it.op == FileOp::Rename || !goes_with_folder(entry, it);
+            is_picked.then(|| path::file_name(entry).to_owned())
         });
-        let missed = all().filter(|it| it.result.as_str() == "ENOENT");
+        let tops = all().filter(|it| !goes_with_folder(it.path.raw(), it));
+        let tops = tops.filter(|it| matches!(it.result.as_str(), "ok" | "ENOENT"));
         Self {
-            picked_over: (picked.filter_map(|it| Some(place(&it.path).parent()?.into()))).collect(),
-            missed: missed.map(|it| place(&it.path)).collect(),
+            picked: picked.collect(),
+            tops: tops.map(|it| place(&it.path)).collect(),
         }
     }
 
     /// One entry stood for all, so nothing tells which of them the script would have spared.
-    pub fn require_whole(&self, is_passing: impl Fn(&Path) -> bool) -> Result<(), Obstacle> {
-        let folder = self.picked_over.iter().find(|it| !is_passing(it));
-        folder.map_or(Ok(()), |it| Err(Obstacle::PickedOver(it.clone())))
+    fn has_picked(&self, stand_in: &Path) -> bool {
+        let name = stand_in.file_name().and_then(|it| it.to_str());
+        name.is_some_and(|it| self.picked.contains(it))
     }
 }
 
 impl Walk<'_> {
+    /// Whether the script removed the folder's unseen entries, for which `stand_in` stood.
+    pub(super) fn is_emptied(&self, stand_in: &Path) -> bool {
+        self.has_lost(stand_in) && !self.left.deletions.has_picked(stand_in)
+    }
+
+    fn has_lost(&self, path: &Path) -> bool {
+        self.left.in_tree(path).symlink_metadata().is_err()
+    }
+
+    /// Fails for a folder that was picked over, unless it is a cache, which may as well stay full.
+    pub(super) fn require_none_picked_over(&mut self) -> Result<(), Obstacle> {
+        let left = self.left;
+        for entry in left.given.keys().filter(|it| left.deletions.has_picked(it)) {
+            let folder = entry.parent().unwrap_or(entry).to_owned();
+            let is_cache = folder.iter().any(|it| it == "cache" || it == ".cache")
+                || folder.starts_with("/var/lib/apt/lists");
+            if left.is_passing(entry) || !self.has_lost(entry) {
+                continue;
+            } else if !is_cache || self.has_lost(&folder) {
+                return Err(Obstacle::PickedOver(folder));
+            }
+            self.omissions.push((folder, Omission::Undeleted));
+        }
+        Ok(())
+    }
+
     /// Call it once the steps are found.
     pub(super) fn note_missed_deletions(&mut self) {
         let left = self.left;
@@ -50,31 +98,41 @@ impl Walk<'_> {
         let cleared: HashSet<PathBuf> = cleared.map(|it| it.to_path_buf()).collect();
         let stays = |path: &Path| {
             !left.is_passing(path)
+                && !left.given.contains_key(path)
+                && !path.parent().is_some_and(|it| left.is_layered(it))
                 && !self.own.covers(path)
                 && !path.ancestors().any(|it| cleared.contains(it))
                 && path.symlink_metadata().is_ok()
         };
-        for path in &left.deletions.missed {
+        for path in &left.deletions.tops {
             let is_there = stays(path);
             if is_there && left.may_repeat {
                 self.unseen.push(path.clone());
-            } else if is_there || first_matches(path).any(|it| stays(&it)) {
+            } else if is_there || is_pattern(path) && matches(path).iter().any(|it| stays(it)) {
                 self.omissions.push((path.clone(), Omission::Undeleted));
             }
         }
     }
 }
 
-/// What the machine has for the path up to its first wildcard.
-fn first_matches(path: &Path) -> impl Iterator<Item = PathBuf> {
-    let name = |it: &Path| it.file_name().unwrap_or_default().display().to_string();
-    let is_open = move |it: &&Path| name(it).contains(['*', '?', '[']) && !it.exists();
-    let open = path.ancestors().filter(is_open).last();
-    open.into_iter().flat_map(move |open| {
-        let pattern = name(open);
-        let (glob, is_hidden) = (glob(&pattern), pattern.starts_with('.'));
-        let entries = open.parent().into_iter().flat_map(Path::read_dir).flatten();
-        (entries.flatten().map(|it| it.path()))
-            .filter(move |it| glob.matches(&name(it)) && name(it).starts_with('.') == is_hidden)
+fn is_pattern(text: impl AsRef<Path>) -> bool {
+    text.as_ref().to_string_lossy().contains(['*', '?', '['])
+}
+
+/// The paths on the machine that a shell would try for `pattern`.
+fn matches(pattern: &Path) -> Vec<PathBuf> {
+    pattern.iter().fold(vec![PathBuf::new()], |folders, part| {
+        let (text, mut found) = (part.to_string_lossy(), Vec::new());
+        let glob = path::glob(&text);
+        let fits =
+            |name: &str| glob.matches(name) && name.starts_with('.') == text.starts_with('.');
+        for folder in folders {
+            found.push(folder.join(part));
+            let entries = is_pattern(part).then(|| folder.read_dir());
+            let entries = entries.into_iter().flatten().flatten().flatten();
+            let entries = entries.filter(|it| fits(&it.file_name().to_string_lossy()));
+            found.extend(entries.map(|it| it.path()));
+        }
+        found
     })
 }

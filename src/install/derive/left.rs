@@ -68,8 +68,7 @@ impl Left {
         let remade = remade.filter(|it| own.made.contains_key(it)).collect();
 
         let moded = (trace.files.iter()).filter(|it| it.op == FileOp::Chmod && it.result.is_ok());
-        let moded = moded.map(|it| place(&it.path));
-        let moded = moded.filter(|it| it.exists()).collect();
+        let moded = moded.map(|it| place(&it.path)).filter(|it| it.is_dir());
 
         let temporary = TEMPORARY
             .map(|it| [it.into(), resolved(it.as_ref())])
@@ -138,7 +137,7 @@ impl Left {
             rewritten,
             moved,
             remade,
-            moded,
+            moded: moded.collect(),
             deletions: Deletions::of(trace, place),
             fleeting,
             written_in_place: written_in_place(trace, place),

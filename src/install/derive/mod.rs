@@ -66,7 +66,7 @@ pub struct Left {
     pub deletions: Deletions,
     /// The places that the user chose and the script filled, but that are temporary themselves.
     pub fleeting: Vec<PathBuf>,
-    /// Those of the machine's entries whose mode the script set.
+    /// Those of the machine's folders whose mode the script set.
     pub moded: HashSet<PathBuf>,
     /// What root gave to another owner.
     pub owners: HashMap<PathBuf, Owner>,
@@ -134,7 +134,7 @@ pub fn derive(left: &Left, earlier: &Earlier, guarded: &[PathBuf]) -> Result<Pro
     if !found.unseen.is_empty() {
         return Err(Obstacle::Unseen(found.unseen));
     }
-    left.deletions.require_whole(|it| left.is_passing(it))?;
+    found.require_none_picked_over()?;
     let (mut stage, mut omissions) = (found.stage, found.omissions);
     omissions.extend((left.fleeting.iter()).map(|it| (it.clone(), Omission::Temporary)));
     let mut plan = Plan {

@@ -37,7 +37,7 @@ pub enum Omission {
     MovedOwners,
     /// It removed this link, whose target the jail could not show.
     SeemedToDangle,
-    /// It tried to delete this, or what this pattern finds, and the jail lacked it.
+    /// It would have deleted this, what this cache holds or what this pattern finds, but the jail lacked it.
     Undeleted,
     /// It left something in this temporary folder, to which the user had pointed it.
     Temporary,
@@ -77,7 +77,7 @@ impl Omission {
                 "it is removed, though the script could not see where it leads, and may have thought it broken"
             }
             Self::Undeleted => {
-                "it stays, as the jail did not show it to the script that deletes it"
+                "what you have there stays, as the script that deletes it did not see it"
             }
             Self::Temporary => {
                 "what the script left in this temporary folder is dropped. To keep that, use a folder inside it"

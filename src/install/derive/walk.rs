@@ -259,7 +259,7 @@ impl<'a> Walk<'a> {
         match (given, kind, self.there(&place.real)?) {
             (Some(Given::Folder { mode }), Kind::Folder, Some(Kind::Folder)) => {
                 let stand_in = self.stand_in_for_entries(&place.jail);
-                if stand_in.is_some_and(|it| left.in_tree(&it).symlink_metadata().is_err()) {
+                if stand_in.is_some_and(|it| self.is_emptied(&it)) {
                     return self.make(&place, status, Some(Kind::Folder));
                 }
                 self.set_access(&place, status, *mode);
@@ -313,14 +313,7 @@ impl<'a> Walk<'a> {
         let stays_set_id = !owner.is_default()
             && status.kind == Some(Kind::File)
             && set_id(status.access.mode) != 0;
-        // What the jail made up may have had from the start a mode that the machine's lacks.
-        let narrows = |mode: u32| {
-            let real = place.real.metadata().map(|it| Status::from(it).access.mode);
-            self.left.moded.contains(&place.jail)
-                && real.is_ok_and(|it| it != mode && it & mode == mode)
-        };
-        let mode =
-            Some(status.access.mode).filter(|&it| it != before || stays_set_id || narrows(it));
+        let mode = Some(status.access.mode).filter(|mode| *mode != before || stays_set_id);
         if let Some(kind) = status
             .kind
             .filter(|_| mode.is_some() || !owner.is_default())

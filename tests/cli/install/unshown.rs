@@ -11,6 +11,8 @@ fn a_folder_that_is_picked_over_unseen_gives_no_plan() {
     for picking in [
         "for f in ~/.widget/*; do case $f in */data) ;; *) rm -rf $f;; esac; done",
         "rm -rf ~/.widget/*",
+        "t=$(mktemp -d); mv ~/.widget/* $t; rm -r $t",
+        "mv ~/.widget ~/.old; rm -r ~/.old/*; rmdir ~/.old || true",
         "find ~/.widget -maxdepth 1 -type f -delete",
         "rm -f ~/.widget/*; rmdir ~/.widget || true",
     ] {
@@ -22,7 +24,28 @@ fn a_folder_that_is_picked_over_unseen_gives_no_plan() {
         assert_eq!(machine.read("home/.widget/w-2"), "2\n");
         assert!(!machine.path("home/.widget/w-1").exists(), "{picking}");
     }
-    assert_true(OLD, "rm -r ~/.widget; mkdir ~/.widget; touch ~/.widget/w");
+    for whole in [
+        "rm -r ~/.widget",
+        "find ~/.widget -type f -delete; rm -r ~/.widget",
+        "cp -a ~/.widget /tmp/copy; rm -r /tmp/copy/*",
+        "d=~/.widget/d$(expr ata); mkdir -p $d; rm -r $d",
+    ] {
+        assert_true(
+            OLD,
+            &format!("{whole}; mkdir -p ~/.widget; touch ~/.widget/w"),
+        );
+    }
+}
+
+#[test]
+fn a_cache_that_is_cleared_unseen_stays_full() {
+    let machine = Machine::with_home("mkdir -p .cache/w; touch .cache/w/old");
+    let ran = machine.try_install("rm -rf ~/.cache/w/*; touch ~/.cache/w/new", "");
+    assert_says(
+        &ran.ended(0).stderr,
+        &["~/.cache/w: what you have there stays"],
+    );
+    assert_eq!(machine.shell("ls ~/.cache/w").text(), "new\nold\n");
 }
 
 #[test]
@@ -30,9 +53,12 @@ fn a_deletion_that_found_nothing_in_the_jail_is_repeated_or_named() {
     assert_true(OLD, "rm -f ~/.widget/w-$(expr 0 + 1); touch ~/.widget/w-2");
     for pattern in ["w-*", "*/db"] {
         let machine = Machine::with_home(OLD);
-        let script = format!("rm -f ~/.widget/{pattern} ~/.widget/x-*; touch ~/.widget/new");
+        let script = format!("rm -f ~/.widget/{pattern} ~/.widget/{{,*/}}x-*; touch ~/.widget/new");
         let said = machine.try_install(&script, "").ended(0).stderr;
-        assert_says(&said, &[&format!("~/.widget/{pattern}: it stays")]);
+        assert_says(
+            &said,
+            &[&format!("~/.widget/{pattern}: what you have there stays")],
+        );
         assert!(
             !said.contains("deletes your") && !said.contains("x-*"),
             "{said}"
@@ -51,6 +77,8 @@ fn a_decoy_is_not_taken_for_a_file_of_the_users() {
         assert_true("", script);
     }
     assert_true("echo a >.npmrc; chmod 644 .npmrc", "chmod 600 ~/.npmrc");
+    let kube = "mkdir .kube; echo a >.kube/config; chmod 664 .kube/config";
+    assert_true(kube, "chmod -R u+w ~/.kube; touch ~/.kube/w");
     let machine = Machine::with_home("mkdir dots; echo mine >dots/rc; ln -s dots/rc .npmrc");
     let script = "echo new >/tmp/n; rm ~/.npmrc; cp /tmp/n ~/.npmrc";
     machine.try_install(script, "--allow destruction").ended(0);

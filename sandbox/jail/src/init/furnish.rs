@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use nix::sys::stat::{Mode, umask};
+use nix::unistd::getuid;
 
 use crate::layer::{self, Layers};
-use crate::wire::{Plan, Seed};
+use crate::wire::{Holder, Plan, Seed};
 
 /// The state from which changes are told.
 pub struct Baseline {
@@ -61,10 +62,11 @@ pub fn furnish(plan: &Plan) -> io::Result<(Layers, Baseline)> {
     };
     let mut layers = Layers::new(plan, |layers| plant_all(layers, false))?;
     plant_all(&mut layers, true)?;
-    // The script would else start in the mirror. That is still better than no start.
-    let _ = layers.copy_up(&layer::unmirror(
-        &plan.folder.canonicalize().unwrap_or_default(),
-    ));
+    // A script that may write there must not start in the mirror. That is still better than no start.
+    let folder = layer::unmirror(&plan.folder.canonicalize().unwrap_or_default());
+    if plan.sudo || getuid().is_root() || plan.owners.get(&folder) == Some(&Holder::User) {
+        let _ = layers.copy_up(&folder);
+    }
     umask(Mode::from_bits_truncate(0o022));
     // A folder is locked only once it is filled, and making a thing drops its set-id bits.
     for (path, seed) in plan.seeds.iter().rev() {

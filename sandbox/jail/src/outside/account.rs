@@ -8,7 +8,7 @@ use nix::fcntl::{OFlag, open};
 use nix::sys::stat::Mode;
 use nix::unistd::{User, geteuid};
 
-use super::layout::is_private;
+use super::layout::Layout;
 use crate::Error;
 use crate::profile::Mounts;
 use crate::wire::USER_ID;
@@ -30,8 +30,8 @@ pub struct Account {
     /// 0 where the real run would be root's. It carries no privilege.
     pub id: u32,
     pub home: PathBuf,
-    /// The user's HOME, if the jail cannot have its own at that path.
-    pub displaced: Option<PathBuf>,
+    /// Whether the user's HOME has another path, which the jail needs itself.
+    pub is_displaced: bool,
     pub shell: String,
     pub umask: u32,
 }
@@ -39,7 +39,7 @@ pub struct Account {
 impl Account {
     /// Only an account that `has_shape` has the user's shell and umask, and only one whose files
     /// are kept has their number.
-    pub fn current(mounts: &Mounts, has_shape: bool, keeps: bool) -> Self {
+    pub fn current(mounts: &Mounts, layout: &Layout, has_shape: bool, keeps: bool) -> Self {
         let root = geteuid().is_root();
         let entry = User::from_uid(geteuid()).ok().flatten();
         let name = match (&entry, std::env::var("USER")) {
@@ -55,7 +55,7 @@ impl Account {
                 .into_iter()
                 .chain(entry.map(|it| it.dir)),
         );
-        let home = (homes.iter().find(|home| can_be_home(home, mounts)))
+        let home = (homes.iter().find(|home| can_be_home(home, mounts, layout)))
             .map_or_else(|| "/home/user".into(), |home| home.components().collect());
         let shell = std::env::var("SHELL").ok();
         let shell = shell.filter(|shell| has_shape && shell.starts_with('/') && is_plain(shell));
@@ -67,7 +67,7 @@ impl Account {
                 own if keeps && own > USER_ID && own != NOBODY => own,
                 _ => USER_ID,
             },
-            displaced: homes.into_iter().next().filter(|it| *it != home),
+            is_displaced: homes.first().is_some_and(|it| *it != home),
             home,
             shell: shell.unwrap_or_else(|| "/bin/bash".to_owned()),
             umask: has_shape.then(umask).flatten().unwrap_or(0o022),
@@ -90,7 +90,7 @@ fn is_plain(text: &str) -> bool {
 }
 
 /// The throwaway HOME sits at the real one's path, unless the jail needs that path itself.
-fn can_be_home(home: &Path, mounts: &Mounts) -> bool {
+fn can_be_home(home: &Path, mounts: &Mounts, layout: &Layout) -> bool {
     let taken = mounts
         .read_only
         .iter()
@@ -99,7 +99,7 @@ fn can_be_home(home: &Path, mounts: &Mounts) -> bool {
     home.is_absolute()
         && home.to_str().is_some_and(is_plain)
         && !home.components().any(|part| part == Component::ParentDir)
-        && (is_private(home) && home.canonicalize().is_ok_and(|it| it == home)
+        && (layout.hides(home) && home.canonicalize().is_ok_and(|it| it == home)
             || !taken
                 .into_iter()
                 .any(|path| home.starts_with(path) || Path::new(path).starts_with(home)))
@@ -163,6 +163,7 @@ mod tests {
     #[test]
     fn a_home_may_not_cover_what_the_jail_needs() {
         let mounts = crate::Profile::default().mounts;
+        let layout = Layout::new(&mounts, &[]);
         for home in [
             "/home/ada",
             "/root",
@@ -170,7 +171,7 @@ mod tests {
             "/var/home/a b",
             "/data",
         ] {
-            assert!(can_be_home(Path::new(home), &mounts), "{home}");
+            assert!(can_be_home(Path::new(home), &mounts, &layout), "{home}");
         }
         for home in [
             "/",
@@ -178,11 +179,14 @@ mod tests {
             "--bind",
             "/tmp",
             "/usr/home/ada",
+            "/usr/lib",
+            "/usr/share",
+            "/usr/src",
             "/home/../etc",
             "/proc/1",
             "/a:b",
         ] {
-            assert!(!can_be_home(Path::new(home), &mounts), "{home}");
+            assert!(!can_be_home(Path::new(home), &mounts, &layout), "{home}");
         }
     }
 }

@@ -5,6 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use lgtmit_model::in_tree;
+use nix::unistd::{User, geteuid};
 
 use super::account::Account;
 use crate::profile::Mounts;
@@ -53,7 +54,8 @@ impl Layout {
         let is_folder = |path: &Path| path.symlink_metadata().is_ok_and(|entry| entry.is_dir());
         let paths = |list: &[String]| list.iter().map(PathBuf::from).collect::<Vec<_>>();
         let (mut writable, mut layered) = (paths(&mounts.writable), paths(&mounts.layered));
-        let own = [std::env::home_dir(), std::env::current_dir().ok()];
+        let listed = User::from_uid(geteuid()).ok().flatten().map(|it| it.dir);
+        let own = [std::env::home_dir(), listed, std::env::current_dir().ok()];
         for folder in own
             .into_iter()
             .flatten()
@@ -152,6 +154,11 @@ impl Layout {
         self.links.iter().any(|(link, _)| path.starts_with(link))
             || self.layered.iter().any(is_in)
             || !self.is_throwaway(path)
+    }
+
+    /// Whether a throwaway folder hides what a read-only mount has at `path`.
+    pub fn hides(&self, path: &Path) -> bool {
+        self.host_mount_over(path).is_some() && !self.shows(path)
     }
 
     pub fn is_layer(&self, path: &Path) -> bool {
@@ -253,7 +260,7 @@ impl Layout {
 
 /// Whether a HOME or working folder would show through `/usr`, as `/usr/home/ada` and
 /// `/usr/src/app` would, and can be covered without taking programs away.
-pub fn is_private(folder: &Path) -> bool {
+fn is_private(folder: &Path) -> bool {
     let Some(top) = folder
         .strip_prefix("/usr")
         .ok()

@@ -54,16 +54,10 @@ pub struct Jail<'a> {
 impl<'a> Jail<'a> {
     pub fn new(run: &'a Run<'a>, options: &'a Options) -> Result<Self, Error> {
         let shape = options.shape.as_ref();
-        let keeps = options.keep.is_some();
-        let account = Account::current(&run.profile.mounts, shape.is_some(), keeps);
-        if let Some(home) = account.displaced.as_ref().filter(|_| keeps) {
-            return Err(Error::new(
-                format!("the jail cannot have its HOME at {}", home.display()),
-                "set HOME to a folder of your own, by an absolute path with no `..` or `:`",
-            ));
-        }
         let programs = shape.map_or(&[][..], |shape| &shape.policy.programs);
         let layout = Layout::new(&run.profile.mounts, programs);
+        let keeps = options.keep.is_some();
+        let account = Account::current(&run.profile.mounts, &layout, shape.is_some(), keeps);
         let launcher = Launcher::new(&layout, &account, options.keep.as_ref().map(|it| &*it.tree))?;
         Ok(Self {
             run,

@@ -50,7 +50,7 @@ impl Jail<'_> {
         let home = tree.resolve("~").unwrap_or_else(|| account.home.clone());
 
         let mut gaps = survey.gaps.clone();
-        if account.displaced.is_some() && shape.is_some() {
+        if account.is_displaced && (shape.is_some() || keep.is_some()) {
             let message = "your HOME: the jail needs its path, so the script had another";
             gaps.push(Gap::new(GapKind::Unreadable, message));
         }

@@ -56,12 +56,18 @@ impl Furniture<'_> {
         let mut decoys = HashMap::new();
         for decoy in &world.decoy_files {
             // A script that looks for `~/.cargo` would install into it.
-            if self.is_real && tree.resolve(&decoy.path).is_some_and(|it| tree.lacks(&it)) {
+            let place = tree.resolve(&decoy.path).filter(|_| self.is_real);
+            if place.as_ref().is_some_and(|it| tree.lacks(it)) {
                 continue;
             }
+            let mode = match place.and_then(|it| tree.seeds.get(&it)) {
+                // Only what can be read can be watched.
+                Some(Seed::File { mode, .. }) => mode | 0o400,
+                _ => 0o600,
+            };
             let seed = Seed::File {
                 content: decoy.content.clone(),
-                mode: 0o600,
+                mode,
                 decoy: true,
                 stands_for: StandsFor::Nothing,
             };

@@ -18,6 +18,8 @@ pub enum NoPlan {
     Failed,
     /// It went on after a change that only the jail denies.
     Denied,
+    /// It wrote to HOME, which the jail cannot have at this path.
+    Home(PathBuf),
     Obstacle(Obstacle),
 }
 
@@ -46,6 +48,11 @@ pub fn explain(no_plan: &NoPlan, evidence: &Evidence) -> (Failure, bool) {
             );
             let fix = format!("half a plan is never applied. To go on, {FILTER}");
             return (Failure::new(cause, fix), true);
+        }
+        NoPlan::Home(path) => {
+            let cause = format!("the jail cannot have its HOME at {}", path.display());
+            let fix = "set HOME to a folder of your own, by an absolute path with no `..` or `:`";
+            return (Failure::new(cause, fix), false);
         }
         NoPlan::Obstacle(obstacle) => obstacle,
     };

@@ -11,8 +11,9 @@ use super::obstacle::NoPlan;
 use super::{Job, Wish, dummies};
 use crate::app::manage;
 use crate::app::shape::Showing;
-use crate::install::Workspace;
 use crate::install::derive::{Left, Obstacle, Proposal, derive};
+use crate::install::plan::Step;
+use crate::install::{Workspace, resolved};
 use crate::report::interactive::Terminal;
 use crate::report::progress::Meter;
 use crate::source::failure::Failure;
@@ -205,9 +206,9 @@ impl<'a> Runner<'a> {
         let is_whole = !ran.trace.gaps.iter().any(Gap::is_denied_change);
         let made = match ran.trace.outcome {
             Outcome::Exited { code: 0 } if !is_whole => Err(NoPlan::Denied),
-            Outcome::Exited { code: 0 } => {
-                derive(&left, earlier, &manage::guarded()?).map_err(NoPlan::Obstacle)
-            }
+            Outcome::Exited { code: 0 } => derive(&left, earlier, &manage::guarded()?)
+                .map_err(NoPlan::Obstacle)
+                .and_then(|it| unless_misplaced(it, &left)),
             _ => Err(NoPlan::Failed),
         };
         let trace = showing.finish(ran, &mut invocation);
@@ -227,6 +228,16 @@ impl<'a> Runner<'a> {
             meter.clear();
             questions.lock().expect("no asker panics").answer(asked)
         }))
+    }
+}
+
+/// Fails if the jail had its HOME at another path than the user has, and the plan writes there.
+fn unless_misplaced(proposal: Proposal, left: &Left) -> Result<Proposal, NoPlan> {
+    let home = std::env::home_dir().filter(|it| resolved(it) != left.home);
+    let is_for_home = |it: &Step| it.path.starts_with(&left.home);
+    match home.filter(|_| proposal.plan.steps.iter().any(is_for_home)) {
+        Some(home) => Err(NoPlan::Home(home)),
+        None => Ok(proposal),
     }
 }
 

@@ -108,7 +108,8 @@ impl<'a> Surveyor<'a> {
         let entry = place.symlink_metadata().map_err(miss)?;
         let mode = entry.mode() & 0o7777;
         let (seed, to_read) = match entry.file_type() {
-            _ if is_decoy => return Err(Miss::Reserved),
+            // The decoy takes the place of a file's placeholder, and its mode.
+            kind if is_decoy && !kind.is_file() => return Err(Miss::Reserved),
             // Behind a link, a read would go under another name, and so unrecorded.
             kind if kind.is_symlink() && is_among(&self.watched) => return Err(Miss::Watched),
             kind if kind.is_symlink() => {
