@@ -108,7 +108,7 @@ fn run(channel: UnixStream, events: &mut Sender, is_stand_in: IsStandIn) -> Resu
             events,
             hides_links,
         )
-        .and_then(|tracer| tracer.run(child.release()?));
+        .and_then(|tracer| tracer.run(child.release(&progress)?));
         drop(finishing);
         (
             outcome,

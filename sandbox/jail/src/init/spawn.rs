@@ -19,7 +19,7 @@ use nix::unistd::{ForkResult, Pid, getuid};
 
 use super::confine;
 use crate::spares::Spares;
-use crate::tracer::{self, filter};
+use crate::tracer::{self, Progress, filter};
 use crate::wire::Plan;
 use crate::{Error, session};
 
@@ -76,7 +76,7 @@ pub fn start(
 
 impl Child {
     /// Lets the process go, and feeds it the script.
-    pub fn release(self) -> Result<Pid, Error> {
+    pub fn release(self, progress: &Progress) -> Result<Pid, Error> {
         let Self {
             pid,
             script,
@@ -85,14 +85,17 @@ impl Child {
         } = self;
         let mut cause = [0; 512];
         let length = complaint.read(&mut cause)?;
-        if cause[..length] != *READY {
+        // A limit that is reached this early kills it, and that is no failure of the jail's.
+        if progress.is_stopped() {
+            return Ok(pid);
+        } else if cause[..length] != *READY {
             let cause = String::from_utf8_lossy(&cause[..length]);
             return Err(
                 io::Error::other(format!("the script could not be confined: {cause}")).into(),
             );
         }
-        input.write_all(READY)?;
         // The interpreter may stop reading at any point, as in the real pipe.
+        let _ = input.write_all(READY);
         std::thread::Builder::new().spawn(move || drop(input.write_all(&script)))?;
         Ok(pid)
     }
