@@ -233,3 +233,14 @@ fn a_decoy_is_still_watched_once_its_program_has_rewritten_it() {
     let reads = list(&decoy(&report, "~/.git-credentials")["read_by"]);
     assert!(reads.iter().any(|it| it["ordinary"] == false), "{reads:?}");
 }
+
+#[test]
+fn ordinary_reads_at_the_same_time_stay_ordinary() {
+    let report = report(
+        "for _ in {1..5}; do
+            for _ in {1..8}; do curl -sn https://example.com/ >/dev/null & done; wait
+        done",
+    );
+    let reads = list(&decoy(&report, "~/.netrc")["read_by"]);
+    assert!(reads.iter().all(|it| it["ordinary"] == true), "{reads:?}");
+}

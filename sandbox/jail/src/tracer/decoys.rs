@@ -18,10 +18,17 @@ use crate::{Error, Untrusted};
 pub struct DecoyWatch {
     inotify: Inotify,
     paths: HashMap<WatchDescriptor, PathBuf>,
-    /// For each decoy, whether an open that the tracer saw is not closed yet.
-    witnessed: HashMap<PathBuf, bool>,
+    witnessed: HashMap<PathBuf, Opens>,
     /// Each decoy, by its name in the trace.
     places: HashMap<Untrusted, PathBuf>,
+}
+
+/// The opens of a decoy that the tracer saw, and that may not be closed yet.
+#[derive(Default)]
+struct Opens {
+    count: usize,
+    /// These bound the count, as inotify tells of two closes in a row as one.
+    by: Vec<Tracee>,
 }
 
 impl DecoyWatch {
@@ -96,11 +103,11 @@ impl DecoyWatch {
             let reads = event
                 .mask
                 .intersects(AddWatchFlags::IN_ACCESS | AddWatchFlags::IN_CLOSE_NOWRITE);
-            if !*witnessed && reads && !read.contains(path) {
+            if witnessed.count == 0 && reads && !read.contains(path) {
                 read.push(path.clone());
             }
             if event.mask.intersects(AddWatchFlags::IN_CLOSE) {
-                *witnessed = false;
+                witnessed.count = witnessed.count.saturating_sub(1);
             }
         }
         Ok(read)
@@ -111,7 +118,9 @@ impl Tracer<'_> {
     pub(super) fn opened_to_read(&mut self, tracee: Tracee, path: &Path) {
         if self.decoys.witnessed.contains_key(path) {
             self.note_decoy_reads(tracee);
-            self.decoys.witnessed.insert(path.to_owned(), true);
+            let opens = self.decoys.witnessed.entry(path.to_owned()).or_default();
+            opens.count += 1;
+            opens.by.push(tracee);
             self.report_decoy(tracee, path, true);
         }
     }
@@ -125,6 +134,13 @@ impl Tracer<'_> {
             );
             self.decoys.paths.values().cloned().collect()
         });
+        // Only a thread that has stopped again is known to be past its open.
+        for (path, opens) in &mut self.decoys.witnessed {
+            if opens.by.contains(&stopped) && !holds(stopped, path) {
+                opens.by.retain(|&it| it != stopped);
+                opens.count = opens.count.min(opens.by.len());
+            }
+        }
         for path in read {
             let holder = self
                 .tasks
