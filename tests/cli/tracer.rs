@@ -191,6 +191,18 @@ fn a_server_is_seen_where_only_the_jail_would_refuse_its_address() {
 }
 
 #[test]
+fn the_interfaces_address_has_ports_of_its_own() {
+    let traced = trace(
+        "python3 -c 'import socket
+held = [socket.create_server(it) for it in [
+    (\"127.0.0.1\", 8080), (\"192.168.1.20\", 8080), (\"192.168.1.20\", 0)]]'",
+    );
+    assert_eq!(traced.outcome()["code"], 0, "{}", traced.output());
+    let socket = json!({"address": "192.168.1.20", "listening": true});
+    assert_eq!(traced.matching("listeners", &socket).len(), 2);
+}
+
+#[test]
 fn a_command_that_a_program_cannot_find_is_a_gap() {
     let traced = trace("python3 -c 'import subprocess; subprocess.run([\"kiln\"])' 2>&- || true");
     crate::questions::assert_gap(&traced, "missing kiln");

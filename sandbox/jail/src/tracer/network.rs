@@ -194,16 +194,17 @@ impl Tracer<'_> {
         length: u64,
     ) -> nix::Result<Action> {
         let address = self.read_address(tracee, address, length)?;
-        // Port 0 is how a client asks for any port. If it listens there, that is seen next.
-        if matches!(address, Address::Internet(address) if address.port() == 0) {
-            return Ok(Action::Proceed);
-        }
         let socket = self.socket(tracee, socket)?;
         let is_root = self.task(tracee).user == 0;
         let result = match address {
             Address::Internet(asked) => self.redirects.bind_in_place_of(&socket, asked, is_root),
             _ => None,
         };
+        // Port 0 is how a client asks for any port. If it listens there, that is seen next.
+        if matches!(address, Address::Internet(address) if address.port() == 0) {
+            let answer = |it: nix::Result<()>| it.map_or_else(Action::fail, |()| Action::Answer(0));
+            return Ok(result.map_or(Action::Proceed, answer));
+        }
         Ok(
             match (self.listener(tracee, &socket, address, false)?, result) {
                 (Action::Await(pending), Some(result)) => {

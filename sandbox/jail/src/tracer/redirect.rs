@@ -19,6 +19,8 @@ pub const FIRST_FREE_PORT: u16 = 1024;
 /// Resolvers check that a reply comes from the server's address, so this is the one in
 /// `resolv.conf`.
 const NAME_SERVER: Ipv4Addr = Ipv4Addr::new(127, 0, 0, 53);
+/// Stands for the made-up interface's address. Like that, it leaves a port free on 127.0.0.1.
+const FOR_THE_INTERFACE: Ipv4Addr = Ipv4Addr::new(127, 0, 1, 20);
 
 #[derive(Default)]
 pub struct Redirects {
@@ -41,15 +43,19 @@ impl Redirects {
     ) -> Option<nix::Result<()>> {
         let mut instead = asked;
         if asked.ip() == ADDRESS {
-            instead.set_ip(Ipv4Addr::UNSPECIFIED.into());
+            instead.set_ip(FOR_THE_INTERFACE.into());
         }
-        if is_root && asked.port() < FIRST_FREE_PORT {
+        if is_root && (1..FIRST_FREE_PORT).contains(&asked.port()) {
             instead.set_port(0);
         }
+        self.asked.remove(&instead);
         (instead != asked).then(|| {
             socket::bind(socket.as_raw_fd(), &SockaddrStorage::from(instead))?;
-            self.asked
-                .extend(local_address(socket).map(|got| (got, asked)));
+            if let Some(got) = local_address(socket) {
+                let port = Some(asked.port()).filter(|&it| it != 0);
+                let asked = SocketAddr::new(asked.ip(), port.unwrap_or(got.port()));
+                self.asked.insert(got, asked);
+            }
             Ok(())
         })
     }
