@@ -119,7 +119,7 @@ fn an_answer_goes_to_its_own_question_alone() {
         echo "=$a,$b,$c,$d,$e,${f#*[}"; exit; }"#;
     let traced = Machine::new().traced(script, &[]);
     let output = traced.output();
-    assert!(output.ends_with("=y,,yes,yes,waited,1;1"), "{output}");
+    assert!(output.ends_with("=y,,yes,yes,waited,40;120"), "{output}");
 }
 
 #[test]
@@ -147,4 +147,22 @@ fn a_spinner_leaves_room_for_a_few_questions_on_the_pipe() {
         for _ in {1..6}; do read -r a || sleep 0.4; done; }";
     let traced = Machine::new().traced(script, &["--shell", "bash -s"]);
     assert_eq!(traced.outcome()["code"], 0);
+}
+
+#[test]
+fn a_countdown_that_the_jail_cancels_is_a_gap() {
+    let script = "read -t60 -n1 -p 'Press any key to cancel' </dev/tty || touch ~/after";
+    assert_gap(&Machine::new().traced(script, &[]), "countdown");
+}
+
+#[test]
+fn many_prompts_that_poll_are_all_answered() {
+    let script = r#"for n in {1..50}; do read -t9 -p "Part $n [a]: " </dev/tty || exit; done"#;
+    assert_eq!(Machine::new().traced(script, &[]).outcome()["code"], 0);
+}
+
+#[test]
+fn sleeps_that_the_script_waits_for_from_afar_are_skipped() {
+    let script = "timeout 900 sh -c 'for _ in $(seq 150); do sleep 5; done'";
+    assert_eq!(Machine::new().traced(script, &[]).outcome()["code"], 0);
 }

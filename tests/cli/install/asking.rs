@@ -95,3 +95,30 @@ fn a_file_that_changed_after_the_plan_applies_nothing() {
     assert_says(&shown, &[".bashrc", "changed since the plan"]);
     assert_eq!((code, machine.home()), (Some(2), before));
 }
+
+#[test]
+fn the_users_answer_reaches_a_reader_of_keys_whole() {
+    let machine = Machine::with_home("");
+    let script = r"printf 'Folder? '
+        while read -rn1 key </dev/tty && [ $key ]; do echo got $key; printf $key >>~/.widget; done";
+    machine.write("work/install.sh", script);
+    let mut terminal = machine.in_terminal(INSTALL);
+    terminal.answer("Your key", "tools\n");
+    terminal.answer("Apply?", "y\n");
+    assert_eq!(terminal.finish().0, Some(0));
+    assert_eq!(machine.read("home/.widget"), "tools");
+}
+
+#[test]
+fn a_program_that_polls_and_reports_its_work_is_left_to_finish() {
+    let machine = Machine::with_home("");
+    let script = r#"python3 -c '
+import os, select
+for _ in range(12):
+    os.write(1, b"still working\n")
+    if select.select([0], [], [], 1)[0] and not os.read(0, 99):
+        exit()
+open(os.path.expanduser("~/.widget"), "w").write("done")' </dev/tty"#;
+    machine.try_install(script, "").ended(0);
+    assert_eq!(machine.read("home/.widget"), "done");
+}

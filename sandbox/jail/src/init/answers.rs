@@ -18,6 +18,8 @@ const UNDOING: &str = "uninstall remove delete purge reset revoke";
 #[derive(Debug, PartialEq)]
 pub enum Answer {
     Line(String),
+    /// The keys that leave a question which comes back.
+    WayOut(String),
     EndOfInput,
     /// Nothing that could be typed is left.
     GiveUp,
@@ -27,8 +29,6 @@ pub enum Answer {
 pub struct Answers {
     by_prompt: HashMap<String, Asking>,
     count: u32,
-    /// The first question that came back, and was answered with a way out.
-    pub dodged: Option<String>,
 }
 
 #[derive(Default)]
@@ -83,16 +83,9 @@ impl Answers {
             None => find(&|label| says(label, LEAVING)),
         };
         match way_out {
-            Some(keys) => {
-                let what = if full_screen { "an editor" } else { prompt };
-                self.dodged.get_or_insert_with(|| what.to_owned());
-                Answer::Line(keys.to_owned())
-            }
+            Some(keys) => Answer::WayOut(keys.to_owned()),
             // A reader such as `cat` takes lines for ever.
-            None if round > 2 * PATIENCE => {
-                self.dodged.get_or_insert_with(|| prompt.to_owned());
-                Answer::EndOfInput
-            }
+            None if round > 2 * PATIENCE => Answer::EndOfInput,
             None => Answer::Line(first.unwrap_or_default().to_owned()),
         }
     }
@@ -121,13 +114,16 @@ fn says(text: &str, list: &str) -> bool {
 /// How to say yes, if it is a yes/no question.
 fn consent(prompt: &str) -> Option<&'static str> {
     // `[Y]es` and `(n)o` are one word each, and `-y` and `--yes` are options.
-    let prompt = ["]es", ")es", "-y"]
-        .iter()
-        .fold(prompt.to_owned(), |text, it| text.replace(it, ""));
-    if says(&prompt, "type enter") && prompt.contains("YES") {
-        Some("YES")
-    } else if says(&prompt, "y") && says(&prompt, "n no") || says(&prompt, "yn") {
+    let is_option = |word: &&str| {
+        word.trim_start_matches(['(', '[', '`', '\''])
+            .starts_with('-')
+    };
+    let prompt: Vec<_> = prompt.split(' ').filter(|it| !is_option(it)).collect();
+    let prompt = prompt.join(" ").replace("]es", "").replace(")es", "");
+    if says(&prompt, "y") && says(&prompt, "n no") || says(&prompt, "yn") {
         Some("y")
+    } else if says(&prompt, "type enter") && prompt.contains("YES") {
+        Some("YES")
     } else if words(&prompt).filter(|word| word == "yes").count() == 1 {
         Some("yes")
     } else {
@@ -138,10 +134,8 @@ fn consent(prompt: &str) -> Option<&'static str> {
 /// Whether it is a countdown, which any answer would end.
 pub fn only_cancels(prompt: &str) -> bool {
     let prompt = prompt.to_lowercase();
-    let purpose = prompt
-        .split_once("any key")
-        .and_then(|it| words(it.1).find(|it| says(it, "cancel abort continue proceed")));
-    purpose.is_some_and(|it| says(&it, "cancel abort"))
+    let purpose = (prompt.split_once("any key")).and_then(|it| it.1.split_once("to "));
+    purpose.is_some_and(|it| it.1.starts_with("cancel") || it.1.starts_with("abort"))
 }
 
 /// Whether the prompt wants a menu's key, and offers none for Enter.
@@ -194,12 +188,18 @@ mod tests {
         let (mut answers, mut typed) = (Answers::default(), Vec::new());
         loop {
             match answers.to(context.lines().last().unwrap(), context, false) {
-                Answer::Line(line) => typed.push(line),
+                Answer::Line(line) | Answer::WayOut(line) => typed.push(line),
                 Answer::EndOfInput => typed.push("^D".to_owned()),
                 Answer::GiveUp => return typed,
             }
             typed.dedup();
         }
+    }
+
+    #[test]
+    fn a_countdown_is_one_that_any_key_cancels() {
+        assert!(only_cancels("Press any key within 5 s to abort"));
+        assert!(!only_cancels("Press any key to start, or Ctrl+C to cancel"));
     }
 
     #[test]
@@ -212,6 +212,8 @@ mod tests {
             ("Accept the licence? (yes/no)", "yes no"),
             ("Type 'yes' to go on:", "yes no"),
             ("Type YES to go on:", "YES no"),
+            ("Press Enter for YES [Y/n]", "y n"),
+            ("Go on? (1-yes, 2-no)", "yes no"),
             ("Prefix (-y or --yes skips this) [~/tool]:", " ^D"),
             ("Install to [/opt/tool]:", " ^D"),
             ("[P] Yes, before  [A] Yes, after  [N] No", " ^D"),

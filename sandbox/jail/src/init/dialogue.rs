@@ -9,6 +9,7 @@ use std::time::Duration;
 use lgtmit_model::Asked;
 
 use super::answers::{self, Answer, Answers};
+use super::printed::ends_in_prompt;
 use super::terminal::Terminal;
 use crate::Untrusted;
 use crate::channel::Sender;
@@ -19,6 +20,8 @@ use crate::wire::Event;
 const PROMPT_CHARACTERS: usize = 300;
 const KEPT_QUESTIONS: usize = 100;
 const LONGEST_COUNTDOWN: Duration = Duration::from_secs(12);
+/// How long a program that takes no answer may be silent, and still be thought at work.
+const LONGEST_SILENT_WORK: Duration = Duration::from_secs(30);
 /// Room for the longest answer, with every byte escaped.
 const LARGEST_ANSWER: usize = 32 << 10;
 
@@ -32,6 +35,10 @@ pub struct Dialogue {
     wording: String,
     /// Whether its answer was a key with no Enter.
     was_bare: bool,
+    /// Whether answers changed nothing, so that what polls is left to its work.
+    leaves_alone: bool,
+    /// Where the jail first kept the script from going on.
+    gap: Option<String>,
     questions: Vec<Question>,
 }
 
@@ -81,25 +88,48 @@ impl Dialogue {
             }
             return;
         }
-        if !terminal.is_full_screen() {
+        self.answer(prompt, output.raw(), terminal, progress);
+    }
+
+    /// Answers in the user's place, unless it is better to wait.
+    fn answer(&mut self, prompt: &str, output: &str, terminal: &mut Terminal, progress: &Progress) {
+        let (is_full_screen, silence) = (terminal.is_full_screen(), terminal.silence());
+        if !is_full_screen {
             self.answers.forget_screen();
         }
-        if answers::only_cancels(prompt) && terminal.silence() < LONGEST_COUNTDOWN {
+        let may_be_at_work = terminal.pace.may_be_at_work();
+        let may_wait = may_be_at_work && !is_full_screen && !ends_in_prompt(output.as_bytes());
+        let is_countdown = answers::only_cancels(prompt);
+        if is_countdown && silence < LONGEST_COUNTDOWN
+            || self.leaves_alone && may_wait && silence < LONGEST_SILENT_WORK
+        {
             return;
+        } else if is_countdown {
+            let gap = || format!("the jail cancelled a countdown that took too long: {prompt}");
+            self.gap.get_or_insert_with(gap);
         }
-        match (self.answers).to(prompt, output.raw(), terminal.is_full_screen()) {
-            Answer::Line(line) => {
-                self.was_bare = terminal.enter(Some(&line));
-                self.keep(question(prompt, &Untrusted::from(line).to_string()));
+        let was_left_alone = take(&mut self.leaves_alone);
+        let (line, is_way_out) = match self.answers.to(prompt, output, is_full_screen) {
+            Answer::Line(line) => (Some(line), false),
+            Answer::WayOut(line) => (Some(line), true),
+            Answer::EndOfInput if !may_be_at_work => (None, true),
+            _ if may_wait && !was_left_alone => return self.leaves_alone = true,
+            Answer::EndOfInput | Answer::GiveUp => {
+                let why = "that the jail cannot answer, so it was stopped";
+                return progress.give_up(format!("{why}: {prompt}"));
             }
-            Answer::EndOfInput if !terminal.pace.may_be_at_work() => {
-                self.was_bare = terminal.enter(None);
-                self.keep(question(prompt, "(the end of input)"));
-            }
-            Answer::EndOfInput | Answer::GiveUp => progress.give_up(format!(
-                "that the jail cannot answer, so it was stopped: {prompt}"
-            )),
+        };
+        if is_way_out {
+            let what = if is_full_screen { "an editor" } else { prompt };
+            let gap = "a question was repeated until the jail took the way out of it";
+            self.gap.get_or_insert_with(|| format!("{gap}: {what}"));
         }
+        self.was_bare = terminal.enter(line.as_deref());
+        let typed = line.map(|it| Untrusted::from(it).to_string());
+        self.keep(question(
+            prompt,
+            typed.as_deref().unwrap_or("(the end of input)"),
+        ));
     }
 
     fn keep(&mut self, question: Question) {
@@ -109,11 +139,7 @@ impl Dialogue {
     }
 
     pub fn finish(self) -> (Vec<Question>, Option<Gap>) {
-        let gap = self.answers.dodged.map(|prompt| {
-            let message =
-                format!("a question was repeated until the jail took the way out of it: {prompt}");
-            Gap::new(GapKind::Simulated, message)
-        });
+        let gap = self.gap.map(|it| Gap::new(GapKind::Simulated, it));
         (self.questions, gap)
     }
 }

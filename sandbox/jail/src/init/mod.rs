@@ -10,6 +10,7 @@ mod dialogue;
 mod furnish;
 mod missing;
 mod pace;
+mod printed;
 mod spawn;
 mod terminal;
 mod usage;

@@ -15,12 +15,13 @@ use nix::sys::termios::{self, InputFlags, LocalFlags, OutputFlags, SetArg};
 
 use super::missing::Missing;
 use super::pace::{PAUSE, Pace};
+use super::printed::{is_echo, without_colours};
 use crate::Untrusted;
 use crate::tracer::is_terminal_polled;
 
 const TAIL_BYTES: usize = 8 * 1024;
-/// A request for the cursor's place, and the reply.
-const CURSOR: [&[u8]; 2] = [b"\x1b[6n", b"\x1b[1;1R"];
+/// A request for the cursor's place, and the reply: the last corner, by which some learn the size.
+const CURSOR: [&[u8]; 2] = [b"\x1b[6n", b"\x1b[40;120R"];
 /// With `h`, an editor or a pager takes the screen over. With `l`, it gives it back.
 const OTHER_SCREEN: &[u8] = b"\x1b[?1049";
 const END_OF_INPUT: &str = "\x04";
@@ -37,8 +38,8 @@ pub struct Terminal {
     answered_at: u64,
     last_search: Instant,
     pub pace: Pace,
-    /// The rest of an answer, for a reader of keys that may want just one.
-    keys: VecDeque<char>,
+    /// What was typed of a yes or no, and its rest, for a reader of keys that may want just one.
+    spelling: Option<(String, String)>,
     is_full_screen: bool,
     missing: Missing,
 }
@@ -81,7 +82,7 @@ impl Terminal {
             answered_at: 0,
             last_search: Instant::now(),
             pace,
-            keys: VecDeque::new(),
+            spelling: None,
             is_full_screen: false,
             missing: Missing::default(),
         })
@@ -111,7 +112,7 @@ impl Terminal {
             if let Some(at) = memchr::memmem::rfind(chunk, OTHER_SCREEN) {
                 self.is_full_screen = chunk.get(at + OTHER_SCREEN.len()) == Some(&b'h');
             }
-            if memchr::memmem::find(chunk, CURSOR[0]).is_some() {
+            for _ in memchr::memmem::find_iter(chunk, CURSOR[0]) {
                 let _ = self.master.write_all(CURSOR[1]);
             }
             self.tail.extend(chunk);
@@ -137,18 +138,14 @@ impl Terminal {
             return None;
         }
         let fresh = self.fresh();
-        // An echo, or the line drawn again, is no new prompt.
-        let is_same = fresh.len() <= 4 || matches!(fresh[0], b'\r' | b'\x08' | b'\x1b');
-        if let Some(key) = self
-            .keys
-            .pop_front()
-            .filter(|_| is_same && self.reads_keys())
+        if let Some((typed, rest)) = self.spelling.take()
+            && is_echo(&fresh, &typed)
+            && self.reads_keys()
         {
-            self.press(key.encode_utf8(&mut [0; 4]), true);
+            self.spell(typed, &rest);
             return None;
         }
-        self.keys.clear();
-        self.pace.note_question(&fresh, !is_read);
+        self.pace.is_polled = !is_read;
         Some(Untrusted::from_bytes(&fresh))
     }
 
@@ -165,7 +162,8 @@ impl Terminal {
         }
         self.last_search = Instant::now();
         let fresh = self.fresh();
-        (!self.keys.is_empty() || self.silence() >= self.pace.pause(&fresh)) && is_terminal_polled()
+        (self.spelling.is_some() || self.silence() >= self.pace.pause(&fresh))
+            && is_terminal_polled()
     }
 
     /// The time since the last output or answer.
@@ -199,19 +197,29 @@ impl Terminal {
             count => self.reads_keys() && (count == 1 || keys.contains(char::is_control)),
         };
         let is_bare = line.is_some_and(is_key);
+        let is_consent = |line: &str| matches!(line.to_lowercase().as_str(), "yes" | "no");
+        let fresh = self.fresh();
+        self.pace.note_answer(&fresh);
         let keys = match line {
             None => END_OF_INPUT.to_owned(),
             Some(keys) if is_bare => keys.to_owned(),
-            Some(line) if self.reads_keys() && self.is_raw() => format!("{line}\r"),
             // So would all but the first key, if that is enough for the reader.
-            Some(line) if self.reads_keys() => {
-                self.keys = line.chars().chain(['\r']).collect();
-                String::from_iter(self.keys.pop_front())
+            Some(line) if self.reads_keys() && !self.is_raw() && is_consent(line) => {
+                self.spell(String::new(), &format!("{line}\r"));
+                return false;
             }
+            Some(line) if self.reads_keys() => format!("{line}\r"),
             Some(line) => format!("{line}\n"),
         };
         self.press(&keys, line.is_some());
         is_bare
+    }
+
+    /// Types the first key of `rest`, and keeps the others.
+    fn spell(&mut self, typed: String, rest: &str) {
+        let (key, rest) = rest.split_at(rest.ceil_char_boundary(1));
+        self.press(key, true);
+        self.spelling = (!rest.is_empty()).then(|| (typed + key, rest.to_owned()));
     }
 
     fn press(&mut self, keys: &str, is_text: bool) {
@@ -227,23 +235,4 @@ impl Terminal {
         let output = without_colours(self.tail.make_contiguous());
         (Untrusted::from_bytes(&output), self.missing)
     }
-}
-
-/// Drops the sequences that set colours. Any other stays, to be shown escaped.
-fn without_colours(mut text: &[u8]) -> Vec<u8> {
-    let mut plain = Vec::with_capacity(text.len());
-    while let Some((&byte, rest)) = text.split_first() {
-        let colour = text.strip_prefix(b"\x1b[").and_then(|code| {
-            let digits = code
-                .iter()
-                .take_while(|byte| matches!(byte, b'0'..=b'9' | b';'))
-                .count();
-            code[digits..].strip_prefix(b"m")
-        });
-        text = colour.or(text.strip_prefix(b"\x1b(B")).unwrap_or_else(|| {
-            plain.push(byte);
-            rest
-        });
-    }
-    plain
 }

@@ -1,7 +1,7 @@
 //! Sleeps that have begun. To cut one short, a signal interrupts the call, and the tracer makes it
 //! return as if it had finished.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
@@ -10,6 +10,10 @@ use super::tracee::Tracee;
 
 /// How long no thread may have been seen at work before the script counts as waiting.
 const QUIET: Duration = Duration::from_millis(300);
+/// That halves after every few sleeps that the script seemed to wait for. It then waits for a loop
+/// of them, as below `timeout`, and would reach its time limit.
+const SLEEPS_AT_A_PACE: u32 = 5;
+const MOST_HALVINGS: u32 = 4;
 /// A script that polls for its background work is never quiet.
 const LONGEST: Duration = Duration::from_secs(5);
 
@@ -18,6 +22,7 @@ pub struct Sleepers {
     list: Mutex<Vec<Sleeper>>,
     /// Whether a thread has stopped since the watchdog last looked.
     stirred: AtomicBool,
+    cut_short: AtomicU32,
 }
 
 struct Sleeper {
@@ -57,13 +62,12 @@ impl Sleepers {
     }
 
     pub(super) fn remove(&self, thread: Tracee) -> Option<Return> {
-        self.list()
-            .extract_if(.., |sleeper| sleeper.thread == thread)
-            .last()
-            .map(|sleeper| match sleeper.woken {
-                true => Return::CutShort,
-                false => Return::WithLeft(sleeper.left()),
-            })
+        let sleeper = (self.list().extract_if(.., |it| it.thread == thread)).last()?;
+        self.cut_short.fetch_add(sleeper.woken.into(), Relaxed);
+        Some(match sleeper.woken {
+            true => Return::CutShort,
+            false => Return::WithLeft(sleeper.left()),
+        })
     }
 
     pub(super) fn stir(&self) {
@@ -81,9 +85,11 @@ impl Sleepers {
             list.iter_mut()
                 .for_each(|sleeper| sleeper.quiet_since = Instant::now());
         }
+        let halvings = (self.cut_short.load(Relaxed) / SLEEPS_AT_A_PACE).min(MOST_HALVINGS);
+        let quiet = QUIET / (1 << halvings);
         list.sort_by_cached_key(Sleeper::left);
         for sleeper in list.iter_mut().take(if all { usize::MAX } else { 1 }) {
-            if all || sleeper.quiet_since.elapsed() >= QUIET || sleeper.since.elapsed() >= LONGEST {
+            if all || sleeper.quiet_since.elapsed() >= quiet || sleeper.since.elapsed() >= LONGEST {
                 sleeper.woken = true;
                 sleeper.thread.nudge();
             }
