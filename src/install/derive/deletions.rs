@@ -21,23 +21,14 @@ pub struct Deletions {
 
 impl Deletions {
     pub fn of(trace: &Trace, place: impl Fn(&Untrusted) -> PathBuf) -> Self {
-        let is_rm = |it: &&_| Exec::command(it).program == "rm";
-        let rm: HashSet<u32> = trace
-            .execs
-            .iter()
-            .filter(is_rm)
-            .map(|it| it.origin.pid)
-            .collect();
-        // `rm` removes a folder whatever it holds, and `rmdir` only if the jail's is empty.
-        let by = |it: &FileEvent| Some(it.origin.pid).filter(|pid| !rm.contains(pid));
+        let sparing = trace.execs.iter().filter(|it| may_spare(it));
+        let sparing: HashSet<u32> = sparing.map(|it| it.origin.pid).collect();
         let all = || trace.files.iter().filter(|it| it.op == FileOp::Delete);
-        let done = all().filter(|it| it.result.is_ok());
-        let removed: HashSet<_> = done.map(|it| (it.path.raw(), by(it))).collect();
-        let goes_with_folder = |entry: &str, it: &FileEvent| {
-            [None, by(it)]
-                .iter()
-                .any(|&by| removed.contains(&(path::folder(entry), by)))
-        };
+        // Another process may remove the folder only because the jail's is empty.
+        let done = all().filter(|it| it.result.is_ok() && !sparing.contains(&it.origin.pid));
+        let removed: HashSet<_> = done.map(|it| (it.path.raw(), it.origin.pid)).collect();
+        let goes_with_folder =
+            |entry: &str, it: &FileEvent| removed.contains(&(path::folder(entry), it.origin.pid));
 
         let picked = (trace.files.iter().filter(|it| it.result.is_ok())).filter_map(|it| {
             let entry = match it.op {
@@ -113,6 +104,13 @@ impl Walk<'_> {
             }
         }
     }
+}
+
+/// Whether it removes a folder only if it has found no entry to leave there.
+fn may_spare(exec: &Exec) -> bool {
+    let command = exec.command();
+    let is_test = |word: &str| word.starts_with('-') && !matches!(word, "-delete" | "-depth");
+    command.program == "find" && command.arguments.iter().any(|it| is_test(it.raw()))
 }
 
 fn is_pattern(text: impl AsRef<Path>) -> bool {

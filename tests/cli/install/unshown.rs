@@ -15,6 +15,8 @@ fn a_folder_that_is_picked_over_unseen_gives_no_plan() {
         "mv ~/.widget ~/.old; rm -r ~/.old/*; rmdir ~/.old || true",
         "find ~/.widget -maxdepth 1 -type f -delete",
         "rm -f ~/.widget/*; rmdir ~/.widget || true",
+        "rm -f ~/.widget/*; [ \"$(ls -A ~/.widget)\" ] || rm -r ~/.widget",
+        "find ~/.widget ! -name db -delete",
     ] {
         let script = format!("{picking}; mkdir -p ~/.widget; echo 2 >~/.widget/w-2");
         let machine = Machine::with_home(OLD);
@@ -26,7 +28,7 @@ fn a_folder_that_is_picked_over_unseen_gives_no_plan() {
     }
     for whole in [
         "rm -r ~/.widget",
-        "find ~/.widget -type f -delete; rm -r ~/.widget",
+        "find ~/.widget -delete",
         "cp -a ~/.widget /tmp/copy; rm -r /tmp/copy/*",
         "d=~/.widget/d$(expr ata); mkdir -p $d; rm -r $d",
     ] {
@@ -77,6 +79,8 @@ fn a_decoy_is_not_taken_for_a_file_of_the_users() {
         assert_true("", script);
     }
     assert_true("echo a >.npmrc; chmod 644 .npmrc", "chmod 600 ~/.npmrc");
+    let linked = "mkdir dots; echo a >dots/rc; chmod 644 dots/rc; ln -s dots/rc .npmrc";
+    assert_true(linked, "chmod 600 ~/.npmrc");
     let kube = "mkdir .kube; echo a >.kube/config; chmod 664 .kube/config";
     assert_true(kube, "chmod -R u+w ~/.kube; touch ~/.kube/w");
     let machine = Machine::with_home("mkdir dots; echo mine >dots/rc; ln -s dots/rc .npmrc");

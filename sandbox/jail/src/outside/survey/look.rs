@@ -105,7 +105,11 @@ impl<'a> Surveyor<'a> {
             | ErrorKind::InvalidInput => Miss::Absent,
             _ => Miss::Unreadable,
         };
-        let entry = place.symlink_metadata().map_err(miss)?;
+        let mut entry = place.symlink_metadata().map_err(miss)?;
+        if is_decoy && entry.is_symlink() {
+            let target = self.real(place).and_then(|it| it.metadata().ok());
+            entry = target.ok_or(Miss::Reserved)?;
+        }
         let mode = entry.mode() & 0o7777;
         let (seed, to_read) = match entry.file_type() {
             // The decoy takes the place of a file's placeholder, and its mode.
