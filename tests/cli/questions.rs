@@ -166,3 +166,10 @@ fn sleeps_that_the_script_waits_for_from_afar_are_skipped() {
     let script = "timeout 900 sh -c 'for _ in $(seq 150); do sleep 5; done'";
     assert_eq!(Machine::new().traced(script, &[]).outcome()["code"], 0);
 }
+
+#[test]
+fn a_watchdog_spares_a_question_after_many_short_sleeps() {
+    let script = "for _ in {1..25}; do sleep 1 & wait; done
+        (sleep 60; kill $$) & read -t30 -p 'Folder: ' </dev/tty; kill $!";
+    assert_eq!(Machine::new().traced(script, &[]).outcome()["code"], 0);
+}

@@ -134,8 +134,12 @@ fn consent(prompt: &str) -> Option<&'static str> {
 /// Whether it is a countdown, which any answer would end.
 pub fn only_cancels(prompt: &str) -> bool {
     let prompt = prompt.to_lowercase();
-    let purpose = (prompt.split_once("any key")).and_then(|it| it.1.split_once("to "));
-    purpose.is_some_and(|it| it.1.starts_with("cancel") || it.1.starts_with("abort"))
+    prompt.split_once("any key").is_some_and(|(before, after)| {
+        let purpose =
+            words(after).find(|it| says(it, "cancel abort continue proceed ctrl control esc"));
+        let is_cancel = purpose.is_some_and(|it| says(&it, "cancel abort"));
+        is_cancel && !says(before, "enter return")
+    })
 }
 
 /// Whether the prompt wants a menu's key, and offers none for Enter.
@@ -198,8 +202,15 @@ mod tests {
 
     #[test]
     fn a_countdown_is_one_that_any_key_cancels() {
-        assert!(only_cancels("Press any key within 5 s to abort"));
-        assert!(!only_cancels("Press any key to start, or Ctrl+C to cancel"));
+        for (prompt, expected) in [
+            ("Press any key within 5 s to abort", true),
+            ("Press any key to stop/cancel the install", true),
+            ("Starting (any key = cancel)", true),
+            ("Press any key to start, or Ctrl+C to cancel", false),
+            ("Press Enter to go on, or any key to cancel:", false),
+        ] {
+            assert_eq!(only_cancels(prompt), expected, "{prompt}");
+        }
     }
 
     #[test]

@@ -30,10 +30,11 @@ pub fn has_words(output: &[u8]) -> bool {
     visible(output).contains(char::is_alphanumeric)
 }
 
-/// Whether the cursor stands where a prompt leaves it.
+/// Whether the cursor stands where a prompt leaves it, and not on a line that a spinner redraws.
 pub fn ends_in_prompt(output: &[u8]) -> bool {
     let (text, ends) = (visible(output), [":", "?", ": ", "? ", "> ", "] ", ") "]);
-    ends.iter().any(|end| text.ends_with(end))
+    let is_redrawn = text.contains('\r') && !text.contains('\n');
+    !is_redrawn && ends.iter().any(|end| text.ends_with(end))
 }
 
 /// Whether it shows only what was `typed`, alone or at the end of its line drawn again.
@@ -55,6 +56,7 @@ mod tests {
         assert!(!has_words(b"\r\x1b[K\x1b[?25l.."));
         assert!(ends_in_prompt(b"\x1b[1G\x1b[0J> \x1b[3G"));
         assert!(!ends_in_prompt(b"Fetching [==>  ]"));
+        assert!(!ends_in_prompt(b"\r/ Installing (this takes a while) "));
     }
 
     #[test]

@@ -1,7 +1,8 @@
 //! Sleeps that have begun. To cut one short, a signal interrupts the call, and the tracer makes it
 //! return as if it had finished.
 
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
@@ -10,8 +11,8 @@ use super::tracee::Tracee;
 
 /// How long no thread may have been seen at work before the script counts as waiting.
 const QUIET: Duration = Duration::from_millis(300);
-/// That halves after every few sleeps that the script seemed to wait for. It then waits for a loop
-/// of them, as below `timeout`, and would reach its time limit.
+/// That halves for sleeps of one length, after every few that were cut short. The script then waits
+/// for a loop of them, as below `timeout`, and would reach its time limit.
 const SLEEPS_AT_A_PACE: u32 = 5;
 const MOST_HALVINGS: u32 = 4;
 /// A script that polls for its background work is never quiet.
@@ -22,7 +23,8 @@ pub struct Sleepers {
     list: Mutex<Vec<Sleeper>>,
     /// Whether a thread has stopped since the watchdog last looked.
     stirred: AtomicBool,
-    cut_short: AtomicU32,
+    /// How many were cut short, by their length.
+    cut_short: Mutex<HashMap<Duration, u32>>,
 }
 
 struct Sleeper {
@@ -50,6 +52,10 @@ impl Sleepers {
         self.list.lock().expect("nothing panics with the list")
     }
 
+    fn cut_short(&self) -> MutexGuard<'_, HashMap<Duration, u32>> {
+        self.cut_short.lock().expect("nothing panics with the map")
+    }
+
     pub(super) fn add(&self, thread: Tracee, length: Duration) {
         let since = Instant::now();
         self.list().push(Sleeper {
@@ -63,7 +69,9 @@ impl Sleepers {
 
     pub(super) fn remove(&self, thread: Tracee) -> Option<Return> {
         let sleeper = (self.list().extract_if(.., |it| it.thread == thread)).last()?;
-        self.cut_short.fetch_add(sleeper.woken.into(), Relaxed);
+        if sleeper.woken {
+            *self.cut_short().entry(sleeper.length).or_default() += 1;
+        }
         Some(match sleeper.woken {
             true => Return::CutShort,
             false => Return::WithLeft(sleeper.left()),
@@ -85,10 +93,10 @@ impl Sleepers {
             list.iter_mut()
                 .for_each(|sleeper| sleeper.quiet_since = Instant::now());
         }
-        let halvings = (self.cut_short.load(Relaxed) / SLEEPS_AT_A_PACE).min(MOST_HALVINGS);
-        let quiet = QUIET / (1 << halvings);
         list.sort_by_cached_key(Sleeper::left);
         for sleeper in list.iter_mut().take(if all { usize::MAX } else { 1 }) {
+            let alike = self.cut_short().get(&sleeper.length).copied().unwrap_or(0);
+            let quiet = QUIET / (1 << (alike / SLEEPS_AT_A_PACE).min(MOST_HALVINGS));
             if all || sleeper.quiet_since.elapsed() >= quiet || sleeper.since.elapsed() >= LONGEST {
                 sleeper.woken = true;
                 sleeper.thread.nudge();
