@@ -169,7 +169,7 @@ fn unshown_fate(deeds: &Deeds<'_>, path: &str) -> Option<Fate> {
 
 /// Whether the deletion would go on if it met a folder with something in it.
 fn removes_tree(deeds: &Deeds<'_>, event: &FileEvent) -> bool {
-    let is_pattern = event.path.raw().contains(['*', '?', '[']);
+    let is_pattern = path::is_pattern(event.path.raw());
     let goes_on = |command: &Command<'_, String>| match command.program {
         "rm" => is_pattern || command.has("-r -R --recursive"),
         "rmdir" | "unlink" | "find" => false,

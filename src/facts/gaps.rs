@@ -110,7 +110,7 @@ fn unread_starters<'a>(facts: &'a Facts, trace: Option<&'a Trace>) -> BTreeSet<&
     let by_itself = sourcing.filter(|it| it.site.trigger().is_some_and(|it| it != Trigger::Manual));
     let sourced = BTreeSet::from_iter(by_itself.filter_map(|it| it.paths().next()));
     // The reader does not expand a pattern.
-    let is_pattern = |name: &&String| name.contains(['*', '?', '[']) && !name.contains(UNKNOWN);
+    let is_pattern = |name: &&String| path::is_pattern(name) && !name.contains(UNKNOWN);
     let depth = |path: &str| path.matches('/').count();
     let patterns = sourced.iter().filter(is_pattern).take(MAX_PATTERNS + 1);
     let patterns = Vec::from_iter(patterns.map(|name| (depth(name), path::glob(name))));

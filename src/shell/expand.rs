@@ -361,7 +361,7 @@ impl Walker<'_> {
 }
 
 fn is_plain(pattern: &Value) -> bool {
-    pattern.is_known() && !pattern.text.is_empty() && !pattern.text.contains(['*', '?', '['])
+    pattern.is_known() && !pattern.text.is_empty() && !path::is_pattern(&pattern.text)
 }
 
 fn trimmed(value: &Value, pattern: &Value, at_end: bool) -> Value {

@@ -25,7 +25,7 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
 fn machines_files(case: &Case<'_>, found: &mut Findings) {
     let site = observed::site(&Origin::default(), "");
     for one in &case.files.casualties {
-        let is_pattern = one.path.raw().contains(['*', '?', '[']);
+        let is_pattern = path::is_pattern(one.path.raw());
         let deed = match (one.fate, &one.backup) {
             (Fate::Deleted, None) if case.plan.is_some() && is_pattern => "tries to delete your {}",
             (Fate::Deleted, None) if case.plan.is_some() => {

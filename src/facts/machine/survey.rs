@@ -165,7 +165,7 @@ impl Survey<'_> {
         let (folder, pattern) = match self.entry(path, written.filter(|_| !is_secret())) {
             Some(Entry::Folder(_)) if is_removed => (path, None),
             // A pattern that found nothing in the jail.
-            Some(Entry::Absent) if is_removed && name.contains(['*', '?', '[']) => {
+            Some(Entry::Absent) if is_removed && path::is_pattern(name) => {
                 (path::folder(path), Some(name))
             }
             _ => return,

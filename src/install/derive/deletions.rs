@@ -97,9 +97,10 @@ impl Walk<'_> {
         };
         for path in &left.deletions.tops {
             let is_there = stays(path);
+            let is_pattern = path::is_pattern(&path.to_string_lossy());
             if is_there && left.may_repeat {
                 self.unseen.push(path.clone());
-            } else if is_there || is_pattern(path) && matches(path).iter().any(|it| stays(it)) {
+            } else if is_there || is_pattern && matches(path).iter().any(|it| stays(it)) {
                 self.omissions.push((path.clone(), Omission::Undeleted));
             }
         }
@@ -113,10 +114,6 @@ fn may_spare(exec: &Exec) -> bool {
     command.program == "find" && command.arguments.iter().any(|it| is_test(it.raw()))
 }
 
-fn is_pattern(text: impl AsRef<Path>) -> bool {
-    text.as_ref().to_string_lossy().contains(['*', '?', '['])
-}
-
 /// The paths on the machine that a shell would try for `pattern`.
 fn matches(pattern: &Path) -> Vec<PathBuf> {
     pattern.iter().fold(vec![PathBuf::new()], |folders, part| {
@@ -126,7 +123,7 @@ fn matches(pattern: &Path) -> Vec<PathBuf> {
             |name: &str| glob.matches(name) && name.starts_with('.') == text.starts_with('.');
         for folder in folders {
             found.push(folder.join(part));
-            let entries = is_pattern(part).then(|| folder.read_dir());
+            let entries = path::is_pattern(&text).then(|| folder.read_dir());
             let entries = entries.into_iter().flatten().flatten().flatten();
             let entries = entries.filter(|it| fits(&it.file_name().to_string_lossy()));
             found.extend(entries.map(|it| it.path()));

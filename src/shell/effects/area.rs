@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use lgtmit_sandbox::STAND_IN_MARK;
 use wildmatch::WildMatch;
 
-use super::path::{folder, glob, in_home};
+use super::path::{folder, glob, in_home, is_pattern};
 use super::{UNKNOWN, among};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -187,7 +187,7 @@ fn table(rows: &[(Area, &'static str)]) -> Table {
     for &(area, list) in rows {
         for pattern in list.split_ascii_whitespace() {
             let first = initials(pattern).filter(|it| !it.iter().any(|c| b"*?[".contains(c)));
-            let wildcards = |name: &str| name.contains(['*', '?', '[']).then(|| glob(name));
+            let wildcards = |name: &str| is_pattern(name).then(|| glob(name));
             let parts = pattern.split('/').map(|name| (name, wildcards(name)));
             table.push((first, area, parts.collect()));
         }
@@ -212,7 +212,7 @@ impl Area {
             None if path == "/proc/1/status" => return None,
             None => (&SYSTEM_TABLE, path.strip_prefix('/')?),
         };
-        let has_wildcards = rest.contains(['*', '?', '[']);
+        let has_wildcards = is_pattern(rest);
         let parts: Vec<&str> = rest.splitn(8, '/').collect();
         // Most paths of a large unpacking are told from every pattern by their first letters.
         let initial = initials(rest).filter(|_| !has_wildcards);

@@ -103,6 +103,10 @@ pub fn is_on_path(folder: &str) -> bool {
         && (among(folder, SYSTEM) || matches!(in_home(folder), Some("bin" | ".local/bin")))
 }
 
+pub fn is_pattern(text: &str) -> bool {
+    text.contains(['*', '?', '['])
+}
+
 /// A shell's pattern, in which `[…]` is taken for any one character.
 pub fn glob(pattern: &str) -> WildMatch {
     static SET: LazyLock<Regex> =
