@@ -39,9 +39,14 @@ pub struct Account {
 impl Account {
     /// Only an account that `has_shape` has the user's shell and umask, and only one whose files
     /// are kept has their number.
-    pub fn current(mounts: &Mounts, layout: &Layout, has_shape: bool, keeps: bool) -> Self {
+    pub fn current(
+        entry: Option<User>,
+        mounts: &Mounts,
+        layout: &Layout,
+        has_shape: bool,
+        keeps: bool,
+    ) -> Self {
         let root = geteuid().is_root();
-        let entry = User::from_uid(geteuid()).ok().flatten();
         let name = match (&entry, std::env::var("USER")) {
             _ if root => "root".to_owned(),
             (Some(entry), _) if entry.name != "nobody" => entry.name.clone(),
@@ -163,7 +168,7 @@ mod tests {
     #[test]
     fn a_home_may_not_cover_what_the_jail_needs() {
         let mounts = crate::Profile::default().mounts;
-        let layout = Layout::new(&mounts, &[]);
+        let layout = Layout::new(&mounts, &[], None);
         for home in [
             "/home/ada",
             "/root",

@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use lgtmit_model::in_tree;
-use nix::unistd::{User, geteuid};
+use nix::unistd::User;
 
 use super::account::Account;
 use crate::profile::Mounts;
@@ -34,7 +34,7 @@ pub enum Binary {
 
 impl Layout {
     /// `programs` are layered although a writable folder covers them.
-    pub fn new(mounts: &Mounts, programs: &[String]) -> Self {
+    pub fn new(mounts: &Mounts, programs: &[String], user: Option<&User>) -> Self {
         let mut layout = Self {
             read_only: vec![],
             writable: vec![],
@@ -54,7 +54,7 @@ impl Layout {
         let is_folder = |path: &Path| path.symlink_metadata().is_ok_and(|entry| entry.is_dir());
         let paths = |list: &[String]| list.iter().map(PathBuf::from).collect::<Vec<_>>();
         let (mut writable, mut layered) = (paths(&mounts.writable), paths(&mounts.layered));
-        let listed = User::from_uid(geteuid()).ok().flatten().map(|it| it.dir);
+        let listed = user.map(|it| it.dir.clone());
         let own = [std::env::home_dir(), listed, std::env::current_dir().ok()];
         for folder in own
             .into_iter()

@@ -22,6 +22,7 @@ use std::time::Duration;
 use lgtmit_model::Moment;
 
 use lgtmit_model::Ran;
+use nix::unistd::{User, geteuid};
 
 use self::account::Account;
 use self::keeping::Keeping;
@@ -55,9 +56,10 @@ impl<'a> Jail<'a> {
     pub fn new(run: &'a Run<'a>, options: &'a Options) -> Result<Self, Error> {
         let shape = options.shape.as_ref();
         let programs = shape.map_or(&[][..], |shape| &shape.policy.programs);
-        let layout = Layout::new(&run.profile.mounts, programs);
+        let entry = User::from_uid(geteuid()).ok().flatten();
+        let layout = Layout::new(&run.profile.mounts, programs, entry.as_ref());
         let keeps = options.keep.is_some();
-        let account = Account::current(&run.profile.mounts, &layout, shape.is_some(), keeps);
+        let account = Account::current(entry, &run.profile.mounts, &layout, shape.is_some(), keeps);
         let launcher = Launcher::new(&layout, &account, options.keep.as_ref().map(|it| &*it.tree))?;
         Ok(Self {
             run,
