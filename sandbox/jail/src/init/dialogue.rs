@@ -113,7 +113,10 @@ impl Dialogue {
             Answer::Line(line) => (Some(line), false),
             Answer::WayOut(line) => (Some(line), true),
             Answer::EndOfInput if !may_be_at_work => (None, true),
-            _ if may_wait && !was_left_alone => return self.leaves_alone = true,
+            _ if may_wait && !was_left_alone => {
+                self.leaves_alone = true;
+                return;
+            }
             Answer::EndOfInput | Answer::GiveUp => {
                 let why = "that the jail cannot answer, so it was stopped";
                 return progress.give_up(format!("{why}: {prompt}"));

@@ -35,8 +35,10 @@ impl Pace {
 
     /// How long `output` must stand to be a question.
     pub fn pause(&self, output: &[u8]) -> Duration {
+        if ends_in_prompt(output) {
+            return PAUSE;
+        }
         match has_words(output) {
-            _ if ends_in_prompt(output) => PAUSE,
             true => PAUSE * (1 << (self.count / ANSWERS_AT_A_PACE).min(MOST_DOUBLINGS)),
             false if self.keeps => LONG_PAUSE.saturating_mul(2u32.saturating_pow(self.silent)),
             false => LONG_PAUSE,

@@ -44,7 +44,8 @@ pub fn is_echo(output: &[u8], typed: &str) -> bool {
         .trim_end()
         .rsplit(|c: char| !c.is_alphanumeric())
         .next();
-    !has_words(output) || last_word.is_some_and(|it| !it.is_empty() && typed.ends_with(it))
+    !text.contains(char::is_alphanumeric)
+        || last_word.is_some_and(|it| !it.is_empty() && typed.ends_with(it))
 }
 
 #[cfg(test)]

@@ -69,13 +69,11 @@ impl Sleepers {
 
     pub(super) fn remove(&self, thread: Tracee) -> Option<Return> {
         let sleeper = (self.list().extract_if(.., |it| it.thread == thread)).last()?;
-        if sleeper.woken {
-            *self.cut_short().entry(sleeper.length).or_default() += 1;
+        if !sleeper.woken {
+            return Some(Return::WithLeft(sleeper.left()));
         }
-        Some(match sleeper.woken {
-            true => Return::CutShort,
-            false => Return::WithLeft(sleeper.left()),
-        })
+        *self.cut_short().entry(sleeper.length).or_default() += 1;
+        Some(Return::CutShort)
     }
 
     pub(super) fn stir(&self) {
