@@ -16,7 +16,7 @@ pub struct Deletions {
     /// The names of what stood for a folder's entries, and was taken out of a folder that stayed.
     picked: HashSet<String>,
     /// What the script deleted or tried to, apart from what that held. It may be a pattern.
-    tops: BTreeSet<PathBuf>,
+    pub(super) tops: BTreeSet<PathBuf>,
 }
 
 impl Deletions {
@@ -58,11 +58,7 @@ impl Deletions {
 impl Walk<'_> {
     /// Whether the script removed the folder's unseen entries, for which `stand_in` stood.
     pub(super) fn is_emptied(&self, stand_in: &Path) -> bool {
-        self.has_lost(stand_in) && !self.left.deletions.has_picked(stand_in)
-    }
-
-    fn has_lost(&self, path: &Path) -> bool {
-        self.left.in_tree(path).symlink_metadata().is_err()
+        self.left.has_lost(stand_in) && !self.left.deletions.has_picked(stand_in)
     }
 
     /// Fails for a folder that was picked over, unless it is a cache, which may as well stay full.
@@ -72,38 +68,14 @@ impl Walk<'_> {
             let folder = entry.parent().unwrap_or(entry).to_owned();
             let is_cache = folder.iter().any(|it| it == "cache" || it == ".cache")
                 || folder.starts_with("/var/lib/apt/lists");
-            if left.is_passing(entry) || !self.has_lost(entry) {
+            if left.is_passing(entry) || !left.has_lost(entry) {
                 continue;
-            } else if !is_cache || self.has_lost(&folder) {
+            } else if !is_cache || left.has_lost(&folder) {
                 return Err(Obstacle::PickedOver(folder));
             }
             self.omissions.push((folder, Omission::Undeleted));
         }
         Ok(())
-    }
-
-    /// Call it once the steps are found.
-    pub(super) fn note_missed_deletions(&mut self) {
-        let left = self.left;
-        let cleared = self.steps.iter().filter_map(|it| it.clears());
-        let cleared: HashSet<PathBuf> = cleared.map(|it| it.to_path_buf()).collect();
-        let stays = |path: &Path| {
-            !left.is_passing(path)
-                && !left.given.contains_key(path)
-                && !path.parent().is_some_and(|it| left.is_layered(it))
-                && !self.own.covers(path)
-                && !path.ancestors().any(|it| cleared.contains(it))
-                && path.symlink_metadata().is_ok()
-        };
-        for path in &left.deletions.tops {
-            let is_there = stays(path);
-            let is_pattern = path::is_pattern(&path.to_string_lossy());
-            if is_there && left.may_repeat {
-                self.unseen.push(path.clone());
-            } else if is_there || is_pattern && matches(path).iter().any(|it| stays(it)) {
-                self.omissions.push((path.clone(), Omission::Undeleted));
-            }
-        }
     }
 }
 
@@ -112,22 +84,4 @@ fn may_spare(exec: &Exec) -> bool {
     let command = exec.command();
     let is_test = |word: &str| word.starts_with('-') && !matches!(word, "-delete" | "-depth");
     command.program == "find" && command.arguments.iter().any(|it| is_test(it.raw()))
-}
-
-/// The paths on the machine that a shell would try for `pattern`.
-fn matches(pattern: &Path) -> Vec<PathBuf> {
-    pattern.iter().fold(vec![PathBuf::new()], |folders, part| {
-        let (text, mut found) = (part.to_string_lossy(), Vec::new());
-        let glob = path::glob(&text);
-        let fits =
-            |name: &str| glob.matches(name) && name.starts_with('.') == text.starts_with('.');
-        for folder in folders {
-            found.push(folder.join(part));
-            let entries = path::is_pattern(&text).then(|| folder.read_dir());
-            let entries = entries.into_iter().flatten().flatten().flatten();
-            let entries = entries.filter(|it| fits(&it.file_name().to_string_lossy()));
-            found.extend(entries.map(|it| it.path()));
-        }
-        found
-    })
 }

@@ -10,7 +10,7 @@ use lgtmit_sandbox::trace::{Exec, FileEvent, FileOp};
 use lgtmit_sandbox::{Ran, Trace, Untrusted, in_tree};
 
 use super::accounts::Accounts;
-use super::{Deletions, Given, Left, StandsFor};
+use super::{Deletions, Given, Left, StandsFor, misses};
 use crate::install::describe::Speller;
 use crate::install::disk::{Status, is_within, resolved};
 use crate::install::receipt::Own;
@@ -68,7 +68,7 @@ impl Left {
         let remade = remade.filter(|it| own.made.contains_key(it)).collect();
 
         let moded = (trace.files.iter()).filter(|it| it.op == FileOp::Chmod && it.result.is_ok());
-        let moded = moded.map(|it| place(&it.path)).filter(|it| it.is_dir());
+        let moded = moded.map(|it| place(&it.path)).filter(|it| it.exists());
 
         let temporary = TEMPORARY
             .map(|it| [it.into(), resolved(it.as_ref())])
@@ -139,6 +139,7 @@ impl Left {
             remade,
             moded: moded.collect(),
             deletions: Deletions::of(trace, place),
+            needed: misses::needed(trace, place),
             fleeting,
             written_in_place: written_in_place(trace, place),
             most_bytes,

@@ -16,6 +16,7 @@ mod left;
 mod lists;
 mod locks;
 mod marks;
+mod misses;
 mod omission;
 mod owners;
 mod privilege;
@@ -64,9 +65,11 @@ pub struct Left {
     /// The earlier version's paths that the script made anew.
     pub remade: HashSet<PathBuf>,
     pub deletions: Deletions,
+    /// What had to be there for its other changes. It may be a pattern.
+    pub needed: BTreeSet<PathBuf>,
     /// The places that the user chose and the script filled, but that are temporary themselves.
     pub fleeting: Vec<PathBuf>,
-    /// Those of the machine's folders whose mode the script set.
+    /// Those of the machine's paths whose mode the script set.
     pub moded: HashSet<PathBuf>,
     /// What root gave to another owner.
     pub owners: HashMap<PathBuf, Owner>,
@@ -104,7 +107,7 @@ pub struct Proposal {
 /// Why a run gives no plan.
 #[derive(Debug)]
 pub enum Obstacle {
-    /// It wrote these paths, which the machine has and the jail lacked.
+    /// It changed these paths, or tried to, which the machine has and the jail lacked.
     Unseen(Vec<PathBuf>),
     /// It edited what stood for this file or folder.
     EditedPlaceholder(PathBuf),
@@ -130,7 +133,7 @@ pub fn derive(left: &Left, earlier: &Earlier, guarded: &[PathBuf]) -> Result<Pro
     let mut found = walk::Walk::new(left, &earlier.own);
     found.root()?;
     found.note_lost_owners();
-    found.note_missed_deletions();
+    found.note_misses()?;
     if !found.unseen.is_empty() {
         return Err(Obstacle::Unseen(found.unseen));
     }
@@ -293,6 +296,10 @@ impl Left {
             above.map(|it| it.as_os_str().len()).max()
         };
         nearest(&self.passing).is_some() && nearest(&self.passing) >= nearest(&self.lasting)
+    }
+
+    fn has_lost(&self, path: &Path) -> bool {
+        self.in_tree(path).symlink_metadata().is_err()
     }
 
     fn in_tree(&self, path: &Path) -> PathBuf {

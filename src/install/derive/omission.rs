@@ -39,6 +39,8 @@ pub enum Omission {
     SeemedToDangle,
     /// It would have deleted this, what this cache holds or what this pattern finds, but the jail lacked it.
     Undeleted,
+    /// It would have changed or copied this, or what this pattern finds, but the jail lacked it.
+    Unfound,
     /// It left something in this temporary folder, to which the user had pointed it.
     Temporary,
     Refresh,
@@ -78,6 +80,9 @@ impl Omission {
             }
             Self::Undeleted => {
                 "what you have there stays, as the script that deletes it did not see it"
+            }
+            Self::Unfound => {
+                "what you have there is neither changed nor copied, as the script did not see it"
             }
             Self::Temporary => {
                 "what the script left in this temporary folder is dropped. To keep that, use a folder inside it"

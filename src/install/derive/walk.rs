@@ -303,6 +303,15 @@ impl<'a> Walk<'a> {
     }
 
     pub fn set_access(&mut self, place: &Place, status: Status, before: u32) {
+        // What the jail made up has a mode of its own, from which `chmod` leads elsewhere.
+        let is_other =
+            |it: std::fs::Metadata| (Status::from(it).access.mode ^ before) & !0o400 != 0;
+        if self.left.may_repeat
+            && self.left.moded.contains(&place.jail)
+            && place.real.metadata().is_ok_and(is_other)
+        {
+            self.unseen.push(place.jail.clone());
+        }
         let owner = self
             .left
             .owners

@@ -69,6 +69,58 @@ fn a_deletion_that_found_nothing_in_the_jail_is_repeated_or_named() {
 }
 
 #[test]
+fn a_change_that_found_nothing_in_the_jail_is_repeated() {
+    let setup = format!("{OLD}; ln -s .widget/data .link; echo a >.npmrc; chmod 644 .npmrc");
+    for change in [
+        "chmod 600 ~/.widget/$w",
+        "cd ~/.widget; chmod 600 ./$w",
+        "mv ~/.widget/$w ~/.widget/$w.old",
+        "cp ~/.widget/$w ~/.widget/$w.old",
+        "echo 2 >~/.widget/$d/new",
+        "ln -s db ~/.widget/$d/link",
+        "chmod 600 ~/.$(expr link)/db",
+        "chmod 600 ~/.$(expr npmrc)",
+        "chmod u+x ~/.$(expr npmrc)",
+    ] {
+        for start in ["", "set -e"] {
+            let script = format!("{start}\nw=$(expr w-1) d=$(expr data); {change}; touch ~/new");
+            assert_true(&setup, &script);
+        }
+    }
+}
+
+#[test]
+fn a_run_that_missed_nothing_is_not_repeated() {
+    for (script, code) in [
+        ("d=~/.widget/$(expr data); mkdir -p $d; cp /bin/true $d", 0),
+        ("cp /dev/null ~/a; cp ~/.$(expr none) ~/a; chmod 600 ~/a", 0),
+        ("rm ~/.widget/$(expr none)", 2),
+    ] {
+        let said = Machine::with_home(OLD).try_install(script, "");
+        let said = said.ended(code).stderr;
+        assert!(!said.contains("Running it again"), "{said}");
+    }
+}
+
+#[test]
+fn a_pattern_that_found_nothing_to_change_is_named_and_one_to_save_gives_no_plan() {
+    let machine = Machine::with_home(OLD);
+    let saving =
+        "cp ~/.widget/w-* /tmp; rm -r ~/.widget; mkdir ~/.widget; cp /tmp/w-* ~/.widget; :";
+    let said = machine.leaves_alone(saving, "", 1);
+    assert_says(&said, &["it deletes from ~/.widget", "--reveal"]);
+    let ran = machine.try_install("chmod 600 ~/.widget/w-*; touch ~/new", "");
+    let words = "~/.widget/w-*: what you have there is neither changed nor copied";
+    assert_says(&ran.ended(0).stderr, &[words]);
+}
+
+#[test]
+fn git_finds_the_settings_that_the_user_has() {
+    let setup = "mkdir -p .config/git; printf '[user]\\n\\tname = Me\\n' >.config/git/config";
+    assert_true(setup, "git config --global core.pager less");
+}
+
+#[test]
 fn a_decoy_is_not_taken_for_a_file_of_the_users() {
     for script in [
         "d=~/.widget; [ -d ~/.cargo ] && d=~/.cargo/bin; mkdir -p $d; touch $d/w",

@@ -141,7 +141,7 @@ impl<'a> Runner<'a> {
                     if runs < RUNS && self.job.settings.machine.shape =>
                 {
                     status.quote(
-                        "Running it again, as it wrote what you have and the jail lacked, or a link to it:",
+                        "Running it again, as it needs what you have and the jail lacked:",
                         &manage::speller().spell(&paths[0]),
                     );
                     unseen.extend_from_slice(paths);
@@ -209,6 +209,10 @@ impl<'a> Runner<'a> {
             Outcome::Exited { code: 0 } => derive(&left, earlier, &manage::guarded()?)
                 .map_err(NoPlan::Obstacle)
                 .and_then(|it| unless_misplaced(it, &left)),
+            Outcome::Exited { .. } if left.may_repeat => Err(match left.missed(&earlier.own) {
+                paths if paths.is_empty() => NoPlan::Failed,
+                paths => NoPlan::Obstacle(Obstacle::Unseen(paths)),
+            }),
             _ => Err(NoPlan::Failed),
         };
         let trace = showing.finish(ran, &mut invocation);

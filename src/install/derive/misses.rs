@@ -1,0 +1,114 @@
+//! Changes that came to nothing, as the jail lacked a path that the machine has.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use lgtmit_sandbox::trace::{Exec, FileEvent, FileOp};
+use lgtmit_sandbox::{Trace, Untrusted};
+
+use super::walk::Walk;
+use super::{Left, Obstacle, Omission};
+use crate::install::disk::resolved;
+use crate::install::receipt::Own;
+use crate::shell::effects::{among, path};
+
+/// What had to be there for the script's changes, but for its deletions. Each may be a pattern.
+pub fn needed(trace: &Trace, place: impl Fn(&Untrusted) -> PathBuf) -> BTreeSet<PathBuf> {
+    let of_call = |event: &FileEvent| {
+        let path = place(&event.path);
+        let folder = path.parent().map(Path::to_owned);
+        match event.op {
+            FileOp::Delete => [None, None],
+            FileOp::Write | FileOp::Chmod | FileOp::Chown => [Some(path), None],
+            FileOp::Create | FileOp::Mkdir | FileOp::Link => [folder, None],
+            FileOp::Rename => [folder, event.from.as_ref().map(&place)],
+        }
+    };
+    let of_command = |exec: &Exec| {
+        let (command, folder) = (exec.command(), place(&exec.cwd));
+        // These look before they act, and so make no call for what is missing.
+        let looks_first = among(command.program, "cp mv install chmod chown chgrp")
+            || command.program == "sed" && command.has("-i");
+        let operands = command.operands().filter(|_| looks_first);
+        Vec::from_iter(operands.map(|it| folder.join(it)))
+    };
+    let failed = (trace.files.iter()).filter(|it| it.result.as_str() == "ENOENT");
+    let by_calls = failed.flat_map(of_call).flatten();
+    by_calls
+        .chain(trace.execs.iter().flat_map(of_command))
+        .collect()
+}
+
+impl Left {
+    /// The paths that a run which failed may have failed for.
+    pub fn missed(&self, own: &Own) -> Vec<PathBuf> {
+        let deleted = self.deletions.tops.iter().filter(|it| self.lacked(it, own));
+        let needed = self.needed.iter().filter(|it| self.hid(it, own));
+        deleted.chain(needed).cloned().collect()
+    }
+
+    /// Whether the machine has `path`, which has no link on its way, and the jail started without it.
+    fn lacked(&self, path: &Path, own: &Own) -> bool {
+        !self.is_passing(path)
+            && !self.given.contains_key(path)
+            && !path.parent().is_some_and(|it| self.is_layered(it))
+            && !own.covers(path)
+            && path.symlink_metadata().is_ok()
+    }
+
+    /// Whether the machine has `path`, and the jail never had it, or the way to it.
+    fn hid(&self, path: &Path, own: &Own) -> bool {
+        let place = |it: &Path| Some(resolved(it.parent()?).join(it.file_name()?));
+        let mut way = path.ancestors().filter_map(place);
+        path.symlink_metadata().is_ok() && way.any(|it| self.lacked(&it, own) && self.has_lost(&it))
+    }
+}
+
+impl Walk<'_> {
+    /// Call it once the steps are found. Fails if they clear what the script may have meant to save.
+    pub(super) fn note_misses(&mut self) -> Result<(), Obstacle> {
+        let (left, own) = (self.left, self.own);
+        let cleared = self.steps.iter().filter_map(|it| it.clears());
+        let cleared: HashSet<PathBuf> = cleared.map(|it| it.to_path_buf()).collect();
+        let is_cleared = |path: &Path| path.ancestors().any(|it| cleared.contains(it));
+
+        for path in &left.deletions.tops {
+            let stays = |it: &Path| left.lacked(it, own) && !is_cleared(it);
+            if left.may_repeat && stays(path) {
+                self.unseen.push(path.clone());
+            } else if matches(path).iter().any(|it| stays(it)) {
+                self.omissions.push((path.clone(), Omission::Undeleted));
+            }
+        }
+        for path in &left.needed {
+            let mut hidden = matches(path).into_iter().filter(|it| left.hid(it, own));
+            match hidden.next().map(|it| resolved(it.parent().unwrap_or(&it))) {
+                None => {}
+                Some(_) if left.may_repeat && left.hid(path, own) => self.unseen.push(path.clone()),
+                Some(folder) if self.unseen.is_empty() && is_cleared(&folder) => {
+                    return Err(Obstacle::PickedOver(folder));
+                }
+                Some(_) => self.omissions.push((path.clone(), Omission::Unfound)),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The paths on the machine that a shell would try for `pattern`.
+fn matches(pattern: &Path) -> Vec<PathBuf> {
+    pattern.iter().fold(vec![PathBuf::new()], |folders, part| {
+        let (text, mut found) = (part.to_string_lossy(), Vec::new());
+        let glob = path::is_pattern(&text).then(|| path::glob(&text));
+        for folder in folders {
+            found.push(folder.join(part));
+            let Some(glob) = &glob else { continue };
+            let fits =
+                |name: &str| glob.matches(name) && name.starts_with('.') == text.starts_with('.');
+            let entries = folder.read_dir().into_iter().flatten().flatten();
+            let entries = entries.filter(|it| fits(&it.file_name().to_string_lossy()));
+            found.extend(entries.map(|it| it.path()));
+        }
+        found
+    })
+}
