@@ -47,7 +47,7 @@ impl Showing {
 
         let folder = working_folder();
         let around = Surroundings {
-            folder: (folder.as_deref().and_then(Path::to_str)).map_or("~".into(), str::to_owned),
+            folder: (folder.as_ref()).map_or("~".into(), |it| it.to_string_lossy().into_owned()),
             variables: [&variables[..], &invocation.env].concat(),
             arguments: arguments(&invocation.argv),
         };
@@ -75,7 +75,12 @@ impl Showing {
             if let Some(rest) = path.strip_prefix('~').filter(|_| invocation.sudo) {
                 shape.paths.push(format!("/root{rest}").into());
             }
-            shape.paths.push(path.replace(path::USER, &user).into());
+            let path = PathBuf::from(path.replace(path::USER, &user));
+            // The reader has the working folder as text, which may have lost some of its bytes.
+            let below = |it: &Path| Some(it.join(path.strip_prefix(&*it.to_string_lossy()).ok()?));
+            let way = folder.iter().flat_map(|it| it.ancestors());
+            let exact = way.filter(|it| it.to_str().is_none()).find_map(below);
+            shape.paths.push(exact.unwrap_or(path));
         }
         shape.programs = names.programs.into_iter().take(MOST_PROGRAMS).collect();
         shape.reveal.clone_from(&settings.reveal);

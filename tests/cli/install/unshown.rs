@@ -115,6 +115,15 @@ fn a_pattern_that_found_nothing_to_change_is_named_and_one_to_save_gives_no_plan
 }
 
 #[test]
+fn a_working_folder_whose_name_is_no_text_has_its_shape() {
+    let machine = Machine::with_home("mkdir -p $'\\xe9'/in; touch $'\\xe9'/{a,in/b}");
+    machine.write("work/install.sh", "[ -f ../a ] && [ -f b ] && touch ~/w");
+    let line = "cd ~/*/in; lgtmit install --yes --name widget --file $OLDPWD/install.sh";
+    machine.shell(line).ended(0);
+    assert!(machine.path("home/w").exists());
+}
+
+#[test]
 fn git_finds_the_settings_that_the_user_has() {
     let setup = "mkdir -p .config/git; printf '[user]\\n\\tname = Me\\n' >.config/git/config";
     assert_true(setup, "git config --global core.pager less");
