@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +16,8 @@ pub struct Asked {
     pub output: Untrusted,
     /// Whether it reads keys one by one, and not a line.
     pub single_keys: bool,
+    #[serde(skip)]
+    lapsed: Arc<AtomicBool>,
 }
 
 impl Asked {
@@ -22,7 +25,17 @@ impl Asked {
         Self {
             output,
             single_keys,
+            lapsed: Arc::default(),
         }
+    }
+
+    /// Whether the script has gone on, as it does after a timeout. It then gets no answer.
+    pub fn has_lapsed(&self) -> bool {
+        self.lapsed.load(Relaxed)
+    }
+
+    pub fn lapse(&self) {
+        self.lapsed.store(true, Relaxed);
     }
 }
 

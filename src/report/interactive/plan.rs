@@ -69,6 +69,11 @@ impl Terminal {
             true => "Your key, and then Enter: ",
             false => "Your answer: ",
         };
-        self.ask(&text).ok().flatten()
+        // Its line is read all the same: what is typed too late must not answer our own question.
+        let notice = "\nThe script has gone on without an answer. Press Enter: ";
+        (self
+            .ask_with_notice(&text, notice, || asked.has_lapsed())
+            .ok())
+        .flatten()
     }
 }

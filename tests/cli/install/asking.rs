@@ -122,3 +122,61 @@ open(os.path.expanduser("~/.widget"), "w").write("done")' </dev/tty"#;
     machine.try_install(script, "").ended(0);
     assert_eq!(machine.read("home/.widget"), "done");
 }
+
+#[test]
+fn a_late_answer_reaches_no_other_question() {
+    for pause in ["", "sleep 1"] {
+        let machine = Machine::with_home("");
+        let script = format!(
+            "read -t2 -p 'Edition? ' a </dev/tty; {pause}
+            read -p 'Plugin? ' b </dev/tty; echo $a,$b >~/.widget; read -t2 -p 'Tips? ' </dev/tty; :"
+        );
+        machine.write("work/install.sh", script);
+        let mut terminal = machine.in_terminal(INSTALL);
+        terminal.answer("without an answer", "late\n");
+        terminal.answer("Plugin?", "mine\n");
+        terminal.answer("without an answer", "y\n");
+        assert!(!machine.path("home/.widget").exists());
+        terminal.answer("Apply?", "y\n");
+        assert_eq!(terminal.finish().0, Some(0));
+        assert_eq!(machine.read("home/.widget"), ",mine\n");
+    }
+}
+
+#[test]
+fn a_countdown_takes_the_users_key_while_it_runs_and_none_of_the_jails() {
+    let counting = |from: u32| {
+        format!(
+            r#"echo Press any key to stop; for n in {{{from}..1}}; do printf "\rIn $n "
+            read -t1 -n1 key </dev/tty && break; done; echo "=$key$n" >~/.widget"#
+        )
+    };
+    let machine = Machine::with_home("");
+    machine.try_install(&counting(3), "").ended(0);
+    assert_eq!(machine.read("home/.widget"), "=1\n");
+
+    let machine = Machine::with_home("");
+    machine.write("work/install.sh", counting(50));
+    let mut terminal = machine.in_terminal(INSTALL);
+    terminal.answer("Your key", "");
+    machine.shell("sleep 2");
+    terminal.answer("", "k\n");
+    terminal.answer("Apply?", "y\n");
+    assert_eq!(terminal.finish().0, Some(0));
+    assert!(machine.read("home/.widget").starts_with("=k"));
+}
+
+#[test]
+fn a_spinner_whose_line_ends_as_a_prompt_is_left_to_finish() {
+    let machine = Machine::with_home("");
+    let script = r#"python3 -c '
+import os, select, time
+end = time.time() + 10
+while time.time() < end:
+    os.write(1, b"\x1b[2K\x1b[1GInstalling (this takes a while) ")
+    if select.select([0], [], [], 0.3)[0] and not os.read(0, 99):
+        exit()
+open(os.path.expanduser("~/.widget"), "w").write("done")' </dev/tty"#;
+    machine.try_install(script, "").ended(0);
+    assert_eq!(machine.read("home/.widget"), "done");
+}

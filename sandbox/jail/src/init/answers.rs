@@ -13,6 +13,7 @@ const LEAVING_KEYS: [&str; 3] = ["q", "\x1b:qa!\r", "\x18n"];
 
 const CHOOSING: &str = "choice choose select selection option pick which number";
 const LEAVING: &str = "quit exit cancel abort done finish back skip";
+const CANCELLING: &str = "cancel abort stop skip interrupt";
 const UNDOING: &str = "uninstall remove delete purge reset revoke";
 
 #[derive(Debug, PartialEq)]
@@ -131,14 +132,23 @@ fn consent(prompt: &str) -> Option<&'static str> {
     }
 }
 
-/// Whether it is a countdown, which any answer would end.
-pub fn only_cancels(prompt: &str) -> bool {
-    let prompt = prompt.to_lowercase();
-    prompt.split_once("any key").is_some_and(|(before, after)| {
-        let purpose =
-            words(after).find(|it| says(it, "cancel abort continue proceed ctrl control esc"));
-        let is_cancel = purpose.is_some_and(|it| says(&it, "cancel abort"));
-        is_cancel && !says(before, "enter return")
+/// Whether `output` ends in a countdown, which any answer would end.
+pub fn only_cancels(output: &str) -> bool {
+    let output = output.to_lowercase();
+    let is_count = |line: &&str| {
+        line.contains(|it: char| it.is_ascii_digit())
+            && !line.trim_end().ends_with(['?', ':', '>', ']'])
+            && !line.contains("any key")
+    };
+    // Its seconds may stand on a line of their own.
+    let mut lines = output
+        .lines()
+        .filter(|it| it.contains(char::is_alphanumeric));
+    let line = lines.rfind(|it| !is_count(it)).unwrap_or_default();
+    line.split_once("any key").is_some_and(|(before, after)| {
+        let is_other = |word: &str| says(word, "continue proceed ctrl control esc");
+        let purpose = words(after).find(|it| says(it, CANCELLING) || is_other(it));
+        purpose.is_some_and(|it| says(&it, CANCELLING)) && !says(before, "enter return")
     })
 }
 
@@ -206,6 +216,10 @@ mod tests {
             ("Press any key within 5 s to abort", true),
             ("Press any key to stop/cancel the install", true),
             ("Starting (any key = cancel)", true),
+            ("Press any key to skip", true),
+            ("Any key cancels.\nAny key to stop\n\rIn 3 \rIn 2 ", true),
+            ("Press any key to cancel\nPort [80]: ", false),
+            ("Press any key to exit", false),
             ("Press any key to start, or Ctrl+C to cancel", false),
             ("Press Enter to go on, or any key to cancel:", false),
         ] {

@@ -2,35 +2,31 @@
 
 use std::io;
 use std::mem::take;
-use std::os::fd::AsFd;
-use std::os::unix::net::UnixDatagram;
 use std::time::Duration;
 
 use lgtmit_model::Asked;
 
 use super::answers::{self, Answer, Answers};
+use super::caller::Caller;
 use super::printed::ends_in_prompt;
 use super::terminal::Terminal;
 use crate::Untrusted;
 use crate::channel::Sender;
 use crate::trace::{Gap, GapKind, Question};
 use crate::tracer::Progress;
-use crate::wire::Event;
 
 const PROMPT_CHARACTERS: usize = 300;
 const KEPT_QUESTIONS: usize = 100;
 const LONGEST_COUNTDOWN: Duration = Duration::from_secs(12);
 /// How long a program that takes no answer may be silent, and still be thought at work.
 const LONGEST_SILENT_WORK: Duration = Duration::from_secs(30);
-/// Room for the longest answer, with every byte escaped.
-const LARGEST_ANSWER: usize = 32 << 10;
+/// The same, if its line ends as a prompt does, which a spinner's may too.
+const LONGEST_FRAME: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub struct Dialogue {
     answers: Answers,
-    caller: Option<UnixDatagram>,
-    /// Whether the caller owes an answer.
-    waiting: bool,
+    caller: Option<Caller>,
     /// The words of the last question.
     wording: String,
     /// Whether its answer was a key with no Enter.
@@ -43,25 +39,18 @@ pub struct Dialogue {
 }
 
 impl Dialogue {
-    /// One in which the caller answers. It has a socket of its own, as the tracer holds `events`.
     pub fn with_caller(events: &mut Sender) -> io::Result<Self> {
-        let (ours, theirs) = UnixDatagram::pair()?;
-        ours.set_nonblocking(true)?;
-        events.send_with(&Event::Questions, theirs.as_fd());
         Ok(Self {
-            caller: Some(ours),
+            caller: Some(Caller::new(events)?),
             ..Self::default()
         })
     }
 
     /// Never blocks: the limits are watched while the caller thinks.
     pub fn answer_if_asked(&mut self, terminal: &mut Terminal, progress: &Progress) {
-        if let Some(caller) = self.caller.as_ref().filter(|_| self.waiting) {
-            let mut reply = vec![0; LARGEST_ANSWER];
-            if let Ok(length) = caller.recv(&mut reply) {
-                let line: Option<String> = serde_json::from_slice(&reply[..length]).unwrap_or(None);
+        if let Some(caller) = self.caller.as_mut().filter(|it| it.is_thinking()) {
+            if let Some(line) = caller.answer(terminal) {
                 self.was_bare = terminal.enter(line.as_deref());
-                self.waiting = false;
             }
             return;
         }
@@ -76,14 +65,12 @@ impl Dialogue {
         }
         let prompt = last_line(output.raw());
         self.wording = wording(prompt).to_owned();
-        if let Some(caller) = &self.caller {
+        if let Some(caller) = &mut self.caller {
             // Work left in the background is about to be ended.
             if !progress.has_script_ended() {
                 // What a user types may be a secret, and a trace goes to the reviewer.
                 let question = question(prompt, "(the user's answer)");
-                let asked = Asked::new(output, terminal.reads_keys());
-                let asked = serde_json::to_vec(&asked).expect("a question is plain data");
-                self.waiting = caller.send(&asked).is_ok();
+                caller.ask(&Asked::new(output, terminal.reads_keys()));
                 self.keep(question);
             }
             return;
@@ -98,10 +85,14 @@ impl Dialogue {
             self.answers.forget_screen();
         }
         let may_be_at_work = terminal.pace.may_be_at_work();
-        let may_wait = may_be_at_work && !is_full_screen && !ends_in_prompt(output.as_bytes());
-        let is_countdown = answers::only_cancels(prompt);
+        let may_wait = may_be_at_work && !is_full_screen;
+        let patience = match ends_in_prompt(output.as_bytes()) {
+            true => LONGEST_FRAME,
+            false => LONGEST_SILENT_WORK,
+        };
+        let is_countdown = answers::only_cancels(output);
         if is_countdown && silence < LONGEST_COUNTDOWN
-            || self.leaves_alone && may_wait && silence < LONGEST_SILENT_WORK
+            || self.leaves_alone && may_wait && silence < patience
         {
             return;
         } else if is_countdown {
@@ -141,7 +132,8 @@ impl Dialogue {
         }
     }
 
-    pub fn finish(self) -> (Vec<Question>, Option<Gap>) {
+    pub fn finish(mut self) -> (Vec<Question>, Option<Gap>) {
+        self.caller.iter_mut().for_each(Caller::withdraw);
         let gap = self.gap.map(|it| Gap::new(GapKind::Simulated, it));
         (self.questions, gap)
     }

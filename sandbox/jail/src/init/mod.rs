@@ -3,6 +3,7 @@
 //! end of every other process.
 
 mod answers;
+mod caller;
 mod collect;
 mod confine;
 mod content;

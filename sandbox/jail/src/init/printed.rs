@@ -22,7 +22,7 @@ fn without(mut text: &[u8], is_dropped: fn(u8) -> bool) -> Vec<u8> {
     plain
 }
 
-fn visible(output: &[u8]) -> String {
+pub fn visible(output: &[u8]) -> String {
     String::from_utf8_lossy(&without(output, |_| true)).into_owned()
 }
 

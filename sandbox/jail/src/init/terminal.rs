@@ -24,6 +24,7 @@ const TAIL_BYTES: usize = 8 * 1024;
 const CURSOR: [&[u8]; 2] = [b"\x1b[6n", b"\x1b[40;120R"];
 /// With `h`, an editor or a pager takes the screen over. With `l`, it gives it back.
 const OTHER_SCREEN: &[u8] = b"\x1b[?1049";
+const LOOKS_FOR_A_READER: u64 = 8;
 const END_OF_INPUT: &str = "\x04";
 
 pub struct Terminal {
@@ -131,9 +132,7 @@ impl Terminal {
         if poll(&mut unread, PollTimeout::ZERO) != Ok(0) {
             return None;
         }
-        // A reader holds the terminal's read lock while it waits, so that even an empty read
-        // is turned away.
-        let is_read = nix::unistd::read(&self.probe, &mut []) == Err(Errno::EAGAIN);
+        let is_read = self.is_read();
         if !(is_read || self.is_polled()) || self.read() {
             return None;
         }
@@ -149,8 +148,27 @@ impl Terminal {
         Some(Untrusted::from_bytes(&fresh))
     }
 
+    /// A reader holds the terminal's read lock while it waits, so that even an empty read is
+    /// turned away.
+    fn is_read(&self) -> bool {
+        nix::unistd::read(&self.probe, &mut []) == Err(Errno::EAGAIN)
+    }
+
+    /// Whether no process waits for an answer. Unless that `is_urgent`, it looks only now and then.
+    pub fn is_left(&mut self, is_urgent: bool) -> bool {
+        if !is_urgent && self.last_search.elapsed() < PAUSE {
+            return false;
+        }
+        self.last_search = Instant::now();
+        // One that polls in a loop is away for moments.
+        (0..LOOKS_FOR_A_READER).all(|look| {
+            std::thread::sleep(Duration::from_millis(look));
+            !self.is_read() && !is_terminal_polled()
+        })
+    }
+
     /// What was printed since the last answer.
-    fn fresh(&mut self) -> Vec<u8> {
+    pub fn fresh(&mut self) -> Vec<u8> {
         let fresh = self.printed.saturating_sub(self.answered_at) as usize;
         let tail = self.tail.make_contiguous();
         without_colours(&tail[tail.len().saturating_sub(fresh)..])

@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use lgtmit_model::Answerer;
+use lgtmit_model::{Answerer, Asked};
 
 use super::TICK;
 
@@ -39,17 +39,22 @@ impl Questions {
     ) -> io::Result<()> {
         if let (Some(socket), Some(answerer)) = (&self.socket, answerer)
             && let Ok(length) = socket.recv(&mut self.buffer)
+            // `None` says that the last question has lapsed.
+            && let Some(asked) = &serde_json::from_slice::<Option<Asked>>(&self.buffer[..length])?
         {
             let since = Instant::now();
-            let asked = serde_json::from_slice(&self.buffer[..length])?;
             let answer = thread::scope(|scope| {
                 let (_thinking, answered) = mpsc::channel::<()>();
                 scope.spawn(move || {
                     while answered.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
                         watch();
+                        // No new question comes before this one's answer.
+                        if socket.recv(&mut [0]).is_ok() {
+                            asked.lapse();
+                        }
                     }
                 });
-                answerer.answer(&asked)
+                answerer.answer(asked)
             });
             self.waited += since.elapsed();
             let line = answer.as_deref().map(|text| {

@@ -64,7 +64,9 @@ impl Questions {
             Some((_, answer)) => answer,
             None => self.terminal.pass_on(asked),
         };
-        self.answered.push((last_line, answer.clone()));
+        if !asked.has_lapsed() {
+            self.answered.push((last_line, answer.clone()));
+        }
         answer
     }
 }
