@@ -61,19 +61,20 @@ impl Walk<'_> {
         self.left.has_lost(stand_in) && !self.left.deletions.has_picked(stand_in)
     }
 
-    /// Fails for a folder that was picked over, unless it is a cache, which may as well stay full.
+    /// Fails for a folder that was picked over, unless it is a cache, which may as well stay full, or go whole.
     pub(super) fn require_none_picked_over(&mut self) -> Result<(), Obstacle> {
-        let left = self.left;
+        let (left, is_cleared) = (self.left, self.is_cleared());
         for entry in left.given.keys().filter(|it| left.deletions.has_picked(it)) {
             let folder = entry.parent().unwrap_or(entry).to_owned();
             let is_cache = folder.iter().any(|it| it == "cache" || it == ".cache")
                 || folder.starts_with("/var/lib/apt/lists");
             if left.is_passing(entry) || !left.has_lost(entry) {
                 continue;
-            } else if !is_cache || left.has_lost(&folder) {
+            } else if !is_cache {
                 return Err(Obstacle::PickedOver(folder));
+            } else if !is_cleared(&folder) {
+                self.omissions.push((folder, Omission::Undeleted));
             }
-            self.omissions.push((folder, Omission::Undeleted));
         }
         Ok(())
     }
@@ -83,5 +84,9 @@ impl Walk<'_> {
 fn may_spare(exec: &Exec) -> bool {
     let command = exec.command();
     let is_test = |word: &str| word.starts_with('-') && !matches!(word, "-delete" | "-depth");
-    command.program == "find" && command.arguments.iter().any(|it| is_test(it.raw()))
+    match command.program {
+        "find" => command.words().any(is_test),
+        "rm" => !command.has("-r -R --recursive"),
+        _ => false,
+    }
 }

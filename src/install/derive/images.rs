@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::walk::{Place, Walk};
 use super::{Given, Obstacle, Omission, StandsFor};
-use crate::install::disk::{Entry, Status};
+use crate::install::disk::{Entry, Status, resolved};
 use crate::install::plan::{Kind, Lines, Op};
 use crate::install::transaction::LARGEST_EDIT;
 
@@ -84,14 +84,16 @@ impl Walk<'_> {
         }
         let mut steps = Vec::new();
         for (status, child, original) in images {
-            let (from, kind) = (
-                original.real.clone().into(),
-                status.kind.unwrap_or(Kind::File),
-            );
             let is_moved = !original.is_linked
                 && !self.is_still_there(original.jail)
                 && self.vacated.insert(original.jail.to_owned());
-            let mode = status.access.mode;
+            // A decoy is a file where the machine may have a link.
+            let (from, kind) = match (status.kind, original.real.is_symlink()) {
+                (Some(Kind::File), true) if is_moved => (original.real.clone(), Kind::Link),
+                (Some(Kind::File), true) => (resolved(&original.real), Kind::File),
+                (kind, _) => (original.real.clone(), kind.unwrap_or(Kind::File)),
+            };
+            let (from, mode) = (from.into(), status.access.mode);
             if !self.gets_its_access(&child, status, original, is_moved)? {
                 self.omissions
                     .push((child.real.clone(), Omission::ImagesAccess));

@@ -1,6 +1,6 @@
 //! Changes that came to nothing, as the jail lacked a path that the machine has.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use lgtmit_sandbox::trace::{Exec, FileEvent, FileOp};
@@ -10,6 +10,7 @@ use super::walk::Walk;
 use super::{Left, Obstacle, Omission};
 use crate::install::disk::resolved;
 use crate::install::receipt::Own;
+use crate::shell::Copies;
 use crate::shell::effects::{among, path};
 
 /// What had to be there for the script's changes, but for its deletions. Each may be a pattern.
@@ -34,9 +35,17 @@ pub fn needed(trace: &Trace, place: impl Fn(&Untrusted) -> PathBuf) -> BTreeSet<
     };
     let failed = (trace.files.iter()).filter(|it| it.result.as_str() == "ENOENT");
     let by_calls = failed.flat_map(of_call).flatten();
-    by_calls
-        .chain(trace.execs.iter().flat_map(of_command))
-        .collect()
+    let mut needed = BTreeSet::from_iter(by_calls.chain(trace.execs.iter().flat_map(of_command)));
+
+    let text = |it: &Path| path::resolve("/", &it.to_string_lossy());
+    let mut copies = Copies::default();
+    for exec in &trace.execs {
+        copies.note(&exec.command(), |it| text(&place(&exec.cwd).join(it)));
+    }
+    for path in Vec::from_iter(needed.iter().map(|it| text(it))) {
+        needed.extend(copies.originals(&path).map(PathBuf::from));
+    }
+    needed
 }
 
 impl Left {
@@ -68,10 +77,7 @@ impl Walk<'_> {
     /// Call it once the steps are found. Fails if they clear what the script may have meant to save.
     pub(super) fn note_misses(&mut self) -> Result<(), Obstacle> {
         let (left, own) = (self.left, self.own);
-        let cleared = self.steps.iter().filter_map(|it| it.clears());
-        let cleared: HashSet<PathBuf> = cleared.map(|it| it.to_path_buf()).collect();
-        let is_cleared = |path: &Path| path.ancestors().any(|it| cleared.contains(it));
-
+        let is_cleared = self.is_cleared();
         for path in &left.deletions.tops {
             let stays = |it: &Path| left.lacked(it, own) && !is_cleared(it);
             if left.may_repeat && stays(path) {

@@ -120,6 +120,13 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// Tells whether the steps so far take a path away.
+    pub fn is_cleared(&self) -> impl Fn(&Path) -> bool + use<> {
+        let cleared = self.steps.iter().filter_map(|it| it.clears());
+        let cleared: HashSet<PathBuf> = cleared.map(|it| it.to_path_buf()).collect();
+        move |path| path.ancestors().any(|it| cleared.contains(it))
+    }
+
     pub fn add(&mut self, path: &Path, op: Op) {
         self.steps.push(Step {
             path: path.into(),

@@ -3,6 +3,7 @@
 //! Any word may be a file's name, so each counts. One too many costs a look at the machine;
 //! one too few hides a file from the run.
 
+mod copies;
 mod literals;
 mod words;
 
@@ -11,8 +12,9 @@ use std::time::Duration;
 
 use lgtmit_sandbox::Moment;
 
+pub use self::copies::Copies;
 pub(super) use self::words::Namer;
-use super::effects::{Action, Site, UNKNOWN, among, is_shell, path};
+use super::effects::{Action, Command, Site, UNKNOWN, among, is_shell, path};
 use super::{Code, Job, THIS_SHELL};
 
 const TIME_TO_NAME: Duration = Duration::from_secs(5);
@@ -43,6 +45,8 @@ impl Names {
             code: Code::ForNames(text.to_owned(), around.clone()),
             site: Site::default(),
         };
+        let (mut copies, mut operands) = (Copies::default(), BTreeSet::new());
+        let resolve = |word: &str| path::resolve(&around.folder, word);
         for effect in super::read(vec![job], Moment::now() + TIME_TO_NAME).effects {
             match effect.action {
                 Action::File(file) => names.add(&around.folder, &file.path),
@@ -53,6 +57,11 @@ impl Names {
                         .is_some_and(|first| among(first, "command which type hash whereis"));
                     let count = if looks_up { argv.len() } else { 1 };
                     words().take(count).for_each(|it| names.add_program(it));
+                    if let Some((program, arguments)) = argv.split_first() {
+                        copies.note(&Command::parse(&program.text, arguments), resolve);
+                    }
+                    let is_path = |word: &&str| word.contains('/') && word.len() <= LONGEST_PATH;
+                    operands.extend(words().filter(is_path).map(resolve));
                 }
                 Action::Interpret { program, code }
                     if !is_shell(&program) && program != THIS_SHELL =>
@@ -61,6 +70,9 @@ impl Names {
                 }
                 _ => {}
             }
+        }
+        for original in operands.iter().flat_map(|it| copies.originals(it)) {
+            names.add(&around.folder, &original);
         }
         names
     }
@@ -170,6 +182,9 @@ mod tests {
             ("f() { test -f \"$1/rc\"; }; f ~/.w", "~/.w/rc"),
             ("h=$(getent passwd x | cut -f6); ls $h/.wrc", "~/.wrc"),
             ("sudo sh -c 'echo >/etc/w.conf'", "/etc/w.conf"),
+            ("mv ~/.w ~/.old; [ -f ~/.old/rc ]", "~/.w/rc"),
+            ("t=$(mktemp -d); cp -a ~/.w $t; cp $t/.w/rc .", "~/.w/rc"),
+            ("o=~/.w.$(date); mv ~/.w $o; [[ -d $o/db ]]", "~/.w/db"),
             ("make --prefix=$HOME/opt", "~/opt"),
             ("python3 -c 'open(\"/etc/w\")'", "/etc/w"),
         ] {

@@ -17,6 +17,7 @@ fn a_folder_that_is_picked_over_unseen_gives_no_plan() {
         "rm -f ~/.widget/*; rmdir ~/.widget || true",
         "rm -f ~/.widget/*; [ \"$(ls -A ~/.widget)\" ] || rm -r ~/.widget",
         "find ~/.widget ! -name db -delete",
+        "find ~/.widget -depth ! -name db -exec rm -d {} +",
     ] {
         let script = format!("{picking}; mkdir -p ~/.widget; echo 2 >~/.widget/w-2");
         let machine = Machine::with_home(OLD);
@@ -48,6 +49,11 @@ fn a_cache_that_is_cleared_unseen_stays_full() {
         &["~/.cache/w: what you have there stays"],
     );
     assert_eq!(machine.shell("ls ~/.cache/w").text(), "new\nold\n");
+    let cached = "mkdir -p .widget/cache; touch .widget/cache/a";
+    assert_true(
+        cached,
+        "rm -r ~/.widget/cache/*; rm -r ~/.widget; touch ~/w",
+    );
 }
 
 #[test]
@@ -105,13 +111,29 @@ fn a_run_that_missed_nothing_is_not_repeated() {
 #[test]
 fn a_pattern_that_found_nothing_to_change_is_named_and_one_to_save_gives_no_plan() {
     let machine = Machine::with_home(OLD);
-    let saving =
-        "cp ~/.widget/w-* /tmp; rm -r ~/.widget; mkdir ~/.widget; cp /tmp/w-* ~/.widget; :";
-    let said = machine.leaves_alone(saving, "", 1);
-    assert_says(&said, &["it deletes from ~/.widget", "--reveal"]);
+    for saving in [
+        "cp ~/.widget/w-* /tmp; rm -r ~/.widget; mkdir ~/.widget; cp /tmp/w-* ~/.widget",
+        "mv ~/.widget ~/.old; mkdir ~/.widget; cp ~/.old/w-* ~/.widget; rm -r ~/.old",
+    ] {
+        let said = machine.leaves_alone(&format!("{saving}; :"), "", 1);
+        assert_says(&said, &["it deletes from ~/.widget", "--reveal"]);
+    }
     let ran = machine.try_install("chmod 600 ~/.widget/w-*; touch ~/new", "");
     let words = "~/.widget/w-*: what you have there is neither changed nor copied";
     assert_says(&ran.ended(0).stderr, &[words]);
+}
+
+#[test]
+fn a_file_that_is_taken_back_from_a_folder_set_aside_is_not_lost() {
+    for name in ["w-1", "$(expr w-1)"] {
+        let machine = Machine::with_home(OLD);
+        let script = format!(
+            "t=$(mktemp -d); mv ~/.widget $t; mkdir ~/.widget; cp $t/.widget/{name} ~/.widget; :"
+        );
+        assert_says(&machine.leaves_alone(&script, "", 1), &["--reveal"]);
+        machine.try_install(&script, "--reveal ~/.widget").ended(0);
+        assert_eq!(machine.shell("cat ~/.widget/*").text(), "1\n");
+    }
 }
 
 #[test]
@@ -142,6 +164,8 @@ fn a_decoy_is_not_taken_for_a_file_of_the_users() {
     assert_true("echo a >.npmrc; chmod 644 .npmrc", "chmod 600 ~/.npmrc");
     let linked = "mkdir dots; echo a >dots/rc; chmod 644 dots/rc; ln -s dots/rc .npmrc";
     assert_true(linked, "chmod 600 ~/.npmrc");
+    assert_true(linked, "cp ~/.npmrc ~/.npmrc.old; echo b >>~/.npmrc");
+    assert_true(linked, "mv ~/.npmrc ~/.npmrc.old; echo b >~/.npmrc");
     let kube = "mkdir .kube; echo a >.kube/config; chmod 664 .kube/config";
     assert_true(kube, "chmod -R u+w ~/.kube; touch ~/.kube/w");
     let machine = Machine::with_home("mkdir dots; echo mine >dots/rc; ln -s dots/rc .npmrc");
