@@ -1,6 +1,9 @@
 //! What `install` and its kin ask: the script's own questions, and leave to change the machine.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
 
 use lgtmit_sandbox::{Asked, Untrusted};
 
@@ -15,6 +18,9 @@ pub enum Consent {
     WithoutStartUp,
     Refused,
 }
+
+const TICK: Duration = Duration::from_millis(50);
+const LAPSED: &str = "\nThe script has gone on without an answer. Press Enter: ";
 
 impl Terminal {
     /// Only a typed yes applies, so that an Enter that was meant for the script cannot.
@@ -69,11 +75,18 @@ impl Terminal {
             true => "Your key, and then Enter: ",
             false => "Your answer: ",
         };
-        // Its line is read all the same: what is typed too late must not answer our own question.
-        let notice = "\nThe script has gone on without an answer. Press Enter: ";
-        (self
-            .ask_with_notice(&text, notice, || asked.has_lapsed())
-            .ok())
-        .flatten()
+        let mut output = self.output.try_clone().ok()?;
+        thread::scope(|scope| {
+            let (_asking, answered) = mpsc::channel::<()>();
+            // The line is read all the same: one that is typed too late must not answer our own question.
+            scope.spawn(move || {
+                while answered.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+                    if asked.has_lapsed() {
+                        return drop(output.write_all(LAPSED.as_bytes()));
+                    }
+                }
+            });
+            self.ask(&text).ok().flatten()
+        })
     }
 }

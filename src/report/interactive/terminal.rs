@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
@@ -21,11 +20,10 @@ const DEVICES: (&str, &str) = ("/dev/tty", "/dev/tty");
 const DEVICES: (&str, &str) = ("CONIN$", "CONOUT$");
 
 const USUAL_ROWS: usize = 24;
-const TICK: Duration = Duration::from_millis(50);
 
 pub struct Terminal {
     input: BufReader<File>,
-    output: File,
+    pub(super) output: File,
 }
 
 impl Terminal {
@@ -65,27 +63,6 @@ impl Terminal {
         Ok(Some(String::from_utf8_lossy(&line).trim().to_owned()))
     }
 
-    /// As [`Self::ask`], and shows `notice` once that `is_due`.
-    pub(super) fn ask_with_notice(
-        &mut self,
-        prompt: &str,
-        notice: &str,
-        is_due: impl Fn() -> bool + Send,
-    ) -> Result<Option<String>, Failure> {
-        let mut output = self.output.try_clone().map_err(unusable)?;
-        thread::scope(|scope| {
-            let (_asking, answered) = mpsc::channel::<()>();
-            scope.spawn(move || {
-                while answered.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-                    if is_due() {
-                        return drop(output.write_all(notice.as_bytes()));
-                    }
-                }
-            });
-            self.ask(prompt)
-        })
-    }
-
     /// Two readers of one terminal would each get some of the keys, and ours might be a password.
     fn let_the_password_pass(&mut self) -> Result<(), Failure> {
         if let Some(asker) = password::asker() {
@@ -93,7 +70,7 @@ impl Terminal {
                 "{asker} is waiting for your password: type it first\n"
             ))?;
             while password::asker().is_some() {
-                thread::sleep(TICK);
+                thread::sleep(Duration::from_millis(50));
             }
         }
         Ok(())
