@@ -126,6 +126,8 @@ fn holders<'a>(
                 landed
                     .extend(below.map(|(path, held)| (to.to_owned() + &path[from.len()..], held)));
             }
+            // A plan names again where a link leads that it moves.
+            (FileOp::Link, _) if event.origin.seq == 0 => continue,
             // Only a plan's copy names its original.
             (FileOp::Create, Some(from)) => {
                 let below = holders.range(format!("{from}/")..format!("{from}0"));
