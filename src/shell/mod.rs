@@ -28,7 +28,9 @@ use std::time::Duration;
 
 use lgtmit_sandbox::Moment;
 use lgtmit_sandbox::outline::Outline;
-pub use names::{Copies, Names, Surroundings};
+#[cfg(target_os = "linux")]
+pub use names::Copies;
+pub use names::{Names, Surroundings};
 pub use programs::{DOWNLOADERS, shebang};
 
 use crate::shell::effects::{Effect, Site, Value};

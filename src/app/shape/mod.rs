@@ -19,9 +19,14 @@ use crate::source::script::{Invocation, Language, Shown};
 const MOST_PATHS: usize = 8192;
 const MOST_PROGRAMS: usize = 1024;
 
+#[derive(Default)]
 pub struct Showing {
     /// For `Options`. None where the profile turns it off.
     pub shape: Option<Shape>,
+    /// As [`Names::saved`].
+    pub saved: Vec<String>,
+    /// Whether it gets the variables that say where programs go, though its text reads none.
+    has_places: bool,
     /// The exported variables that the script gets, by value or as dummies.
     variables: Vec<String>,
     gaps: Vec<Gap>,
@@ -29,19 +34,29 @@ pub struct Showing {
 
 impl Showing {
     pub fn new(script: &[u8], invocation: &Invocation, settings: &Settings) -> Self {
-        let mut showing = Self {
-            shape: None,
-            variables: Vec::new(),
-            gaps: Vec::new(),
+        Self::default().of(script, invocation, settings)
+    }
+
+    /// For a run in which downloaded code does much of the work.
+    #[cfg(target_os = "linux")]
+    pub fn with_downloads(script: &[u8], invocation: &Invocation, settings: &Settings) -> Self {
+        let showing = Self {
+            has_places: true,
+            ..Self::default()
         };
+        showing.of(script, invocation, settings)
+    }
+
+    fn of(mut self, script: &[u8], invocation: &Invocation, settings: &Settings) -> Self {
         if settings.machine.shape {
-            showing.shape = Some(showing.choose(&shell::decode(script), invocation, settings));
+            self.shape = Some(self.choose(&shell::decode(script), invocation, settings));
         }
-        showing
+        self
     }
 
     fn choose(&mut self, text: &str, invocation: &Invocation, settings: &Settings) -> Shape {
-        let Exported { variables, gap } = Exported::read_by(text, invocation, &settings.profile);
+        let Exported { variables, gap } =
+            Exported::read_by(text, invocation, &settings.profile, self.has_places);
         self.variables = variables.iter().map(|(name, _)| name.clone()).collect();
         self.gaps.extend(gap);
 
@@ -60,6 +75,7 @@ impl Showing {
             self.gaps.push(Gap::new(GapKind::Unreadable, message));
         }
 
+        self.saved = names.saved.into_iter().take(MOST_PATHS).collect();
         let mut shape = Shape::default();
         shape.policy = settings.machine.clone();
         shape.crontab = (text.contains("crontab") || names.programs.contains("crontab"))

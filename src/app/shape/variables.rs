@@ -1,6 +1,7 @@
 //! The exported variables that a script reads, and what it gets for each.
 
 use std::env;
+use std::ffi::OsStr;
 use std::net::Ipv4Addr;
 
 use lgtmit_sandbox::Profile;
@@ -29,7 +30,12 @@ pub struct Exported {
 }
 
 impl Exported {
-    pub fn read_by(text: &str, invocation: &Invocation, profile: &Profile) -> Self {
+    pub fn read_by(
+        text: &str,
+        invocation: &Invocation,
+        profile: &Profile,
+        has_places: bool,
+    ) -> Self {
         let is_taken = |name: &String| {
             among(name, NEVER)
                 || profile.env.set.contains_key(name)
@@ -42,7 +48,9 @@ impl Exported {
         let mut read: Vec<_> = all
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value)))
             .filter(|(name, _)| is_variable_name(name) && !is_taken(name))
-            .filter(|(name, _)| reads(text, name, invocation.language))
+            .filter(|(name, value)| {
+                reads(text, name, invocation.language) || has_places && is_place(name, value)
+            })
             .collect();
         read.sort();
 
@@ -84,6 +92,12 @@ pub fn search_path() -> Option<String> {
         true => Some(path),
         false => Some(path + ":/usr/bin"),
     }
+}
+
+/// Whether it tells programs where the user wants their files, as `CARGO_HOME` does.
+fn is_place(name: &str, value: &OsStr) -> bool {
+    (name.ends_with("_HOME") || among(name, "ZDOTDIR GOPATH GOBIN"))
+        && (value.to_str()).is_some_and(|it| it.starts_with('/') && is_harmless(name, it))
 }
 
 /// By the text and not by its reading, which cannot tell whether an assignment came first.

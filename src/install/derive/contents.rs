@@ -1,14 +1,16 @@
 //! Reads each staged file once: for its hash, and for anything of the jail's in it.
 
 use std::collections::{HashMap, HashSet};
-use std::io;
+use std::fs::File;
+use std::io::{self, Read, Seek};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use aho_corasick::AhoCorasick;
+use flate2::read::GzDecoder;
 
-use super::marks::{MIRROR, MIRRORED, Marks};
+use super::marks::{MIRROR, MIRRORED, Marks, Search};
 use super::{Left, Obstacle};
 use crate::install::disk::{Entry, Finder, Status, fault, pour, read_all};
 use crate::install::plan::{Body, Bytes, Content, Name, Node, Op, Owner, Plan, Step};
@@ -16,6 +18,9 @@ use crate::install::stage::Stage;
 
 /// The largest file in which a path is corrected.
 const LARGEST_TEXT: u64 = 1 << 20;
+const GZIP: [u8; 2] = [0x1f, 0x8b];
+/// Of one file.
+const MOST_UNPACKED: u64 = 1 << 20;
 
 /// Fills in the hashes, and the hard links. Returns the paths whose text was corrected.
 pub fn read(plan: &mut Plan, stage: &mut Stage, left: &Left) -> Result<Vec<PathBuf>, Obstacle> {
@@ -179,6 +184,7 @@ fn read_step(
         if read.bytes != content.bytes {
             return Err(fault(path, "it changed after the jail had ended").into());
         }
+        search_packed(&file, &mut search)?;
         (*content, found) = (read, found.or(search.found));
         let status = Status::from(file.metadata()?);
         inode = (status.links > 1).then_some(status.inode);
@@ -190,4 +196,15 @@ fn read_step(
             has_mirror: found.is_some(),
         }),
     }
+}
+
+/// A backup by `tar -cz` would hold placeholders. Other formats are not opened.
+fn search_packed(mut file: &File, search: &mut Search) -> io::Result<()> {
+    let mut start = [0; 2];
+    if file.read_exact_at(&mut start, 0).is_ok() && start == GZIP {
+        file.rewind()?;
+        // What cannot be unpacked can hold nothing.
+        let _ = io::copy(&mut GzDecoder::new(file).take(MOST_UNPACKED), search);
+    }
+    Ok(())
 }

@@ -10,7 +10,7 @@ use lgtmit_sandbox::trace::{Exec, FileEvent, FileOp};
 use lgtmit_sandbox::{Ran, Trace, Untrusted, in_tree};
 
 use super::accounts::Accounts;
-use super::{Deletions, Given, Left, StandsFor, misses};
+use super::{Blind, Deletions, Given, Left, StandsFor, misses};
 use crate::install::describe::Speller;
 use crate::install::disk::{Status, is_within, resolved};
 use crate::install::receipt::Own;
@@ -140,6 +140,8 @@ impl Left {
             moded: moded.collect(),
             deletions: Deletions::of(trace, place),
             needed: misses::needed(trace, place),
+            saved: Vec::new(),
+            blind: Blind::of(trace, place),
             fleeting,
             written_in_place: written_in_place(trace, place),
             most_bytes,

@@ -87,14 +87,22 @@ impl Walk<'_> {
             }
         }
         for path in &left.needed {
-            let mut hidden = matches(path).into_iter().filter(|it| left.hid(it, own));
-            match hidden.next().map(|it| resolved(it.parent().unwrap_or(&it))) {
-                None => {}
-                Some(_) if left.may_repeat && left.hid(path, own) => self.unseen.push(path.clone()),
-                Some(folder) if self.unseen.is_empty() && is_cleared(&folder) => {
-                    return Err(Obstacle::PickedOver(folder));
-                }
-                Some(_) => self.omissions.push((path.clone(), Omission::Unfound)),
+            if left.may_repeat && left.hid(path, own) {
+                self.unseen.push(path.clone());
+            } else if matches(path).iter().any(|it| left.hid(it, own)) {
+                self.omissions.push((path.clone(), Omission::Unfound));
+            }
+        }
+        let sought = left.needed.iter().chain(&left.saved);
+        for path in sought
+            .filter(|_| self.unseen.is_empty())
+            .flat_map(|it| matches(it))
+        {
+            if left.hid(&path, own)
+                && let folder = resolved(path.parent().unwrap_or(&path))
+                && is_cleared(&folder)
+            {
+                return Err(Obstacle::PickedOver(folder));
             }
         }
         Ok(())

@@ -6,6 +6,7 @@
 
 mod accounts;
 mod adopt;
+mod blind;
 mod contents;
 mod deletions;
 mod difference;
@@ -37,6 +38,7 @@ use super::disk::{Entry, Fingerprint, fault, is_within};
 use super::plan::{Cache, Name, Op, Owner, Plan, Task};
 use super::stage::Stage;
 pub use adopt::adopt;
+use blind::Blind;
 use deletions::Deletions;
 pub use difference::Earlier;
 pub use omission::Omission;
@@ -67,6 +69,9 @@ pub struct Left {
     pub deletions: Deletions,
     /// What had to be there for its other changes. It may be a pattern.
     pub needed: BTreeSet<PathBuf>,
+    /// The patterns by which its text copies files, before it deletes their folder.
+    pub saved: Vec<PathBuf>,
+    pub blind: Blind,
     /// The places that the user chose and the script filled, but that are temporary themselves.
     pub fleeting: Vec<PathBuf>,
     /// Those of the machine's paths whose mode the script set.
@@ -139,6 +144,7 @@ pub fn derive(left: &Left, earlier: &Earlier, guarded: &[PathBuf]) -> Result<Pro
     }
     found.require_none_picked_over()?;
     let (mut stage, mut omissions) = (found.stage, found.omissions);
+    omissions.extend(left.doubts()?);
     omissions.extend((left.fleeting.iter()).map(|it| (it.clone(), Omission::Temporary)));
     let mut plan = Plan {
         steps: found.steps,

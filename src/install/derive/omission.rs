@@ -15,7 +15,7 @@ pub enum Omission {
     Lock,
     /// Something that the user can make would have had an owner or a group that the user cannot give it.
     Owner,
-    /// It replaced this link with an edited copy. The link stays, and its target gets the lines.
+    /// It replaced this link with an edited copy. The link stays, and its target gets the edit.
     LinkKept,
     /// It named a system file by the jail's own path to it, and has the usual one now.
     Respelled,
@@ -41,6 +41,8 @@ pub enum Omission {
     Undeleted,
     /// It would have changed or copied this, or what this pattern finds, but the jail lacked it.
     Unfound,
+    /// It went by the times of what the user has here, which all seemed new.
+    Undated,
     /// It left something in this temporary folder, to which the user had pointed it.
     Temporary,
     Refresh,
@@ -61,7 +63,7 @@ impl Omission {
             Self::Owner => {
                 "it stays yours, and in a group of yours, though a real run would leave it otherwise"
             }
-            Self::LinkKept => "it stays a link, and its target gets the lines",
+            Self::LinkKept => "it stays a link, and its target gets the edit",
             Self::Respelled => "a path of the jail's in it was changed to the machine's",
             Self::StartUp => "left alone, as you asked",
             Self::Refresh => "it is not run, as it could start a program that the plan adds",
@@ -83,6 +85,9 @@ impl Omission {
             }
             Self::Unfound => {
                 "what you have there is neither changed nor copied, as the script did not see it"
+            }
+            Self::Undated => {
+                "what you have there seemed new to the script, which may so have skipped its update. --reveal shows its age"
             }
             Self::Temporary => {
                 "what the script left in this temporary folder is dropped. To keep that, use a folder inside it"

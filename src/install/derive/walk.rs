@@ -208,18 +208,9 @@ impl<'a> Walk<'a> {
     }
 
     fn stand_in_for_entries(&self, folder: &Path) -> Option<PathBuf> {
-        let is_it = |given: &Given| {
-            matches!(
-                given,
-                Given::File {
-                    stands_for: StandsFor::Entries,
-                    ..
-                }
-            )
-        };
         self.left
             .given_in(folder)
-            .find(|it| is_it(it.1))
+            .find(|it| it.1.stands_for() == Some(StandsFor::Entries))
             .map(|it| it.0.to_owned())
     }
 

@@ -9,9 +9,15 @@ use crate::shell::effects::{among, path};
 /// How many originals one name stands for.
 const MOST_ORIGINALS: usize = 16;
 
-/// What was moved or copied, by where it may have landed.
 #[derive(Default)]
-pub struct Copies(BTreeMap<String, BTreeSet<String>>);
+pub struct Copies {
+    /// What was moved or copied, by where it may have landed.
+    sources: BTreeMap<String, BTreeSet<String>>,
+    /// What has been deleted or moved so far.
+    gone: BTreeSet<String>,
+    /// The sources that are patterns, and lie in none of those.
+    patterns: BTreeSet<String>,
+}
 
 impl Copies {
     /// `resolve` gives the tidy path of an operand.
@@ -24,18 +30,37 @@ impl Copies {
             return;
         };
         for source in operands {
+            let mut folders = source.match_indices('/').map(|(at, _)| &source[..at]);
+            // A last `*` finds the placeholder of the folder's entries, which shows where they go.
+            let is_choosy = path::is_pattern(source.strip_suffix("/*").unwrap_or(&source));
+            if is_choosy && !folders.any(|it| self.gone.contains(it)) {
+                self.patterns.insert(source.clone());
+            }
             let inside = format!("{target}/{}", path::file_name(&source));
             for landing in [target.clone(), inside] {
-                self.0.entry(landing).or_default().insert(source.clone());
+                self.sources
+                    .entry(landing)
+                    .or_default()
+                    .insert(source.clone());
             }
         }
+    }
+
+    pub fn note_gone(&mut self, path: String) {
+        self.gone.insert(path);
+    }
+
+    /// The patterns by which files are copied that may be the user's.
+    pub fn saved(&self) -> BTreeSet<String> {
+        let with_originals = |it: &String| Vec::from_iter(self.originals(it).chain([it.clone()]));
+        self.patterns.iter().flat_map(with_originals).collect()
     }
 
     /// The paths that something inside a copy had before.
     pub fn originals<'a>(&'a self, path: &'a str) -> impl Iterator<Item = String> {
         let cuts = path.rmatch_indices('/').map(|(at, _)| path.split_at(at));
         let all = cuts.flat_map(|(folder, rest)| {
-            let sources = self.0.get(folder).into_iter().flatten();
+            let sources = self.sources.get(folder).into_iter().flatten();
             sources.map(move |source| format!("{source}{rest}"))
         });
         all.take(MOST_ORIGINALS)

@@ -14,7 +14,7 @@ use lgtmit_sandbox::Moment;
 
 pub use self::copies::Copies;
 pub(super) use self::words::Namer;
-use super::effects::{Action, Command, Site, UNKNOWN, among, is_shell, path};
+use super::effects::{Action, Command, Site, UNKNOWN, Verb, among, is_shell, path};
 use super::{Code, Job, THIS_SHELL};
 
 const TIME_TO_NAME: Duration = Duration::from_secs(5);
@@ -36,6 +36,8 @@ pub struct Names {
     /// As [`path::resolve`] writes them.
     pub paths: BTreeSet<String>,
     pub programs: BTreeSet<String>,
+    /// The patterns by which it copies files that it has not deleted before.
+    pub saved: BTreeSet<String>,
 }
 
 impl Names {
@@ -49,7 +51,12 @@ impl Names {
         let resolve = |word: &str| path::resolve(&around.folder, word);
         for effect in super::read(vec![job], Moment::now() + TIME_TO_NAME).effects {
             match effect.action {
-                Action::File(file) => names.add(&around.folder, &file.path),
+                Action::File(file) => {
+                    names.add(&around.folder, &file.path);
+                    if matches!(file.verb, Verb::Delete | Verb::Move { .. }) {
+                        copies.note_gone(file.path);
+                    }
+                }
                 Action::Run(argv) => {
                     let words = || argv.iter().map(|word| word.text.as_str());
                     let looks_up = words()
@@ -71,6 +78,7 @@ impl Names {
                 _ => {}
             }
         }
+        names.saved = copies.saved();
         for original in operands.iter().flat_map(|it| copies.originals(it)) {
             names.add(&around.folder, &original);
         }
@@ -201,6 +209,21 @@ mod tests {
         };
         let paths = Names::in_shell("[ -f conf ] && rm logs/*", &around).paths;
         assert!(paths.contains("/data/[x] a*/conf") && paths.contains("/data/[x] a*/logs"));
+    }
+
+    #[test]
+    fn a_pattern_saves_only_what_is_still_the_users() {
+        for (text, saved) in [
+            ("for f in ~/.w/*.rc; do cp $f /tmp; done; rm -r ~/.w", true),
+            ("mv ~/.w/*.rc /tmp", true),
+            ("mv ~/.w ~/.old; cp ~/.old/*.rc ~/.w", true),
+            ("rm -r ~/.w; unpack; cp ~/.w/*.rc /tmp", false),
+            ("mv ~/.w ~/.old; unpack; cp ~/.w/*.rc /tmp", false),
+            ("rm ~/.w/*.rc; ls ~/.w/*.rc", false),
+        ] {
+            let names = Names::in_shell(text, &around());
+            assert_eq!(names.saved.contains("~/.w/*.rc"), saved, "{text}");
+        }
     }
 
     #[test]

@@ -3,6 +3,7 @@
 mod asking;
 mod faults;
 mod one_run;
+mod placeholders;
 mod plans;
 mod root;
 mod saved;

@@ -31,6 +31,7 @@ fn a_folder_that_is_picked_over_unseen_gives_no_plan() {
         "rm -r ~/.widget",
         "find ~/.widget -delete",
         "cp -a ~/.widget /tmp/copy; rm -r /tmp/copy/*",
+        "cp -r ~/.widget/* $(mktemp -d); rm -r ~/.widget",
         "d=~/.widget/d$(expr ata); mkdir -p $d; rm -r $d",
     ] {
         assert_true(
@@ -114,6 +115,7 @@ fn a_pattern_that_found_nothing_to_change_is_named_and_one_to_save_gives_no_plan
     for saving in [
         "cp ~/.widget/w-* /tmp; rm -r ~/.widget; mkdir ~/.widget; cp /tmp/w-* ~/.widget",
         "mv ~/.widget ~/.old; mkdir ~/.widget; cp ~/.old/w-* ~/.widget; rm -r ~/.old",
+        "for f in ~/.widget/w-*; do [ -f $f ] && cp $f /tmp; done; rm -r ~/.widget",
     ] {
         let said = machine.leaves_alone(&format!("{saving}; :"), "", 1);
         assert_says(&said, &["it deletes from ~/.widget", "--reveal"]);

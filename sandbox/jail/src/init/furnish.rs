@@ -7,7 +7,10 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsE
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use nix::sys::stat::{Mode, umask};
+use nix::fcntl::AT_FDCWD;
+use nix::sys::stat::UtimensatFlags::NoFollowSymlink;
+use nix::sys::stat::{Mode, umask, utimensat};
+use nix::sys::time::TimeSpec;
 use nix::unistd::getuid;
 
 use crate::layer::{self, Layers};
@@ -62,6 +65,12 @@ pub fn furnish(plan: &Plan) -> io::Result<(Layers, Baseline)> {
     };
     let mut layers = Layers::new(plan, |layers| plant_all(layers, false))?;
     plant_all(&mut layers, true)?;
+    for (path, &(seconds, nanos)) in &plan.times {
+        if plan.seeds.contains_key(path) {
+            let time = TimeSpec::new(seconds, nanos);
+            utimensat(AT_FDCWD, path, &time, &time, NoFollowSymlink)?;
+        }
+    }
     // A script that may write there must not start in the mirror. That is still better than no start.
     let folder = layer::unmirror(&plan.folder.canonicalize().unwrap_or_default());
     if plan.sudo || getuid().is_root() || plan.owners.get(&folder) == Some(&Holder::User) {

@@ -141,6 +141,7 @@ impl Jail<'_> {
                     .flat_map(|it| it.programs.iter().cloned())
                     .collect(),
                 seeds: tree.seeds,
+                times: survey.times.clone(),
                 owners,
                 keeps: keep.is_some(),
                 own: keep
@@ -168,9 +169,8 @@ impl Planned {
 
 /// The kernel cannot run a placeholder, so the shell does, as a script that does nothing.
 fn placeholders_run(plan: &Plan, trace: &Trace) -> Vec<Gap> {
-    let stands_for_content = |seed: &Seed| matches!(seed, Seed::File { stands_for, .. } if *stands_for == StandsFor::Content);
     let mut untried: Vec<Untrusted> = (plan.seeds.iter())
-        .filter(|(_, seed)| stands_for_content(seed))
+        .filter(|(_, seed)| seed.stands_for() == Some(StandsFor::Content))
         .map(|(path, _)| shown(path, &plan.home))
         .collect();
     let mut gaps = Vec::new();

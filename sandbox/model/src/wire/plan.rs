@@ -38,6 +38,9 @@ pub struct Plan {
     pub decoys_readers: BTreeSet<String>,
     #[serde(with = "raw::by_path")]
     pub seeds: BTreeMap<PathBuf, Seed>,
+    /// When each revealed file was last changed: seconds and nanoseconds.
+    #[serde(with = "raw::by_path")]
+    pub times: BTreeMap<PathBuf, (i64, i64)>,
     /// Of the machine's paths.
     #[serde(with = "raw::by_path")]
     pub owners: BTreeMap<PathBuf, Holder>,
@@ -76,6 +79,16 @@ pub enum Seed {
         #[serde(with = "raw::path")]
         target: PathBuf,
     },
+}
+
+impl Seed {
+    /// `None` unless it is a file.
+    pub fn stands_for(&self) -> Option<StandsFor> {
+        match self {
+            Self::File { stands_for, .. } => Some(*stands_for),
+            _ => None,
+        }
+    }
 }
 
 /// What a seeded file's content is.

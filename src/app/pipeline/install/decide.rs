@@ -102,7 +102,7 @@ impl Job<'_> {
 
     pub(super) fn without_plan(&self, evidence: &Evidence, no_plan: &NoPlan) -> Ending {
         let (failure, is_refusal) = obstacle::explain(no_plan, evidence);
-        if let (NoPlan::Failed, Some(trace)) = (no_plan, &evidence.trace) {
+        if let (NoPlan::Failed(_), Some(trace)) = (no_plan, &evidence.trace) {
             self.quote_output(trace);
         }
         self.status.failure(&failure);

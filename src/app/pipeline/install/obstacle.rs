@@ -14,8 +14,8 @@ use crate::source::failure::Failure;
 const FILTER: &str = "let the filter review it for a real run: lgtmit URL | sh";
 
 pub enum NoPlan {
-    /// The script failed, or reached a limit.
-    Failed,
+    /// The script failed, or reached a limit. It may have been for this path, which it could not look into.
+    Failed(Option<PathBuf>),
     /// It went on after a change that only the jail denies.
     Denied,
     /// It wrote to HOME, which the jail cannot have at this path.
@@ -39,7 +39,7 @@ pub fn explain(no_plan: &NoPlan, evidence: &Evidence) -> (Failure, bool) {
     let speller = manage::speller();
     let spell = |path: &Path| speller.spell(path).raw().to_owned();
     let obstacle = match no_plan {
-        NoPlan::Failed => return (failed_run(evidence), false),
+        NoPlan::Failed(met) => return (failed_run(evidence, met.as_deref()), false),
         NoPlan::Denied => {
             let gap = evidence.gaps().find(|it| it.is_denied_change());
             let cause = format!(
@@ -67,7 +67,7 @@ pub fn explain(no_plan: &NoPlan, evidence: &Evidence) -> (Failure, bool) {
         ),
         Obstacle::Unseen(paths) => (
             format!(
-                "it still wrote paths that you have and the jail lacked, after up to {RUNS} runs, such as {}",
+                "it still needed paths that you have and the jail lacked, after up to {RUNS} runs, such as {}",
                 spell(paths.first().map_or(Path::new(""), PathBuf::as_path))
             ),
             "show it their folder as it is, with --reveal PATH".to_owned(),
@@ -107,7 +107,7 @@ fn reveal(path: &Path) -> String {
     format!("if the script may read that, add --reveal {word}")
 }
 
-fn failed_run(evidence: &Evidence) -> Failure {
+fn failed_run(evidence: &Evidence, met: Option<&Path>) -> Failure {
     let outcome = evidence
         .trace
         .as_ref()
@@ -153,9 +153,21 @@ fn failed_run(evidence: &Evidence) -> Failure {
             ),
             "install those that you trust and lack, and try again",
         ),
-        _ => Failure::new(
-            cause,
-            "its last lines, above, may say why. Nothing was changed",
-        ),
+        _ => match met {
+            Some(path) => Failure::new(
+                format!(
+                    "{cause}. It had just come upon your {}, whose content the jail does not show",
+                    manage::speller().spell(path).raw()
+                ),
+                format!(
+                    "its last lines, above, may say why. If that is the cause, move it aside, or {}",
+                    reveal(path)
+                ),
+            ),
+            None => Failure::new(
+                cause,
+                "its last lines, above, may say why. Nothing was changed",
+            ),
+        },
     }
 }

@@ -169,7 +169,7 @@ impl<'a> Runner<'a> {
             earlier.seed(&tree).map_err(manage::failed)?;
         }
         let mut invocation = self.invocation.clone();
-        let mut showing = Showing::new(self.script.bytes(), &invocation, settings);
+        let mut showing = Showing::with_downloads(self.script.bytes(), &invocation, settings);
         if let Some(shape) = &mut showing.shape {
             shape.paths.extend_from_slice(unseen);
             shape.paths.extend(earlier.own.tops());
@@ -205,17 +205,22 @@ impl<'a> Runner<'a> {
             settings.profile.limits.disk_mib.saturating_mul(1 << 20),
         );
         left.may_repeat = unseen.is_empty() && settings.machine.shape;
+        let in_home = |it: &String| Some(left.home.join(it.strip_prefix("~/")?));
+        let saved = showing.saved.iter();
+        left.saved = Vec::from_iter(saved.map(|it| in_home(it).unwrap_or_else(|| it.into())));
         let is_whole = !ran.trace.gaps.iter().any(Gap::is_denied_change);
         let made = match ran.trace.outcome {
             Outcome::Exited { code: 0 } if !is_whole => Err(NoPlan::Denied),
             Outcome::Exited { code: 0 } => derive(&left, earlier, &manage::guarded()?)
                 .map_err(NoPlan::Obstacle)
                 .and_then(|it| unless_misplaced(it, &left)),
-            Outcome::Exited { .. } if left.may_repeat => Err(match left.missed(&earlier.own) {
-                paths if paths.is_empty() => NoPlan::Failed,
-                paths => NoPlan::Obstacle(Obstacle::Unseen(paths)),
+            Outcome::Exited { .. } => Err(match left.missed(&earlier.own) {
+                paths if left.may_repeat && !paths.is_empty() => {
+                    NoPlan::Obstacle(Obstacle::Unseen(paths))
+                }
+                _ => NoPlan::Failed(left.stumbled_on()),
             }),
-            _ => Err(NoPlan::Failed),
+            _ => Err(NoPlan::Failed(None)),
         };
         let trace = showing.finish(ran, &mut invocation);
         Ok(Ran {

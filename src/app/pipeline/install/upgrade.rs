@@ -142,7 +142,7 @@ pub fn over(runner: &Runner, installed: &About, earlier: &Earlier) -> Result<Ran
         Ok((proposal, _)) => {
             proposal.plan.is_empty() && !is_repeat(&ran) && !has_written(&ran.trace)
         }
-        Err(no_plan) => matches!(no_plan, NoPlan::Failed),
+        Err(no_plan) => matches!(no_plan, NoPlan::Failed(_)),
     };
     if has_refused {
         runner

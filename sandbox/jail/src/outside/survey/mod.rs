@@ -27,6 +27,8 @@ pub struct Survey {
     /// No key has a link among its parents.
     #[serde(with = "raw::by_path")]
     pub sights: BTreeMap<PathBuf, Result<Sight, Miss>>,
+    #[serde(with = "raw::by_path")]
+    pub times: BTreeMap<PathBuf, (i64, i64)>,
     pub gaps: Vec<Gap>,
 }
 
@@ -83,11 +85,11 @@ impl Survey {
         match patiently(|watch| Surveyor::new(brief, watch).survey()) {
             Some(survey) => survey.map_err(reveal::refusal),
             None if brief.shape.reveal.is_empty() => Ok(Self {
-                sights: BTreeMap::new(),
                 gaps: vec![Gap::new(
                     GapKind::Unreadable,
                     "what this machine has: its files do not answer, so the jail was a made-up one",
                 )],
+                ..Self::default()
             }),
             None => Err(reveal::refusal(format!(
                 "nothing can be revealed: {}",

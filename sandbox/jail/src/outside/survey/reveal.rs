@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use super::look::Surveyor;
@@ -93,6 +93,8 @@ impl Surveyor<'_> {
                         (read(&place, room).map_err(failed)?, StandsFor::Itself);
                     room = (room.checked_sub(content.len()))
                         .ok_or_else(|| format!("it is larger than {MOST_MIB} MiB"))?;
+                    let file = place.symlink_metadata().map_err(failed)?;
+                    (self.found.times).insert(place.clone(), (file.mtime(), file.mtime_nsec()));
                 }
             }
             if let Some(Ok(Sight { seed: noted, .. })) = self.found.sights.get_mut(&place) {

@@ -1,0 +1,103 @@
+//! A script that needs more of a user's file than its placeholder has.
+
+use super::truth::assert_true;
+use super::*;
+use crate::support::assert_says;
+use crate::support::site::{Site, ok};
+
+const OLD: &str = "mkdir .widget; echo old >.widget/w; touch -d 2020-01-01 .widget/w";
+
+#[test]
+fn a_compressed_backup_of_placeholders_is_never_applied() {
+    for backup in [
+        "tar -czf ~/backup -C ~ .widget; rm -r ~/.widget",
+        "gzip <~/.widget/w >~/backup",
+    ] {
+        let machine = Machine::with_home(OLD);
+        assert_says(&machine.leaves_alone(backup, "", 1), &["--reveal"]);
+        machine.try_install(backup, "--reveal ~/.widget").ended(0);
+        assert_says(&machine.shell("zcat <~/backup").text(), &["old\n"]);
+    }
+    assert_true(OLD, "seq 999 | gzip -n >~/a; head -c 99 ~/a >~/torn");
+}
+
+#[test]
+fn an_update_that_goes_by_time_is_named_or_has_the_revealed_time() {
+    let script =
+        "echo new >/tmp/w; touch -d 2024-01-01 /tmp/w; cp -u /tmp/w ~/.widget/w; touch ~/a";
+    let machine = Machine::with_home(OLD);
+    let said = machine.try_install(script, "").ended(0).stderr;
+    assert_says(&said, &["~/.widget/w: what you have there seemed new"]);
+    machine.uninstall("");
+    let said = machine.try_install(script, "--reveal ~/.widget/w").ended(0);
+    assert!(!said.stderr.contains("seemed new"), "{}", said.stderr);
+    assert_eq!(machine.read("home/.widget/w"), "new\n");
+}
+
+#[test]
+fn a_download_is_not_continued_from_a_placeholders_size() {
+    let site = Site::start(|_| {
+        Some(
+            "HTTP/1.1 206 Partial Content\r\nContent-Range: bytes 38-41/42\r\nContent-Length: 4\r\n\r\nrest",
+        )
+    });
+    for script in [
+        format!("curl -C - -o ~/.widget/w {}", site.url),
+        r"printf 'a\0b' >>~/.widget/w".to_owned(),
+    ] {
+        let said = Machine::with_home(OLD).leaves_alone(&script, "", 1);
+        assert_says(&said, &["what ~/.widget/w holds", "--reveal"]);
+    }
+}
+
+#[test]
+fn a_failed_run_names_the_placeholder_that_it_met() {
+    let setup = format!("{OLD}; git init -q .widget; chmod +x .widget/w");
+    for (script, path) in [
+        ("git --git-dir=$HOME/.widget/.git status", "~/.widget/.git,"),
+        ("cd ~/.widget; git status", "~/.widget,"),
+        ("~/.widget/w --version | grep 1", "~/.widget/w,"),
+    ] {
+        let said = Machine::with_home(&setup).leaves_alone(script, "", 2);
+        assert_says(&said, &[path, "move it aside", "--reveal"]);
+    }
+    let said = Machine::with_home(OLD).leaves_alone("ls ~ /tmp . /bin/ /none", "", 2);
+    assert!(!said.contains("--reveal"), "{said}");
+}
+
+#[test]
+fn a_revealed_file_behind_a_link_is_edited_there() {
+    let linked = r"mkdir dots; printf 'a=1\nb=2\n' >dots/rc; ln -sf dots/rc .bashrc";
+    for (edit, text) in [
+        ("/none/d", "a=1\nb=2\n"),
+        ("/b=/d", "a=1\n"),
+        ("$ac=3", "a=1\nb=2\nc=3\n"),
+    ] {
+        let machine = Machine::with_home(linked);
+        let before = machine.home();
+        let script = format!("sed -i '{edit}' ~/.bashrc; touch ~/w");
+        machine.try_install(&script, "--reveal ~/.bashrc").ended(0);
+        assert!(machine.path("home/.bashrc").is_symlink());
+        assert_eq!(machine.read("home/dots/rc"), text);
+        machine.uninstall("");
+        assert_eq!(machine.home(), before);
+    }
+}
+
+#[test]
+fn a_link_that_is_moved_aside_is_its_own_backup() {
+    assert_true(
+        "mkdir -p dots .config/zsh; echo a >dots/rc; ln -s ../../dots/rc .config/zsh/.zshrc",
+        "cd ~/.config/zsh; mv .zshrc .zshrc.pre; echo new >.zshrc",
+    );
+}
+
+#[test]
+fn downloaded_code_is_told_where_the_user_wants_its_files() {
+    let site = Site::start(|_| ok(b"mkdir $WIDGET_HOME; echo $ODD_HOME$OTHER >$WIDGET_HOME/w"));
+    let machine = Machine::with_home("");
+    machine.write("work/install.sh", format!("curl {} | sh", site.url));
+    let variables = "WIDGET_HOME=~/tools ODD_HOME=hunter2 OTHER=/opt";
+    (machine.shell(&format!("{variables} {INSTALL} --yes"))).ended(0);
+    assert_eq!(machine.read("home/tools/w"), "\n");
+}
