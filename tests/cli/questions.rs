@@ -122,17 +122,23 @@ fn an_answer_goes_to_its_own_question_alone() {
     assert!(output.ends_with("=y,,yes,yes,waited,40;120"), "{output}");
 }
 
+/// It prints `frame` after each `pause`, and makes `~/done` in the end, unless its input ends first.
+pub fn polling_worker(frame: &str, pause: f32, seconds: u32) -> String {
+    format!(
+        r#"python3 -c '
+import os, select, time
+end = time.time() + {seconds}
+while time.time() < end:
+    os.write(1, b"{frame}")
+    if select.select([0], [], [], {pause})[0] and not os.read(0, 99):
+        exit()
+open(os.path.expanduser("~/done"), "w")' </dev/tty; test -e ~/done"#
+    )
+}
+
 #[test]
 fn a_program_that_polls_while_it_works_is_left_to_finish() {
-    let script = r#"python3 -c '
-import os, select, time
-end = time.time() + 4
-while time.time() < end:
-    os.write(1, b".")
-    if select.select([0], [], [], 0.25)[0] and not os.read(0, 99):
-        exit()
-open("done", "w")' </dev/tty; test -e done"#;
-    let traced = Machine::new().traced(script, &[]);
+    let traced = Machine::new().traced(&polling_worker(".", 0.25, 4), &[]);
     assert_eq!(traced.outcome()["code"], 0, "{}", traced.output());
 }
 

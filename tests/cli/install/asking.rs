@@ -1,6 +1,7 @@
 //! What `install` and `uninstall` ask on the terminal.
 
 use super::*;
+use crate::questions::polling_worker;
 use crate::support::assert_says;
 
 #[test]
@@ -111,16 +112,13 @@ fn the_users_answer_reaches_a_reader_of_keys_whole() {
 
 #[test]
 fn a_program_that_polls_and_reports_its_work_is_left_to_finish() {
-    let machine = Machine::with_home("");
-    let script = r#"python3 -c '
-import os, select
-for _ in range(12):
-    os.write(1, b"still working\n")
-    if select.select([0], [], [], 1)[0] and not os.read(0, 99):
-        exit()
-open(os.path.expanduser("~/.widget"), "w").write("done")' </dev/tty"#;
-    machine.try_install(script, "").ended(0);
-    assert_eq!(machine.read("home/.widget"), "done");
+    let spinner = r"\x1b[2K\x1b[1GInstalling (this takes a while) ";
+    for (frame, pause) in [(r"still working\n", 1.0), (spinner, 0.3)] {
+        let machine = Machine::with_home("");
+        let script = polling_worker(frame, pause, 10);
+        machine.try_install(&script, "").ended(0);
+        assert!(machine.path("home/done").exists());
+    }
 }
 
 #[test]
@@ -164,19 +162,4 @@ fn a_countdown_takes_the_users_key_while_it_runs_and_none_of_the_jails() {
     terminal.answer("Apply?", "y\n");
     assert_eq!(terminal.finish().0, Some(0));
     assert!(machine.read("home/.widget").starts_with("=k"));
-}
-
-#[test]
-fn a_spinner_whose_line_ends_as_a_prompt_is_left_to_finish() {
-    let machine = Machine::with_home("");
-    let script = r#"python3 -c '
-import os, select, time
-end = time.time() + 10
-while time.time() < end:
-    os.write(1, b"\x1b[2K\x1b[1GInstalling (this takes a while) ")
-    if select.select([0], [], [], 0.3)[0] and not os.read(0, 99):
-        exit()
-open(os.path.expanduser("~/.widget"), "w").write("done")' </dev/tty"#;
-    machine.try_install(script, "").ended(0);
-    assert_eq!(machine.read("home/.widget"), "done");
 }
