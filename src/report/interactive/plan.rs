@@ -20,7 +20,7 @@ pub enum Consent {
 }
 
 const TICK: Duration = Duration::from_millis(50);
-const LAPSED: &str = "\nThe script has gone on without an answer. Press Enter: ";
+const LAPSED: &str = "\nThe script seems to have gone on without an answer. Press Enter: ";
 
 impl Terminal {
     /// Only a typed yes applies, so that an Enter that was meant for the script cannot.

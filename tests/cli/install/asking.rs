@@ -163,3 +163,22 @@ fn a_countdown_takes_the_users_key_while_it_runs_and_none_of_the_jails() {
     assert_eq!(terminal.finish().0, Some(0));
     assert!(machine.read("home/.widget").starts_with("=k"));
 }
+
+#[test]
+fn an_answer_reaches_a_reader_amid_other_output_or_between_its_polls() {
+    for reading in [
+        "while sleep 0.2; do mktemp -u; done & read -p 'Name? ' a; kill $!",
+        "printf 'Name? '; until read -t0.3 a; do sleep 0.3; done",
+    ] {
+        let machine = Machine::with_home("");
+        let script = format!("{{ {reading}; }} </dev/tty; echo $a >~/.widget");
+        machine.write("work/install.sh", script);
+        let mut terminal = machine.in_terminal(INSTALL);
+        terminal.answer("Your answer", "");
+        machine.shell("sleep 1");
+        terminal.answer("", "mine\n");
+        terminal.answer("Apply?", "y\n");
+        assert_eq!(terminal.finish().0, Some(0));
+        assert_eq!(machine.read("home/.widget"), "mine\n");
+    }
+}

@@ -1,12 +1,14 @@
 //! Has the caller answer, and keeps its answer from a question that it has not seen.
 
 use std::io;
+use std::mem::replace;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixDatagram;
+use std::time::{Duration, Instant};
 
 use lgtmit_model::Asked;
 
-use super::printed::visible;
+use super::printed::{ends_in_prompt, visible};
 use super::terminal::Terminal;
 use crate::Untrusted;
 use crate::channel::Sender;
@@ -14,11 +16,17 @@ use crate::wire::Event;
 
 /// Room for the longest answer, with every byte escaped.
 const LARGEST_ANSWER: usize = 32 << 10;
+/// How long a reader may be away, as one is that polls in a loop.
+const LONGEST_ABSENCE: Duration = Duration::from_secs(1);
 
 /// It has a socket of its own, as the tracer holds the channel.
 pub struct Caller {
     socket: UnixDatagram,
     owes: Owed,
+    /// When a reader was last seen.
+    waited_at: Instant,
+    /// Whether its last answer came too late.
+    was_late: bool,
 }
 
 enum Owed {
@@ -34,8 +42,12 @@ impl Caller {
         let (socket, theirs) = UnixDatagram::pair()?;
         socket.set_nonblocking(true)?;
         events.send_with(&Event::Questions, theirs.as_fd());
-        let owes = Owed::Nothing;
-        Ok(Self { socket, owes })
+        Ok(Self {
+            socket,
+            owes: Owed::Nothing,
+            waited_at: Instant::now(),
+            was_late: false,
+        })
     }
 
     pub fn is_thinking(&self) -> bool {
@@ -45,6 +57,7 @@ impl Caller {
     pub fn ask(&mut self, asked: &Asked) {
         if self.send(Some(asked)) {
             self.owes = Owed::Answer(last_letters(&asked.output));
+            self.waited_at = Instant::now();
         }
     }
 
@@ -63,17 +76,27 @@ impl Caller {
 
     /// Its line, or the end of input, if that has come and the question still stands.
     pub fn answer(&mut self, terminal: &mut Terminal) -> Option<Option<String>> {
-        let mut reply = vec![0; LARGEST_ANSWER];
-        let length = self.socket.recv(&mut reply).ok();
-        if let Owed::Answer(letters) = &self.owes
-            && (terminal.is_left(length.is_some())
-                || last_letters(&Untrusted::from_bytes(&terminal.fresh())) != *letters)
-        {
-            self.withdraw();
+        if let Owed::Answer(letters) = &self.owes {
+            if terminal.is_waited_on()? {
+                self.waited_at = Instant::now();
+            } else if self.waited_at.elapsed() < LONGEST_ABSENCE {
+                return None;
+            }
+            // Other words may come from the background. A reader that polls may have run out of
+            // time, but to assume that again and again would let no answer through.
+            let output = Untrusted::from_bytes(&terminal.fresh());
+            let may_be_new = ends_in_prompt(output.raw().as_bytes())
+                || terminal.pace.is_polled && !self.was_late;
+            if self.waited_at.elapsed() >= LONGEST_ABSENCE
+                || may_be_new && last_letters(&output) != *letters
+            {
+                self.withdraw();
+            }
         }
-        let line = serde_json::from_slice(&reply[..length?]).unwrap_or(None);
-        let owed = std::mem::replace(&mut self.owes, Owed::Nothing);
-        matches!(owed, Owed::Answer(_)).then_some(line)
+        let mut reply = vec![0; LARGEST_ANSWER];
+        let length = self.socket.recv(&mut reply).ok()?;
+        self.was_late = matches!(replace(&mut self.owes, Owed::Nothing), Owed::LateAnswer);
+        (!self.was_late).then(|| serde_json::from_slice(&reply[..length]).unwrap_or(None))
     }
 }
 

@@ -24,7 +24,6 @@ const TAIL_BYTES: usize = 8 * 1024;
 const CURSOR: [&[u8]; 2] = [b"\x1b[6n", b"\x1b[40;120R"];
 /// With `h`, an editor or a pager takes the screen over. With `l`, it gives it back.
 const OTHER_SCREEN: &[u8] = b"\x1b[?1049";
-const LOOKS_FOR_A_READER: u64 = 8;
 const END_OF_INPUT: &str = "\x04";
 
 pub struct Terminal {
@@ -154,16 +153,14 @@ impl Terminal {
         nix::unistd::read(&self.probe, &mut []) == Err(Errno::EAGAIN)
     }
 
-    /// Whether no process waits for an answer. Unless that `is_urgent`, it looks only now and then.
-    pub fn is_left(&mut self, is_urgent: bool) -> bool {
-        if !is_urgent && self.last_search.elapsed() < PAUSE {
-            return false;
-        }
-        self.last_search = Instant::now();
-        // One that polls in a loop is away for moments.
-        (0..LOOKS_FOR_A_READER).all(|look| {
-            std::thread::sleep(Duration::from_millis(look));
-            !self.is_read() && !is_terminal_polled()
+    /// Whether a process waits for an answer, with all that it has printed taken in. `None` if
+    /// it is too soon to look again.
+    pub fn is_waited_on(&mut self) -> Option<bool> {
+        (self.last_search.elapsed() >= PAUSE).then(|| {
+            self.last_search = Instant::now();
+            let is_waited_on = self.is_read() || is_terminal_polled();
+            self.read();
+            is_waited_on
         })
     }
 
