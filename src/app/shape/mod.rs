@@ -70,7 +70,9 @@ impl Showing {
             Language::Shell => Names::in_shell(text.trim_start_matches('\u{feff}'), &around),
             _ => Names::in_other_language(text, &around),
         };
-        if names.paths.len() > MOST_PATHS || names.programs.len() > MOST_PROGRAMS {
+        if names.paths.len() + names.originals.len() > MOST_PATHS
+            || names.programs.len() > MOST_PROGRAMS
+        {
             let message = "what this machine has at some paths: the script names too many";
             self.gaps.push(Gap::new(GapKind::Unreadable, message));
         }
@@ -81,11 +83,13 @@ impl Showing {
         shape.crontab = (text.contains("crontab") || names.programs.contains("crontab"))
             && !invocation.sudo
             && crate::facts::has_crontab();
-        // Every plain word may be a file in the working folder, so those are the first to go.
+        // Every plain word may be a file in the working folder, so those go next after the guesses.
+        let guesses = &names.originals - &names.paths;
         let mut paths = Vec::from_iter(names.paths);
+        paths.sort_by_key(|it| path::folder(it) == around.folder);
+        paths.extend(guesses);
         // The jail has its own, and `shape.crontab` tells of the user's table.
         paths.retain(|it| !path::is_under(it, lgtmit_sandbox::CRON_TABLES));
-        paths.sort_by_key(|it| path::folder(it) == around.folder);
         let user = env::var("USER").unwrap_or_default();
         for path in paths.into_iter().take(MOST_PATHS) {
             if let Some(rest) = path.strip_prefix('~').filter(|_| invocation.sudo) {

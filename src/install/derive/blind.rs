@@ -1,13 +1,14 @@
 //! Commands that went by what a placeholder lacks: the content, size or time of the user's file.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use lgtmit_sandbox::trace::{Exec, FileOp};
+use lgtmit_sandbox::trace::{Exec, FileEvent, FileOp};
 use lgtmit_sandbox::{Trace, Untrusted};
 
 use super::{Given, Left, Obstacle, Omission, StandsFor};
 use crate::install::disk::resolved;
+use crate::shell::effects::{among, path};
 
 /// How far back from a failure its cause is looked for. A script may clean up, and say why.
 const LAST_COMMANDS: usize = 8;
@@ -18,29 +19,44 @@ pub struct Blind {
     resumed: Vec<PathBuf>,
     /// Where only what seemed older was to be replaced.
     dated: BTreeSet<PathBuf>,
-    /// What the last commands named, the latest first.
+    /// What the last commands ran or read, the latest first.
     last: Vec<PathBuf>,
 }
 
 impl Blind {
     pub fn of(trace: &Trace, place: impl Fn(&Untrusted) -> PathBuf) -> Self {
-        let named = |exec: &Exec| {
-            let words = exec.argv.iter().skip(1).map(Untrusted::raw);
-            let values = words.filter_map(|it| it.rsplit('=').next().filter(|it| !it.is_empty()));
-            let values = values.map(|it| place(&exec.cwd).join(it));
-            let all = [place(&exec.path)].into_iter().chain(values);
-            Vec::from_iter(all.chain([place(&exec.cwd)]).map(|it| resolved(&it)))
+        let in_place = |exec: &Exec, words: Vec<String>| {
+            let folder = place(&exec.cwd);
+            Vec::from_iter(words.iter().map(|it| resolved(&folder.join(it))))
         };
+        // The shell's redirections come before the program starts.
         let resumers = trace.execs.iter().filter(|it| resumes(it));
-        let resumers: HashSet<u32> = resumers.map(|it| it.origin.pid).collect();
+        let resumers: HashMap<u32, &Exec> = resumers.map(|it| (it.origin.pid, it)).collect();
+        let is_resumed = |event: &&FileEvent| {
+            resumers.get(&event.origin.pid).is_some_and(|exec| {
+                let log = exec.command().text("--append-output").map(str::to_owned);
+                exec.origin.seq < event.origin.seq
+                    && !in_place(exec, Vec::from_iter(log)).contains(&place(&event.path))
+            })
+        };
         let writes = trace.files.iter().filter(|it| it.op == FileOp::Write);
-        let resumed = writes.filter(|it| !it.truncated && resumers.contains(&it.origin.pid));
-        let dated = trace.execs.iter().filter(|it| goes_by_time(it));
+        let resumed = writes.filter(|it| !it.truncated).filter(is_resumed);
+        let dated = (trace.execs.iter()).flat_map(|it| in_place(it, updated_by_time(it)));
         let last = trace.execs.iter().rev().take(LAST_COMMANDS);
+        let used = |exec: &Exec| {
+            let mut paths = [
+                vec![resolved(&place(&exec.path))],
+                in_place(exec, read_by(exec)),
+            ]
+            .concat();
+            // git looks into a folder, where others only pass through it.
+            paths.retain(|it| it.is_file() || exec.command().program == "git");
+            paths
+        };
         Self {
             resumed: resumed.map(|it| place(&it.path)).collect(),
-            dated: dated.flat_map(named).collect(),
-            last: last.flat_map(named).collect(),
+            dated: dated.collect(),
+            last: last.flat_map(used).collect(),
         }
     }
 }
@@ -56,9 +72,15 @@ impl Left {
         let is_spared = |(path, given): (&Path, &Given)| {
             is_placeholder(given) && !self.rewritten.contains(path) && !self.has_lost(path)
         };
-        let dated = self.blind.dated.iter().filter(|it| self.is_particular(it));
+        // A copy's target may be the file itself, and not its folder.
+        let dated = self
+            .blind
+            .dated
+            .iter()
+            .map(|it| it.parent().filter(|it| it.is_file()).unwrap_or(it));
+        let dated = dated.filter(|it| self.is_particular(it));
         let dated = dated.filter(|it| self.given_below(it).any(is_spared));
-        Ok(dated.map(|it| (it.clone(), Omission::Undated)).collect())
+        Ok(dated.map(|it| (it.to_owned(), Omission::Undated)).collect())
     }
 
     /// Something of the user's that the run met just before it failed, and could not look into.
@@ -69,7 +91,13 @@ impl Left {
                 Some(StandsFor::Content | StandsFor::Entries)
             )
         };
-        let mut last = self.blind.last.iter().filter(|it| self.is_particular(it));
+        // Nearly every script searches these, and goes on without a match.
+        let is_start_up = |it: &PathBuf| self.start_up.values().any(|file| file == it);
+        let mut last = self
+            .blind
+            .last
+            .iter()
+            .filter(|it| self.is_particular(it) && !is_start_up(it));
         last.find(|it| self.given_below(it).any(|(_, given)| hides(given)))
             .cloned()
     }
@@ -92,14 +120,43 @@ fn resumes(exec: &Exec) -> bool {
     }
 }
 
-fn goes_by_time(exec: &Exec) -> bool {
+/// The paths at or below which it replaces only what is older.
+fn updated_by_time(exec: &Exec) -> Vec<String> {
     let command = exec.command();
-    command.has(match command.program {
-        "cp" | "mv" | "rsync" => "-u --update",
-        "unzip" => "-u -f",
-        "tar" => "--keep-newer-files",
-        "curl" => "--time-cond",
-        "wget" => "-N --timestamping",
-        _ => return false,
-    })
+    let folder = |option| command.text(option).unwrap_or(".").to_owned();
+    let each_in = |folder: &str, source: &str| format!("{folder}/{}", path::file_name(source));
+    match command.program {
+        "cp" | "mv" | "rsync" if command.has("-u --update") => {
+            let mut sources = Vec::from_iter(command.operands());
+            let target = command.text("--target-directory").or_else(|| sources.pop());
+            let target = target.unwrap_or_default();
+            let is_whole = command.has("--no-target-directory");
+            let landing = |source: &&str| each_in(target, if is_whole { "" } else { source });
+            sources.iter().map(landing).collect()
+        }
+        "unzip" if command.has("-u -f") => vec![folder("-d")],
+        "tar" if command.has("--keep-newer-files") => vec![folder("--directory")],
+        "curl" => Vec::from_iter(command.text("--time-cond").map(str::to_owned)),
+        "wget" if command.has("-N --timestamping") => {
+            let folder = folder("--directory-prefix");
+            command
+                .operands()
+                .map(|url| each_in(&folder, url))
+                .collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// The words that may name what it reads.
+fn read_by(exec: &Exec) -> Vec<String> {
+    let command = exec.command();
+    if among(
+        command.program,
+        "curl wget chmod chown cp mv ln install rm touch tee",
+    ) {
+        return Vec::new();
+    }
+    let values = command.words().filter_map(|it| it.rsplit('=').next());
+    values.chain(["."]).map(str::to_owned).collect()
 }

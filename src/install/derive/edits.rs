@@ -1,8 +1,7 @@
 //! What became of a file that the jail was given.
 
 use std::collections::HashSet;
-use std::io::{self, Write};
-use std::path::Path;
+use std::io::Write;
 
 use super::walk::{Place, Walk};
 use super::{Given, Obstacle, Omission, StandsFor};
@@ -73,7 +72,14 @@ impl Walk<'_> {
                 self.add(&place.real, Op::AddLines(lines));
             }
             (None, Some(Kind::File)) if is_real => {
-                self.rewrite(&place.real, content, status)?;
+                if Entry::at(&place.real)?.read(LARGEST_EDIT)? != *content {
+                    return Err(fault(&place.real, "it changed while the script ran").into());
+                }
+                let content = Content {
+                    bytes: status.bytes,
+                    ..Content::default()
+                };
+                self.add(&place.real, Op::Rewrite(content));
             }
             (None, _) if !is_real && shares_a_line(content, &now) => {
                 return Err(Obstacle::EditedPlaceholder(place.real.clone()));
@@ -81,19 +87,6 @@ impl Walk<'_> {
             (None, _) => return self.make(place, status, there),
         }
         self.set_access(place, status, *mode);
-        Ok(())
-    }
-
-    /// For a revealed file, which held `before`.
-    fn rewrite(&mut self, file: &Path, before: &[u8], status: Status) -> io::Result<()> {
-        if Entry::at(file)?.read(LARGEST_EDIT)? != before {
-            return Err(fault(file, "it changed while the script ran"));
-        }
-        let content = Content {
-            bytes: status.bytes,
-            ..Content::default()
-        };
-        self.add(file, Op::Rewrite(content));
         Ok(())
     }
 
@@ -108,8 +101,8 @@ impl Walk<'_> {
             && !now().is_ok_and(|now| shares_a_line(content, &now))
     }
 
-    /// Whether a link was replaced by an edited copy of its target, as `sed -i` does. If so the
-    /// target gets the edit, and a dotfile stays a link into its repository.
+    /// Whether a link was replaced by its target's placeholder with lines around it, as `sed -i`
+    /// does. If so the target gets them, and a dotfile stays a link into its repository.
     pub(super) fn edited_behind(
         &mut self,
         place: &Place,
@@ -125,20 +118,19 @@ impl Walk<'_> {
         let now = place.staged.read(LARGEST_EDIT)?;
         let is_real = given.stands_for() == Some(StandsFor::Itself);
         match Lines::around(content, &now).filter(|_| !content.is_empty()) {
-            _ if is_real && now == *content => return Ok(true),
-            Some(lines) if !lines.is_empty() => self.add(&target, Op::AddLines(lines)),
-            _ if is_real && keeps_half(content, &now) => {
-                let spelling = (target.clone().into(), place.jail.clone().into());
-                self.stage.spelled.push(spelling);
-                self.rewrite(&target, content, status)?;
+            None => Ok(false),
+            Some(lines) if lines.is_empty() && is_real => Ok(false),
+            Some(lines) if lines.is_empty() => Err(Obstacle::EditedPlaceholder(place.real.clone())),
+            Some(lines) => {
+                let omissions = [Omission::LinkKept]
+                    .into_iter()
+                    .chain((!is_real).then_some(Omission::UnseenLines));
+                self.omissions
+                    .extend(omissions.map(|it| (place.real.clone(), it)));
+                self.add(&target, Op::AddLines(lines));
+                Ok(true)
             }
-            Some(_) if !is_real => return Err(Obstacle::EditedPlaceholder(place.real.clone())),
-            _ => return Ok(false),
         }
-        let unseen = (!is_real).then_some(Omission::UnseenLines);
-        let omissions = [Omission::LinkKept].into_iter().chain(unseen);
-        (self.omissions).extend(omissions.map(|it| (place.real.clone(), it)));
-        Ok(true)
     }
 
     /// A file of a layered folder, which the jail copied when the script was about to change it.
@@ -158,17 +150,8 @@ impl Walk<'_> {
     }
 }
 
-fn lines_of(text: &[u8]) -> HashSet<&[u8]> {
-    let lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
-    lines.filter(|line| !line.is_empty()).collect()
-}
-
 fn shares_a_line(before: &[u8], now: &[u8]) -> bool {
-    !lines_of(before).is_disjoint(&lines_of(now))
-}
-
-/// Whether it is an edit, and not another file with a `fi` in common.
-fn keeps_half(before: &[u8], now: &[u8]) -> bool {
-    let before = lines_of(before);
-    2 * before.intersection(&lines_of(now)).count() >= before.len().max(1)
+    let lines = |text| <[u8]>::split(text, |&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    let before: HashSet<&[u8]> = lines(before).filter(|line| !line.is_empty()).collect();
+    lines(now).any(|line| before.contains(line))
 }

@@ -112,6 +112,7 @@ impl Left {
         let owned = || kept.owners.iter().map(|(path, it)| (place(path), it));
         let owners = owned().filter(|(_, it)| it.given != [None; 2]);
         let makers = owned().filter(|(_, it)| it.made[0].is_some());
+        let (needed, saved) = misses::sought(trace, place);
         let unless_root = |id: Option<u32>| id.filter(|it| *it != 0);
         Self {
             start_up: start_up.collect(),
@@ -139,8 +140,8 @@ impl Left {
             remade,
             moded: moded.collect(),
             deletions: Deletions::of(trace, place),
-            needed: misses::needed(trace, place),
-            saved: Vec::new(),
+            needed,
+            saved,
             blind: Blind::of(trace, place),
             fleeting,
             written_in_place: written_in_place(trace, place),

@@ -13,8 +13,11 @@ use crate::install::receipt::Own;
 use crate::shell::Copies;
 use crate::shell::effects::{among, path};
 
-/// What had to be there for the script's changes, but for its deletions. Each may be a pattern.
-pub fn needed(trace: &Trace, place: impl Fn(&Untrusted) -> PathBuf) -> BTreeSet<PathBuf> {
+/// [`Left::needed`], and what the run adds to [`Left::saved`].
+pub fn sought(
+    trace: &Trace,
+    place: impl Fn(&Untrusted) -> PathBuf,
+) -> (BTreeSet<PathBuf>, Vec<PathBuf>) {
     let of_call = |event: &FileEvent| {
         let path = place(&event.path);
         let folder = path.parent().map(Path::to_owned);
@@ -45,7 +48,10 @@ pub fn needed(trace: &Trace, place: impl Fn(&Untrusted) -> PathBuf) -> BTreeSet<
     for path in Vec::from_iter(needed.iter().map(|it| text(it))) {
         needed.extend(copies.originals(&path).map(PathBuf::from));
     }
-    needed
+    (
+        needed,
+        copies.saved().into_iter().map(PathBuf::from).collect(),
+    )
 }
 
 impl Left {
@@ -87,13 +93,16 @@ impl Walk<'_> {
             }
         }
         for path in &left.needed {
+            // A pattern that saves nothing was meant for what takes the place of a cleared folder.
+            let is_missed =
+                |it: &PathBuf| left.hid(it, own) && (it == path || !is_cleared(&resolved(it)));
             if left.may_repeat && left.hid(path, own) {
                 self.unseen.push(path.clone());
-            } else if matches(path).iter().any(|it| left.hid(it, own)) {
+            } else if matches(path).iter().any(is_missed) {
                 self.omissions.push((path.clone(), Omission::Unfound));
             }
         }
-        let sought = left.needed.iter().chain(&left.saved);
+        let sought = left.saved.iter();
         for path in sought
             .filter(|_| self.unseen.is_empty())
             .flat_map(|it| matches(it))

@@ -69,7 +69,7 @@ pub struct Left {
     pub deletions: Deletions,
     /// What had to be there for its other changes. It may be a pattern.
     pub needed: BTreeSet<PathBuf>,
-    /// The patterns by which its text copies files, before it deletes their folder.
+    /// The patterns by which it copies files, before it deletes their folder.
     pub saved: Vec<PathBuf>,
     pub blind: Blind,
     /// The places that the user chose and the script filled, but that are temporary themselves.

@@ -15,7 +15,7 @@ pub enum Omission {
     Lock,
     /// Something that the user can make would have had an owner or a group that the user cannot give it.
     Owner,
-    /// It replaced this link with an edited copy. The link stays, and its target gets the edit.
+    /// It replaced this link with an edited copy. The link stays, and its target gets the lines.
     LinkKept,
     /// It named a system file by the jail's own path to it, and has the usual one now.
     Respelled,
@@ -63,7 +63,7 @@ impl Omission {
             Self::Owner => {
                 "it stays yours, and in a group of yours, though a real run would leave it otherwise"
             }
-            Self::LinkKept => "it stays a link, and its target gets the edit",
+            Self::LinkKept => "it stays a link, and its target gets the lines",
             Self::Respelled => "a path of the jail's in it was changed to the machine's",
             Self::StartUp => "left alone, as you asked",
             Self::Refresh => "it is not run, as it could start a program that the plan adds",

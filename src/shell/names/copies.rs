@@ -22,10 +22,12 @@ pub struct Copies {
 impl Copies {
     /// `resolve` gives the tidy path of an operand.
     pub fn note<W: Word>(&mut self, command: &Command<'_, W>, resolve: impl Fn(&str) -> String) {
-        if !among(command.program, "cp mv rsync") {
+        let mut operands = command.operands().map(resolve);
+        if command.program == "rm" {
+            return self.gone.extend(operands);
+        } else if !among(command.program, "cp mv rsync") {
             return;
         }
-        let mut operands = command.operands().map(resolve);
         let Some(target) = operands.next_back() else {
             return;
         };
@@ -43,11 +45,9 @@ impl Copies {
                     .or_default()
                     .insert(source.clone());
             }
+            self.gone
+                .extend((command.program == "mv").then_some(source));
         }
-    }
-
-    pub fn note_gone(&mut self, path: String) {
-        self.gone.insert(path);
     }
 
     /// The patterns by which files are copied that may be the user's.

@@ -14,7 +14,7 @@ use lgtmit_sandbox::Moment;
 
 pub use self::copies::Copies;
 pub(super) use self::words::Namer;
-use super::effects::{Action, Command, Site, UNKNOWN, Verb, among, is_shell, path};
+use super::effects::{Action, Command, Site, UNKNOWN, among, is_shell, path};
 use super::{Code, Job, THIS_SHELL};
 
 const TIME_TO_NAME: Duration = Duration::from_secs(5);
@@ -36,6 +36,8 @@ pub struct Names {
     /// As [`path::resolve`] writes them.
     pub paths: BTreeSet<String>,
     pub programs: BTreeSet<String>,
+    /// Where those inside a moved or copied folder may have been before.
+    pub originals: BTreeSet<String>,
     /// The patterns by which it copies files that it has not deleted before.
     pub saved: BTreeSet<String>,
 }
@@ -48,15 +50,9 @@ impl Names {
             site: Site::default(),
         };
         let (mut copies, mut operands) = (Copies::default(), BTreeSet::new());
-        let resolve = |word: &str| path::resolve(&around.folder, word);
         for effect in super::read(vec![job], Moment::now() + TIME_TO_NAME).effects {
             match effect.action {
-                Action::File(file) => {
-                    names.add(&around.folder, &file.path);
-                    if matches!(file.verb, Verb::Delete | Verb::Move { .. }) {
-                        copies.note_gone(file.path);
-                    }
-                }
+                Action::File(file) => names.add(&around.folder, &file.path),
                 Action::Run(argv) => {
                     let words = || argv.iter().map(|word| word.text.as_str());
                     let looks_up = words()
@@ -65,10 +61,10 @@ impl Names {
                     let count = if looks_up { argv.len() } else { 1 };
                     words().take(count).for_each(|it| names.add_program(it));
                     if let Some((program, arguments)) = argv.split_first() {
-                        copies.note(&Command::parse(&program.text, arguments), resolve);
+                        copies.note(&Command::parse(&program.text, arguments), path::tidy);
                     }
                     let is_path = |word: &&str| word.contains('/') && word.len() <= LONGEST_PATH;
-                    operands.extend(words().filter(is_path).map(resolve));
+                    operands.extend(words().filter(is_path).map(path::tidy));
                 }
                 Action::Interpret { program, code }
                     if !is_shell(&program) && program != THIS_SHELL =>
@@ -80,7 +76,7 @@ impl Names {
         }
         names.saved = copies.saved();
         for original in operands.iter().flat_map(|it| copies.originals(it)) {
-            names.add(&around.folder, &original);
+            names.originals.extend(paths_in(&around.folder, &original));
         }
         names
     }
@@ -196,7 +192,8 @@ mod tests {
             ("make --prefix=$HOME/opt", "~/opt"),
             ("python3 -c 'open(\"/etc/w\")'", "/etc/w"),
         ] {
-            let paths = Names::in_shell(text, &around()).paths;
+            let names = Names::in_shell(text, &around());
+            let paths = &names.paths | &names.originals;
             assert!(paths.contains(path), "{text}: {paths:?}");
         }
     }

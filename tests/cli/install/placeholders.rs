@@ -32,6 +32,9 @@ fn an_update_that_goes_by_time_is_named_or_has_the_revealed_time() {
     let said = machine.try_install(script, "--reveal ~/.widget/w").ended(0);
     assert!(!said.stderr.contains("seemed new"), "{}", said.stderr);
     assert_eq!(machine.read("home/.widget/w"), "new\n");
+    let beside = "ls ~/.widget/w; touch /tmp/v; cp -u /tmp/v ~/.widget";
+    let said = Machine::with_home(OLD).try_install(beside, "").ended(0);
+    assert!(!said.stderr.contains("seemed new"), "{}", said.stderr);
 }
 
 #[test]
@@ -48,6 +51,9 @@ fn a_download_is_not_continued_from_a_placeholders_size() {
         let said = Machine::with_home(OLD).leaves_alone(&script, "", 1);
         assert_says(&said, &["what ~/.widget/w holds", "--reveal"]);
     }
+    let site = Site::start(|_| ok("whole"));
+    let logged = format!("curl -sC - -o ~/new {} -w done >>~/.widget/w", site.url);
+    assert_true(OLD, &logged);
 }
 
 #[test]
@@ -61,24 +67,30 @@ fn a_failed_run_names_the_placeholder_that_it_met() {
         let said = Machine::with_home(&setup).leaves_alone(script, "", 2);
         assert_says(&said, &[path, "move it aside", "--reveal"]);
     }
-    let said = Machine::with_home(OLD).leaves_alone("ls ~ /tmp . /bin/ /none", "", 2);
-    assert!(!said.contains("--reveal"), "{said}");
+    for script in [
+        "ls ~ /tmp . /bin/ /none",
+        "mkdir -p ~/.widget; chmod +x ~/.widget/w; grep w ~/.bashrc",
+    ] {
+        let said = Machine::with_home(OLD).leaves_alone(script, "", 2);
+        assert!(!said.contains("--reveal"), "{said}");
+    }
 }
 
 #[test]
-fn a_revealed_file_behind_a_link_is_edited_there() {
+fn a_revealed_file_behind_a_link_can_be_edited_in_place() {
     let linked = r"mkdir dots; printf 'a=1\nb=2\n' >dots/rc; ln -sf dots/rc .bashrc";
-    for (edit, text) in [
-        ("/none/d", "a=1\nb=2\n"),
-        ("/b=/d", "a=1\n"),
-        ("$ac=3", "a=1\nb=2\nc=3\n"),
+    for (edit, text, stays_a_link) in [
+        ("/none/d", "a=1\nb=2\n", false),
+        ("/b=/d", "a=1\n", false),
+        ("$ac=3", "a=1\nb=2\nc=3\n", true),
     ] {
         let machine = Machine::with_home(linked);
         let before = machine.home();
-        let script = format!("sed -i '{edit}' ~/.bashrc; touch ~/w");
-        machine.try_install(&script, "--reveal ~/.bashrc").ended(0);
-        assert!(machine.path("home/.bashrc").is_symlink());
-        assert_eq!(machine.read("home/dots/rc"), text);
+        let script = format!("sed -i '{edit}' ~/.bashrc");
+        let options = "--reveal ~/.bashrc --allow destruction";
+        machine.try_install(&script, options).ended(0);
+        assert_eq!(machine.path("home/.bashrc").is_symlink(), stays_a_link);
+        assert_eq!(machine.read("home/.bashrc"), text);
         machine.uninstall("");
         assert_eq!(machine.home(), before);
     }

@@ -32,6 +32,7 @@ fn a_folder_that_is_picked_over_unseen_gives_no_plan() {
         "find ~/.widget -delete",
         "cp -a ~/.widget /tmp/copy; rm -r /tmp/copy/*",
         "cp -r ~/.widget/* $(mktemp -d); rm -r ~/.widget",
+        "rm -r ~/.widget; chmod +x ~/.widget/w-*; cp ~/.widget/w-* /tmp",
         "d=~/.widget/d$(expr ata); mkdir -p $d; rm -r $d",
     ] {
         assert_true(

@@ -90,7 +90,7 @@ const PROGRAMS: &[(&str, &str)] = &[
         -E|--cert= --doh-url= --connect-to= --proto-default= --limit-rate=
         --cacert= -K|--config= -C|--continue-at= -D|--dump-header= -r|--range= -y|--speed-time= -Y|--speed-limit= -z|--time-cond= --resolve= --max-redirs= --unix-socket="),
     ("wget", "--post-data|--body-data= --post-file|--body-file= -O|--output-document= -P|--directory-prefix= --header= --user|--password|--http-user|--http-password=
-        -U|--user-agent|--referer= -o|--output-file= -t|--tries= -T|--timeout= --method= -e|--execute= --no-check-certificate
+        -U|--user-agent|--referer= -o|--output-file= -a|--append-output= -t|--tries= -T|--timeout= --method= -e|--execute= --no-check-certificate
         --connect-timeout= --waitretry= --secure-protocol= --progress= --max-redirect="),
     ("fetch", "-o|--output= -T|--timeout= --user-agent= --referer="),
     ("nc", "-e|--exec|-c|--sh-exec|--lua-exec= -l|--listen -U|--unixsock -p|--source-port= -s|--source= -w|--wait= -q= -i= -x="),
