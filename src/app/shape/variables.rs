@@ -16,6 +16,10 @@ use crate::source::secret;
 const NEVER: &str = "HOME USER LOGNAME PATH PWD OLDPWD SHLVL _ IFS ENV BASH_ENV SHELLOPTS BASHOPTS
     LD_PRELOAD LD_AUDIT PYTHONHOME SSL_CERT_FILE SSL_CERT_DIR CURL_CA_BUNDLE REQUESTS_CA_BUNDLE
     NODE_EXTRA_CA_CERTS GIT_SSL_CAINFO";
+/// These say where a program already is. The jail could not run it from there, but may from PATH.
+const INSTALLED: &str =
+    "JAVA_HOME JDK_HOME JRE_HOME GRAALVM_HOME ANDROID_HOME ANDROID_NDK_HOME CUDA_HOME
+    ANT_HOME GRADLE_HOME M2_HOME MAVEN_HOME SCALA_HOME SPARK_HOME HADOOP_HOME ORACLE_HOME";
 const SWITCHES: &str = "true false yes no y n on off always never auto";
 const CHANNELS: &str = "latest stable beta alpha nightly canary edge lts main master";
 /// A longer number may be an account's or a card's.
@@ -96,7 +100,7 @@ pub fn search_path() -> Option<String> {
 
 /// Whether it tells programs where the user wants their files, as `CARGO_HOME` does.
 fn is_place(name: &str, value: &OsStr) -> bool {
-    (name.ends_with("_HOME") || among(name, "ZDOTDIR GOPATH GOBIN"))
+    (name.ends_with("_HOME") && !among(name, INSTALLED) || among(name, "ZDOTDIR GOPATH GOBIN"))
         && (value.to_str()).is_some_and(|it| it.starts_with('/') && is_harmless(name, it))
 }
 

@@ -65,7 +65,7 @@ impl Left {
     /// Fails for a download that would be joined to the wrong end of the user's file.
     pub(super) fn doubts(&self) -> Result<Vec<(PathBuf, Omission)>, Obstacle> {
         let is_placeholder = |it: &Given| it.stands_for() == Some(StandsFor::Content);
-        let mut resumed = self.blind.resumed.iter();
+        let mut resumed = (self.blind.resumed.iter()).filter(|it| !self.rewritten.contains(*it));
         if let Some(path) = resumed.find(|it| self.given.get(*it).is_some_and(is_placeholder)) {
             return Err(Obstacle::EditedPlaceholder(path.clone()));
         }
@@ -127,11 +127,12 @@ fn updated_by_time(exec: &Exec) -> Vec<String> {
     let each_in = |folder: &str, source: &str| format!("{folder}/{}", path::file_name(source));
     match command.program {
         "cp" | "mv" | "rsync" if command.has("-u --update") => {
-            let mut sources = Vec::from_iter(command.operands());
-            let target = command.text("--target-directory").or_else(|| sources.pop());
-            let target = target.unwrap_or_default();
+            let Some((target, sources)) = command.target_and_sources() else {
+                return Vec::new();
+            };
             let is_whole = command.has("--no-target-directory");
-            let landing = |source: &&str| each_in(target, if is_whole { "" } else { source });
+            let landing =
+                |it: &Untrusted| each_in(target.raw(), if is_whole { "" } else { it.raw() });
             sources.iter().map(landing).collect()
         }
         "unzip" if command.has("-u -f") => vec![folder("-d")],

@@ -61,20 +61,19 @@ impl Walk<'_> {
         self.left.has_lost(stand_in) && !self.left.deletions.has_picked(stand_in)
     }
 
-    /// Fails for a folder that was picked over, unless it is a cache, which may as well stay full, or go whole.
+    /// Fails for a folder that was picked over, unless it is a cache, which may as well stay full.
     pub(super) fn require_none_picked_over(&mut self) -> Result<(), Obstacle> {
-        let (left, is_cleared) = (self.left, self.is_cleared());
+        let left = self.left;
         for entry in left.given.keys().filter(|it| left.deletions.has_picked(it)) {
             let folder = entry.parent().unwrap_or(entry).to_owned();
             let is_cache = folder.iter().any(|it| it == "cache" || it == ".cache")
                 || folder.starts_with("/var/lib/apt/lists");
             if left.is_passing(entry) || !left.has_lost(entry) {
                 continue;
-            } else if !is_cache {
+            } else if !is_cache || left.has_lost(&folder) {
                 return Err(Obstacle::PickedOver(folder));
-            } else if !is_cleared(&folder) {
-                self.omissions.push((folder, Omission::Undeleted));
             }
+            self.omissions.push((folder, Omission::Undeleted));
         }
         Ok(())
     }

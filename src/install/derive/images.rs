@@ -90,6 +90,10 @@ impl Walk<'_> {
             // A decoy is a file where the machine may have a link.
             let (from, kind) = match (status.kind, original.real.is_symlink()) {
                 (Some(Kind::File), true) if is_moved => (original.real.clone(), Kind::Link),
+                // What came back there is a copy, and no longer leads where the link did.
+                (Some(Kind::File), true) if left.rewritten.contains(original.jail) => {
+                    return Err(Obstacle::EditedPlaceholder(original.real.clone()));
+                }
                 (Some(Kind::File), true) => (resolved(&original.real), Kind::File),
                 (kind, _) => (original.real.clone(), kind.unwrap_or(Kind::File)),
             };

@@ -10,7 +10,7 @@ use lgtmit_sandbox::trace::{Exec, FileEvent, FileOp};
 use lgtmit_sandbox::{Ran, Trace, Untrusted, in_tree};
 
 use super::accounts::Accounts;
-use super::{Blind, Deletions, Given, Left, StandsFor, misses};
+use super::{Blind, Deletions, Given, Left, Sought, StandsFor};
 use crate::install::describe::Speller;
 use crate::install::disk::{Status, is_within, resolved};
 use crate::install::receipt::Own;
@@ -112,7 +112,6 @@ impl Left {
         let owned = || kept.owners.iter().map(|(path, it)| (place(path), it));
         let owners = owned().filter(|(_, it)| it.given != [None; 2]);
         let makers = owned().filter(|(_, it)| it.made[0].is_some());
-        let (needed, saved) = misses::sought(trace, place);
         let unless_root = |id: Option<u32>| id.filter(|it| *it != 0);
         Self {
             start_up: start_up.collect(),
@@ -140,8 +139,7 @@ impl Left {
             remade,
             moded: moded.collect(),
             deletions: Deletions::of(trace, place),
-            needed,
-            saved,
+            sought: Sought::of(trace, place),
             blind: Blind::of(trace, place),
             fleeting,
             written_in_place: written_in_place(trace, place),

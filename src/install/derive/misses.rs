@@ -9,57 +9,77 @@ use lgtmit_sandbox::{Trace, Untrusted};
 use super::walk::Walk;
 use super::{Left, Obstacle, Omission};
 use crate::install::disk::resolved;
+use crate::install::plan::{Op, Step};
 use crate::install::receipt::Own;
 use crate::shell::Copies;
 use crate::shell::effects::{among, path};
 
-/// [`Left::needed`], and what the run adds to [`Left::saved`].
-pub fn sought(
-    trace: &Trace,
-    place: impl Fn(&Untrusted) -> PathBuf,
-) -> (BTreeSet<PathBuf>, Vec<PathBuf>) {
-    let of_call = |event: &FileEvent| {
-        let path = place(&event.path);
-        let folder = path.parent().map(Path::to_owned);
-        match event.op {
-            FileOp::Delete => [None, None],
-            FileOp::Write | FileOp::Chmod | FileOp::Chown => [Some(path), None],
-            FileOp::Create | FileOp::Mkdir | FileOp::Link => [folder, None],
-            FileOp::Rename => [folder, event.from.as_ref().map(&place)],
-        }
-    };
-    let of_command = |exec: &Exec| {
-        let (command, folder) = (exec.command(), place(&exec.cwd));
-        // These look before they act, and so make no call for what is missing.
-        let looks_first = among(command.program, "cp mv install chmod chown chgrp")
-            || command.program == "sed" && command.has("-i");
-        let operands = command.operands().filter(|_| looks_first);
-        Vec::from_iter(operands.map(|it| folder.join(it)))
-    };
-    let failed = (trace.files.iter()).filter(|it| it.result.as_str() == "ENOENT");
-    let by_calls = failed.flat_map(of_call).flatten();
-    let mut needed = BTreeSet::from_iter(by_calls.chain(trace.execs.iter().flat_map(of_command)));
+#[derive(Debug, Default)]
+pub struct Sought {
+    /// What had to be there for the script's changes, but for its deletions. It may be a pattern.
+    needed: BTreeSet<PathBuf>,
+    /// The patterns by which it copies files, before it deletes their folder.
+    pub saved: Vec<PathBuf>,
+    /// What it copied or moved by name.
+    copied: Vec<PathBuf>,
+}
 
-    let text = |it: &Path| path::resolve("/", &it.to_string_lossy());
-    let mut copies = Copies::default();
-    for exec in &trace.execs {
-        copies.note(&exec.command(), |it| text(&place(&exec.cwd).join(it)));
+impl Sought {
+    pub fn of(trace: &Trace, place: impl Fn(&Untrusted) -> PathBuf) -> Self {
+        let of_call = |event: &FileEvent| {
+            let path = place(&event.path);
+            let folder = path.parent().map(Path::to_owned);
+            match event.op {
+                FileOp::Delete => [None, None],
+                FileOp::Write | FileOp::Chmod | FileOp::Chown => [Some(path), None],
+                FileOp::Create | FileOp::Mkdir | FileOp::Link => [folder, None],
+                FileOp::Rename => [folder, event.from.as_ref().map(&place)],
+            }
+        };
+        let of_command = |exec: &Exec| {
+            let (command, folder) = (exec.command(), place(&exec.cwd));
+            // These look before they act, and so make no call for what is missing.
+            let looks_first = among(command.program, "cp mv install chmod chown chgrp")
+                || command.program == "sed" && command.has("-i");
+            let operands = command.operands().filter(|_| looks_first);
+            Vec::from_iter(operands.map(|it| folder.join(it)))
+        };
+        let failed = (trace.files.iter()).filter(|it| it.result.as_str() == "ENOENT");
+        let by_calls = failed.flat_map(of_call).flatten();
+        let mut needed =
+            BTreeSet::from_iter(by_calls.chain(trace.execs.iter().flat_map(of_command)));
+
+        let text = |it: &Path| path::resolve("/", &it.to_string_lossy());
+        let mut copies = Copies::default();
+        for exec in &trace.execs {
+            copies.note(&exec.command(), |it| text(&place(&exec.cwd).join(it)));
+        }
+        for path in Vec::from_iter(needed.iter().map(|it| text(it))) {
+            needed.extend(copies.originals(&path).map(PathBuf::from));
+        }
+        let copied = (copies.sources().into_iter()).filter(|it| !path::is_pattern(it));
+        Self {
+            needed,
+            saved: copies.saved().into_iter().map(PathBuf::from).collect(),
+            copied: copied.map(PathBuf::from).collect(),
+        }
     }
-    for path in Vec::from_iter(needed.iter().map(|it| text(it))) {
-        needed.extend(copies.originals(&path).map(PathBuf::from));
-    }
-    (
-        needed,
-        copies.saved().into_iter().map(PathBuf::from).collect(),
-    )
 }
 
 impl Left {
     /// The paths that a run which failed may have failed for.
     pub fn missed(&self, own: &Own) -> Vec<PathBuf> {
         let deleted = self.deletions.tops.iter().filter(|it| self.lacked(it, own));
-        let needed = self.needed.iter().filter(|it| self.hid(it, own));
+        let needed = self.sought.needed.iter().filter(|it| self.hid(it, own));
         deleted.chain(needed).cloned().collect()
+    }
+
+    /// Whether the run copied a file of its own that fits `pattern`, which was then meant for such.
+    fn copied_its_own(&self, pattern: &Path) -> bool {
+        let glob = path::glob(&pattern.to_string_lossy());
+        let mut own =
+            (self.sought.copied.iter()).filter(|it| !self.given.contains_key(&resolved(it)));
+        own.any(|it| glob.matches(&it.to_string_lossy()))
     }
 
     /// Whether the machine has `path`, which has no link on its way, and the jail started without it.
@@ -92,7 +112,7 @@ impl Walk<'_> {
                 self.omissions.push((path.clone(), Omission::Undeleted));
             }
         }
-        for path in &left.needed {
+        for path in &left.sought.needed {
             // A pattern that saves nothing was meant for what takes the place of a cleared folder.
             let is_missed =
                 |it: &PathBuf| left.hid(it, own) && (it == path || !is_cleared(&resolved(it)));
@@ -102,14 +122,18 @@ impl Walk<'_> {
                 self.omissions.push((path.clone(), Omission::Unfound));
             }
         }
-        let sought = left.saved.iter();
-        for path in sought
-            .filter(|_| self.unseen.is_empty())
-            .flat_map(|it| matches(it))
-        {
+        let is_set_aside = |folder: &Path| {
+            let moves =
+                |it: &Step| matches!(&it.op, Op::Move { from, .. } if folder.starts_with(from));
+            self.steps.iter().any(moves)
+        };
+        let saved = left.sought.saved.iter();
+        let saved = saved.filter(|it| self.unseen.is_empty() && !left.copied_its_own(it));
+        for path in saved.flat_map(|it| matches(it)) {
             if left.hid(&path, own)
                 && let folder = resolved(path.parent().unwrap_or(&path))
                 && is_cleared(&folder)
+                && !is_set_aside(&folder)
             {
                 return Err(Obstacle::PickedOver(folder));
             }

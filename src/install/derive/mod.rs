@@ -41,6 +41,7 @@ pub use adopt::adopt;
 use blind::Blind;
 use deletions::Deletions;
 pub use difference::Earlier;
+use misses::Sought;
 pub use omission::Omission;
 
 /// A run that has ended. Its paths are the jail's.
@@ -67,10 +68,7 @@ pub struct Left {
     /// The earlier version's paths that the script made anew.
     pub remade: HashSet<PathBuf>,
     pub deletions: Deletions,
-    /// What had to be there for its other changes. It may be a pattern.
-    pub needed: BTreeSet<PathBuf>,
-    /// The patterns by which it copies files, before it deletes their folder.
-    pub saved: Vec<PathBuf>,
+    pub sought: Sought,
     pub blind: Blind,
     /// The places that the user chose and the script filled, but that are temporary themselves.
     pub fleeting: Vec<PathBuf>,

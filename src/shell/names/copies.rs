@@ -22,16 +22,16 @@ pub struct Copies {
 impl Copies {
     /// `resolve` gives the tidy path of an operand.
     pub fn note<W: Word>(&mut self, command: &Command<'_, W>, resolve: impl Fn(&str) -> String) {
-        let mut operands = command.operands().map(resolve);
         if command.program == "rm" {
-            return self.gone.extend(operands);
+            return self.gone.extend(command.operands().map(resolve));
         } else if !among(command.program, "cp mv rsync") {
             return;
         }
-        let Some(target) = operands.next_back() else {
+        let Some((target, sources)) = command.target_and_sources() else {
             return;
         };
-        for source in operands {
+        let target = resolve(target.text());
+        for source in sources.iter().map(|it| resolve(it.text())) {
             let mut folders = source.match_indices('/').map(|(at, _)| &source[..at]);
             // A last `*` finds the placeholder of the folder's entries, which shows where they go.
             let is_choosy = path::is_pattern(source.strip_suffix("/*").unwrap_or(&source));
@@ -48,6 +48,11 @@ impl Copies {
             self.gone
                 .extend((command.program == "mv").then_some(source));
         }
+    }
+
+    /// All that was moved or copied.
+    pub fn sources(&self) -> BTreeSet<&String> {
+        self.sources.values().flatten().collect()
     }
 
     /// The patterns by which files are copied that may be the user's.

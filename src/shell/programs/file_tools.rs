@@ -81,13 +81,12 @@ fn chmod(mode: &str, names: &[Value], files: &mut Files) {
 }
 
 fn copy(args: &Command<'_>, stdin: &Value, files: &mut Files) {
-    let (program, folder) = (args.program, args.value("--target-directory"));
-    let into_folder = folder.map(|folder| (folder, &args.operands[..]));
-    let Some((target, sources)) = into_folder.or(args.operands.split_last()) else {
+    let program = args.program;
+    let Some((target, sources)) = args.target_and_sources() else {
         return;
     };
     let destination = files.resolve(&target.text);
-    let is_folder = folder.is_some()
+    let is_folder = args.has("--target-directory")
         || target.text.ends_with(['/', '.'])
         || sources.len() > 1
         || path::is_on_path(&destination)

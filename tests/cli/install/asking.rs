@@ -169,6 +169,7 @@ fn an_answer_reaches_a_reader_amid_other_output_or_between_its_polls() {
     for reading in [
         "while sleep 0.2; do mktemp -u; done & read -p 'Name? ' a; kill $!",
         "printf 'Name? '; until read -t0.3 a; do sleep 0.3; done",
+        "printf 'Name? '; until read -t0.3 a; do sleep 1.2; done",
     ] {
         let machine = Machine::with_home("");
         let script = format!("{{ {reading}; }} </dev/tty; echo $a >~/.widget");
@@ -181,4 +182,38 @@ fn an_answer_reaches_a_reader_amid_other_output_or_between_its_polls() {
         assert_eq!(terminal.finish().0, Some(0));
         assert_eq!(machine.read("home/.widget"), "mine\n");
     }
+}
+
+#[test]
+fn a_late_answer_reaches_no_question_that_ends_alike_or_follows_another_lapse() {
+    for asking in ["echo $q; printf 'Go on? '", "echo \"$q? (y/n)\""] {
+        let machine = Machine::with_home("");
+        let script = format!(
+            "t=3; for q in One Two Delete; do [ $q = Delete ] && t=99
+            {asking}; read -t$t a </dev/tty; echo $q=$a >>~/.widget; done"
+        );
+        machine.write("work/install.sh", script);
+        let mut terminal = machine.in_terminal(INSTALL);
+        terminal.answer("without an answer", "y\n");
+        terminal.answer("without an answer", "y\n");
+        terminal.answer("Delete", "n\n");
+        terminal.answer("Apply?", "y\n");
+        assert_eq!(terminal.finish().0, Some(0));
+        assert_eq!(machine.read("home/.widget"), "One=\nTwo=\nDelete=n\n");
+    }
+}
+
+#[test]
+fn a_repeated_run_gets_no_answer_that_was_for_another_question() {
+    let machine = Machine::with_home("mkdir -p .w/data; touch .w/data/db");
+    let script = "ask() { echo $1; read -p 'Go on? ' a </dev/tty; echo $1=$a >>~/.widget; }
+        d=~/.w/$(expr data); [ -d $d ] && ask Delete; ask Install; touch $d/new";
+    machine.write("work/install.sh", script);
+    let mut terminal = machine.in_terminal(INSTALL);
+    for (question, answer) in [("Install", "y\n"), ("Delete", "n\n"), ("Install", "y\n")] {
+        terminal.answer(&format!("script | {question}"), answer);
+    }
+    terminal.answer("Apply?", "y\n");
+    assert_eq!(terminal.finish().0, Some(0));
+    assert_eq!(machine.read("home/.widget"), "Delete=n\nInstall=y\n");
 }

@@ -54,6 +54,8 @@ fn a_download_is_not_continued_from_a_placeholders_size() {
     let site = Site::start(|_| ok("whole"));
     let logged = format!("curl -sC - -o ~/new {} -w done >>~/.widget/w", site.url);
     assert_true(OLD, &logged);
+    let anew = format!("cd ~/.widget; mv w v; touch w; wget -qc {} -O w", site.url);
+    assert_true(OLD, &anew);
 }
 
 #[test]
@@ -106,10 +108,11 @@ fn a_link_that_is_moved_aside_is_its_own_backup() {
 
 #[test]
 fn downloaded_code_is_told_where_the_user_wants_its_files() {
-    let site = Site::start(|_| ok(b"mkdir $WIDGET_HOME; echo $ODD_HOME$OTHER >$WIDGET_HOME/w"));
+    let site =
+        Site::start(|_| ok(b"mkdir $WIDGET_HOME; echo $ODD_HOME$OTHER$JAVA_HOME >$WIDGET_HOME/w"));
     let machine = Machine::with_home("");
     machine.write("work/install.sh", format!("curl {} | sh", site.url));
-    let variables = "WIDGET_HOME=~/tools ODD_HOME=hunter2 OTHER=/opt";
+    let variables = "WIDGET_HOME=~/tools ODD_HOME=hunter2 OTHER=/opt JAVA_HOME=/opt";
     (machine.shell(&format!("{variables} {INSTALL} --yes"))).ended(0);
     assert_eq!(machine.read("home/tools/w"), "\n");
 }

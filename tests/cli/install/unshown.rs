@@ -51,11 +51,9 @@ fn a_cache_that_is_cleared_unseen_stays_full() {
         &["~/.cache/w: what you have there stays"],
     );
     assert_eq!(machine.shell("ls ~/.cache/w").text(), "new\nold\n");
-    let cached = "mkdir -p .widget/cache; touch .widget/cache/a";
-    assert_true(
-        cached,
-        "rm -r ~/.widget/cache/*; rm -r ~/.widget; touch ~/w",
-    );
+    machine.uninstall("");
+    let said = machine.leaves_alone("rm -f ~/.cache/w/*; rmdir ~/.cache/w; touch ~/w", "", 1);
+    assert_says(&said, &["it deletes from ~/.cache/w"]);
 }
 
 #[test]
@@ -116,6 +114,7 @@ fn a_pattern_that_found_nothing_to_change_is_named_and_one_to_save_gives_no_plan
     for saving in [
         "cp ~/.widget/w-* /tmp; rm -r ~/.widget; mkdir ~/.widget; cp /tmp/w-* ~/.widget",
         "mv ~/.widget ~/.old; mkdir ~/.widget; cp ~/.old/w-* ~/.widget; rm -r ~/.old",
+        "cp -t /tmp ~/.widget/w-*; rm -r ~/.widget",
         "for f in ~/.widget/w-*; do [ -f $f ] && cp $f /tmp; done; rm -r ~/.widget",
     ] {
         let said = machine.leaves_alone(&format!("{saving}; :"), "", 1);
@@ -124,6 +123,18 @@ fn a_pattern_that_found_nothing_to_change_is_named_and_one_to_save_gives_no_plan
     let ran = machine.try_install("chmod 600 ~/.widget/w-*; touch ~/new", "");
     let words = "~/.widget/w-*: what you have there is neither changed nor copied";
     assert_says(&ran.ended(0).stderr, &[words]);
+}
+
+#[test]
+fn a_pattern_for_the_new_files_or_for_a_backup_that_stays_is_no_obstacle() {
+    let unpack = "mkdir ~/.widget; touch ~/.widget/w-2";
+    for script in [
+        format!("cd; rm -r .widget; {unpack}; cp ~/.widget/w-* ~"),
+        format!("find ~/.widget -delete; {unpack}; cp ~/.widget/w-* ~"),
+        format!("mv ~/.widget ~/.old; {unpack} || cp ~/.old/w-* ~/.widget"),
+    ] {
+        assert_true(OLD, &script);
+    }
 }
 
 #[test]
@@ -169,6 +180,9 @@ fn a_decoy_is_not_taken_for_a_file_of_the_users() {
     assert_true(linked, "chmod 600 ~/.npmrc");
     assert_true(linked, "cp ~/.npmrc ~/.npmrc.old; echo b >>~/.npmrc");
     assert_true(linked, "mv ~/.npmrc ~/.npmrc.old; echo b >~/.npmrc");
+    let copied_back = "cd; mv .npmrc .npmrc.old; cp .npmrc.old .npmrc; echo b >>.npmrc";
+    let said = Machine::with_home(linked).leaves_alone(copied_back, "", 1);
+    assert_says(&said, &["what ~/.npmrc holds"]);
     let kube = "mkdir .kube; echo a >.kube/config; chmod 664 .kube/config";
     assert_true(kube, "chmod -R u+w ~/.kube; touch ~/.kube/w");
     let machine = Machine::with_home("mkdir dots; echo mine >dots/rc; ln -s dots/rc .npmrc");

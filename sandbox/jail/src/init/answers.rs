@@ -11,6 +11,7 @@ const MOST_QUESTIONS: u32 = 300;
 /// What ends a pager, vi and nano, without saving.
 const LEAVING_KEYS: [&str; 3] = ["q", "\x1b:qa!\r", "\x18n"];
 
+const PROMPT_ENDS: [char; 5] = ['?', ':', '>', ']', ')'];
 const CHOOSING: &str = "choice choose select selection option pick which number";
 const LEAVING: &str = "quit exit cancel abort done finish back skip";
 const CANCELLING: &str = "cancel abort stop skip interrupt";
@@ -137,7 +138,7 @@ pub fn only_cancels(output: &str) -> bool {
     let output = output.to_lowercase();
     let is_count = |line: &&str| {
         line.contains(|it: char| it.is_ascii_digit())
-            && !line.trim_end().ends_with(['?', ':', '>', ']'])
+            && !line.trim_end().ends_with(PROMPT_ENDS)
             && !line.contains("any key")
     };
     // Its seconds may stand on a line of their own.
@@ -157,7 +158,7 @@ fn asks_to_choose(prompt: &str) -> bool {
     let offered = bracketed(prompt).is_some_and(|inside| !inside.contains(['-', '/', '|', ',']));
     let is_select = prompt.ends_with("#?");
     (is_select || says(prompt, CHOOSING))
-        && prompt.ends_with(['?', ':', '>', ']', ')'])
+        && prompt.ends_with(PROMPT_ENDS)
         && (is_select || !offered && !says(prompt, "default"))
 }
 
@@ -219,6 +220,7 @@ mod tests {
             ("Press any key to skip", true),
             ("Any key cancels.\nAny key to stop\n\rIn 3 \rIn 2 ", true),
             ("Press any key to cancel\nPort [80]: ", false),
+            ("Press any key to cancel\nPort (default 80) ", false),
             ("Press any key to exit", false),
             ("Press any key to start, or Ctrl+C to cancel", false),
             ("Press Enter to go on, or any key to cancel:", false),

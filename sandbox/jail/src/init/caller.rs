@@ -17,7 +17,9 @@ use crate::wire::Event;
 /// Room for the longest answer, with every byte escaped.
 const LARGEST_ANSWER: usize = 32 << 10;
 /// How long a reader may be away, as one is that polls in a loop.
-const LONGEST_ABSENCE: Duration = Duration::from_secs(1);
+const LONGEST_ABSENCE: Duration = Duration::from_secs(3);
+/// Questions may share their last line, as `Continue?`.
+const TELLING_LINES: usize = 3;
 
 /// It has a socket of its own, as the tracer holds the channel.
 pub struct Caller {
@@ -31,8 +33,8 @@ pub struct Caller {
 
 enum Owed {
     Nothing,
-    /// To the question whose last line has these letters.
-    Answer(String),
+    /// To the question whose last lines have these letters.
+    Answer(Vec<String>),
     /// To one that no longer stands.
     LateAnswer,
 }
@@ -85,8 +87,9 @@ impl Caller {
             // Other words may come from the background. A reader that polls may have run out of
             // time, but to assume that again and again would let no answer through.
             let output = Untrusted::from_bytes(&terminal.fresh());
+            let asks = (output.raw().trim_end().lines().last()).is_some_and(|it| it.contains('?'));
             let may_be_new = ends_in_prompt(output.raw().as_bytes())
-                || terminal.pace.is_polled && !self.was_late;
+                || terminal.pace.is_polled && (asks || !self.was_late);
             if self.waited_at.elapsed() >= LONGEST_ABSENCE
                 || may_be_new && last_letters(&output) != *letters
             {
@@ -100,10 +103,13 @@ impl Caller {
     }
 }
 
-/// Those of the last line that has any. They stay the same while a countdown draws it again.
-fn last_letters(output: &Untrusted) -> String {
+/// Those of the last lines that have any. They stay the same while a countdown draws it again.
+fn last_letters(output: &Untrusted) -> Vec<String> {
     let letters = |line: &str| String::from_iter(line.chars().filter(|it| it.is_alphabetic()));
     let visible = visible(output.raw().as_bytes());
-    let mut lines = visible.rsplit(['\n', '\r']).map(letters);
-    lines.find(|it| !it.is_empty()).unwrap_or_default()
+    let mut lines = Vec::from_iter(visible.rsplit(['\n', '\r']).map(letters));
+    lines.retain(|it| !it.is_empty());
+    lines.dedup();
+    lines.truncate(TELLING_LINES);
+    lines
 }

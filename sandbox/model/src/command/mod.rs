@@ -189,6 +189,13 @@ impl<'a, W: Word> Command<'a, W> {
         self.operands.iter().map(W::text)
     }
 
+    /// Of `cp` and its kin.
+    pub fn target_and_sources(&self) -> Option<(&W, &[W])> {
+        let folder = self.value("--target-directory");
+        let into_folder = folder.map(|folder| (folder, &self.operands[..]));
+        into_folder.or(self.operands.split_last())
+    }
+
     /// Every argument as it was given, for a program that has no options in the usual sense.
     pub fn words(&self) -> impl Iterator<Item = &str> {
         self.arguments.iter().map(W::text)

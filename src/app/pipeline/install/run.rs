@@ -43,7 +43,7 @@ pub struct Ran {
     pub made: Result<(Proposal, Left), NoPlan>,
 }
 
-/// A run that is repeated gets the same answers to the same questions.
+/// A run that is repeated gets the same answers, for as long as it prints the same.
 struct Questions {
     terminal: Terminal,
     answered: Vec<(Untrusted, Option<String>)>,
@@ -52,20 +52,15 @@ struct Questions {
 
 impl Questions {
     fn answer(&mut self, asked: &Asked) -> Option<String> {
-        let last_line = asked
-            .output
-            .raw()
-            .trim_end()
-            .lines()
-            .last()
-            .unwrap_or_default()
-            .into();
-        let answer = match self.to_repeat.pop_front_if(|it| it.0 == last_line) {
-            Some((_, answer)) => answer,
-            None => self.terminal.pass_on(asked),
+        let answer = match self.to_repeat.pop_front() {
+            Some((output, answer)) if output == asked.output => answer,
+            _ => {
+                self.to_repeat.clear();
+                self.terminal.pass_on(asked)
+            }
         };
         if !asked.has_lapsed() {
-            self.answered.push((last_line, answer.clone()));
+            self.answered.push((asked.output.clone(), answer.clone()));
         }
         answer
     }
@@ -208,7 +203,7 @@ impl<'a> Runner<'a> {
         let in_home = |it: &String| Some(left.home.join(it.strip_prefix("~/")?));
         let saved = showing.saved.iter();
         let saved = Vec::from_iter(saved.map(|it| in_home(it).unwrap_or_else(|| it.into())));
-        left.saved.extend(saved);
+        left.sought.saved.extend(saved);
         let is_whole = !ran.trace.gaps.iter().any(Gap::is_denied_change);
         let made = match ran.trace.outcome {
             Outcome::Exited { code: 0 } if !is_whole => Err(NoPlan::Denied),
