@@ -51,6 +51,7 @@ impl Copies {
     }
 
     /// All that was moved or copied.
+    #[cfg(target_os = "linux")]
     pub fn sources(&self) -> BTreeSet<&String> {
         self.sources.values().flatten().collect()
     }
