@@ -105,14 +105,14 @@ pub fn needs(text: &Text, step: &Step) -> Vec<(String, Need)> {
     let (paths, need) = match (words[0].as_str(), paths) {
         ("mkdir" | "touch" | "tee", all) => (all, Need::Made),
         ("install", all) if command.has("--directory") => (all, Need::Made),
-        ("cp" | "mv" | "install" | "ln", [sources @ .., last]) => {
-            let folder = command.value("--target-directory");
-            found.push((folder.unwrap_or(last).clone(), Need::Made));
+        ("cp" | "mv" | "install" | "ln", [_, ..]) => {
+            let (target, sources) = command.target_and_sources().expect("it has an operand");
+            found.push((target.clone(), Need::Made));
             let need = match command.has("-r -R -a") {
                 true => Need::Folder,
                 false => Need::File,
             };
-            (folder.map_or(sources, |_| paths), need)
+            (sources, need)
         }
         ("sed", files) if command.has("--expression") => (files, Need::File),
         ("chmod" | "sed", [_, files @ ..]) | ("cat", files) => (files, Need::File),
