@@ -44,13 +44,12 @@ impl Blind {
         let dated = (trace.execs.iter()).flat_map(|it| in_place(it, updated_by_time(it)));
         let last = trace.execs.iter().rev().take(LAST_COMMANDS);
         let used = |exec: &Exec| {
-            let mut paths = [
-                vec![resolved(&place(&exec.path))],
-                in_place(exec, read_by(exec)),
-            ]
-            .concat();
+            let mut paths = vec![resolved(&place(&exec.path))];
+            paths.extend(in_place(exec, read_by(exec)));
             // git looks into a folder, where others only pass through it.
-            paths.retain(|it| it.is_file() || exec.command().program == "git");
+            if exec.command().program != "git" {
+                paths.retain(|it| it.is_file());
+            }
             paths
         };
         Self {

@@ -9,7 +9,7 @@ use lgtmit_sandbox::{Trace, Untrusted};
 use super::walk::Walk;
 use super::{Left, Obstacle, Omission};
 use crate::install::disk::resolved;
-use crate::install::plan::{Op, Step};
+use crate::install::plan::Op;
 use crate::install::receipt::Own;
 use crate::shell::Copies;
 use crate::shell::effects::{among, path};
@@ -77,9 +77,9 @@ impl Left {
     /// Whether the run copied a file of its own that fits `pattern`, which was then meant for such.
     fn copied_its_own(&self, pattern: &Path) -> bool {
         let glob = path::glob(&pattern.to_string_lossy());
-        let mut own =
-            (self.sought.copied.iter()).filter(|it| !self.given.contains_key(&resolved(it)));
-        own.any(|it| glob.matches(&it.to_string_lossy()))
+        let mut fitting =
+            (self.sought.copied.iter()).filter(|it| glob.matches(&it.to_string_lossy()));
+        fitting.any(|it| !self.given.contains_key(&resolved(it)))
     }
 
     /// Whether the machine has `path`, which has no link on its way, and the jail started without it.
@@ -122,18 +122,17 @@ impl Walk<'_> {
                 self.omissions.push((path.clone(), Omission::Unfound));
             }
         }
-        let is_set_aside = |folder: &Path| {
-            let moves =
-                |it: &Step| matches!(&it.op, Op::Move { from, .. } if folder.starts_with(from));
-            self.steps.iter().any(moves)
-        };
+        let set_aside = Vec::from_iter(self.steps.iter().filter_map(|it| match &it.op {
+            Op::Move { from, .. } => Some(from),
+            _ => None,
+        }));
         let saved = left.sought.saved.iter();
         let saved = saved.filter(|it| self.unseen.is_empty() && !left.copied_its_own(it));
         for path in saved.flat_map(|it| matches(it)) {
             if left.hid(&path, own)
                 && let folder = resolved(path.parent().unwrap_or(&path))
                 && is_cleared(&folder)
-                && !is_set_aside(&folder)
+                && !set_aside.iter().any(|it| folder.starts_with(it))
             {
                 return Err(Obstacle::PickedOver(folder));
             }

@@ -201,8 +201,7 @@ impl<'a> Runner<'a> {
         );
         left.may_repeat = unseen.is_empty() && settings.machine.shape;
         let in_home = |it: &String| Some(left.home.join(it.strip_prefix("~/")?));
-        let saved = showing.saved.iter();
-        let saved = Vec::from_iter(saved.map(|it| in_home(it).unwrap_or_else(|| it.into())));
+        let saved = (showing.saved.iter()).map(|it| in_home(it).unwrap_or_else(|| it.into()));
         left.sought.saved.extend(saved);
         let is_whole = !ran.trace.gaps.iter().any(Gap::is_denied_change);
         let made = match ran.trace.outcome {
