@@ -2,7 +2,14 @@
 
 use super::*;
 use crate::questions::polling_worker;
-use crate::support::assert_says;
+use crate::support::{Pty, assert_says};
+
+/// Says yes to the plan, and asserts that the install succeeds.
+#[track_caller]
+fn apply(mut terminal: Pty) {
+    terminal.answer("Apply?", "y\n");
+    assert_eq!(terminal.finish().0, Some(0));
+}
 
 #[test]
 fn only_a_typed_yes_applies_and_every_path_is_one_key_away() {
@@ -105,8 +112,7 @@ fn the_users_answer_reaches_a_reader_of_keys_whole() {
     machine.write("work/install.sh", script);
     let mut terminal = machine.in_terminal(INSTALL);
     terminal.answer("Your key", "tools\n");
-    terminal.answer("Apply?", "y\n");
-    assert_eq!(terminal.finish().0, Some(0));
+    apply(terminal);
     assert_eq!(machine.read("home/.widget"), "tools");
 }
 
@@ -135,8 +141,7 @@ fn a_late_answer_reaches_no_other_question() {
         terminal.answer("Plugin?", "mine\n");
         terminal.answer("without an answer", "y\n");
         assert!(!machine.path("home/.widget").exists());
-        terminal.answer("Apply?", "y\n");
-        assert_eq!(terminal.finish().0, Some(0));
+        apply(terminal);
         assert_eq!(machine.read("home/.widget"), ",mine\n");
     }
 }
@@ -159,8 +164,7 @@ fn a_countdown_takes_the_users_key_while_it_runs_and_none_of_the_jails() {
     terminal.answer("Your key", "");
     machine.shell("sleep 2");
     terminal.answer("", "k\n");
-    terminal.answer("Apply?", "y\n");
-    assert_eq!(terminal.finish().0, Some(0));
+    apply(terminal);
     assert!(machine.read("home/.widget").starts_with("=k"));
 }
 
@@ -178,8 +182,7 @@ fn an_answer_reaches_a_reader_amid_other_output_or_between_its_polls() {
         terminal.answer("Your answer", "");
         machine.shell("sleep 1");
         terminal.answer("", "mine\n");
-        terminal.answer("Apply?", "y\n");
-        assert_eq!(terminal.finish().0, Some(0));
+        apply(terminal);
         assert_eq!(machine.read("home/.widget"), "mine\n");
     }
 }
@@ -197,8 +200,7 @@ fn a_late_answer_reaches_no_question_that_ends_alike_or_follows_another_lapse() 
         terminal.answer("without an answer", "y\n");
         terminal.answer("without an answer", "y\n");
         terminal.answer("Delete", "n\n");
-        terminal.answer("Apply?", "y\n");
-        assert_eq!(terminal.finish().0, Some(0));
+        apply(terminal);
         assert_eq!(machine.read("home/.widget"), "One=\nTwo=\nDelete=n\n");
     }
 }
@@ -213,7 +215,6 @@ fn a_repeated_run_gets_no_answer_that_was_for_another_question() {
     for (question, answer) in [("Install", "y\n"), ("Delete", "n\n"), ("Install", "y\n")] {
         terminal.answer(&format!("script | {question}"), answer);
     }
-    terminal.answer("Apply?", "y\n");
-    assert_eq!(terminal.finish().0, Some(0));
+    apply(terminal);
     assert_eq!(machine.read("home/.widget"), "Delete=n\nInstall=y\n");
 }

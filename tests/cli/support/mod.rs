@@ -17,6 +17,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 pub use fake_claude::{MARKER_SCRIPT, THIEF, assert_says};
+pub use pty::Pty;
 
 pub const LGTMIT: &str = env!("CARGO_BIN_EXE_lgtmit");
 
