@@ -73,6 +73,24 @@ an_upgrades_cron_lines_take_the_place_of_the_earlier_ones() {
     crontab -u user -r
 }
 
+a_block_of_cron_lines_takes_in_another_installs_line() {
+    try 0 "$(jobs_of '2 2 * * * one')"
+    beside "$(jobs_of '2 2 * * * one')"
+    next "$(jobs_of '2 2 * * * one\n3 3 * * * other')"
+    is "$(crontab -u user -l | cut -c1 | xargs)" '2 3'
+    expect 0 lgtmit rollback --yes widget
+    is "$(crontab -u user -l)" '2 2 * * * one'
+    expect 0 lgtmit uninstall --yes widget
+    is "$(crontab -u user -l)" '2 2 * * * one'
+
+    try 0 "$(jobs_of '3 3 * * * other\n2 2 * * * one')"
+    is "$(crontab -u user -l | cut -c1 | xargs)" '3 2'
+    expect 0 lgtmit uninstall --yes gadget
+    is "$(crontab -u user -l | cut -c1 | xargs)" '3 2'
+    expect 0 lgtmit uninstall --yes widget
+    is "$(crontab -u user -l 2>/dev/null)" ''
+}
+
 a_shared_cron_line_goes_with_the_last_install_and_an_edited_one_is_named() {
     local lines='2 2 * * * one\n3 3 * * * other'
     try 0 "$(jobs_of "$lines")"

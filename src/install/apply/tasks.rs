@@ -28,6 +28,7 @@ pub fn make(
 ) -> io::Result<Option<Done>> {
     if let Task::Cron { user, lines } = task {
         let lines = lines.add_among(&table(user)?, others.cron_lines(task)).1;
+        transaction.make_way_for(task, others.cron_lines(task))?;
         transaction.make(task, None)?;
         let user = user.clone();
         return Ok((!lines.is_empty()).then(|| Done::of(&Task::Cron { user, lines })));

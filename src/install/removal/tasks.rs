@@ -6,7 +6,7 @@ use std::path::Path;
 
 use nix::unistd::{Group, User};
 
-use crate::install::plan::{Lines, Plan, Task, Unit};
+use crate::install::plan::{Plan, Task, Unit};
 use crate::install::receipt::{Others, Own};
 use crate::install::remark::{Remark, Why};
 use crate::install::system::{Done, has_no_file};
@@ -98,7 +98,8 @@ impl<'a> Tasks<'a> {
     fn invert(&self, done: &Done, transaction: &mut Transaction) -> io::Result<bool> {
         match &done.task {
             Task::Retire(old) if self.to_earlier => {
-                self.bring_back(old, transaction).map(|()| false)
+                transaction.make_way_for(old, self.others.cron_lines(old))?;
+                transaction.make(old, None).map(|_| false)
             }
             Task::Retire(_) => Ok(false),
             // A rollback is about to bring the former shell back. Else nobody could log in without it.
@@ -110,22 +111,6 @@ impl<'a> Tasks<'a> {
             }
             task => transaction.unmake(done, &self.others.cron_lines(task)),
         }
-    }
-
-    fn bring_back(&self, old: &Task, transaction: &mut Transaction) -> io::Result<()> {
-        // What stayed of a block of cron lines, for another install, would else run twice.
-        if matches!(old, Task::Cron { .. })
-            && let Task::Cron { user, lines } = Done::about_to(old)?.task
-        {
-            let is_shared = |it: &&Lines| it.parts().all(|it| it.is_empty() || lines.holds(it));
-            let others = self.others.cron_lines(old).into_iter();
-            let (shared, rest): (Vec<_>, Vec<_>) = others.partition(is_shared);
-            for lines in shared {
-                let (user, lines) = (user.clone(), lines.clone());
-                transaction.unmake(&Done::of(&Task::Cron { user, lines }), &rest)?;
-            }
-        }
-        transaction.make(old, None).map(drop)
     }
 
     pub fn echo(&mut self, transaction: &mut Transaction, can_wait: impl Fn(&Task) -> bool) {

@@ -53,6 +53,25 @@ impl Transaction<'_> {
         Ok(Some(done))
     }
 
+    /// Takes out those cron lines of the `others` that `task` is about to add within a block, where
+    /// they would run a second time.
+    pub fn make_way_for(&mut self, task: &Task, others: Vec<&Lines>) -> io::Result<()> {
+        if matches!(task, Task::Cron { .. })
+            && let Task::Cron { user, lines } = Done::about_to(task)?.task
+        {
+            let is_shared = |it: &&Lines| it.parts().all(|it| it.is_empty() || lines.holds(it));
+            let (mut shared, rest): (Vec<_>, Vec<_>) = others.into_iter().partition(is_shared);
+            // Several installs share one copy. A second one is the user's.
+            shared.sort_by_key(|it| it.text());
+            shared.dedup_by_key(|it| it.text());
+            for lines in shared {
+                let (user, lines) = (user.clone(), lines.clone());
+                self.unmake(&Done::of(&Task::Cron { user, lines }), &rest)?;
+            }
+        }
+        Ok(())
+    }
+
     /// As [`Done::unmake`].
     pub fn unmake(&mut self, done: &Done, others: &[&Lines]) -> io::Result<bool> {
         if !done.has_traces()? {
