@@ -42,11 +42,13 @@ impl Trace {
             [b'~', rest @ ..] => (self.home.clone().into_bytes(), rest),
             rest => (Vec::new(), rest),
         };
-        while let Some(&first) = rest.first() {
-            let (byte, length) = escaped_byte(rest).map_or((first, 1), |byte| (byte, 4));
+        while let Some(at) = rest.iter().position(|&it| it == b'\\') {
+            let (byte, length) = escaped_byte(&rest[at..]).map_or((b'\\', 1), |byte| (byte, 4));
+            bytes.extend(&rest[..at]);
             bytes.push(byte);
-            rest = &rest[length..];
+            rest = &rest[at + length..];
         }
+        bytes.extend(rest);
         bytes
     }
 }

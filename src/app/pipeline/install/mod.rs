@@ -133,17 +133,17 @@ impl Job<'_> {
         drop(runner);
         let described = made.and_then(|(mut proposal, left)| {
             self.read_packages(&proposal, &workspace, &mut trace)?;
+            let syncing = wish.begin_sync(&proposal, &workspace)?;
             let plan = wish.describe(&mut proposal, &left, &mut trace)?;
-            Ok((proposal, plan))
+            Ok((proposal, plan, syncing))
         });
         match described {
-            Ok((proposal, mut plan)) => {
+            Ok((proposal, mut plan, syncing)) => {
                 let text = crate::shell::decode(script.bytes());
                 let usual = || default_name(&plan, &text, script.source().raw());
                 plan.name = wish.name.map_or_else(usual, str::to_owned);
                 plan.news = (wish.installed.as_ref())
                     .map(|it| upgrade::news(it, &wish.earlier.own, &plan, &trace));
-                let syncing = wish.begin_sync(&proposal, &workspace)?;
                 let evidence = self.evidence(script, invocation, reading, trace, plan, &wish);
                 Ok(self.decide(&wish, proposal, syncing, evidence))
             }
@@ -181,10 +181,10 @@ impl Job<'_> {
 
 impl Wish<'_> {
     /// Only for files that may be applied.
-    fn begin_sync(&self, proposal: &Proposal, workspace: &Workspace) -> Result<Syncing, Failure> {
+    fn begin_sync(&self, proposal: &Proposal, workspace: &Workspace) -> std::io::Result<Syncing> {
         match self.planning.plan_only || proposal.plan.is_empty() {
             true => Ok(Syncing::default()),
-            false => workspace.begin_sync().map_err(manage::failed),
+            false => workspace.begin_sync(),
         }
     }
 

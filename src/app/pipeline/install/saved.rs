@@ -94,7 +94,9 @@ impl Job<'_> {
             Ok(proposal) => proposal,
             Err(error) => return refused(error),
         };
-        let syncing = wish.begin_sync(&proposal, &workspace)?;
+        let syncing = wish
+            .begin_sync(&proposal, &workspace)
+            .map_err(manage::failed)?;
 
         // The steps are all that the checks get: nothing that the file says of them is believed.
         let home = std::env::home_dir().unwrap_or_default();
