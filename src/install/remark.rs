@@ -20,6 +20,8 @@ pub enum Why {
     Changed,
     /// It lies in a folder that lgtmit made, and no receipt lists it.
     Added,
+    /// The plan would have made this folder, and root found it there.
+    Present,
     /// The install of this name lists it too.
     Needed(String),
     /// Its folder cannot be written.

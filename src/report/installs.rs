@@ -185,6 +185,7 @@ fn in_words(why: &Why, speller: &Speller) -> String {
     match why {
         Why::Changed => "it has changed since".to_owned(),
         Why::Added => "it was added since".to_owned(),
+        Why::Present => "it was there already, and keeps its mode".to_owned(),
         Why::Needed(name) => format!("{name} needs it"),
         Why::OutOfReach => "it cannot be written".to_owned(),
         Why::FolderGone => "its folder is gone, or has become a link".to_owned(),
@@ -204,6 +205,6 @@ fn in_words(why: &Why, speller: &Speller) -> String {
         Why::NotTakenBack(cause) => format!("it could not be undone: {cause}"),
         Why::Package => "packages stay, as other things may need them by now".to_owned(),
         Why::HasMembers => "the group has gained members since".to_owned(),
-        Why::OwnsFiles => "the account still has its home folder".to_owned(),
+        Why::OwnsFiles => "it owns its home folder, or files that stay".to_owned(),
     }
 }

@@ -5,6 +5,23 @@ both_halves_replace_files_in_one_folder() {
     as_for_real 'echo 0 >a; echo 1 >b; chown user: b' 'rm -f a; echo 2 >a; echo 3 >b'
 }
 
+root_uses_a_folder_that_the_user_could_not_see_and_replaces_no_such_file() {
+    local script='sudo mkdir -p /opt/widget/a/b/c; echo 1 | sudo tee /opt/widget/a/b/c/d' setup
+    prepare 'chown root: .; chmod 700 .; mkdir -p a/b; chmod 700 a'
+    try 0 "$script"
+    says '/opt/widget/a: it was there already'
+    is "$(cat /opt/widget/a/b/c/d) $(stat -c %a /opt/widget/a)" '1 700'
+    expect 0 lgtmit uninstall --yes widget
+    is "$(find /opt/widget -printf '%f ')" 'widget a b '
+    for setup in 'mkdir -m 777 a' 'install -d -o guest a' 'ln -s /opt a' 'mkdir -p a/b/c; echo 0 >a/b/c/d'; do
+        prepare "chown root: .; chmod 700 .; $setup"
+        try 2 "$script"
+        says 'root finds it where you cannot look'
+    done
+    is "$(cat /opt/widget/a/b/c/d)" 0
+    rm -r /opt/widget
+}
+
 a_chain_of_moves_is_in_one_half() {
     as_for_real 'echo 0 >a; echo 1 >b; chown user: a' 'mv b c; mv a b; echo 2 >a'
 }

@@ -7,6 +7,7 @@
 //! undone if it never comes. Root's commit is the decision, which the user's half follows.
 
 mod client;
+mod unseen;
 
 use std::cell::{Cell, RefCell};
 use std::io::{self, BufRead, Read, Write};
@@ -159,6 +160,7 @@ fn work<'s>(
             let mut guarded: Vec<_> = guarded.iter().map(|it| it.to_path_buf()).collect();
             guarded.extend(store.folder().path().parent().map(Path::to_owned));
             guarded.push(std::env::current_exe()?);
+            let (plan, remarks) = unseen::without_present_folders(plan)?;
             let told = Cell::new(0);
             let progress = |done: usize| {
                 if done >= told.get() + STRIDE {
@@ -169,7 +171,7 @@ fn work<'s>(
             let half = Half {
                 key,
                 about,
-                plan,
+                plan: &plan,
                 stage,
                 guarded: &guarded,
                 follows_root: false,
@@ -177,7 +179,7 @@ fn work<'s>(
             };
             let (mut transaction, mut receipt) = half.apply(store)?;
             half.finish(store, &mut transaction, &mut receipt)?;
-            (transaction, Some(receipt), Vec::new())
+            (transaction, Some(receipt), remarks)
         }
         // Removed already, by another copy of the user's receipt: that is success.
         Job::Remove(..) if !store.has(key)? => {
