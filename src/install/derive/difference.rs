@@ -29,7 +29,7 @@ impl Earlier {
         spared: &dyn Fn(&Path) -> bool,
         omissions: &mut Vec<(PathBuf, Omission)>,
     ) -> io::Result<()> {
-        let mut steps = self.deletions(plan, spared)?;
+        let mut steps = self.deletions(plan, spared, omissions);
         let gone = plan.steps.iter().filter_map(|step| match &step.op {
             Op::Move { from, .. } => Some(from.clone()),
             Op::Delete(_) => Some(step.path.clone()),
@@ -122,7 +122,12 @@ impl Earlier {
     }
 
     /// What the earlier version made, the plan lacks, the user has not changed, and no other install lists.
-    fn deletions(&self, plan: &Plan, spared: &dyn Fn(&Path) -> bool) -> io::Result<Vec<Step>> {
+    fn deletions(
+        &self,
+        plan: &Plan,
+        spared: &dyn Fn(&Path) -> bool,
+        omissions: &mut Vec<(PathBuf, Omission)>,
+    ) -> Vec<Step> {
         // A folder that is replaced takes all that it holds along.
         let is_made = |it: &&Step| it.makes_folder() && it.clears().is_none();
         let folders = plan.steps.iter().filter(is_made).map(|it| &*it.path);
@@ -138,16 +143,24 @@ impl Earlier {
                 || spared(path)
                 || steps.last().is_some_and(|it| path.starts_with(&it.path))
                 || self.own.is_shared(path, &self.others);
-            if !is_settled && Entry::at(path).is_ok_and(|it| self.own.holds_whole(&it)) {
+            let Some(entry) = (!is_settled).then(|| Entry::at(path).ok()).flatten() else {
+                continue;
+            };
+            let is_added = |it: &Entry| !self.own.made.contains_key(it.path());
+            if self.own.holds_whole(&entry) {
                 let (path, op) = (path.as_path().into(), Op::Delete(node.body.kind()));
                 steps.push(Step {
                     path,
                     root: false,
                     op,
                 });
+            } else if (entry.enter().and_then(|it| it.entries()))
+                .is_ok_and(|it| it.iter().any(is_added))
+            {
+                omissions.push((path.clone(), Omission::Stranded));
             }
         }
-        Ok(steps)
+        steps
     }
 
     /// What the machine has. Where this user may not look, the receipt says, and root checks.
@@ -158,16 +171,20 @@ impl Earlier {
         }
     }
 
-    /// Copies what is unchanged of the install into a jail's `tree`.
-    pub fn seed(&self, tree: &Path) -> io::Result<()> {
+    /// Copies what is unchanged of the install into a jail's `tree`. Returns the files that are
+    /// there and are left out.
+    pub fn seed(&self, tree: &Path) -> io::Result<Vec<PathBuf>> {
         let stage = Stage::at(tree.into());
-        let (mut copied, mut twins) = (Vec::new(), HashMap::new());
+        let (mut copied, mut withheld, mut twins) = (Vec::new(), Vec::new(), HashMap::new());
         for (path, node) in &self.own.made {
             let Ok(from) = Entry::at(path) else { continue };
-            let is_kept = |it: &Status| is_as_made(&from, *it, &node.body).unwrap_or(false);
-            let Some(status) = from.must_exist().ok().filter(is_kept) else {
+            let Ok(status) = from.must_exist() else {
                 continue;
             };
+            if !is_as_made(&from, status, &node.body).unwrap_or(false) {
+                withheld.push(path.clone());
+                continue;
+            }
             let place = stage.place_of(path);
             std::fs::create_dir_all(place.parent().unwrap_or(tree))?;
             let to = Entry::at(&place)?;
@@ -183,19 +200,37 @@ impl Earlier {
                     twins.extend((status.links > 1).then(|| (file, place.clone())));
                 }
             }
-            copied.push((place, node));
+            // A write keeps the mode that the user has given a file.
+            let mode = match node.body {
+                Body::File(_) => status.access.mode & (node.mode | 0o777),
+                _ => node.mode,
+            };
+            copied.push((place, node, mode));
         }
-        for (place, node) in copied
+        for (place, node, mode) in copied
             .iter()
             .rev()
             .filter(|it| it.1.body.kind() != Kind::Link)
         {
             let to = Entry::at(place)?;
             to.set_modified(node.modified)?;
-            to.set_mode(node.mode)?;
+            to.set_mode(*mode)?;
         }
-        Ok(())
+        Ok(withheld)
     }
+}
+
+/// A script may have gone by such a file for what it wrote elsewhere.
+pub(super) fn note_withheld(
+    plan: &Plan,
+    withheld: &[PathBuf],
+    omissions: &mut Vec<(PathBuf, Omission)>,
+) {
+    let named: HashSet<PathBuf> = omissions.iter().map(|it| it.0.clone()).collect();
+    let unnamed = withheld
+        .iter()
+        .filter(|it| !plan.is_empty() && !named.contains(*it));
+    omissions.extend(unnamed.map(|it| (it.clone(), Omission::Withheld)));
 }
 
 /// Whether the machine's folder has another owner than `node` names, or a permission that it lacks.
@@ -214,5 +249,8 @@ fn is_alike(path: &Path, earlier: &Node, node: &Node) -> bool {
     // A receipt names no owner that its half gives anyway.
     let is_met =
         || node.owner.clone().or(&earlier.owner) == node.owner && has_owner(path, &node.owner);
-    is_same && earlier.mode == node.mode && (earlier.owner == node.owner || is_met())
+    let has_mode = |it: std::fs::Metadata| Status::from(it).access.mode == node.mode;
+    is_same
+        && (earlier.mode == node.mode || path.symlink_metadata().is_ok_and(has_mode))
+        && (earlier.owner == node.owner || is_met())
 }

@@ -137,6 +137,7 @@ impl Left {
             rewritten,
             moved,
             remade,
+            withheld: Vec::new(),
             moded: moded.collect(),
             deletions: Deletions::of(trace, place),
             sought: Sought::of(trace, place),

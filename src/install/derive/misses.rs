@@ -19,7 +19,9 @@ pub struct Sought {
     /// What had to be there for the script's changes, but for its deletions. It may be a pattern.
     needed: BTreeSet<PathBuf>,
     /// The patterns by which it copies files, before it deletes their folder.
-    pub saved: Vec<PathBuf>,
+    saved: Vec<PathBuf>,
+    /// Those that its text has. The trace lacks one that was not reached, or that found files.
+    pub spelled: Vec<PathBuf>,
     /// What it copied or moved by name.
     copied: Vec<PathBuf>,
 }
@@ -61,6 +63,7 @@ impl Sought {
         Self {
             needed,
             saved: copies.saved().into_iter().map(PathBuf::from).collect(),
+            spelled: Vec::new(),
             copied: copied.map(PathBuf::from).collect(),
         }
     }
@@ -112,27 +115,28 @@ impl Walk<'_> {
                 self.omissions.push((path.clone(), Omission::Undeleted));
             }
         }
+        let set_aside = Vec::from_iter(self.steps.iter().filter_map(|it| match &it.op {
+            Op::Move { from, .. } => Some(from),
+            _ => None,
+        }));
+        let is_deleted =
+            |path: &Path| is_cleared(path) && !set_aside.iter().any(|it| path.starts_with(it));
         for path in &left.sought.needed {
-            // A pattern that saves nothing was meant for what takes the place of a cleared folder.
+            // A pattern that saves nothing was meant for what takes the place of a deleted folder.
             let is_missed =
-                |it: &PathBuf| left.hid(it, own) && (it == path || !is_cleared(&resolved(it)));
+                |it: &PathBuf| left.hid(it, own) && (it == path || !is_deleted(&resolved(it)));
             if left.may_repeat && left.hid(path, own) {
                 self.unseen.push(path.clone());
             } else if matches(path).iter().any(is_missed) {
                 self.omissions.push((path.clone(), Omission::Unfound));
             }
         }
-        let set_aside = Vec::from_iter(self.steps.iter().filter_map(|it| match &it.op {
-            Op::Move { from, .. } => Some(from),
-            _ => None,
-        }));
-        let saved = left.sought.saved.iter();
-        let saved = saved.filter(|it| self.unseen.is_empty() && !left.copied_its_own(it));
+        let spelled = (left.sought.spelled.iter()).filter(|it| !left.copied_its_own(it));
+        let saved = (left.sought.saved.iter().chain(spelled)).filter(|_| self.unseen.is_empty());
         for path in saved.flat_map(|it| matches(it)) {
             if left.hid(&path, own)
                 && let folder = resolved(path.parent().unwrap_or(&path))
-                && is_cleared(&folder)
-                && !set_aside.iter().any(|it| folder.starts_with(it))
+                && is_deleted(&folder)
             {
                 return Err(Obstacle::PickedOver(folder));
             }

@@ -67,6 +67,8 @@ pub struct Left {
     pub written_in_place: HashSet<PathBuf>,
     /// The earlier version's paths that the script made anew.
     pub remade: HashSet<PathBuf>,
+    /// Its files that the jail lacked, as they have changed or cannot be read.
+    pub withheld: Vec<PathBuf>,
     pub deletions: Deletions,
     pub sought: Sought,
     pub blind: Blind,
@@ -167,6 +169,7 @@ pub fn derive(left: &Left, earlier: &Earlier, guarded: &[PathBuf]) -> Result<Pro
             &mut omissions,
         )?;
         sort(&mut plan);
+        difference::note_withheld(&plan, &left.withheld, &mut omissions);
     }
     let has_maker = |path: &Path| left.makers.contains_key(path);
     Proposal::of_this_user(plan, stage, &has_maker, omissions, guarded).map_err(Obstacle::Unsound)

@@ -25,6 +25,10 @@ pub enum Omission {
     UsersOwn,
     /// The user cannot read it, and so cannot tell whether it has changed since the earlier version.
     Unreadable,
+    /// It ran without this file of the earlier version, which has changed or cannot be read.
+    Withheld,
+    /// It removed or moved this folder of the earlier version, and did not see what was added there.
+    Stranded,
     /// It copied a file of the user's over what the earlier version left.
     Recopied,
     /// Its folder's default access list withholds some of its mode, or of one inside it.
@@ -53,7 +57,7 @@ impl Omission {
         match self {
             Self::SpecialFile => "a socket or a FIFO is never made",
             Self::UnseenLines => {
-                "it gets the added lines, but no edit of your own lines, which the script did not see"
+                "it gets the added lines, but no edit of those that it has, which the script did not see. --reveal shows them"
             }
             Self::UnseenEntries => "what it holds already keeps its modes and owners",
             Self::ImagesAccess => {
@@ -69,6 +73,12 @@ impl Omission {
             Self::Refresh => "it is not run, as it could start a program that the plan adds",
             Self::Unreadable => {
                 "it stays, as you cannot read it and it may have changed. --force replaces it"
+            }
+            Self::Withheld => {
+                "the script ran without it, as it has changed or you cannot read it. --reveal shows a changed one"
+            }
+            Self::Stranded => {
+                "the new version lacks this folder. What was added there stays, and is not moved"
             }
             Self::Recopied => "it stays as it is, though the script copied a file of yours over it",
             Self::DefaultList => "it gets no permission that its folder's access list withholds",

@@ -120,6 +120,26 @@ impl Own {
         }
     }
 
+    /// Gives up the changed files at and below `place`, and the ways to those and to added ones. The
+    /// jail can then be shown them as the user's.
+    pub fn disown_changes_at(&mut self, place: &Path) {
+        let mut ways = vec![place.to_owned()];
+        for place in spellings(place) {
+            let listed = Vec::from_iter(self.below(&place).map(|it| it.0.clone()));
+            for path in listed.into_iter().rev() {
+                let is_folder = self.made[&path].body == Body::Folder;
+                let is_changed = |it: Entry| it.exists().unwrap_or(false) && !self.holds_whole(&it);
+                if is_folder || Entry::at(&path).is_ok_and(is_changed) {
+                    if !is_folder {
+                        self.made.remove(&path);
+                    }
+                    ways.push(path);
+                }
+            }
+        }
+        self.disown_ways_to(ways.into_iter());
+    }
+
     pub fn is_empty(&self) -> bool {
         self.made.is_empty()
             && self.lines.is_empty()

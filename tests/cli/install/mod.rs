@@ -1,6 +1,7 @@
 //! `lgtmit install`, and the commands that work from its receipts and saved plans.
 
 mod asking;
+mod edited;
 mod faults;
 mod one_run;
 mod placeholders;

@@ -115,6 +115,7 @@ fn a_pattern_that_found_nothing_to_change_is_named_and_one_to_save_gives_no_plan
         "cp ~/.widget/w-* /tmp; rm -r ~/.widget; mkdir ~/.widget; cp /tmp/w-* ~/.widget",
         "mv ~/.widget ~/.old; mkdir ~/.widget; cp ~/.old/w-* ~/.widget; rm -r ~/.old",
         "cp -t /tmp ~/.widget/w-*; rm -r ~/.widget",
+        "cd; cp .widget/w-* /tmp; rm -r .widget; mkdir .widget; touch .widget/w-2; cp .widget/w-2 .",
         "for f in ~/.widget/w-*; do [ -f $f ] && cp $f /tmp; done; rm -r ~/.widget",
     ] {
         let said = machine.leaves_alone(&format!("{saving}; :"), "", 1);
@@ -123,6 +124,16 @@ fn a_pattern_that_found_nothing_to_change_is_named_and_one_to_save_gives_no_plan
     let ran = machine.try_install("chmod 600 ~/.widget/w-*; touch ~/new", "");
     let words = "~/.widget/w-*: what you have there is neither changed nor copied";
     assert_says(&ran.ended(0).stderr, &[words]);
+}
+
+#[test]
+fn a_pattern_that_took_nothing_back_from_a_folder_set_aside_is_named() {
+    let script = "mv ~/.widget ~/.old; mkdir ~/.widget; cp ~/.old/w-* ~/.widget; :";
+    let said = Machine::with_home(OLD)
+        .try_install(script, "")
+        .ended(0)
+        .stderr;
+    assert_says(&said, &["~/.widget/w-*: what you have there is neither"]);
 }
 
 #[test]

@@ -14,13 +14,13 @@ fn version(number: u32) -> String {
 
 impl Machine {
     #[track_caller]
-    fn upgrade(&self, script: &str, options: &str) -> String {
+    pub(super) fn upgrade(&self, script: &str, options: &str) -> String {
         self.write("work/install.sh", script);
         let line = format!("cd /; lgtmit upgrade --yes widget {options}");
         self.shell(&line).ended(0).stderr
     }
 
-    fn rollback(&self) -> Ran {
+    pub(super) fn rollback(&self) -> Ran {
         self.lgtmit(&["rollback", "--yes", "widget"])
     }
 }

@@ -1,7 +1,7 @@
 //! Runs the script in the jail, with its real downloads, until that gives a plan.
 
 use std::collections::VecDeque;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use lgtmit_sandbox::trace::{Gap, Outcome};
@@ -9,6 +9,7 @@ use lgtmit_sandbox::{Answerer, Asked, Keep, Options, Progress, Real, Trace, Untr
 
 use super::obstacle::NoPlan;
 use super::{Job, Wish, dummies};
+use crate::app::config::expand_home;
 use crate::app::manage;
 use crate::app::shape::Showing;
 use crate::install::derive::{Left, Obstacle, Proposal, derive};
@@ -160,15 +161,18 @@ impl<'a> Runner<'a> {
             .workspace
             .tree(if holds_earlier { "over" } else { "run" })
             .map_err(manage::failed)?;
-        if holds_earlier {
-            earlier.seed(&tree).map_err(manage::failed)?;
-        }
+        let withheld = match holds_earlier {
+            true => earlier.seed(&tree).map_err(manage::failed)?,
+            false => Vec::new(),
+        };
         let mut invocation = self.invocation.clone();
         let mut showing = Showing::with_downloads(self.script.bytes(), &invocation, settings);
         if let Some(shape) = &mut showing.shape {
             shape.paths.extend_from_slice(unseen);
             shape.paths.extend(earlier.own.tops());
-            shape.reveal.retain(|_| reveals);
+            // What is still the install's own is in the jail already.
+            let is_own = |it: &Path| earlier.own.made.contains_key(&resolved(&expand_home(it)));
+            shape.reveal.retain(|it| reveals && !is_own(it));
         }
         let mut options = Options::default();
         options.feed = invocation.feed;
@@ -202,7 +206,8 @@ impl<'a> Runner<'a> {
         left.may_repeat = unseen.is_empty() && settings.machine.shape;
         let in_home = |it: &String| Some(left.home.join(it.strip_prefix("~/")?));
         let saved = (showing.saved.iter()).map(|it| in_home(it).unwrap_or_else(|| it.into()));
-        left.sought.saved.extend(saved);
+        left.sought.spelled.extend(saved);
+        left.withheld = withheld;
         let is_whole = !ran.trace.gaps.iter().any(Gap::is_denied_change);
         let made = match ran.trace.outcome {
             Outcome::Exited { code: 0 } if !is_whole => Err(NoPlan::Denied),

@@ -96,6 +96,7 @@ fn one(
     let mut planning = wish.planning.clone();
     planning.keep_start_up |= about.recipe.keep_start_up;
     own.disown_ways_to((job.settings.machine.usual.iter()).map(|it| expand_home(it.as_ref())));
+    (job.settings.reveal.iter()).for_each(|it| own.disown_changes_at(&expand_home(it)));
     let earlier = Earlier {
         own,
         others,
