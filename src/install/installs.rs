@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::Approved;
 use super::apply::Half;
 use super::derive::Proposal;
-use super::disk::spellings;
+use super::disk::{is_denied, spellings};
 use super::receipt::{About, Key, Receipt, Store, new_id};
 use super::remark::{Remark, Why};
 use super::removal::{Removal, Spared, Superseded};
@@ -164,7 +164,8 @@ impl Installs {
         // What one version had to leave, an older one may have listed and removed.
         let mut seen = HashSet::new();
         let is_gone = |it: &Remark| {
-            matches!(it.why, Why::Added | Why::Changed) && it.path.symlink_metadata().is_err()
+            let entry = it.path.symlink_metadata();
+            matches!(it.why, Why::Added | Why::Changed) && entry.is_err() && !is_denied(&entry)
         };
         remarks.retain(|it| {
             !is_gone(it) && seen.insert((it.path.clone(), std::mem::discriminant(&it.why)))

@@ -32,6 +32,56 @@ an_upgraded_unit_is_restarted_and_is_stopped_before_its_files_go() {
     is "$(cat /run/stopped)" 2
 }
 
+a_unit_that_an_upgrade_brought_down_comes_back_with_a_rollback_or_a_mended_version() {
+    local script
+    script="$(unit widget 'Restart=always\nExecStart=/usr/bin/sleep 99N'); sudo systemctl enable widget; sudo systemctl restart widget"
+    break_it() { next "${script//N/x}"; timeout 20 sh -c 'until systemctl -q is-failed widget; do sleep 0.1; done'; }
+    try 0 "${script//N/1}"
+    break_it
+    expect 0 lgtmit rollback --yes widget
+    is "$(sleepers)" 991
+    break_it
+    next "${script//N/3}"
+    is "$(sleepers)" 993
+    break_it
+    next "$(unit widget 'ExecStart=/usr/bin/sleep 994'); sudo systemctl enable --now widget"
+    is "$(sleepers)" 994
+    systemctl stop widget
+    next "${script//N/5}"
+    is "$(sleepers)" ''
+    systemctl start widget
+    break_it
+    expect 0 lgtmit uninstall --yes widget
+    is "$(grep -c Kept /tmp/said)$(sleepers)" 0
+    systemctl reset-failed
+}
+
+a_unit_is_enabled_by_its_file_and_unmasked_only_if_it_is_not_masked() {
+    try 0 "$(unit widget 'ExecStart=/usr/bin/sleep 991'); sudo systemctl daemon-reexec
+        sudo systemctl unmask widget; sudo systemctl enable --now /etc/systemd/system/widget.service"
+    is "$(sleepers) $(systemctl is-enabled widget)" '991 enabled'
+    expect 0 lgtmit uninstall --yes widget
+    try 1 'sudo touch /opt/widget.service; sudo systemctl enable /opt/widget.service'
+    systemctl --quiet mask widget
+    try 1 'sudo systemctl unmask widget'
+    systemctl --quiet unmask widget
+}
+
+an_account_or_group_stays_with_its_data_which_is_named() {
+    local pair data='sudo install -d OWNER -m 750 /var/lib/widget'
+    for pair in 'useradd -r widget|-o widget' 'useradd -r -U widget|-g widget' 'groupadd widget|-g widget'; do
+        try 0 "sudo ${pair%|*}"
+        next "getent group widget || sudo ${pair%|*}; ${data/OWNER/${pair#*|}}"
+        touch /var/lib/widget/db
+        expect 0 lgtmit uninstall --yes widget
+        says /var/lib/widget/db 'files that stay'
+        is "$(find /var/lib/widget -nouser -o -nogroup)" ''
+        rm /var/lib/widget/db
+        expect 0 lgtmit uninstall --yes widget
+        is "$(getent passwd widget; getent group widget)" ''
+    done
+}
+
 a_unit_that_an_upgrade_drops_is_ended_and_a_rollback_brings_it_back() {
     local ending
     for ending in : 'sudo systemctl disable --now widget'; do

@@ -33,6 +33,12 @@ pub fn make(
         let user = user.clone();
         return Ok((!lines.is_empty()).then(|| Done::of(&Task::Cron { user, lines })));
     }
+    // The version that first started it stays the one to stop it.
+    if (task.unit_to_run()).is_some_and(|it| own.tasks.contains(&Task::Start(it.clone())))
+        && let Some(done) = transaction.revive(task)?
+    {
+        return Ok(Some(done));
+    }
     let mut made = transaction.make(task, Some(stage))?;
     // The former shell may go with the install that set it.
     if let (Task::Shell { .. }, Some(Done { before, .. })) = (task, &mut made) {

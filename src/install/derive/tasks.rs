@@ -12,12 +12,14 @@ use crate::facts::queries::only_asks;
 use crate::install::disk::{Entry, Folder, pour};
 use crate::install::plan::{Cache, Lines, Manager, Op, Plan, Task, Unit};
 use crate::install::receipt::Own;
-use crate::install::system::holds;
+use crate::install::system::{holds, is_masked};
 use crate::install::transaction::LARGEST_EDIT;
 
 type Call<'a> = Command<'a, Untrusted>;
 
 const NO_LOGIN: &str = "nologin false";
+const UNITS: &str =
+    "/etc/systemd/system /lib/systemd/system /usr/lib/systemd/system /usr/local/lib/systemd/system";
 
 pub fn read(left: &Left, own: &Own) -> Result<Vec<Task>, Obstacle> {
     let (mut tasks, mut cancelled) = (Vec::new(), Vec::new());
@@ -189,11 +191,16 @@ fn of_units(call: &Call, reversed: &mut Vec<Task>) -> Option<Vec<Task>> {
     let verb = call.operand((call.program == "service").into());
     let mut tasks = vec![Task::Refresh(Cache::Units { of_user })];
     if call.has("--global --runtime")
-        || !among(verb, "daemon-reload reset-failed") && asked.units.is_empty()
+        || !among(verb, "daemon-reload daemon-reexec reset-failed") && asked.units.is_empty()
     {
         return None;
     }
     for name in asked.units {
+        // `enable` also takes a unit's file. From any other folder, it would link that in.
+        let name = match name.rsplit_once('/') {
+            Some((folder, name)) if verb == "enable" && !of_user && among(folder, UNITS) => name,
+            _ => name,
+        };
         let unit = || unit(name, of_user);
         let now = call.has("--now").then(|| Task::Start(unit()));
         match (asked.action, verb) {
@@ -210,6 +217,7 @@ fn of_units(call: &Call, reversed: &mut Vec<Task>) -> Option<Vec<Task>> {
             (_, "stop") => reversed.push(Task::Start(unit())),
             (_, "disable") => reversed.extend([Task::Enable(unit())].into_iter().chain(now)),
             (_, "reset-failed") => {}
+            (_, "unmask") if Task::Start(unit()).is_plain() && !is_masked(&unit()) => {}
             _ => return None,
         }
     }

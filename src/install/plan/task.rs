@@ -166,6 +166,14 @@ impl Task {
         matches!(self, Self::Refresh(_) | Self::Restart(_) | Self::Reload(_))
     }
 
+    /// The unit that it starts, restarts or reloads.
+    pub fn unit_to_run(&self) -> Option<&Unit> {
+        match self {
+            Self::Start(unit) | Self::Restart(unit) | Self::Reload(unit) => Some(unit),
+            _ => None,
+        }
+    }
+
     /// Whether each word can only be taken for what it is: for no option, pattern or file.
     pub fn is_plain(&self) -> bool {
         let is_name = |name: &String| is_word(name, ".-") && name.parse::<u32>().is_err();

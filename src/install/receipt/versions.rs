@@ -4,6 +4,7 @@ use std::io;
 
 use super::{About, Key, Own, Store};
 use crate::install::disk::Entry;
+use crate::install::plan::Name;
 
 /// How many upgrades in a row `rollback` can take back.
 pub const EARLIER_VERSIONS: u32 = 3;
@@ -28,6 +29,16 @@ impl Store {
             own.done.extend(receipt.done);
         }
         Ok(own)
+    }
+
+    /// The paths that the removed versions of that name had to leave.
+    pub fn left_by(&self, name: &str) -> io::Result<Vec<Name>> {
+        let is_removed = |it: &Key| it.name() == name && self.about(it).is_ok_and(|it| it.removed);
+        let keys = self.keys()?.into_iter().filter(is_removed);
+        let steps = keys
+            .flat_map(|it| self.read(&it))
+            .flat_map(|it| it.plan.steps);
+        Ok(steps.map(|it| it.path).collect())
     }
 
     /// It is there once the version before `key` has been forgotten.

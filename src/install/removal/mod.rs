@@ -103,6 +103,9 @@ impl Removal {
         }
         transaction.switch()?;
         tasks.stop_orphans(&receipt.plan, &mut transaction);
+        tasks.staying = store.left_by(key.name())?;
+        (tasks.staying).extend(remarks.iter().map(|it| it.path.clone()));
+        (tasks.staying).extend(left.iter().map(|it| it.path.clone()));
         tasks.take_back(true, &mut transaction);
         // What an earlier version does too can wait for that to go, which stops its units first.
         tasks.echo(&mut transaction, |task| {
@@ -197,7 +200,13 @@ impl Work<'_> {
 
         // A later try needs the listed things that stay, the folders that lead to them, and all
         // in a folder that is out of reach.
-        let is_listed = |it: &&Remark| !matches!(it.why, Why::Added | Why::NoSetId);
+        // An account's folder stays listed for what was added too, as the account waits for it.
+        let is_given = |it: &&Step| it.node().is_some_and(|it| !it.owner.is_default());
+        let given: HashSet<&Path> = steps.iter().filter(is_given).map(|it| &*it.path).collect();
+        let is_listed = |it: &&Remark| match it.why {
+            Why::Added => it.path.ancestors().any(|it| given.contains(it)),
+            _ => it.why != Why::NoSetId,
+        };
         let staying = self.remarks.iter().filter(is_listed);
         let in_the_way = self.remarks.iter().filter_map(|it| match &it.why {
             Why::NotMovedBack(from) => Some(from),

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use nix::unistd::{Group, User};
 
-use crate::install::plan::{Plan, Task, Unit};
+use crate::install::plan::{Name, Plan, Task, Unit};
 use crate::install::receipt::{Others, Own};
 use crate::install::remark::{Remark, Why};
 use crate::install::system::{Done, has_no_file};
@@ -16,6 +16,8 @@ pub struct Tasks<'a> {
     done: Vec<Done>,
     others: &'a Others,
     to_earlier: bool,
+    /// The paths that stay, and that an account or a group of the install may own.
+    pub staying: Vec<Name>,
     pub left: Vec<Done>,
     pub remarks: Vec<Remark>,
 }
@@ -27,6 +29,7 @@ impl<'a> Tasks<'a> {
             done,
             others,
             to_earlier,
+            staying: Vec::new(),
             left: Vec::new(),
             remarks,
         }
@@ -76,7 +79,7 @@ impl<'a> Tasks<'a> {
                 Some((_, name)) => Why::Needed(name.clone()),
                 None if has_members(&done.task) => Why::HasMembers,
                 // An account that stays needs its group.
-                None if has_a_home(&done.task)
+                None if owns_any(&done.task, &self.staying)
                     || is_account(done) && self.left.iter().any(is_account) =>
                 {
                     Why::OwnsFiles
@@ -119,7 +122,12 @@ impl<'a> Tasks<'a> {
             .iter()
             .filter(|it| it.task.is_echo() && !can_wait(&it.task))
         {
-            let failed = transaction.make(task, None).err();
+            // It ran before this version came.
+            let revived = transaction.revive(task);
+            let failed = match revived {
+                Ok(None) => transaction.make(task, None).err(),
+                revived => revived.err(),
+            };
             let why = failed.map(|error| Why::NotTakenBack(error.to_string()));
             self.remarks
                 .extend(why.map(|why| Remark::on_task(task, why)));
@@ -134,17 +142,23 @@ fn unit_set_going(task: &Task) -> Option<&Unit> {
     }
 }
 
-/// The next new account would get its number, and with that its files.
-fn has_a_home(task: &Task) -> bool {
-    let Task::Account { name, .. } = task else {
-        return false;
-    };
-    let user = User::from_name(name).ok().flatten();
-    user.is_some_and(|user| {
-        user.dir
-            .symlink_metadata()
-            .is_ok_and(|it| it.uid() == user.uid.as_raw())
-    })
+/// The next new account or group would get its number, and with that its home and these `paths`.
+fn owns_any(task: &Task, paths: &[Name]) -> bool {
+    let mut entries = paths.iter().filter_map(|it| it.symlink_metadata().ok());
+    match task {
+        Task::Account { name, group, .. } => {
+            let Ok(Some(user)) = User::from_name(name) else {
+                return false;
+            };
+            // Its own group goes with it.
+            let gid = group.is_none().then(|| user.gid.as_raw());
+            (entries.chain(user.dir.symlink_metadata()))
+                .any(|it| it.uid() == user.uid.as_raw() || Some(it.gid()) == gid)
+        }
+        Task::Group(name) => (Group::from_name(name).ok().flatten())
+            .is_some_and(|group| entries.any(|it| it.gid() == group.gid.as_raw())),
+        _ => false,
+    }
 }
 
 /// Its own install's members have left by then.

@@ -98,6 +98,10 @@ impl Done {
                 names,
                 ..
             } => names.iter().try_for_each(|it| require_in_index(it))?,
+            // systemd refuses to start what has just failed too often.
+            Task::Start(unit) | Task::Restart(unit) if has_failed(unit) => {
+                Call::new(argv::systemctl("reset-failed", unit)).succeed()?;
+            }
             Task::Shell { shell, .. }
                 if !std::fs::read_to_string("/etc/shells")?
                     .lines()
@@ -201,6 +205,14 @@ pub fn is_done(task: &Task) -> io::Result<bool> {
 
 fn state(question: &str, unit: &Unit) -> io::Result<String> {
     Call::new(argv::systemctl(question, unit)).line()
+}
+
+pub fn has_failed(unit: &Unit) -> bool {
+    state("is-active", unit).is_ok_and(|it| it == "failed") && !has_no_file(unit)
+}
+
+pub fn is_masked(unit: &Unit) -> bool {
+    state("is-enabled", unit).is_ok_and(|it| it.starts_with("masked"))
 }
 
 /// By the disk, and not by what systemd has loaded.

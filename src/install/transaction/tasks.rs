@@ -10,7 +10,7 @@ use crate::install::plan::{Lines, Task};
 use crate::install::receipt::LARGEST_RECORD;
 use crate::install::remark::{Remark, Why};
 use crate::install::stage::Stage;
-use crate::install::system::{Done, holds, is_done};
+use crate::install::system::{Done, has_failed, holds, is_done};
 
 #[derive(Serialize, Deserialize)]
 pub struct Turn {
@@ -51,6 +51,16 @@ impl Transaction<'_> {
         self.announce(&done, true)?;
         done.make(&package.path().to_string_lossy())?;
         Ok(Some(done))
+    }
+
+    /// Restarts the task's unit if that has failed, as one does that a bad version has brought down.
+    pub fn revive(&mut self, task: &Task) -> io::Result<Option<Done>> {
+        let Some(unit) = task.unit_to_run().filter(|it| has_failed(it)) else {
+            return Ok(None);
+        };
+        let done = Done::of(&Task::Restart(unit.clone()));
+        self.announce(&done, true)?;
+        done.make("").map(|()| Some(done))
     }
 
     /// Takes out those cron lines of the `others` that `task` is about to add within a block, where
