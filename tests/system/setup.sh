@@ -159,7 +159,7 @@ snapshot() {
 # Runs the named tests, or all. Each must leave the system as it found it.
 run_each() {
     local test failed=0 all=("$@")
-    [ $# -gt 0 ] || mapfile -t all < <(sed -n 's/^\([a-z_]*\)() {$/\1/p' "$0" "$(dirname "$0")"/{halves,layered,owners,surroundings,versions}.sh)
+    [ $# -gt 0 ] || mapfile -t all < <(sed -n 's/^\([a-z_]*\)() {$/\1/p' "$0" "$(dirname "$0")"/{halves,layered,owners,surroundings,units,versions}.sh)
     set_up
     for test in "${all[@]}"; do
         snapshot >/tmp/before

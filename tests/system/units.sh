@@ -1,0 +1,132 @@
+# shellcheck shell=bash disable=SC2016,SC2028,SC2154 # quoted text is for the script's shell; setup.sh has the variables
+# Tests of units beside an earlier version, another install, or what the machine had.
+
+# unit NAME LINES prints the commands that write that unit.
+unit() { echo "printf '[Service]\n$2\n[Install]\nWantedBy=multi-user.target\n' | sudo tee /etc/systemd/system/$1.service; sudo systemctl daemon-reload"; }
+
+sleepers() { pgrep -afx '/usr/bin/sleep 99.' | cut -d' ' -f3 | xargs; }
+
+a_reload_is_no_restart() {
+    local pid
+    pid=$(systemctl show --value -p MainPID dbus)
+    try 0 'sudo touch /opt/widget; sudo systemctl reload dbus'
+    expect 0 lgtmit uninstall --yes widget
+    is "$(systemctl show --value -p MainPID dbus)" "$pid"
+}
+
+an_upgraded_unit_is_restarted_and_is_stopped_before_its_files_go() {
+    local script
+    script="! systemctl is-active -q widget || sudo systemctl stop widget
+        printf '#!/bin/sh\necho N >/run/stopped\n' | sudo install /dev/stdin /usr/local/bin/widget
+        $(unit widget 'ExecStart=/usr/bin/sleep 99N\nExecStop=/usr/local/bin/widget'); sudo systemctl enable --now widget"
+    try 0 "${script//N/1}"
+    next "${script//N/2}"
+    is "$(sleepers)" 992
+    echo "sudo systemctl stop widget; $(unit widget 'ExecStart=/usr/bin/sleep 993'); ! systemctl is-enabled widget || sudo systemctl start widget" >/srv/site/install
+    expect 1 lgtmit upgrade "${flags[@]}" widget
+    rm /run/stopped
+    expect 0 lgtmit uninstall --yes widget
+    is "$(cat /run/stopped)" 2
+}
+
+a_unit_that_an_upgrade_brought_down_comes_back_with_a_rollback_or_a_mended_version() {
+    local script
+    script="$(unit widget 'Restart=always\nExecStart=/usr/bin/sleep 99N'); sudo systemctl enable widget; sudo systemctl restart widget"
+    break_it() { next "${script//N/x}"; timeout 20 sh -c 'until systemctl -q is-failed widget; do sleep 0.1; done'; }
+    try 0 "${script//N/1}"
+    break_it
+    expect 0 lgtmit rollback --yes widget
+    is "$(sleepers)" 991
+    break_it
+    next "${script//N/3}"
+    is "$(sleepers)" 993
+    break_it
+    next "$(unit widget 'ExecStart=/usr/bin/sleep 994'); sudo systemctl enable --now widget"
+    is "$(sleepers)" 994
+    systemctl stop widget
+    next "${script//N/5}"
+    is "$(sleepers)" ''
+    systemctl start widget
+    break_it
+    expect 0 lgtmit uninstall --yes widget
+    is "$(grep -c Kept /tmp/said)$(sleepers)" 0
+    systemctl reset-failed
+}
+
+a_unit_is_enabled_by_its_file_and_unmasked_only_if_it_is_not_masked() {
+    try 0 "$(unit widget 'ExecStart=/usr/bin/sleep 991'); sudo systemctl daemon-reexec
+        sudo systemctl unmask widget; sudo systemctl enable --now /etc/systemd/system/widget.service"
+    is "$(sleepers) $(systemctl is-enabled widget)" '991 enabled'
+    expect 0 lgtmit uninstall --yes widget
+    try 1 'sudo touch /opt/widget.service; sudo systemctl enable /opt/widget.service'
+    systemctl --quiet mask widget
+    try 1 'sudo systemctl unmask widget'
+    systemctl --quiet unmask widget
+}
+
+a_unit_that_an_upgrade_drops_is_ended_and_a_rollback_brings_it_back() {
+    local ending
+    for ending in : 'sudo systemctl disable --now widget'; do
+        try 0 "$(unit widget 'ExecStart=/usr/bin/sleep 991'); sudo systemctl enable --now widget"
+        next "$ending; sudo rm -f /etc/systemd/system/widget.service; $(unit gadget 'ExecStart=/usr/bin/sleep 992'); sudo systemctl enable --now gadget"
+        is "$(sleepers)" 992
+        expect 0 lgtmit rollback --yes widget
+        is "$(sleepers) $(systemctl is-enabled widget)" '991 enabled'
+        expect 0 lgtmit uninstall --yes widget
+    done
+}
+
+a_unit_that_was_only_enabled_is_stopped_and_one_that_was_linked_stays_so() {
+    try 0 "$(unit widget 'ExecStart=/usr/bin/sleep 991'); sudo systemctl enable widget"
+    systemctl start widget
+    expect 0 lgtmit uninstall --yes widget
+    is "$(sleepers)" ''
+
+    printf '[Service]\nExecStart=/usr/bin/true\n[Install]\nWantedBy=multi-user.target\n' >/opt/mine.service
+    systemctl --quiet link /opt/mine.service
+    try 0 'sudo systemctl enable mine'
+    expect 0 lgtmit uninstall --yes widget
+    is "$(readlink /etc/systemd/system/mine.service)" /opt/mine.service
+    rm /opt/mine.service /etc/systemd/system/mine.service
+    try 1 "$(unit widget ExecStart=/usr/bin/true); sudo systemctl start widget; sudo systemctl stop widget"
+}
+
+the_machines_unit_is_not_restarted_or_stopped() {
+    local pid script='sudo systemctl enable --now mine; echo N >~/widget'
+    printf '[Service]\nExecStart=/usr/bin/sleep 991\n[Install]\nWantedBy=multi-user.target\n' >/usr/lib/systemd/system/mine.service
+    systemctl start mine
+    pid=$(systemctl show --value -p MainPID mine)
+    try 0 "${script/N/1}"
+    next "${script/N/2}"
+    echo 'sudo systemctl stop mine' >/srv/site/install
+    expect 1 lgtmit upgrade "${flags[@]}" widget
+    expect 0 lgtmit uninstall --yes widget
+    try 0 "$(unit mine 'ExecStart=/usr/bin/sleep 992'); sudo systemctl enable mine"
+    expect 0 lgtmit uninstall --yes widget
+    is "$(systemctl show --value -p MainPID mine)" "$pid"
+    systemctl stop mine
+    rm /usr/lib/systemd/system/mine.service
+}
+
+a_unit_ends_with_its_last_file_and_not_with_a_move() {
+    try 0 "$(unit widget@ 'ExecStart=/usr/bin/sleep 991'); sudo systemctl enable --now widget@a"
+    next 'sudo mkdir -p /usr/local/lib/systemd/system; sudo mv /etc/systemd/system/widget@.service /usr/local/lib/systemd/system'
+    is "$(sleepers)" 991
+    next 'sudo rm /usr/local/lib/systemd/system/widget@.service'
+    is "$(sleepers)" ''
+    expect 0 lgtmit uninstall --yes widget
+}
+
+no_unit_runs_on_without_its_file() {
+    try 0 "printf '[Socket]\nListenStream=/run/widget\nRemoveOnStop=yes\n' | sudo tee /etc/systemd/system/widget.socket
+        $(unit widget 'ExecStart=/usr/bin/sleep 991'); sudo systemctl start widget.socket"
+    systemctl start widget.service
+    expect 0 lgtmit uninstall --yes widget
+    is "$(sleepers)" ''
+
+    try 0 "$(unit widget 'ExecStart=/usr/bin/sleep 991'); sudo systemctl start widget"
+    beside 'sudo systemctl start widget'
+    expect 0 lgtmit uninstall --yes widget
+    is "$(sleepers)" ''
+    expect 0 lgtmit uninstall --yes gadget
+}
