@@ -185,7 +185,7 @@ fn in_words(why: &Why, speller: &Speller) -> String {
     match why {
         Why::Changed => "it has changed since".to_owned(),
         Why::Added => "it was added since".to_owned(),
-        Why::Present => "it was there already, and keeps its mode".to_owned(),
+        Why::Present => "it was there already, and keeps its mode and entries".to_owned(),
         Why::Needed(name) => format!("{name} needs it"),
         Why::OutOfReach => "it cannot be written".to_owned(),
         Why::FolderGone => "its folder is gone, or has become a link".to_owned(),

@@ -43,6 +43,10 @@ a_unit_that_an_upgrade_brought_down_comes_back_with_a_rollback_or_a_mended_versi
     break_it
     next "$(unit widget 'ExecStart=/usr/bin/sleep 994'); sudo systemctl enable --now widget"
     is "$(sleepers)" 994
+    expect 0 lgtmit rollback --yes widget
+    timeout 20 sh -c 'until systemctl -q is-failed widget; do sleep 0.1; done'
+    expect 0 lgtmit rollback --yes widget
+    is "$(sleepers)" 993
     systemctl stop widget
     next "${script//N/5}"
     is "$(sleepers)" ''
@@ -51,6 +55,24 @@ a_unit_that_an_upgrade_brought_down_comes_back_with_a_rollback_or_a_mended_versi
     expect 0 lgtmit uninstall --yes widget
     is "$(grep -c Kept /tmp/said)$(sleepers)" 0
     systemctl reset-failed
+}
+
+a_unit_that_fails_when_it_is_stopped_stays_stopped() {
+    local script pair
+    for pair in 143:stop '1:disable --now'; do
+        script="printf '#!/bin/sh\ntrap \"exit ${pair%:*}\" TERM; sleep 99N & wait\n' | sudo install /dev/stdin /usr/local/bin/widget
+            $(unit widget 'ExecStart=/usr/local/bin/widget\nExecStartPost=/usr/bin/sleep 0.2'); sudo systemctl enable widget; sudo systemctl restart widget"
+        try 0 "${script//N/1}"
+        next "${script//N/2}"
+        sh -c "systemctl --quiet ${pair#*:} widget"
+        is "$(systemctl is-active widget)" failed
+        expect 0 lgtmit rollback --yes widget
+        echo "${script//N/3}" >/srv/site/install
+        expect 0 lgtmit upgrade "${flags[@]}" widget
+        is "$(sleepers)" ''
+        expect 0 lgtmit uninstall --yes widget
+        systemctl reset-failed
+    done
 }
 
 a_unit_is_enabled_by_its_file_and_unmasked_only_if_it_is_not_masked() {

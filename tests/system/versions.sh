@@ -17,6 +17,12 @@ an_account_or_group_stays_with_its_data_which_is_named() {
         expect 0 lgtmit uninstall --yes widget
         is "$(getent passwd widget; getent group widget)" ''
     done
+    try 0 "${data/OWNER/-o user}"
+    touch /var/lib/widget/db
+    expect 0 lgtmit uninstall --yes widget
+    expect 0 lgtmit list
+    says 'Nothing is installed'
+    rm -r /var/lib/widget
 }
 
 an_upgrades_cron_lines_take_the_place_of_the_earlier_ones() {

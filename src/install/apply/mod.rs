@@ -116,13 +116,9 @@ impl Half<'_> {
     ) -> io::Result<()> {
         if !self.plan.tasks.is_empty() {
             let others = store.others(&self.about.family)?;
-            // Of the late tasks, only this asks what the earlier versions did.
-            let own = match self
-                .plan
-                .tasks
-                .iter()
-                .any(|it| matches!(it, Task::Shell { .. }))
-            {
+            // Of the late tasks, only these ask what the earlier versions did.
+            let asks = |it: &Task| matches!(it, Task::Shell { .. }) || it.unit_to_run().is_some();
+            let own = match self.plan.tasks.iter().any(asks) {
                 true => store.own(self.key.name(), &self.about.family)?,
                 false => Own::default(),
             };

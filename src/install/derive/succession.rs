@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::install::plan::{Op, Plan, Task, Unit};
 use crate::install::receipt::Own;
-use crate::install::system::{has_failed, holds};
+use crate::install::system::{has_crashed, holds};
 
 /// The steps are those that differ already.
 pub fn subtract(plan: &mut Plan, own: &Own) {
@@ -39,7 +39,7 @@ pub fn subtract(plan: &mut Plan, own: &Own) {
         tasks.extend(Some(task).filter(|it| !tasks.contains(it)));
     }
     let is_due = |task: &Task| match task {
-        Task::Start(unit) if has_failed(unit) => true,
+        Task::Start(unit) if has_crashed(unit) => true,
         // It may do its work and end. One that is enabled too, the user has turned off.
         Task::Start(unit)
             if !own.tasks.contains(&Task::Enable(unit.clone())) && !holds(task).unwrap_or(true) =>

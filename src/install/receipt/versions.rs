@@ -2,9 +2,8 @@
 
 use std::io;
 
-use super::{About, Key, Own, Store};
+use super::{About, Key, Own, Receipt, Store};
 use crate::install::disk::Entry;
-use crate::install::plan::Name;
 
 /// How many upgrades in a row `rollback` can take back.
 pub const EARLIER_VERSIONS: u32 = 3;
@@ -31,14 +30,10 @@ impl Store {
         Ok(own)
     }
 
-    /// The paths that the removed versions of that name had to leave.
-    pub fn left_by(&self, name: &str) -> io::Result<Vec<Name>> {
-        let is_removed = |it: &Key| it.name() == name && self.about(it).is_ok_and(|it| it.removed);
-        let keys = self.keys()?.into_iter().filter(is_removed);
-        let steps = keys
-            .flat_map(|it| self.read(&it))
-            .flat_map(|it| it.plan.steps);
-        Ok(steps.map(|it| it.path).collect())
+    /// The whole receipts of that name, be they of removed versions.
+    pub fn all_of(&self, name: &str) -> io::Result<impl Iterator<Item = Receipt>> {
+        let keys = self.keys()?.into_iter().filter(move |it| it.name() == name);
+        Ok(keys.flat_map(|it| self.read(&it)))
     }
 
     /// It is there once the version before `key` has been forgotten.

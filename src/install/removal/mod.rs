@@ -70,6 +70,10 @@ impl Removal {
             false => Own::default(),
         };
         let mut tasks = Tasks::new(std::mem::take(&mut receipt.done), &others, self.to_earlier);
+        let accounts = match store.is_roots() {
+            true => tasks.note_versions(store.all_of(key.name())?),
+            false => Vec::new(),
+        };
         // A service goes before its files are judged, as it may be writing them.
         tasks.wind_down(&going, &mut transaction);
         tasks.take_back(false, &mut transaction);
@@ -89,7 +93,7 @@ impl Removal {
             remarks: Vec::new(),
         };
         let steps = work.steps_to_undo(&receipt, &spared.superseded);
-        let left = work.plan(&steps, &receipt.shared_folders)?;
+        let left = work.plan(&steps, &receipt.shared_folders, &accounts)?;
         let Work {
             actions,
             edits,
@@ -103,7 +107,6 @@ impl Removal {
         }
         transaction.switch()?;
         tasks.stop_orphans(&receipt.plan, &mut transaction);
-        tasks.staying = store.left_by(key.name())?;
         (tasks.staying).extend(remarks.iter().map(|it| it.path.clone()));
         (tasks.staying).extend(left.iter().map(|it| it.path.clone()));
         tasks.take_back(true, &mut transaction);
@@ -141,8 +144,13 @@ struct Work<'a> {
 }
 
 impl Work<'_> {
-    /// Returns the steps that stay.
-    fn plan(&mut self, steps: &[Step], shared: &[Name]) -> io::Result<Vec<Step>> {
+    /// Returns the steps that stay. `accounts` has the names of the install's accounts and groups.
+    fn plan(
+        &mut self,
+        steps: &[Step],
+        shared: &[Name],
+        accounts: &[String],
+    ) -> io::Result<Vec<Step>> {
         let mut survey = Survey {
             name: self.key.name(),
             listed: BTreeMap::new(),
@@ -201,7 +209,11 @@ impl Work<'_> {
         // A later try needs the listed things that stay, the folders that lead to them, and all
         // in a folder that is out of reach.
         // An account's folder stays listed for what was added too, as the account waits for it.
-        let is_given = |it: &&Step| it.node().is_some_and(|it| !it.owner.is_default());
+        let is_ours = |name: &Option<String>| name.as_ref().is_some_and(|it| accounts.contains(it));
+        let is_given = |it: &&Step| {
+            it.node()
+                .is_some_and(|it| is_ours(&it.owner.user) || is_ours(&it.owner.group))
+        };
         let given: HashSet<&Path> = steps.iter().filter(is_given).map(|it| &*it.path).collect();
         let is_listed = |it: &&Remark| match it.why {
             Why::Added => it.path.ancestors().any(|it| given.contains(it)),

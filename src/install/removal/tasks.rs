@@ -7,7 +7,7 @@ use std::path::Path;
 use nix::unistd::{Group, User};
 
 use crate::install::plan::{Name, Plan, Task, Unit};
-use crate::install::receipt::{Others, Own};
+use crate::install::receipt::{Others, Own, Receipt};
 use crate::install::remark::{Remark, Why};
 use crate::install::system::{Done, has_no_file};
 use crate::install::transaction::Transaction;
@@ -33,6 +33,22 @@ impl<'a> Tasks<'a> {
             left: Vec::new(),
             remarks,
         }
+    }
+
+    /// Notes what the install's removed versions had to leave. Returns the names of the accounts and
+    /// groups that any version made.
+    pub fn note_versions(&mut self, versions: impl Iterator<Item = Receipt>) -> Vec<String> {
+        let mut names = Vec::new();
+        for version in versions {
+            names.extend(version.done.into_iter().filter_map(|it| match it.task {
+                Task::Account { name, .. } | Task::Group(name) => Some(name),
+                _ => None,
+            }));
+            if version.about.removed {
+                (self.staying).extend(version.plan.steps.into_iter().map(|it| it.path));
+            }
+        }
+        names
     }
 
     /// Ends what needs its files to end: an earlier version's unit runs from the latest files.
@@ -123,10 +139,9 @@ impl<'a> Tasks<'a> {
             .filter(|it| it.task.is_echo() && !can_wait(&it.task))
         {
             // It ran before this version came.
-            let revived = transaction.revive(task);
-            let failed = match revived {
-                Ok(None) => transaction.make(task, None).err(),
-                revived => revived.err(),
+            let failed = match self.to_earlier.then(|| transaction.revive(task)) {
+                None | Some(Ok(None)) => transaction.make(task, None).err(),
+                Some(revived) => revived.err(),
             };
             let why = failed.map(|error| Why::NotTakenBack(error.to_string()));
             self.remarks

@@ -207,8 +207,21 @@ fn state(question: &str, unit: &Unit) -> io::Result<String> {
     Call::new(argv::systemctl(question, unit)).line()
 }
 
-pub fn has_failed(unit: &Unit) -> bool {
-    state("is-active", unit).is_ok_and(|it| it == "failed") && !has_no_file(unit)
+fn has_failed(unit: &Unit) -> bool {
+    state("is-active", unit).is_ok_and(|it| it == "failed")
+}
+
+/// Whether it has failed, and nothing shows that the user turned it off.
+pub fn has_crashed(unit: &Unit) -> bool {
+    // A JVM or a shell that is stopped ends with 128 + SIGTERM, which systemd takes for a failure.
+    has_failed(unit)
+        && holds(&Task::Enable(unit.clone())).unwrap_or(false)
+        && property("ExecMainStatus", unit).is_ok_and(|it| it != "143")
+}
+
+fn property(name: &str, unit: &Unit) -> io::Result<String> {
+    let options = ["--value".to_owned(), format!("--property={name}")];
+    Call::new(argv::systemctl("show", unit).into_iter().chain(options)).line()
 }
 
 pub fn is_masked(unit: &Unit) -> bool {
@@ -225,8 +238,7 @@ fn linked_file(unit: &Unit) -> io::Result<Option<String>> {
     if state("is-enabled", unit)? != "linked" {
         return Ok(None);
     }
-    let options = ["--value", "--property=FragmentPath"].map(String::from);
-    let file = Call::new(argv::systemctl("show", unit).into_iter().chain(options)).line()?;
+    let file = property("FragmentPath", unit)?;
     let target = std::fs::read_link(&file).ok().filter(|it| it.is_absolute());
     let target = target.map_or_else(|| std::fs::canonicalize(&file), Ok)?;
     Ok(Some(target.display().to_string()))

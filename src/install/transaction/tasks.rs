@@ -10,7 +10,7 @@ use crate::install::plan::{Lines, Task};
 use crate::install::receipt::LARGEST_RECORD;
 use crate::install::remark::{Remark, Why};
 use crate::install::stage::Stage;
-use crate::install::system::{Done, has_failed, holds, is_done};
+use crate::install::system::{Done, has_crashed, holds, is_done};
 
 #[derive(Serialize, Deserialize)]
 pub struct Turn {
@@ -53,9 +53,9 @@ impl Transaction<'_> {
         Ok(Some(done))
     }
 
-    /// Restarts the task's unit if that has failed, as one does that a bad version has brought down.
+    /// Restarts the task's unit if that has crashed, as one has that a bad version brought down.
     pub fn revive(&mut self, task: &Task) -> io::Result<Option<Done>> {
-        let Some(unit) = task.unit_to_run().filter(|it| has_failed(it)) else {
+        let Some(unit) = task.unit_to_run().filter(|it| has_crashed(it)) else {
             return Ok(None);
         };
         let done = Done::of(&Task::Restart(unit.clone()));
