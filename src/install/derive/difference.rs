@@ -19,6 +19,8 @@ pub struct Earlier {
     pub others: Others,
     /// Whether files of it that have changed are replaced too. They are then kept as originals.
     pub force: bool,
+    /// Whether the user has revealed changes to it, from which the same script can make another result.
+    pub shows_changes: bool,
 }
 
 impl Earlier {
@@ -137,6 +139,7 @@ impl Earlier {
         let touched: HashSet<&Path> = touching.map(|it| &*it.path).collect();
         let is_replaced = |it: &Path| touched.contains(it) && !folders.contains(it);
         let mut steps: Vec<Step> = Vec::new();
+        let mut staying: Option<&Path> = None;
         for (path, node) in &self.own.made {
             let is_settled = touched.contains(&**path)
                 || path.ancestors().any(is_replaced)
@@ -146,7 +149,6 @@ impl Earlier {
             let Some(entry) = (!is_settled).then(|| Entry::at(path).ok()).flatten() else {
                 continue;
             };
-            let is_added = |it: &Entry| !self.own.made.contains_key(it.path());
             if self.own.holds_whole(&entry) {
                 let (path, op) = (path.as_path().into(), Op::Delete(node.body.kind()));
                 steps.push(Step {
@@ -154,10 +156,10 @@ impl Earlier {
                     root: false,
                     op,
                 });
-            } else if (entry.enter().and_then(|it| it.entries()))
-                .is_ok_and(|it| it.iter().any(is_added))
-            {
-                omissions.push((path.clone(), Omission::Stranded));
+            } else if !staying.is_some_and(|it| path.starts_with(it)) {
+                staying = Some(path);
+                let is_stranded = self.own.below(path).any(|it| self.own.has_additions(it.0));
+                omissions.extend(is_stranded.then(|| (path.clone(), Omission::Stranded)));
             }
         }
         steps
@@ -200,12 +202,7 @@ impl Earlier {
                     twins.extend((status.links > 1).then(|| (file, place.clone())));
                 }
             }
-            // A write keeps the mode that the user has given a file.
-            let mode = match node.body {
-                Body::File(_) => status.access.mode & (node.mode | 0o777),
-                _ => node.mode,
-            };
-            copied.push((place, node, mode));
+            copied.push((place, node, mode_in_jail(node, status)));
         }
         for (place, node, mode) in copied
             .iter()
@@ -220,13 +217,24 @@ impl Earlier {
     }
 }
 
+/// A write keeps the mode that the user has given a file. It must not fail for that, though, as the
+/// script would then run as if nothing were installed.
+fn mode_in_jail(earlier: &Node, now: Status) -> u32 {
+    match earlier.body {
+        Body::File(_) => now.access.mode & (earlier.mode | 0o777) | earlier.mode & 0o200,
+        _ => earlier.mode,
+    }
+}
+
 /// A script may have gone by such a file for what it wrote elsewhere.
 pub(super) fn note_withheld(
     plan: &Plan,
     withheld: &[PathBuf],
     omissions: &mut Vec<(PathBuf, Omission)>,
 ) {
-    let named: HashSet<PathBuf> = omissions.iter().map(|it| it.0.clone()).collect();
+    let cleared = plan.steps.iter().filter_map(|it| it.clears());
+    let mut named: HashSet<PathBuf> = cleared.map(|it| it.to_path_buf()).collect();
+    named.extend(omissions.iter().map(|it| it.0.clone()));
     let unnamed = withheld
         .iter()
         .filter(|it| !plan.is_empty() && !named.contains(*it));
@@ -249,7 +257,7 @@ fn is_alike(path: &Path, earlier: &Node, node: &Node) -> bool {
     // A receipt names no owner that its half gives anyway.
     let is_met =
         || node.owner.clone().or(&earlier.owner) == node.owner && has_owner(path, &node.owner);
-    let has_mode = |it: std::fs::Metadata| Status::from(it).access.mode == node.mode;
+    let has_mode = |it: std::fs::Metadata| mode_in_jail(earlier, it.into()) == node.mode;
     is_same
         && (earlier.mode == node.mode || path.symlink_metadata().is_ok_and(has_mode))
         && (earlier.owner == node.owner || is_met())

@@ -1,7 +1,6 @@
 //! What all the versions of one install have left on the machine, taken together.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::DirEntry;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -27,8 +26,8 @@ impl Own {
     pub fn add(&mut self, plan: Plan) {
         for step in plan.steps {
             let path = step.path.to_path_buf();
-            if matches!(step.op, Op::Replace(..) | Op::Delete(_)) {
-                let gone: Vec<_> = self.below(&path).map(|it| it.0.clone()).collect();
+            if let Some(cleared) = step.clears() {
+                let gone: Vec<_> = self.below(cleared).map(|it| it.0.clone()).collect();
                 gone.iter().for_each(|it| drop(self.made.remove(it)));
             }
             if !matches!(step.op, Op::Make(_) | Op::SetAccess { .. }) {
@@ -99,21 +98,22 @@ impl Own {
         changed.made.values().chain(new).filter_map(size).collect()
     }
 
+    fn is_folder(&self, path: &Path) -> bool {
+        (self.made.get(path)).is_some_and(|it| it.body == Body::Folder)
+    }
+
+    /// Whether it made this folder, and not all of its entries.
+    pub fn has_additions(&self, path: &Path) -> bool {
+        let entries = || path.read_dir().into_iter().flatten().flatten();
+        self.is_folder(path) && entries().any(|it| !self.made.contains_key(&it.path()))
+    }
+
     /// Gives up the folders that lead to `common` places, where others have come to use them. The
     /// install only happened to be the first to need them, and an upgrade must see what they hold.
     pub fn disown_ways_to(&mut self, common: impl Iterator<Item = PathBuf>) {
         for place in common.flat_map(|it| spellings(&it)) {
             for folder in place.ancestors() {
-                let is_strange = |it: DirEntry| !self.made.contains_key(&it.path());
-                if (self.made.get(folder)).is_some_and(|it| it.body == Body::Folder)
-                    && (folder.is_symlink()
-                        || folder
-                            .read_dir()
-                            .into_iter()
-                            .flatten()
-                            .flatten()
-                            .any(is_strange))
-                {
+                if self.is_folder(folder) && (folder.is_symlink() || self.has_additions(folder)) {
                     self.made.remove(folder);
                 }
             }
@@ -127,12 +127,11 @@ impl Own {
         for place in spellings(place) {
             let listed = Vec::from_iter(self.below(&place).map(|it| it.0.clone()));
             for path in listed.into_iter().rev() {
-                let is_folder = self.made[&path].body == Body::Folder;
                 let is_changed = |it: Entry| it.exists().unwrap_or(false) && !self.holds_whole(&it);
-                if is_folder || Entry::at(&path).is_ok_and(is_changed) {
-                    if !is_folder {
-                        self.made.remove(&path);
-                    }
+                if self.is_folder(&path) {
+                    ways.push(path);
+                } else if Entry::at(&path).is_ok_and(is_changed) {
+                    self.made.remove(&path);
                     ways.push(path);
                 }
             }

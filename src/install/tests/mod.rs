@@ -241,6 +241,7 @@ impl Machine {
     fn earlier(&self, key: &Key) -> Earlier {
         let own = self.open().store.own(key.name(), key.id()).unwrap();
         Earlier {
+            shows_changes: false,
             own,
             others: self.open().store.others(key.id()).unwrap(),
             force: false,

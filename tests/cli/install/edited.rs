@@ -23,6 +23,31 @@ fn a_changed_file_that_the_script_ran_without_is_named() {
     let said = machine.upgrade(&carrying(2), "");
     assert_says(&said, &["~/.widget/etc/env: the script ran without it"]);
     assert_eq!(machine.read("home/.widget/etc/env"), "PORT=9\n");
+    machine.upgrade(&carrying(2), "--reveal ~/.widget/etc/env");
+    assert_eq!(machine.read("home/.widget/start"), "2 9\n");
+    let said = machine.upgrade("echo PORT=1 >~/.widget/etc/env", "--force");
+    assert!(!said.contains("Left out"), "{said}");
+}
+
+#[test]
+fn a_revealed_file_that_is_moved_is_not_missing() {
+    let machine = installed(&carrying(1), "echo PORT=9 >etc/env");
+    machine.upgrade("cd ~/.widget/etc; mv env env.sh", "--reveal ~/.widget");
+    assert_eq!(machine.read("home/.widget/etc/env.sh"), "PORT=9\n");
+    machine.lgtmit(&["verify"]).ended(0);
+}
+
+#[test]
+fn a_file_that_the_user_locked_makes_no_script_start_anew() {
+    let script = |number| {
+        format!(
+            "set -e; mkdir -p ~/.widget; cd ~/.widget; [ -f id ] || echo {number} >id; echo {number} >a"
+        )
+    };
+    let machine = installed(&script(1), "chmod 400 a id");
+    machine.upgrade(&script(2), "");
+    let left = machine.shell("cd ~/.widget; stat -c %a a id; cat a id");
+    assert_eq!(left.text(), "600\n400\n2\n1\n");
 }
 
 #[test]
@@ -82,11 +107,15 @@ fn a_mode_that_the_user_set_fares_as_in_a_real_run() {
 
 #[test]
 fn data_that_a_move_of_its_folder_leaves_behind_is_named() {
-    let machine = installed("mkdir -p ~/.widget/data", "echo mine >data/db");
+    let machine = installed(
+        "mkdir -p ~/.widget/data/a",
+        "echo mine | tee data/db data/a/db",
+    );
     let said = machine.upgrade("mv ~/.widget/data ~/.data", "");
     assert_says(
         &said,
         &["~/.widget/data: the new version lacks this folder"],
     );
+    assert!(!said.contains("data/a:"), "{said}");
     assert_eq!(machine.read("home/.widget/data/db"), "mine\n");
 }

@@ -96,8 +96,10 @@ fn one(
     let mut planning = wish.planning.clone();
     planning.keep_start_up |= about.recipe.keep_start_up;
     own.disown_ways_to((job.settings.machine.usual.iter()).map(|it| expand_home(it.as_ref())));
+    let listed = own.made.len();
     (job.settings.reveal.iter()).for_each(|it| own.disown_changes_at(&expand_home(it)));
     let earlier = Earlier {
+        shows_changes: own.made.len() < listed,
         own,
         others,
         force: wish.force,
@@ -128,6 +130,7 @@ pub fn over(runner: &Runner, installed: &About, earlier: &Earlier) -> Result<Ran
     // Times and random names would make each run differ from the last.
     let is_repeat = |ran: &Ran| {
         !earlier.force
+            && !earlier.shows_changes
             && ran.made.is_ok()
             && inputs(runner.script, &ran.invocation, &ran.trace) == installed.inputs
     };
