@@ -241,6 +241,11 @@ pub fn has_attributes(path: &Path) -> bool {
     rustix::fs::llistxattr_query(path).is_ok_and(|length| length > 0)
 }
 
+/// Whether `now` has the owner that is named, and no permission beyond `mode`.
+pub fn keeps_to(now: Access, mode: u32, owner: &Owner) -> bool {
+    access_of(now, now.mode & mode, owner).ok() == Some(now)
+}
+
 /// `now`, with that mode and with the machine's numbers for the owner's names.
 pub fn access_of(now: Access, mode: u32, owner: &Owner) -> io::Result<Access> {
     let missing = |name| io::Error::other(format!("this machine has no account or group {name}"));

@@ -10,7 +10,7 @@ use super::walk::on_machine;
 use crate::install::disk::{Entry, Status, is_denied};
 use crate::install::plan::{Body, Kind, Name, Node, Op, Plan, Step};
 use crate::install::receipt::{Others, Own, is_as_made};
-use crate::install::stage::{Stage, access_of};
+use crate::install::stage::{Stage, keeps_to};
 
 /// The install that a plan is to take the place of.
 #[derive(Debug, Default)]
@@ -244,9 +244,7 @@ pub(super) fn note_withheld(
 /// Whether the machine's folder has another owner than `node` names, or a permission that it lacks.
 fn is_looser(folder: &Path, node: &Node) -> bool {
     let now = Entry::at(folder).and_then(|it| it.must_exist());
-    now.map(|it| it.access).is_ok_and(|now| {
-        access_of(now, now.mode & (node.mode | 0o7000), &node.owner).ok() != Some(now)
-    })
+    now.is_ok_and(|it| !keeps_to(it.access, node.mode | 0o7000, &node.owner))
 }
 
 fn is_alike(path: &Path, earlier: &Node, node: &Node) -> bool {

@@ -12,7 +12,7 @@ use super::Omission;
 use super::walk::{Place, Walk};
 use crate::install::disk::Entry;
 use crate::install::plan::{Op, Owner, Plan, Step};
-use crate::install::stage::{Stage, access_of};
+use crate::install::stage::{Stage, keeps_to};
 
 /// Whose it is on the machine. What the user owns and cannot write counts as root's.
 fn owner_of(path: &Path) -> Owner {
@@ -29,7 +29,7 @@ fn owner_of(path: &Path) -> Owner {
 /// Whether the machine's entry has all that `owner` names.
 pub fn has_owner(path: &Path, owner: &Owner) -> bool {
     let now = Entry::at(path).and_then(|it| it.must_exist());
-    now.is_ok_and(|it| access_of(it.access, it.access.mode, owner).ok() == Some(it.access))
+    now.is_ok_and(|it| keeps_to(it.access, it.access.mode, owner))
 }
 
 impl Walk<'_> {

@@ -9,7 +9,7 @@ use nix::unistd::geteuid;
 use crate::install::disk::{Entry, Status, fault};
 use crate::install::plan::{Kind, Op, Plan, Step};
 use crate::install::remark::{Remark, Why};
-use crate::install::stage::access_of;
+use crate::install::stage::keeps_to;
 
 const UNSEEN: &str = "root finds it where you cannot look, so the script did not see it. \
     Move it aside, or else use the filter";
@@ -41,10 +41,11 @@ pub fn without_present_folders(plan: &Plan) -> io::Result<(Plan, Vec<Remark>)> {
 
 /// Whether what is `there` is a folder of the step's owner, with no permission that the step lacks.
 fn is_served(step: &Step, there: Status) -> bool {
-    let (Op::Make(node), mut made) = (&step.op, there.access) else {
+    let Op::Make(node) = &step.op else {
         return false;
     };
-    made.user = geteuid().as_raw();
-    let allowed = access_of(made, made.mode & node.mode, &node.owner);
-    step.makes_folder() && there.kind == Some(Kind::Folder) && allowed.ok() == Some(there.access)
+    step.makes_folder()
+        && there.kind == Some(Kind::Folder)
+        && keeps_to(there.access, node.mode, &node.owner)
+        && (node.owner.user.is_some() || there.access.user == geteuid().as_raw())
 }
