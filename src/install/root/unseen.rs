@@ -1,5 +1,6 @@
 //! What a plan adds in a folder that its user cannot look into may be there already.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::io;
 use std::path::Path;
@@ -16,8 +17,8 @@ const UNSEEN: &str = "root finds it where you cannot look, so the script did not
 
 /// The plan without the steps that make a folder which is there, such as `/root/.cache`, and a
 /// remark for each. Fails if anything else is in the way.
-pub fn without_present_folders(plan: &Plan) -> io::Result<(Plan, Vec<Remark>)> {
-    let (mut plan, mut remarks) = (plan.clone(), Vec::new());
+pub fn without_present_folders(plan: &Plan) -> io::Result<(Cow<'_, Plan>, Vec<Remark>)> {
+    let (mut plan, mut remarks) = (Cow::Borrowed(plan), Vec::new());
     // Each round looks one folder deeper.
     loop {
         let mut present = HashSet::new();
@@ -35,7 +36,7 @@ pub fn without_present_folders(plan: &Plan) -> io::Result<(Plan, Vec<Remark>)> {
         if present.is_empty() {
             return Ok((plan, remarks));
         }
-        (plan.steps).retain(|it| !present.contains::<Path>(&it.path));
+        (plan.to_mut().steps).retain(|it| !present.contains::<Path>(&it.path));
     }
 }
 

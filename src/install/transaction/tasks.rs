@@ -66,7 +66,7 @@ impl Transaction<'_> {
     /// Takes out those cron lines of the `others` that `task` is about to add within a block, where
     /// they would run a second time.
     pub fn make_way_for(&mut self, task: &Task, others: Vec<&Lines>) -> io::Result<()> {
-        if matches!(task, Task::Cron { .. })
+        if !others.is_empty()
             && let Task::Cron { user, lines } = Done::about_to(task)?.task
         {
             let is_shared = |it: &&Lines| it.parts().all(|it| it.is_empty() || lines.holds(it));
