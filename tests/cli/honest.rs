@@ -76,10 +76,16 @@ fn a_missing_command_is_a_gap() {
         ("sudo kilnctl up; true", "sh", "kilnctl"),
         ("env kilnctl 2>/dev/null; true", "bash", "kilnctl"),
         ("kilnctl 2>/dev/null; true", "bash", "a command"),
+        ("kilnctl 2>&-; true", "bash", "a command"),
+        ("it=$(kilnctl 2>/dev/null); true", "sh", "a command"),
     ] {
         let traced = Machine::new().traced(script, &["--shell", shell]);
         assert_gap(&traced, &format!("missing {name}"));
     }
-    let asks_first = Machine::new().traced("command -v kilnctl || true", &[]);
-    assert!(asks_first.list("gaps").is_empty());
+    for shell in ["bash", "sh"] {
+        let script =
+            r#"command -v kilnctl || [ -x "$(command -v kilnctl)" ] || (exit 127) || true"#;
+        let asks_first = Machine::new().traced(script, &["--shell", shell]);
+        assert!(asks_first.list("gaps").is_empty(), "{shell}");
+    }
 }

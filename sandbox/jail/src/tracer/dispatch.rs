@@ -117,6 +117,10 @@ impl Tracer<'_> {
             Call::Restart => {
                 Ok(sleep_left.map_or(Action::Proceed, |left| self.let_sleep(tracee, left)))
             }
+            Call::ExitUnfound => {
+                self.note_complaint(tracee);
+                Ok(Action::Proceed)
+            }
             Call::GetId => Ok(Action::Answer(self.task(tracee).user.into())),
             Call::GetIds {
                 real,

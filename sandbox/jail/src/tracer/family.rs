@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::Tracer;
 use super::task::Task;
 use super::tracee::Tracee;
-use crate::trace::{Limit, Origin, Outcome, Process};
+use crate::trace::{Limit, Origin, Process};
 use crate::wire::Event;
 
 impl Tracer<'_> {
@@ -38,21 +38,17 @@ impl Tracer<'_> {
         }
     }
 
-    /// A command was not found if a process ends after an exec that failed so. bash tries none,
-    /// and gives status 127 in a copy of itself.
-    pub(super) fn note_not_found(&self, tracee: Tracee, ending: Outcome) {
-        let Some(task) = self.tasks.get(&tracee) else {
-            return;
-        };
-        let parent = self.tasks.get(&Tracee::from_id(task.parent));
-        if let Some(exec) = &task.not_found {
-            let name = exec.argv.first().map(|name| name.raw());
-            self.progress.note_not_found(exec.origin.line, name);
-        } else if ending == (Outcome::Exited { code: 127 })
-            && parent.is_some_and(|parent| Rc::ptr_eq(&parent.program, &task.program))
+    /// A shell tries no exec for a command that it did not find: a copy of it complains, and gives
+    /// status 127. dash gives that for `$(command -v NAME)` too, but without a word.
+    pub(super) fn note_complaint(&self, tracee: Tracee) {
+        let task = &self.tasks[&tracee];
+        let parent = Tracee::from_id(task.parent);
+        let is_copy = |it: &Task| Rc::ptr_eq(&it.program, &task.program);
+        if task.not_found.is_none()
+            && self.tasks.get(&parent).is_some_and(is_copy)
+            && !tracee.has_kept_silent()
         {
-            let line = self.line(Tracee::from_id(task.parent));
-            self.progress.note_not_found(line, None);
+            self.progress.note_not_found(self.line(parent), None);
         }
     }
 
@@ -83,6 +79,8 @@ impl Tracer<'_> {
             waiter.is_ahead |= task.is_ahead;
         }
         if let Some(exec) = task.not_found {
+            let name = exec.argv.first().map(|name| name.raw());
+            self.progress.note_not_found(exec.origin.line, name);
             self.events.send(&Event::Exec(exec));
         }
         if self.progress.has_script_ended() && self.progress.is_stopped() && is_first {

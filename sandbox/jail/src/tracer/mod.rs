@@ -199,7 +199,6 @@ impl<'a> Tracer<'a> {
             }
             match stop {
                 Stop::Ended(ending) => {
-                    self.note_not_found(tracee, ending);
                     self.ended(tracee);
                     if tracee == script && !self.progress.has_script_ended() {
                         outcome = ending;

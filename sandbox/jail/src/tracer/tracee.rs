@@ -253,6 +253,13 @@ impl Tracee {
         })
     }
 
+    /// Whether it has written nothing, though it had a stderr to write to.
+    pub fn has_kept_silent(self) -> bool {
+        let counts = fs::read_to_string(format!("{}/io", self.0));
+        counts.is_ok_and(|it| it.contains("\nsyscw: 0\n"))
+            && self.link(format_args!("fd/2")).is_ok()
+    }
+
     /// Its limit on file locks, in which bash keeps the script's line: see `lines.bash`.
     pub fn lock_limit(self) -> Option<u32> {
         let mut limit = libc::rlimit {

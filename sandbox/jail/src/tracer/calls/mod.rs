@@ -110,6 +110,8 @@ pub enum Call {
     Sleep(Wait),
     /// The kernel goes on with a wait that a signal interrupted. Under a tracer, ignored ones do too.
     Restart,
+    /// Ends with status 127, which is a shell's for a command that it did not find.
+    ExitUnfound,
     GetId,
     GetIds {
         real: u64,

@@ -34,6 +34,9 @@ pub fn table() -> Vec<Entry> {
             at: at(a[0], a[1], true),
             argv: a[2],
         }),
+        when(libc::SYS_exit_group, &[&[Is(0, 127)]], |_| {
+            Call::ExitUnfound
+        }),
         always(libc::SYS_nanosleep, move |a| sleep(a[0])),
         always(libc::SYS_clock_nanosleep, move |a| {
             match a[1] as i32 & libc::TIMER_ABSTIME {
