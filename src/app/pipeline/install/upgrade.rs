@@ -130,7 +130,6 @@ pub fn over(runner: &Runner, installed: &About, earlier: &Earlier) -> Result<Ran
     // Times and random names would make each run differ from the last.
     let is_repeat = |ran: &Ran| {
         !earlier.force
-            && !earlier.shows_changes
             && ran.made.is_ok()
             && inputs(runner.script, &ran.invocation, &ran.trace) == installed.inputs
     };
@@ -156,6 +155,7 @@ pub fn over(runner: &Runner, installed: &About, earlier: &Earlier) -> Result<Ran
         ran = runner.run_for_plan(false)?;
     }
     if is_repeat(&ran)
+        && !earlier.shows_changes
         && let Ok((proposal, _)) = &mut ran.made
     {
         proposal.plan = Plan::default();
