@@ -10,7 +10,7 @@ use super::derive::Proposal;
 use super::disk::{is_denied, spellings};
 use super::receipt::{About, Key, Receipt, Store, new_id};
 use super::remark::{Remark, Why};
-use super::removal::{Removal, Spared, Superseded};
+use super::removal::{Removal, Rest, Spared, Superseded};
 use super::root::{self, Elevator, Job, Request, Root};
 use super::transaction::{Settled, Transaction};
 
@@ -38,11 +38,15 @@ fn unchanged(cause: io::Error) -> Stopped {
     }
 }
 
-/// The user's half, in place and not committed.
-type Switched<'a> = (Transaction<'a>, Receipt, Vec<Remark>);
+/// Root's half tells what it had to leave, and writes it down too.
+fn joined(first: Vec<Remark>, mut second: Vec<Remark>) -> Vec<Remark> {
+    second.retain(|it| !first.contains(it));
+    [first, second].concat()
+}
 
-/// Follows when both halves are in place.
-type Finish<'a> = dyn FnMut(&mut Transaction, &mut Receipt, Option<&Root>) -> io::Result<()> + 'a;
+/// The user's half is finished only when root's is in place too, as a unit of the user's may run a
+/// program of root's.
+type Finished = (Receipt, Vec<Remark>);
 
 /// What no step may touch: `own`, root's store, and the programs that start root's half.
 pub fn guarded(own: &[PathBuf]) -> io::Result<Vec<PathBuf>> {
@@ -74,6 +78,10 @@ impl Installs {
             if Store::has_committed(&self.elevator.store, transaction.id())? {
                 transaction.commit()?;
             }
+            remarks = joined(
+                remarks,
+                Store::remains(&self.elevator.store, transaction.id()),
+            );
         }
         let mut settled = transaction.settle()?;
         settled.remarks.extend(remarks);
@@ -113,6 +121,7 @@ impl Installs {
             guarded: &self.guarded,
             follows_root: job.is_some(),
             progress,
+            is_awaited: &|| true,
         };
         let switch = || {
             proposal.is_current(&self.guarded)?;
@@ -120,14 +129,13 @@ impl Installs {
             let roots = plan.half(true);
             receipt.plan.steps.extend(roots.steps);
             receipt.plan.tasks.extend(roots.tasks);
-            Ok((transaction, receipt, Vec::new()))
+            Ok((transaction, receipt))
         };
-        // A unit of the user's may run a program that root's half puts in place.
-        let mut finish =
-            |transaction: &mut Transaction, receipt: &mut Receipt, _: Option<&Root>| {
-                half.finish(&self.store, transaction, receipt)
-            };
-        self.change(key.id(), key, job, switch, &mut finish, &|done| {
+        let finish = |transaction: &mut Transaction, mut receipt, _: Option<&Root>| {
+            half.finish(&self.store, transaction, &mut receipt)?;
+            Ok((receipt, Vec::new()))
+        };
+        self.change(key.id(), key, job, switch, finish, &|done| {
             progress(own.steps.len() + done)
         })
     }
@@ -199,11 +207,11 @@ impl Installs {
         spared.relied_on.retain(|(_, name)| name == key.name());
         let id = new_id();
         let switch = || how.apply(&self.store, &id, key, about.has_root_half, &spared);
-        let mut finish = |_: &mut Transaction, _: &mut Receipt, root: Option<&Root>| {
+        let finish = |transaction: &mut Transaction, rest: Rest, root: Option<&Root>| {
             superseded.add(root.map(|it| it.superseded.clone()).unwrap_or_default());
-            Ok(())
+            Ok(rest.finish(transaction))
         };
-        let mut remarks = self.change(&id, key, job, switch, &mut finish, &|_| {})?;
+        let mut remarks = self.change(&id, key, job, switch, finish, &|_| {})?;
         // What a later version had to leave. An uninstall has just said why.
         remarks.retain_mut(|it| match &it.why {
             Why::Needed(name) if name == key.name() => {
@@ -215,13 +223,13 @@ impl Installs {
         Ok(remarks)
     }
 
-    fn change<'a>(
+    fn change<'a, T>(
         &'a self,
         id: &str,
         key: &Key,
         job: Option<Job>,
-        switch: impl FnOnce() -> io::Result<Switched<'a>>,
-        finish: &mut Finish,
+        switch: impl FnOnce() -> io::Result<(Transaction<'a>, T)>,
+        finish: impl FnOnce(&mut Transaction, T, Option<&Root>) -> io::Result<Finished>,
         progress: &dyn Fn(usize),
     ) -> Result<Vec<Remark>, Stopped> {
         let (mut root, mut remarks) = (None, Vec::new());
@@ -234,12 +242,11 @@ impl Installs {
                     Some(&Request { id, key, job }),
                 )?);
             }
-            let (mut transaction, mut receipt, own) = switch()?;
-            remarks = own;
-            if let Some(root) = &mut root {
-                receipt.about.has_root_half = root.switch(progress)?;
-            }
-            finish(&mut transaction, &mut receipt, root.as_ref())?;
+            let (mut transaction, rest) = switch()?;
+            let has_root_half = root.as_mut().map(|it| it.switch(progress)).transpose()?;
+            let mut receipt;
+            (receipt, remarks) = finish(&mut transaction, rest, root.as_ref())?;
+            receipt.about.has_root_half = has_root_half.unwrap_or(false);
             let About {
                 removed,
                 has_root_half,
@@ -265,7 +272,7 @@ impl Installs {
             }
             (Err(cause), Ok(settled)) => {
                 let own = settled.map(|it| it.remarks).unwrap_or_default();
-                Err(stopped(cause, [own, of_root].concat(), None))
+                Err(stopped(cause, joined(own, of_root), None))
             }
             (Err(cause), Err(error)) => Err(stopped(cause, of_root, Some(error))),
             (Ok(()), settled) => {

@@ -58,6 +58,12 @@ try() {
     expect "$1" lgtmit install "${flags[@]}" --name widget "$site/install"
 }
 
+# cut_short CONDITION ARGUMENT... kills lgtmit, but not root's half, once that holds.
+cut_short() {
+    # shellcheck disable=SC2016 # for the shell that gets it
+    expect 137 bash -c 'lgtmit "${@:2}" & until eval "$1"; do sleep 0.05; done; kill -KILL $!; wait $!' - "$@"
+}
+
 says() {
     local words
     for words; do grep -qF -- "$words" /tmp/said || fail "no \"$words\" in:"; done

@@ -152,3 +152,99 @@ no_unit_runs_on_without_its_file() {
     is "$(sleepers)" ''
     expect 0 lgtmit uninstall --yes gadget
 }
+
+a_users_unit_is_restarted_after_roots_files_and_never_without_its_manager() {
+    local script command
+    loginctl enable-linger user
+    systemctl start user@1000
+    script="printf '#!/bin/sh\nexec /usr/bin/sleep 99N\n' | sudo install /dev/stdin /usr/local/bin/widget
+        mkdir -p ~/.config/systemd/user; cd ~/.config/systemd/user
+        printf '[Service]\nExecStart=/usr/local/bin/widget\nExecStartPost=/usr/bin/sleep 0.2\n[Install]\nWantedBy=default.target\n' >widget.service
+        systemctl --user enable \$PWD/widget.service; systemctl --user restart widget"
+    try 0 "${script//N/1}"
+    next "${script//N/2}"
+    echo "${script//N/3}" >/srv/site/install
+    for command in 'rollback --yes' 'uninstall --yes' "upgrade ${flags[*]}"; do
+        expect 2 sh -c "env -u XDG_RUNTIME_DIR lgtmit $command widget"
+        says 'out of reach'
+    done
+    expect 0 env -u XDG_RUNTIME_DIR lgtmit verify widget
+    is "$(sleepers)" 992
+    expect 0 lgtmit rollback --yes widget
+    is "$(sleepers)" 991
+    expect 0 lgtmit uninstall --yes widget
+    is "$(sleepers)" ''
+    loginctl disable-linger user
+}
+
+a_socket_is_restarted_while_its_service_runs() {
+    local script
+    script="printf '[Socket]\nListenStream=/run/widget\nRemoveOnStop=yes\n' | sudo tee /etc/systemd/system/widget.socket
+        $(unit widget 'ExecStart=/usr/bin/sleep 99N'); sudo systemctl stop widget.service widget.socket
+        sudo systemctl start widget.socket widget.service"
+    try 0 "${script//N/1}"
+    next "${script//N/2}"
+    is "$(sleepers) $(systemctl is-active widget.socket)" '992 active'
+    expect 0 lgtmit rollback --yes widget
+    is "$(sleepers) $(systemctl is-active widget.socket)" '991 active'
+    expect 0 lgtmit uninstall --yes widget
+}
+
+links() { find /etc/systemd/system -type l \( -lname '*/widget.*' -o -lname '*/mine.*' \) -printf '%P\n' | sort | xargs; }
+
+just_the_links_that_enabling_made_are_taken_back() {
+    local script="printf '[Service]\nExecStart=/usr/bin/true\n[Install]\nLINES\n' | sudo tee /etc/systemd/system/widget.service
+        sudo systemctl enable widget"
+    printf '[Service]\nExecStart=/usr/bin/true\n[Install]\nWantedBy=a.target\n' >/etc/systemd/system/mine.service
+    try 0 "${script/LINES/Also=mine.service}"
+    expect 0 lgtmit verify widget
+    is "$(links)" a.target.wants/mine.service
+    expect 0 lgtmit uninstall --yes widget
+    is "$(links)" ''
+
+    systemctl --quiet enable mine
+    try 0 "${script/LINES/Also=mine.service\\nWantedBy=b.target}"
+    next "${script/LINES/WantedBy=b.target\\nAlias=gadget.service}"
+    is "$(links)" 'a.target.wants/mine.service b.target.wants/widget.service gadget.service'
+    expect 0 lgtmit rollback --yes widget
+    is "$(links)" 'a.target.wants/mine.service b.target.wants/widget.service'
+    systemctl --quiet disable widget
+    systemctl --quiet enable mine
+    echo "${script/LINES/WantedBy=c.target}" >/srv/site/install
+    expect 0 lgtmit upgrade "${flags[@]}" widget
+    expect 0 lgtmit uninstall --yes widget
+    is "$(links)" a.target.wants/mine.service
+
+    try 2 'sudo systemctl enable mine; sudo systemctl start absent'
+    is "$(links)" a.target.wants/mine.service
+    systemctl --quiet disable mine
+    rm /etc/systemd/system/mine.service
+}
+
+an_instance_and_a_unit_that_the_script_only_wrote_end_with_their_files() {
+    try 0 "$(unit widget@ 'ExecStart=/usr/bin/sleep 99%%i'); $(unit widget 'ExecStart=/usr/bin/sleep 993'); $(unit gadget ExecStart=/usr/bin/false)"
+    systemctl start widget@1 widget@2 widget gadget
+    expect 0 lgtmit uninstall --yes widget
+    is "$(sleepers)$(systemctl list-units --no-legend gadget.service)" ''
+}
+
+a_unit_that_was_stopped_for_an_uninstall_that_is_cut_short_runs_again() {
+    try 0 "$(unit widget 'ExecStart=/usr/bin/sleep 991\nExecStop=/usr/bin/sleep 1')"
+    systemctl start widget
+    cut_short '[ "$(systemctl is-active widget)" = deactivating ]' uninstall --yes widget
+    expect 0 lgtmit list
+    is "$(sleepers)" 991
+    expect 0 lgtmit uninstall --yes widget
+}
+
+an_undone_install_keeps_an_account_with_its_data_and_begins_no_further_step() {
+    echo "sudo useradd -r widget; sudo install -d -o widget /opt/widget/data
+        $(unit widget 'Type=oneshot\nUser=widget\nExecStart=/usr/bin/touch /opt/widget/data/db\nExecStart=/usr/bin/sleep 1')
+        $(unit gadget 'Type=oneshot\nExecStart=/usr/bin/touch /opt/late'); sudo systemctl start widget gadget" >/srv/site/install
+    cut_short '[ -e /opt/widget/data/db ]' install "${flags[@]}" --name widget "$site/install"
+    expect 0 lgtmit list
+    says '/opt/widget: it has changed' 'the service account widget'
+    is "$(stat -c %U /opt/widget/data/db)" widget
+    rm -r /opt/widget
+    userdel widget
+}

@@ -25,6 +25,8 @@ pub struct Half<'a> {
     pub follows_root: bool,
     /// Told how many steps have been prepared.
     pub progress: &'a dyn Fn(usize),
+    /// Asked before each task. Root's half outlives a Ctrl-C, and a package cannot be taken back.
+    pub is_awaited: &'a dyn Fn() -> bool,
 }
 
 impl Half<'_> {
@@ -34,6 +36,7 @@ impl Half<'_> {
             return Err(io::Error::other(format!("{} is there already", self.key)));
         }
         self.plan.fits_machine(self.guarded)?;
+        system::require_manager(&self.plan.tasks)?;
         let others = store.others(&self.about.family)?;
         let turn = store.next_turn()?;
         let own = store.own(self.key.name(), &self.about.family)?;
@@ -138,6 +141,9 @@ impl Half<'_> {
     ) -> io::Result<Vec<Done>> {
         let mut all = Vec::new();
         for task in self.plan.tasks.iter().filter(|it| it.is_early() == early) {
+            if !(self.is_awaited)() {
+                return Err(io::ErrorKind::Interrupted.into());
+            }
             all.extend(tasks::shared_group(task, others).filter(|it| !all.contains(it)));
             all.extend(match task {
                 Task::Retire(old) => tasks::retire(old, transaction, own, others)?,

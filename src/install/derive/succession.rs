@@ -46,6 +46,8 @@ pub fn subtract(plan: &mut Plan, own: &Own) {
         {
             true
         }
+        // Its new file may ask for other links. One that the user disabled stays so.
+        Task::Enable(unit) if is_made(unit) && holds(task).unwrap_or(false) => true,
         Task::Packages { .. } => true,
         _ => {
             let is_retired = |it: &Task| matches!(it, Task::Retire(old) if old.is_about_same(task));

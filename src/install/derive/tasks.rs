@@ -195,10 +195,14 @@ fn of_units(call: &Call, reversed: &mut Vec<Task>) -> Option<Vec<Task>> {
     {
         return None;
     }
+    let is_systemds = |folder: &str| match of_user {
+        true => folder.ends_with("/.config/systemd/user"),
+        false => among(folder, UNITS),
+    };
     for name in asked.units {
         // `enable` also takes a unit's file. From any other folder, it would link that in.
         let name = match name.rsplit_once('/') {
-            Some((folder, name)) if verb == "enable" && !of_user && among(folder, UNITS) => name,
+            Some((folder, name)) if verb == "enable" && is_systemds(folder) => name,
             _ => name,
         };
         let unit = || unit(name, of_user);

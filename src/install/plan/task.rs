@@ -77,12 +77,11 @@ pub struct Unit {
 }
 
 impl Unit {
-    /// The unit whose file `path` is. A template is none.
+    /// The unit or the template whose file `path` is.
     pub fn of_file(path: &Path, of_user: bool) -> Option<Self> {
         let name = path.file_name()?.to_str()?.to_owned();
         let unit = Self { name, of_user };
-        let is_unit = unit.is_in(path) && !unit.name.contains("@.");
-        (is_unit && Task::Start(unit.clone()).is_plain()).then_some(unit)
+        (unit.is_in(path) && Task::Start(unit.clone()).is_plain()).then_some(unit)
     }
 
     /// Whether `path` is its file, or its template's, in one of systemd's folders.
@@ -164,6 +163,19 @@ impl Task {
     /// once those are as they were.
     pub fn is_echo(&self) -> bool {
         matches!(self, Self::Refresh(_) | Self::Restart(_) | Self::Reload(_))
+    }
+
+    /// Whether it makes an account or a group.
+    pub fn is_account(&self) -> bool {
+        matches!(self, Self::Account { .. } | Self::Group(_))
+    }
+
+    pub fn unit(&self) -> Option<&Unit> {
+        match self {
+            Self::Enable(unit) => Some(unit),
+            Self::Retire(task) => task.unit(),
+            _ => self.unit_to_run(),
+        }
     }
 
     /// The unit that it starts, restarts or reloads.

@@ -7,6 +7,7 @@
 //! receipts/KEY/kept/N      what was replaced or deleted
 //! left-of-KEY/             of a receipt that is gone, what only root can delete
 //! committed/ID             root's word to the user's half, which may not read root's receipts
+//! undone/ID                likewise, what root had to leave in its last undoing
 //! ```
 
 use std::fs::{self, File};
@@ -21,6 +22,7 @@ use crate::install::remark::{Remark, Why};
 
 const JOURNAL: &str = "journal";
 const COMMITTED: &str = "committed";
+const UNDONE: &str = "undone";
 const LONGEST_HEADER: u64 = 8 << 20;
 
 pub struct Store {
@@ -186,7 +188,18 @@ impl Store {
         self.folder.entry(COMMITTED).enter()?.entry(id).remove()
     }
 
-    /// These two ask about root's store at `path`, and need no privilege.
+    /// Does nothing in the user's store. The process that asked for the change may be gone.
+    pub(in crate::install) fn announce_remains(&self, id: &str, all: &[Remark]) -> io::Result<()> {
+        if !self.is_roots || all.is_empty() {
+            return Ok(());
+        }
+        self.folder.entry(UNDONE).remove()?;
+        let entry = ensure(&self.folder.entry(UNDONE), 0o711)?.entry(id);
+        entry.create_with(&serde_json::to_vec(all)?)?;
+        entry.set_mode(0o644)
+    }
+
+    /// These three ask about root's store at `path`, and need no privilege.
     pub fn is_busy(path: &Path) -> io::Result<bool> {
         path.join(JOURNAL).try_exists().map_err(about(path))
     }
@@ -196,5 +209,10 @@ impl Store {
             .join(id)
             .try_exists()
             .map_err(about(path))
+    }
+
+    pub fn remains(path: &Path, id: &str) -> Vec<Remark> {
+        let bytes = fs::read(path.join(UNDONE).join(id)).unwrap_or_default();
+        serde_json::from_slice(&bytes).unwrap_or_default()
     }
 }

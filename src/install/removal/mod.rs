@@ -14,9 +14,10 @@ use serde::{Deserialize, Serialize};
 
 use super::describe::Speller;
 use super::disk::{Entry, Fingerprint};
-use super::plan::{Kind, Name, Op, Plan, Step};
+use super::plan::{Kind, Name, Op, Plan, Step, Task, Unit};
 use super::receipt::{About, Key, Others, Own, Receipt, Store, Undo};
 use super::remark::{Remark, Why};
+use super::system::require_manager;
 use super::transaction::{Action, New, Old, Transaction, aside};
 pub use steps::Superseded;
 use survey::{Listed, Survey, is_behind_link};
@@ -41,9 +42,21 @@ pub struct Spared {
     pub superseded: Superseded,
 }
 
+/// What is still to do when the files are back.
+pub struct Rest {
+    how: Removal,
+    receipt: Receipt,
+    tasks: Tasks,
+    /// The units whose files the receipt made, in either half.
+    units: Vec<Unit>,
+    /// The tasks of all versions, if they are to go too.
+    going: Vec<Task>,
+    left: Vec<Step>,
+    remarks: Vec<Remark>,
+}
+
 impl Removal {
-    /// Returns with everything undone that can be, and nothing committed. The receipt has the
-    /// steps that are left for another try.
+    /// Returns with every file back that can be, and nothing committed. [`Rest::finish`] comes next.
     pub fn apply<'s>(
         self,
         store: &'s Store,
@@ -51,8 +64,9 @@ impl Removal {
         key: &Key,
         follows_root: bool,
         spared: &Spared,
-    ) -> io::Result<(Transaction<'s>, Receipt, Vec<Remark>)> {
+    ) -> io::Result<(Transaction<'s>, Rest)> {
         let mut receipt = store.read(key)?;
+        let units = tasks::units_made(&receipt.plan, store.is_roots());
         receipt.plan = receipt.plan.half(store.is_roots());
         let mut others = store.others(&receipt.about.family)?;
         others.later = store.later_than(key, &receipt.about)?;
@@ -61,7 +75,6 @@ impl Removal {
             (spared.relied_on.iter()).partition(|it| it.1 == key.name());
         let named = own.into_iter().chain(rest);
         (others.relied_on).extend(named.map(|(path, name)| (path.to_path_buf(), name.clone())));
-        let mut transaction = Transaction::begin(store, id, key, follows_root)?;
         receipt
             .done
             .retain(|it| !spared.superseded.has_retired(&it.task));
@@ -69,7 +82,11 @@ impl Removal {
             true => store.own(key.name(), &receipt.about.family)?,
             false => Own::default(),
         };
-        let mut tasks = Tasks::new(std::mem::take(&mut receipt.done), &others, self.to_earlier);
+        if !self.purge {
+            require_manager(receipt.done.iter().chain(&going.done).map(|it| &it.task))?;
+        }
+        let mut transaction = Transaction::begin(store, id, key, follows_root)?;
+        let mut tasks = Tasks::new(std::mem::take(&mut receipt.done), others, self.to_earlier);
         let accounts = match store.is_roots() {
             true => tasks.note_versions(store.all_of(key.name())?),
             false => Vec::new(),
@@ -83,7 +100,7 @@ impl Removal {
             key,
             about: &receipt.about,
             speller: &Speller::new(&std::env::home_dir().unwrap_or_default()),
-            others: &others,
+            others: &tasks.others,
             undo: receipt.undo_by_path(),
             going: BTreeMap::new(),
             vacated: HashSet::new(),
@@ -106,22 +123,47 @@ impl Removal {
             transaction.stage_edit(index, &before, &after)?;
         }
         transaction.switch()?;
-        tasks.stop_orphans(&receipt.plan, &mut transaction);
+        let rest = Rest {
+            how: self,
+            receipt,
+            tasks,
+            units,
+            going: going.tasks,
+            left,
+            remarks,
+        };
+        Ok((transaction, rest))
+    }
+}
+
+impl Rest {
+    /// The receipt has the steps that are left for another try.
+    pub fn finish(self, transaction: &mut Transaction) -> (Receipt, Vec<Remark>) {
+        let Self {
+            how,
+            mut receipt,
+            mut tasks,
+            units,
+            going,
+            left,
+            remarks,
+        } = self;
+        tasks.stop_orphans(units, transaction);
         (tasks.staying).extend(remarks.iter().map(|it| it.path.clone()));
         (tasks.staying).extend(left.iter().map(|it| it.path.clone()));
-        tasks.take_back(true, &mut transaction);
+        tasks.take_back(true, transaction);
         // What an earlier version does too can wait for that to go, which stops its units first.
-        tasks.echo(&mut transaction, |task| {
-            going.tasks.iter().filter(|it| *it == task).count() > 1
+        tasks.echo(transaction, |task| {
+            going.iter().filter(|it| *it == task).count() > 1
         });
         receipt.plan = Plan::default();
-        if !self.purge {
+        if !how.purge {
             receipt.plan.steps = left;
             receipt.plan.tasks = tasks.left.iter().map(|it| it.task.clone()).collect();
             receipt.done = tasks.left;
         }
         receipt.about.removed = true;
-        Ok((transaction, receipt, [remarks, tasks.remarks].concat()))
+        (receipt, [remarks, tasks.remarks].concat())
     }
 }
 

@@ -1,20 +1,19 @@
 //! Takes back what a receipt's tasks did. One that fails is named, and stays for another try.
 
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use nix::unistd::{Group, User};
+use nix::unistd::Group;
 
-use crate::install::plan::{Name, Plan, Task, Unit};
+use crate::install::plan::{Cache, Name, Plan, Task, Unit};
 use crate::install::receipt::{Others, Own, Receipt};
 use crate::install::remark::{Remark, Why};
-use crate::install::system::{Done, has_no_file};
+use crate::install::system::{Done, forget_failure, has_no_file, instances, owns_any};
 use crate::install::transaction::Transaction;
 
-pub struct Tasks<'a> {
+pub struct Tasks {
     done: Vec<Done>,
-    others: &'a Others,
+    pub others: Others,
     to_earlier: bool,
     /// The paths that stay, and that an account or a group of the install may own.
     pub staying: Vec<Name>,
@@ -22,8 +21,8 @@ pub struct Tasks<'a> {
     pub remarks: Vec<Remark>,
 }
 
-impl<'a> Tasks<'a> {
-    pub fn new(done: Vec<Done>, others: &'a Others, to_earlier: bool) -> Self {
+impl Tasks {
+    pub fn new(done: Vec<Done>, others: Others, to_earlier: bool) -> Self {
         let remarks = done.iter().filter_map(Remark::on_packages).collect();
         Self {
             done,
@@ -67,19 +66,17 @@ impl<'a> Tasks<'a> {
 
     /// A unit whose file has gone may still run: started by a boot, by hand, by its socket or
     /// timer, or for another install.
-    pub fn stop_orphans(&mut self, plan: &Plan, transaction: &mut Transaction) {
-        // Without such a task, nothing has vouched for the machine's systemctl.
-        let Some(&Unit { of_user, .. }) = plan.tasks.iter().find_map(unit_set_going) else {
-            return;
-        };
+    pub fn stop_orphans(&mut self, made: Vec<Unit>, transaction: &mut Transaction) {
         let named = self.done.iter().filter_map(|it| unit_set_going(&it.task));
         let named = Vec::from_iter(named.cloned());
-        let made = plan.steps.iter().filter(|it| it.node().is_some());
-        let made = made.filter_map(|it| Unit::of_file(&it.path, of_user));
-        let others = Vec::from_iter(made.filter(|it| !named.contains(it)));
+        let others = made.into_iter().flat_map(instances);
+        let others = Vec::from_iter(others.filter(|it| !named.contains(it)));
         for unit in named.into_iter().chain(others).filter(has_no_file) {
-            let start = Done::of(&Task::Start(unit));
-            if let Err(error) = transaction.unmake(&start, &[]) {
+            let start = Done::of(&Task::Start(unit.clone()));
+            if let Err(error) = transaction
+                .unmake(&start, &[])
+                .and_then(|_| forget_failure(&unit))
+            {
                 let why = Why::NotTakenBack(error.to_string());
                 self.remarks.push(Remark::on_task(&start.task, why));
             }
@@ -88,7 +85,7 @@ impl<'a> Tasks<'a> {
 
     pub fn take_back(&mut self, early: bool, transaction: &mut Transaction) {
         let is_due = |it: &&Done| it.task.is_early() == early && !it.task.is_echo();
-        let is_account = |it: &Done| matches!(it.task, Task::Account { .. } | Task::Group(_));
+        let is_account = |it: &Done| it.task.is_account();
         for done in self.done.iter().rev().filter(is_due) {
             let why = match self.others.have_done(&done.task) {
                 Some(_) if matches!(done.task, Task::Packages { .. }) => continue,
@@ -150,29 +147,25 @@ impl<'a> Tasks<'a> {
     }
 }
 
+/// The units of one half whose files the plan made. Unless it has that half call systemctl, nothing
+/// has vouched for that program.
+pub fn units_made(plan: &Plan, is_roots: bool) -> Vec<Unit> {
+    let of_user = !is_roots;
+    if !plan
+        .tasks
+        .contains(&Task::Refresh(Cache::Units { of_user }))
+    {
+        return Vec::new();
+    }
+    let made = plan.steps.iter().filter(|it| it.node().is_some());
+    made.filter_map(|it| Unit::of_file(&it.path, of_user))
+        .collect()
+}
+
 fn unit_set_going(task: &Task) -> Option<&Unit> {
     match task {
         Task::Enable(unit) | Task::Start(unit) => Some(unit),
         _ => None,
-    }
-}
-
-/// The next new account or group would get its number, and with that its home and these `paths`.
-fn owns_any(task: &Task, paths: &[Name]) -> bool {
-    let mut entries = paths.iter().filter_map(|it| it.symlink_metadata().ok());
-    match task {
-        Task::Account { name, group, .. } => {
-            let Ok(Some(user)) = User::from_name(name) else {
-                return false;
-            };
-            // Its own group goes with it.
-            let gid = group.is_none().then(|| user.gid.as_raw());
-            (entries.chain(user.dir.symlink_metadata()))
-                .any(|it| it.uid() == user.uid.as_raw() || Some(it.gid()) == gid)
-        }
-        Task::Group(name) => (Group::from_name(name).ok().flatten())
-            .is_some_and(|group| entries.any(|it| it.gid() == group.gid.as_raw())),
-        _ => false,
     }
 }
 

@@ -86,11 +86,11 @@ pub(super) fn serve_store(
     output: impl Write,
 ) -> io::Result<()> {
     let output = RefCell::new(output);
-    // Nobody may be listening any more, and the work must be settled all the same.
+    // Returns whether anybody listens. The work must be settled all the same.
     let say = |reply: Reply| {
         let mut output = output.borrow_mut();
         let line = serde_json::to_string(&reply).expect("a reply is plain data");
-        let _ = writeln!(output, "{line}").and_then(|()| output.flush());
+        (writeln!(output, "{line}").and_then(|()| output.flush())).is_ok()
     };
     let mut hear = || {
         let mut line = Vec::new();
@@ -104,7 +104,7 @@ pub(super) fn serve_store(
             .map(Transaction::settle)
             .transpose()
     };
-    let fail = |error: &io::Error| say(Reply::Failed(error.to_string()));
+    let fail = |error: &io::Error| _ = say(Reply::Failed(error.to_string()));
 
     let store = Store::open(store, true, &|| {}).inspect_err(fail)?;
     say(Reply::Idle(settle(&store).inspect_err(fail)?));
@@ -141,7 +141,7 @@ fn parse(line: Vec<u8>, digest: &str) -> io::Result<Request> {
 fn work<'s>(
     store: &'s Store,
     request: &Request,
-    say: &dyn Fn(Reply),
+    say: &dyn Fn(Reply) -> bool,
 ) -> io::Result<Transaction<'s>> {
     let Request { id, key, job } = request;
     let mut superseded = Superseded::default();
@@ -176,6 +176,7 @@ fn work<'s>(
                 guarded: &guarded,
                 follows_root: false,
                 progress: &progress,
+                is_awaited: &|| say(Reply::Progress(told.get())),
             };
             let (mut transaction, mut receipt) = half.apply(store)?;
             half.finish(store, &mut transaction, &mut receipt)?;
@@ -189,7 +190,8 @@ fn work<'s>(
         }
         Job::Remove(removal, spared) => {
             superseded = Superseded::by(&store.read(key)?);
-            let (transaction, left, remarks) = removal.apply(store, id, key, false, spared)?;
+            let (mut transaction, rest) = removal.apply(store, id, key, false, spared)?;
+            let (left, remarks) = rest.finish(&mut transaction);
             (
                 transaction,
                 Some(left).filter(|it| !it.plan.is_empty()),

@@ -160,8 +160,8 @@ pub fn programs(tasks: &[Task]) -> Vec<PathBuf> {
     let mut names = Vec::new();
     for task in tasks {
         let done = Done {
-            task: task.clone(),
             before: vec![String::new()],
+            ..Done::of(task)
         };
         let calls = [Some(making(task, "")), unmaking(&done), restoring(&done)];
         names.extend(

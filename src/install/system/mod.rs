@@ -3,17 +3,23 @@
 mod alternatives;
 mod argv;
 mod call;
+mod links;
+mod units;
 
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use nix::unistd::{Group, User};
 use serde::{Deserialize, Serialize};
 
-use super::plan::{Lines, Manager, Task, Unit};
+use super::plan::{Cache, Lines, Manager, Name, Task};
 use alternatives::Offers;
 pub use argv::{making, programs};
 use call::Call;
+use links::Link;
+pub use units::{forget_failure, has_crashed, has_no_file, instances, is_masked, require_manager};
+use units::{is_active, is_enabled};
 
 /// A task, with what its inverse needs to know of the machine before it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,6 +28,9 @@ pub struct Done {
     /// The login shells, the latest first; the packages that were not installed; the number of the
     /// group with the account's name; the file of a linked unit; or the alternative's priority.
     pub before: Vec<String>,
+    /// Those that enabling a unit has made. Where they are not known, its inverse is `disable`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    links: Option<Vec<Link>>,
 }
 
 impl Done {
@@ -29,6 +38,7 @@ impl Done {
         Self {
             task: task.clone(),
             before: Vec::new(),
+            links: None,
         }
     }
 
@@ -43,7 +53,14 @@ impl Done {
             Task::Account { name, .. } => {
                 Vec::from_iter(Group::from_name(name)?.map(|it| it.gid.to_string()))
             }
-            Task::Enable(unit) => Vec::from_iter(linked_file(unit)?),
+            Task::Enable(unit) if is_enabled(unit)? => {
+                let links = Some(Vec::new());
+                return Ok(Self {
+                    links,
+                    ..Self::of(task)
+                });
+            }
+            Task::Enable(unit) => Vec::from_iter(units::linked_file(unit)?),
             Task::Alternative {
                 link, name, path, ..
             } => {
@@ -59,13 +76,16 @@ impl Done {
             _ => Vec::new(),
         };
         Ok(Self {
-            task: task.clone(),
             before,
+            ..Self::of(task)
         })
     }
 
     /// Whether its inverse has anything to do.
     pub fn has_traces(&self) -> io::Result<bool> {
+        if let Some(links) = &self.links {
+            return Ok(links.iter().any(Link::is_there));
+        }
         match &self.task {
             // Some of the lines may be left.
             Task::Cron { .. } => Ok(true),
@@ -99,8 +119,12 @@ impl Done {
                 ..
             } => names.iter().try_for_each(|it| require_in_index(it))?,
             // systemd refuses to start what has just failed too often.
-            Task::Start(unit) | Task::Restart(unit) if has_failed(unit) => {
-                Call::new(argv::systemctl("reset-failed", unit)).succeed()?;
+            Task::Start(unit) => forget_failure(unit)?,
+            Task::Restart(unit) => {
+                forget_failure(unit)?;
+                if unit.name.ends_with(".socket") {
+                    return units::restart_socket(unit);
+                }
             }
             Task::Shell { shell, .. }
                 if !std::fs::read_to_string("/etc/shells")?
@@ -122,6 +146,22 @@ impl Done {
         })
     }
 
+    /// As [`Self::make`], for the enabling of a unit, whose links it notes. Returns whether it
+    /// changed anything.
+    pub fn enable(&mut self, of_user: bool) -> io::Result<bool> {
+        let before = Link::all(of_user);
+        let made = self.make("");
+        let mut new = Link::all(of_user);
+        new.retain(|it| !before.contains(it));
+        match (new.is_empty(), &self.links) {
+            // It was enabled. systemd refuses to enable an alias.
+            (true, Some(_)) => return Ok(false),
+            (true, None) => {}
+            (false, _) => self.links = Some(new),
+        }
+        made.map(|()| true)
+    }
+
     /// Without the cron lines that the table has lost.
     pub fn as_far_as_it_holds(&self) -> io::Result<Self> {
         let Task::Cron { user, lines } = &self.task else {
@@ -141,6 +181,12 @@ impl Done {
                 set_table(user, &after)?;
             }
             return Ok(is_edited);
+        }
+        if let (Task::Enable(unit), Some(links)) = (&self.task, &self.links) {
+            links.iter().try_for_each(Link::remove)?;
+            let of_user = unit.of_user;
+            let reload = Self::of(&Task::Refresh(Cache::Units { of_user }));
+            return reload.make("").map(|()| false);
         }
         for argv in [argv::unmaking(self), argv::restoring(self)]
             .into_iter()
@@ -168,9 +214,6 @@ impl Done {
 
 /// Whether there is nothing for the task to do. A package may always have a newer version.
 pub fn holds(task: &Task) -> io::Result<bool> {
-    let is_active = |unit| {
-        io::Result::Ok(["active", "activating", "reloading"].contains(&&*state("is-active", unit)?))
-    };
     Ok(match task {
         Task::Group(name) => Group::from_name(name)?.is_some(),
         Task::Account { name, .. } => User::from_name(name)?.is_some(),
@@ -178,9 +221,7 @@ pub fn holds(task: &Task) -> io::Result<bool> {
             Group::from_name(group)?.is_some_and(|it| it.mem.contains(user))
         }
         Task::Shell { user, shell } => shell_of(user)?.as_ref() == Some(shell),
-        Task::Enable(unit) => {
-            ["enabled", "static", "alias"].contains(&&*state("is-enabled", unit)?)
-        }
+        Task::Enable(unit) => is_enabled(unit)?,
         Task::Start(unit) => is_active(unit)?,
         Task::Restart(unit) | Task::Reload(unit) => !is_active(unit)?,
         Task::Cron { user, lines } => lines.add_to(&table(user)?).1.is_empty(),
@@ -199,49 +240,10 @@ pub fn is_done(task: &Task) -> io::Result<bool> {
             priority,
             ..
         } => Ok(Offers::of(name)?.priority(path) == Some(&priority.to_string())),
+        // Its file may ask for more links than it has.
+        Task::Enable(_) => Ok(false),
         _ => holds(task),
     }
-}
-
-fn state(question: &str, unit: &Unit) -> io::Result<String> {
-    Call::new(argv::systemctl(question, unit)).line()
-}
-
-fn has_failed(unit: &Unit) -> bool {
-    state("is-active", unit).is_ok_and(|it| it == "failed")
-}
-
-/// Whether it has failed, and nothing shows that the user turned it off.
-pub fn has_crashed(unit: &Unit) -> bool {
-    // A JVM or a shell that is stopped ends with 128 + SIGTERM, which systemd takes for a failure.
-    has_failed(unit)
-        && holds(&Task::Enable(unit.clone())).unwrap_or(false)
-        && property("ExecMainStatus", unit).is_ok_and(|it| it != "143")
-}
-
-fn property(name: &str, unit: &Unit) -> io::Result<String> {
-    let options = ["--value".to_owned(), format!("--property={name}")];
-    Call::new(argv::systemctl("show", unit).into_iter().chain(options)).line()
-}
-
-pub fn is_masked(unit: &Unit) -> bool {
-    state("is-enabled", unit).is_ok_and(|it| it.starts_with("masked"))
-}
-
-/// By the disk, and not by what systemd has loaded.
-pub fn has_no_file(unit: &Unit) -> bool {
-    state("is-enabled", unit).is_ok_and(|it| it.is_empty() || it == "not-found")
-}
-
-/// `disable` also removes the link by which systemd knows a unit from another folder.
-fn linked_file(unit: &Unit) -> io::Result<Option<String>> {
-    if state("is-enabled", unit)? != "linked" {
-        return Ok(None);
-    }
-    let file = property("FragmentPath", unit)?;
-    let target = std::fs::read_link(&file).ok().filter(|it| it.is_absolute());
-    let target = target.map_or_else(|| std::fs::canonicalize(&file), Ok)?;
-    Ok(Some(target.display().to_string()))
 }
 
 fn shell_of(user: &str) -> io::Result<Option<String>> {
@@ -288,4 +290,23 @@ fn set_table(user: &Option<String>, text: &[u8]) -> io::Result<()> {
         _ => Call::new(argv::crontab(user, "-")).fed(text),
     };
     call.succeed().map(drop)
+}
+
+/// The next new account or group would get its number, and with that its home and these `paths`.
+pub fn owns_any(task: &Task, paths: &[Name]) -> bool {
+    let mut entries = paths.iter().filter_map(|it| it.symlink_metadata().ok());
+    match task {
+        Task::Account { name, group, .. } => {
+            let Ok(Some(user)) = User::from_name(name) else {
+                return false;
+            };
+            // Its own group goes with it.
+            let gid = group.is_none().then(|| user.gid.as_raw());
+            (entries.chain(user.dir.symlink_metadata()))
+                .any(|it| it.uid() == user.uid.as_raw() || Some(it.gid()) == gid)
+        }
+        Task::Group(name) => (Group::from_name(name).ok().flatten())
+            .is_some_and(|group| entries.any(|it| it.gid() == group.gid.as_raw())),
+        _ => false,
+    }
 }

@@ -110,6 +110,7 @@ fn switch_and_die(installs: &Installs, key: &Key, proposal: &Proposal) {
         stage: &proposal.stage,
         guarded: &[],
         follows_root: false,
+        is_awaited: &|| true,
         progress: &|_| {},
     };
     half.apply(&installs.store).unwrap();

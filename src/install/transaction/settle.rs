@@ -81,7 +81,7 @@ impl<'a> Transaction<'a> {
         let (mut remarks, turns) = (Vec::new(), self.turns()?);
         let switching = self.folder.entry(SWITCHING);
         if switching.exists()? {
-            remarks.extend(turn_back(&turns, true));
+            remarks.extend(turn_back(&turns, true, &[]));
             // One that fails must not keep the others from being undone.
             let mut failure = Ok(());
             for index in (0..self.journal.actions.len()).rev() {
@@ -112,7 +112,9 @@ impl<'a> Transaction<'a> {
                 _ => spare.remove()?,
             }
         }
-        remarks.extend(turn_back(&turns, false));
+        remarks.extend(turn_back(&turns, false, &remarks));
+        // The undoing matters more than the word of it, for which there may be no room.
+        let _ = self.store.announce_remains(&self.journal.id, &remarks);
         self.store.give_up_room_for(&self.journal.key)?;
         Ok(remarks)
     }

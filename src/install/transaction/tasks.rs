@@ -1,16 +1,17 @@
 //! The calls of managers in a transaction. Each is in the journal before it is made.
 
 use std::io;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::{SWITCHING, Transaction};
-use crate::install::disk::{Entry, about};
-use crate::install::plan::{Lines, Task};
+use crate::install::disk::{Entry, Folder, about};
+use crate::install::plan::{Lines, Name, Task};
 use crate::install::receipt::LARGEST_RECORD;
 use crate::install::remark::{Remark, Why};
 use crate::install::stage::Stage;
-use crate::install::system::{Done, has_crashed, holds, is_done};
+use crate::install::system::{Done, has_crashed, is_done, owns_any};
 
 #[derive(Serialize, Deserialize)]
 pub struct Turn {
@@ -26,15 +27,21 @@ impl Transaction<'_> {
     }
 
     fn announce(&mut self, done: &Done, on: bool) -> io::Result<()> {
-        let follows_files = self.folder.entry(SWITCHING).exists()?;
+        self.note_turn(self.turns, done, on)?;
+        self.turns += 1;
+        Ok(())
+    }
+
+    fn note_turn(&self, index: usize, done: &Done, on: bool) -> io::Result<()> {
+        // A unit can start again only once its file is back.
+        let is_stop = !on && matches!(done.task, Task::Start(_));
+        let follows_files = !is_stop && self.folder.entry(SWITCHING).exists()?;
         let turn = Turn {
             done: done.clone(),
             on,
             follows_files,
         };
-        self.write(&self.turn_at(self.turns), &turn)?;
-        self.turns += 1;
-        Ok(())
+        self.write(&self.turn_at(index), &turn)
     }
 
     /// `None` if there was nothing to do.
@@ -47,8 +54,13 @@ impl Transaction<'_> {
         if let (Task::LocalPackage(path, content), Some(stage)) = (task, stage) {
             stage.pour(path, content, package.create()?)?;
         }
-        let done = Done::about_to(task)?;
+        let mut done = Done::about_to(task)?;
         self.announce(&done, true)?;
+        if let Task::Enable(unit) = task {
+            let is_new = done.enable(unit.of_user);
+            self.note_turn(self.turns - 1, &done, true)?;
+            return Ok(is_new?.then_some(done));
+        }
         done.make(&package.path().to_string_lossy())?;
         Ok(Some(done))
     }
@@ -104,18 +116,33 @@ impl Transaction<'_> {
 }
 
 /// Takes back the turns on one side of the files. A manager that fails would fail at every later
-/// try too, so that is said and left.
-pub(super) fn turn_back(turns: &[Turn], follows_files: bool) -> Vec<Remark> {
+/// try too, so that is said and left. An account stays with what it owns in the trees that stay.
+pub(super) fn turn_back(turns: &[Turn], follows_files: bool, kept: &[Remark]) -> Vec<Remark> {
     let mut remarks = Vec::new();
+    let mut keeps_account = false;
+    let mut staying = Vec::new();
+    if turns.iter().any(|it| it.on && it.done.task.is_account()) {
+        kept.iter().for_each(|it| list_tree(&it.path, &mut staying));
+    }
     let (echoes, others): (Vec<&Turn>, _) = turns.iter().partition(|it| it.done.task.is_echo());
     let others = others
         .into_iter()
         .rev()
         .filter(|it| it.follows_files == follows_files);
     for Turn { done, on, .. } in others.chain(echoes.into_iter().filter(|_| !follows_files)) {
+        // One that stays needs its group.
+        if *on
+            && done.task.is_account()
+            && !staying.is_empty()
+            && (keeps_account || owns_any(&done.task, &staying))
+        {
+            keeps_account = true;
+            remarks.push(Remark::on_task(&done.task, Why::OwnsFiles));
+            continue;
+        }
         let turn = || match on {
             _ if done.task.is_echo() => done.make(""),
-            true if holds(&done.task)? => done.unmake(&[]).map(drop),
+            true if done.has_traces()? => done.unmake(&[]).map(drop),
             false if !is_done(&done.task)? => done.make(""),
             _ => Ok(()),
         };
@@ -124,4 +151,12 @@ pub(super) fn turn_back(turns: &[Turn], follows_files: bool) -> Vec<Remark> {
         remarks.extend(Remark::on_packages(done));
     }
     remarks
+}
+
+fn list_tree(top: &Path, all: &mut Vec<Name>) {
+    all.push(top.into());
+    let inside = Folder::open(top).and_then(|it| it.entries());
+    for entry in inside.unwrap_or_default() {
+        list_tree(entry.path(), all);
+    }
 }
