@@ -23,7 +23,7 @@ const TICK: Duration = Duration::from_millis(50);
 const LAPSED: &str = "\nThe script seems to have gone on without an answer. Press Enter: ";
 
 impl Terminal {
-    /// Only a typed yes applies, so that an Enter that was meant for the script cannot.
+    /// Only a yes that is typed now applies, so that nothing that was meant for the script can.
     pub fn confirm_plan(
         &mut self,
         report: &Report<'_>,
@@ -38,6 +38,7 @@ impl Terminal {
             false => "",
         };
         let menu = format!("\n[y] apply  [n] refuse  [p] every path  {READ}\n{keep}Apply? [y/N] ");
+        self.drop_typed_ahead();
         while let Some(answer) = self.ask(&menu)? {
             match answer.to_lowercase().as_str() {
                 "y" | "yes" => return Ok(Consent::Whole),
@@ -54,6 +55,7 @@ impl Terminal {
 
     /// `question` is in our own words.
     pub fn confirm(&mut self, question: &str) -> Result<bool, Failure> {
+        self.drop_typed_ahead();
         let answer = self.ask(&format!("{question} [y/N] "))?;
         Ok(answer.is_some_and(|it| ["y", "yes"].contains(&it.to_lowercase().as_str())))
     }

@@ -63,6 +63,14 @@ impl Terminal {
         Ok(Some(String::from_utf8_lossy(&line).trim().to_owned()))
     }
 
+    /// What was typed before a question is no answer to it.
+    #[cfg(target_os = "linux")]
+    pub(super) fn drop_typed_ahead(&mut self) {
+        self.input.consume(self.input.buffer().len());
+        let _ =
+            rustix::termios::tcflush(self.input.get_ref(), rustix::termios::QueueSelector::IFlush);
+    }
+
     /// Two readers of one terminal would each get some of the keys, and ours might be a password.
     fn let_the_password_pass(&mut self) -> Result<(), Failure> {
         if let Some(asker) = password::asker() {

@@ -103,11 +103,17 @@ impl Caller {
     }
 }
 
-/// Those of the last lines that have any. They stay the same while a countdown draws it again.
+/// Those of the last lines that have any. A countdown draws its line again with other digits, which
+/// count only in a line that stands as it was printed.
 fn last_letters(output: &Untrusted) -> Vec<String> {
-    let letters = |line: &str| String::from_iter(line.chars().filter(|it| it.is_alphabetic()));
     let visible = visible(output.raw().as_bytes());
-    let mut lines = Vec::from_iter(visible.rsplit(['\n', '\r']).map(letters));
+    let mut lines = Vec::new();
+    for line in visible.lines().rev() {
+        let counts =
+            |it: &char| it.is_alphabetic() || it.is_numeric() && !line.contains(['\r', '\x08']);
+        let states = line.rsplit('\r');
+        lines.extend(states.map(|it| String::from_iter(it.chars().filter(counts))));
+    }
     lines.retain(|it| !it.is_empty());
     lines.dedup();
     lines.truncate(TELLING_LINES);
