@@ -7,7 +7,9 @@
 
 #[cfg(target_os = "linux")]
 pub use lgtmit_jail::{Watch, patiently};
-pub use lgtmit_model::wire::{CRON_TABLES, PACKAGES, Seed, StandsFor, mirror};
+pub use lgtmit_model::wire::{
+    CRON_TABLES, PACKAGES, SIMULATED_VERSION, Seed, StandsFor, mirror, second_package,
+};
 pub use lgtmit_model::{Answerer, Asked, Keep, Kept, in_tree};
 pub use lgtmit_model::{
     Description, Error, Feed, Follow, Moment, OnProgress, Options, Profile, Progress, Ran, Real,

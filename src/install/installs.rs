@@ -246,6 +246,7 @@ impl Installs {
             let has_root_half = root.as_mut().map(|it| it.switch(progress)).transpose()?;
             let mut receipt;
             (receipt, remarks) = finish(&mut transaction, rest, root.as_ref())?;
+            remarks.append(&mut transaction.notes);
             receipt.about.has_root_half = has_root_half.unwrap_or(false);
             let About {
                 removed,
@@ -261,9 +262,9 @@ impl Installs {
         };
         let worked = work();
         let of_root = root.map(Root::end).unwrap_or_default();
-        let stopped = |cause, remains, unsettled| Stopped {
+        let stopped = |cause, remains: Vec<Remark>, unsettled| Stopped {
             cause,
-            remains,
+            remains: remains.into_iter().filter(|it| !it.why.is_note()).collect(),
             unsettled,
         };
         match (worked, self.settle()) {

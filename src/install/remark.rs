@@ -52,6 +52,19 @@ pub enum Why {
     OwnsFiles,
     /// Others have joined this group since.
     HasMembers,
+    /// This refresh failed, for this cause.
+    Failed(String),
+    /// The plan's file stands where the package of this name has its settings.
+    Shadows(String),
+    /// It is no longer the plan's file, now that the plan's packages are there.
+    Overwritten,
+}
+
+impl Why {
+    /// Whether it tells of a change that was made, and not of something that stays.
+    pub fn is_note(&self) -> bool {
+        matches!(self, Self::Failed(_) | Self::Shadows(_) | Self::Overwritten)
+    }
 }
 
 impl Remark {

@@ -49,13 +49,8 @@ pub fn verify(own: &Own) -> Vec<(PathBuf, Difference)> {
         note(path, has_content(path, content), Difference::Changed);
     }
     // Whether a unit runs just now is no part of an install.
-    let is_lasting = |it: &&Task| {
-        !it.is_echo()
-            && !matches!(
-                it,
-                Task::Start(_) | Task::Packages { .. } | Task::LocalPackage(..)
-            )
-    };
+    let is_lasting =
+        |it: &&Task| !it.is_echo() && !it.is_package() && !matches!(it, Task::Start(_));
     for task in own.tasks.iter().filter(is_lasting) {
         note(task.in_words().as_ref(), holds(task), Difference::Undone);
     }

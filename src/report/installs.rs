@@ -170,7 +170,7 @@ pub fn remarks(status: &Status, speller: &Speller, remarks: &[Remark]) {
         *count += 1;
         if *count <= MOST_REMARKS || !matches!(why, Why::Added | Why::Changed | Why::Needed(_)) {
             let text = format!("{}: {}", speller.spell(path).raw(), in_words(why, speller));
-            status.quote("Kept:", &text.into());
+            status.quote(if why.is_note() { "Note:" } else { "Kept:" }, &text.into());
         } else if *count == MOST_REMARKS + 1 {
             let alike =
                 |it: &&Remark| std::mem::discriminant(&it.why) == std::mem::discriminant(why);
@@ -204,6 +204,13 @@ fn in_words(why: &Why, speller: &Speller) -> String {
         Why::Leftover(cause) => format!("it could not be cleared away: {cause}"),
         Why::NotTakenBack(cause) => format!("it could not be undone: {cause}"),
         Why::Package => "packages stay, as other things may need them by now".to_owned(),
+        Why::Failed(cause) => cause.clone(),
+        Why::Shadows(name) => format!(
+            "it stands in place of the settings of the package {name}, which the script did not see"
+        ),
+        Why::Overwritten => {
+            "a package or a unit has changed it, so it is not what the plan showed".to_owned()
+        }
         Why::HasMembers => "the group has gained members since".to_owned(),
         Why::OwnsFiles => "it owns its home folder, or files that stay".to_owned(),
     }

@@ -9,14 +9,14 @@ echo 'deb [signed-by=/etc/apt/keyrings/widget.gpg] $site/apt ./' | sudo tee /etc
 sudo apt-get update"
 who=user
 
-# package NAME CONTROL-LINE POSTINST-LINE
+# package NAME CONTROL-LINE POSTINST-LINE [VERSION] has what /tmp/NAME holds, too.
 package() {
     mkdir -p "/tmp/$1"/{DEBIAN,usr/bin}
-    printf '%s\n' "Package: $1" 'Version: 1' 'Architecture: all' 'Maintainer: lgtmit' 'Description: a test' "$2" >"/tmp/$1/DEBIAN/control"
+    printf '%s\n' "Package: $1" "Version: ${4-1}" 'Architecture: all' 'Maintainer: lgtmit' 'Description: a test' "$2" >"/tmp/$1/DEBIAN/control"
     printf '#!/bin/sh\n%s\n' "$3" >"/tmp/$1/DEBIAN/postinst"
     printf '#!/bin/sh\necho tool\n' >"/tmp/$1/usr/bin/widget-tool"
     chmod 755 "/tmp/$1"/{DEBIAN/postinst,usr/bin/*}
-    dpkg-deb --build "/tmp/$1" "$1.deb" >/dev/null
+    dpkg-deb --build "/tmp/$1" "$1${4+_$4}.deb" >/dev/null
 }
 
 set_up() {
@@ -25,6 +25,13 @@ set_up() {
     package widget-tools 'Section: misc' true
     package widget-rival 'Conflicts: cron' true
     package widget-key 'Section: misc' 'echo key >>/root/.ssh/authorized_keys'
+    mkdir -p /tmp/widget-conf/{DEBIAN,etc/widget}
+    echo auth=on >/tmp/widget-conf/etc/widget/conf
+    echo /etc/widget/conf >/tmp/widget-conf/DEBIAN/conffiles
+    package widget-conf 'Section: misc' true 1
+    package widget-conf 'Section: misc' true 2
+    package widget-a $'Depends: widget-b\nReplaces: widget-b' true
+    package widget-b 'Replaces: widget-a, widget-tools' true
     apt-ftparchive packages . >Packages
     apt-ftparchive release . >/tmp/Release
     local gpg=(gpg --homedir "$(mktemp -d)" --batch --quiet)
@@ -165,7 +172,7 @@ snapshot() {
 # Runs the named tests, or all. Each must leave the system as it found it.
 run_each() {
     local test failed=0 all=("$@")
-    [ $# -gt 0 ] || mapfile -t all < <(sed -n 's/^\([a-z_]*\)() {$/\1/p' "$0" "$(dirname "$0")"/{halves,layered,owners,surroundings,units,versions}.sh)
+    [ $# -gt 0 ] || mapfile -t all < <(sed -n 's/^\([a-z_]*\)() {$/\1/p' "$0" "$(dirname "$0")"/{halves,layered,owners,packages,surroundings,units,versions}.sh)
     set_up
     for test in "${all[@]}"; do
         snapshot >/tmp/before

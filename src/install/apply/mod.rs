@@ -11,6 +11,7 @@ use lgtmit_sandbox::command::mode::set_id;
 use super::disk::{Entry, fault};
 use super::plan::{Kind, Name, Op, Plan, Step, Task};
 use super::receipt::{About, Key, Others, Own, Receipt, Store, Undo};
+use super::remark::{Remark, Why};
 use super::stage::{Builder, Stage, access_of};
 use super::system::{self, Done};
 use super::transaction::{Action, LARGEST_EDIT, New, Old, Transaction};
@@ -125,9 +126,20 @@ impl Half<'_> {
                 true => store.own(self.key.name(), &self.about.family)?,
                 false => Own::default(),
             };
+            let done = self.tasks(false, transaction, &own, &others);
+            // An index that could not be fetched is why a package is not found.
             receipt
                 .done
-                .extend(self.tasks(false, transaction, &own, &others)?);
+                .extend(done.map_err(|error| match transaction.notes.last() {
+                    Some(Remark {
+                        why: Why::Failed(cause),
+                        ..
+                    }) => io::Error::other(format!("{error}. Before that, {cause}")),
+                    _ => error,
+                })?);
+        }
+        if self.plan.tasks.iter().any(Task::is_package) {
+            transaction.notes.extend(tasks::met_by_packages(self.plan));
         }
         Ok(())
     }
@@ -140,14 +152,18 @@ impl Half<'_> {
         others: &Others,
     ) -> io::Result<Vec<Done>> {
         let mut all = Vec::new();
-        for task in self.plan.tasks.iter().filter(|it| it.is_early() == early) {
+        let due = Vec::from_iter(self.plan.tasks.iter().filter(|it| it.is_early() == early));
+        let is_file = |it: &Task| matches!(it, Task::LocalPackage(..));
+        for together in due.chunk_by(|a, b| is_file(a) && is_file(b)) {
+            let task = together[0];
             if !(self.is_awaited)() {
                 return Err(io::ErrorKind::Interrupted.into());
             }
             all.extend(tasks::shared_group(task, others).filter(|it| !all.contains(it)));
             all.extend(match task {
                 Task::Retire(old) => tasks::retire(old, transaction, own, others)?,
-                _ => Vec::from_iter(tasks::make(task, self.stage, transaction, own, others)?),
+                Task::LocalPackage(..) => transaction.install_files(together, self.stage)?,
+                _ => Vec::from_iter(tasks::make(task, transaction, own, others)?),
             });
         }
         Ok(all)

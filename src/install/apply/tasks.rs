@@ -2,10 +2,11 @@
 
 use std::io;
 
-use crate::install::plan::Task;
-use crate::install::receipt::{Others, Own};
-use crate::install::stage::Stage;
-use crate::install::system::{Done, table};
+use crate::install::disk::Entry;
+use crate::install::plan::{Body, Op, Plan, Task};
+use crate::install::receipt::{Others, Own, is_as_made};
+use crate::install::remark::{Remark, Why};
+use crate::install::system::{Done, settings_files, table};
 use crate::install::transaction::Transaction;
 
 /// The group that the task uses, if another install made it. It goes with the last of the two.
@@ -21,7 +22,6 @@ pub fn shared_group(task: &Task, others: &Others) -> Option<Done> {
 /// What held already is not ours to take back, unless another install made it so.
 pub fn make(
     task: &Task,
-    stage: &Stage,
     transaction: &mut Transaction,
     own: &Own,
     others: &Others,
@@ -29,7 +29,7 @@ pub fn make(
     if let Task::Cron { user, lines } = task {
         let lines = lines.add_among(&table(user)?, others.cron_lines(task)).1;
         transaction.make_way_for(task, others.cron_lines(task))?;
-        transaction.make(task, None)?;
+        transaction.make(task)?;
         let user = user.clone();
         return Ok((!lines.is_empty()).then(|| Done::of(&Task::Cron { user, lines })));
     }
@@ -39,7 +39,7 @@ pub fn make(
     {
         return Ok(Some(done));
     }
-    let mut made = transaction.make(task, Some(stage))?;
+    let mut made = transaction.make(task)?;
     // The former shell may go with the install that set it.
     if let (Task::Shell { .. }, Some(Done { before, .. })) = (task, &mut made) {
         let set_it = |it: &&Done| matches!(&it.task, Task::Shell { shell, .. } if before.first() == Some(shell));
@@ -79,4 +79,20 @@ pub fn retire(
         }
     }
     Ok(all)
+}
+
+/// The plan's files that its packages, which came after them, have too.
+pub fn met_by_packages(plan: &Plan) -> Vec<Remark> {
+    let settings = settings_files();
+    let met = plan.steps.iter().filter_map(|step| {
+        let body = &step.node().filter(|it| it.body != Body::Folder)?.body;
+        let is_same = Entry::at(&step.path).and_then(|it| is_as_made(&it, it.must_exist()?, body));
+        let why = match (is_same, &step.op) {
+            (Ok(true), Op::Make(_)) => Why::Shadows(settings.get(&*step.path)?.clone()),
+            (Ok(true), _) => return None,
+            _ => Why::Overwritten,
+        };
+        Some(Remark::new(&step.path, why))
+    });
+    met.collect()
 }

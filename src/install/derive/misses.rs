@@ -38,14 +38,7 @@ impl Sought {
                 FileOp::Rename => [folder, event.from.as_ref().map(&place)],
             }
         };
-        let of_command = |exec: &Exec| {
-            let (command, folder) = (exec.command(), place(&exec.cwd));
-            // These look before they act, and so make no call for what is missing.
-            let looks_first = among(command.program, "cp mv install chmod chown chgrp")
-                || command.program == "sed" && command.has("-i");
-            let operands = command.operands().filter(|_| looks_first);
-            Vec::from_iter(operands.map(|it| folder.join(it)))
-        };
+        let of_command = |exec: &Exec| looked_for(exec, &place(&exec.cwd));
         let failed = (trace.files.iter()).filter(|it| it.result.as_str() == "ENOENT");
         let by_calls = failed.flat_map(of_call).flatten();
         let mut needed =
@@ -67,6 +60,15 @@ impl Sought {
             copied: copied.map(PathBuf::from).collect(),
         }
     }
+}
+
+/// These programs look before they act, and so make no call for what is missing.
+pub(super) fn looked_for(exec: &Exec, folder: &Path) -> Vec<PathBuf> {
+    let command = exec.command();
+    let looks_first = among(command.program, "cp mv install chmod chown chgrp")
+        || command.program == "sed" && command.has("-i");
+    let operands = command.operands().filter(|_| looks_first);
+    operands.map(|it| folder.join(it)).collect()
 }
 
 impl Left {

@@ -20,6 +20,7 @@ mod marks;
 mod misses;
 mod omission;
 mod owners;
+mod packages;
 mod privilege;
 mod sieve;
 mod succession;
@@ -43,6 +44,7 @@ use deletions::Deletions;
 pub use difference::Earlier;
 use misses::Sought;
 pub use omission::Omission;
+use packages::Afterwards;
 
 /// A run that has ended. Its paths are the jail's.
 #[derive(Debug, Default)]
@@ -72,6 +74,7 @@ pub struct Left {
     pub deletions: Deletions,
     pub sought: Sought,
     pub blind: Blind,
+    pub afterwards: Afterwards,
     /// The places that the user chose and the script filled, but that are temporary themselves.
     pub fleeting: Vec<PathBuf>,
     /// Those of the machine's paths whose mode the script set.
@@ -118,6 +121,8 @@ pub enum Obstacle {
     EditedPlaceholder(PathBuf),
     /// It deleted some of this folder's entries, or all but the hidden ones, without seeing them.
     PickedOver(PathBuf),
+    /// It added to this file, which the machine lacks and one of its packages may bring.
+    AddsToPackage(PathBuf),
     /// This path would hold something of the jail's: the named thing.
     Holds(PathBuf, String),
     /// It asked this of a manager, and no step does it.
@@ -148,7 +153,7 @@ pub fn derive(left: &Left, earlier: &Earlier, guarded: &[PathBuf]) -> Result<Pro
     omissions.extend((left.fleeting.iter()).map(|it| (it.clone(), Omission::Temporary)));
     let mut plan = Plan {
         steps: found.steps,
-        tasks: tasks::read(left, &earlier.own)?,
+        tasks: tasks::read(left, &earlier.own, &mut omissions)?,
     };
     tasks::drop_imitations(&mut plan);
     sort(&mut plan);

@@ -49,6 +49,12 @@ pub enum Omission {
     Undated,
     /// It left something in this temporary folder, to which the user had pointed it.
     Temporary,
+    /// It asked for these packages, which the machine lacks, and went on without them.
+    Package,
+    /// After that it would have changed, copied or deleted this, which nobody had.
+    Unpacked,
+    /// It gave this option or variable to a package manager.
+    Option,
     Refresh,
 }
 
@@ -71,6 +77,13 @@ impl Omission {
             Self::Respelled => "a path of the jail's in it was changed to the machine's",
             Self::StartUp => "left alone, as you asked",
             Self::Refresh => "it is not run, as it could start a program that the plan adds",
+            Self::Package => {
+                "the script ran without the files, programs and accounts that come with this"
+            }
+            Self::Unpacked => {
+                "if a package brings it, it is not changed, copied or deleted, as the script meant to"
+            }
+            Self::Option => "the step that installs the packages lacks this",
             Self::Unreadable => {
                 "it stays, as you cannot read it and it may have changed. --force replaces it"
             }

@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 
 use lgtmit_sandbox::command::{Command, Crontab, PackageAction, ServiceAction, among};
 use lgtmit_sandbox::trace::Exec;
-use lgtmit_sandbox::{CRON_TABLES, PACKAGES, Untrusted};
+use lgtmit_sandbox::{CRON_TABLES, PACKAGES, SIMULATED_VERSION, Untrusted, second_package};
 
-use super::{Given, Left, Obstacle};
+use super::packages::MADE_UP;
+use super::{Given, Left, Obstacle, Omission};
 use crate::facts::queries::only_asks;
 use crate::install::disk::{Entry, Folder, pour};
 use crate::install::plan::{Cache, Lines, Manager, Op, Plan, Task, Unit};
 use crate::install::receipt::Own;
-use crate::install::system::{holds, is_masked};
+use crate::install::system::{has_no_file, holds, is_masked, lacking};
 use crate::install::transaction::LARGEST_EDIT;
 
 type Call<'a> = Command<'a, Untrusted>;
@@ -21,7 +22,12 @@ const NO_LOGIN: &str = "nologin false";
 const UNITS: &str =
     "/etc/systemd/system /lib/systemd/system /usr/lib/systemd/system /usr/local/lib/systemd/system";
 
-pub fn read(left: &Left, own: &Own) -> Result<Vec<Task>, Obstacle> {
+pub fn read(
+    left: &Left,
+    own: &Own,
+    omissions: &mut Vec<(PathBuf, Omission)>,
+) -> Result<Vec<Task>, Obstacle> {
+    let mut new_packages = Vec::new();
     let (mut tasks, mut cancelled) = (Vec::new(), Vec::new());
     // The calls that stop or disable a unit, each with the task that would have to follow it.
     let mut reversals: Vec<(&Exec, Task)> = Vec::new();
@@ -46,6 +52,11 @@ pub fn read(left: &Left, own: &Own) -> Result<Vec<Task>, Obstacle> {
         };
         let found = found.filter(|all| all.iter().chain(&reversed).all(Task::is_plain));
         for task in found.ok_or_else(|| Obstacle::NoStep(exec.argv.clone()))? {
+            if task.in_words().contains(SIMULATED_VERSION) {
+                let step = format!("the step to {}", task.in_words());
+                return Err(Obstacle::Holds(step.into(), MADE_UP.into()));
+            }
+            new_packages.extend(lacking(&task).into_iter().map(|it| (exec.origin.seq, it)));
             let before = reversals.len();
             reversals.retain(|it| it.1 != task);
             if let Task::Start(unit) = &task
@@ -65,20 +76,23 @@ pub fn read(left: &Left, own: &Own) -> Result<Vec<Task>, Obstacle> {
         let is_gone = |file: &PathBuf| left.in_tree(file).symlink_metadata().is_err();
         let is_retired = matches!(&task, Task::Start(unit) | Task::Enable(unit)
             if own.tasks.contains(&task) && own.has_file_of(unit) && own.files_of(unit).all(is_gone));
-        if has_run || !is_retired && holds(&task).unwrap_or(false) {
+        // A package starts the unit that it brings.
+        let may_come = new_packages.iter().any(|it| it.0 < exec.origin.seq)
+            && task.unit().is_some_and(|it| !it.of_user && has_no_file(it));
+        if has_run || may_come || !is_retired && holds(&task).unwrap_or(false) {
             return Err(Obstacle::NoStep(exec.argv.clone()));
         }
     }
+    omissions.extend(left.without_packages(&new_packages)?);
     tasks.extend(cron_tables(left)?);
 
     // The files come first, so one of each is enough. But a package can bring a source or a unit.
     let mut distinct: Vec<Task> = Vec::new();
     for task in tasks {
-        let is_package = |it: &&Task| matches!(it, Task::Packages { .. } | Task::LocalPackage(..));
         let mut earlier = distinct
             .iter()
             .rev()
-            .take_while(|it| !task.is_echo() || !is_package(it));
+            .take_while(|it| !task.is_echo() || !it.is_package());
         if !earlier.any(|it| *it == task) {
             distinct.push(task);
         }
@@ -131,11 +145,11 @@ fn of_call(call: &Call, exec: &Exec, left: &Left, reversed: &mut Vec<Task>) -> O
         "udevadm" if among(first, "control trigger settle") => refresh(Cache::DeviceRules),
         // Desktops notice new entries by themselves.
         "update-desktop-database" => Some(Vec::new()),
-        _ => of_packages(call, left),
+        _ => of_packages(call, exec, left),
     }
 }
 
-fn of_packages(call: &Call, left: &Left) -> Option<Vec<Task>> {
+fn of_packages(call: &Call, exec: &Exec, left: &Left) -> Option<Vec<Task>> {
     let manager = match call.program {
         "apt" | "apt-get" | "dpkg" => Manager::Apt,
         "dnf" => Manager::Dnf,
@@ -157,9 +171,12 @@ fn of_packages(call: &Call, left: &Left) -> Option<Vec<Task>> {
     let refreshes = manager == Manager::Pacman && call.has("-y")
         || call.has("--no-cache --update --update-cache");
     let (mut tasks, mut names) = (Vec::from_iter(refreshes.then_some(index)), Vec::new());
-    for package in asked.packages.iter().map(Untrusted::raw) {
+    for (index, package) in asked.packages.iter().map(Untrusted::raw).enumerate() {
         if manager == Manager::Apt && package.ends_with(".deb") {
-            let path = Path::new(PACKAGES).join(Path::new(package).file_name()?);
+            let name = Path::new(package).file_name()?;
+            let path = Some(second_package(exec.origin.pid, index, name))
+                .filter(|it| !left.has_lost(it))
+                .unwrap_or_else(|| Path::new(PACKAGES).join(name));
             let file = Entry::at(&left.in_tree(&path))
                 .and_then(|it| it.reader())
                 .ok()?;

@@ -170,6 +170,10 @@ impl Task {
         matches!(self, Self::Account { .. } | Self::Group(_))
     }
 
+    pub fn is_package(&self) -> bool {
+        matches!(self, Self::Packages { .. } | Self::LocalPackage(..))
+    }
+
     pub fn unit(&self) -> Option<&Unit> {
         match self {
             Self::Enable(unit) => Some(unit),

@@ -75,6 +75,7 @@ impl Removal {
             (spared.relied_on.iter()).partition(|it| it.1 == key.name());
         let named = own.into_iter().chain(rest);
         (others.relied_on).extend(named.map(|(path, name)| (path.to_path_buf(), name.clone())));
+        (others.relied_on).extend(tasks::needed_by_packages(&receipt, self.to_earlier));
         receipt
             .done
             .retain(|it| !spared.superseded.has_retired(&it.task));

@@ -1,14 +1,17 @@
 //! Takes back what a receipt's tasks did. One that fails is named, and stays for another try.
 
+use std::cell::LazyCell;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use nix::unistd::Group;
 
-use crate::install::plan::{Cache, Name, Plan, Task, Unit};
+use crate::install::plan::{Cache, Name, Op, Plan, Step, Task, Unit};
 use crate::install::receipt::{Others, Own, Receipt};
 use crate::install::remark::{Remark, Why};
-use crate::install::system::{Done, forget_failure, has_no_file, instances, owns_any};
+use crate::install::system::{
+    Done, forget_failure, has_no_file, instances, owns_any, settings_files,
+};
 use crate::install::transaction::Transaction;
 
 pub struct Tasks {
@@ -115,7 +118,7 @@ impl Tasks {
         match &done.task {
             Task::Retire(old) if self.to_earlier => {
                 transaction.make_way_for(old, self.others.cron_lines(old))?;
-                transaction.make(old, None).map(|_| false)
+                transaction.make(old).map(|_| false)
             }
             Task::Retire(_) => Ok(false),
             // A rollback is about to bring the former shell back. Else nobody could log in without it.
@@ -137,7 +140,7 @@ impl Tasks {
         {
             // It ran before this version came.
             let failed = match self.to_earlier.then(|| transaction.revive(task)) {
-                None | Some(Ok(None)) => transaction.make(task, None).err(),
+                None | Some(Ok(None)) => transaction.make(task).err(),
                 Some(revived) => revived.err(),
             };
             let why = failed.map(|error| Why::NotTakenBack(error.to_string()));
@@ -160,6 +163,27 @@ pub fn units_made(plan: &Plan, is_roots: bool) -> Vec<Unit> {
     let made = plan.steps.iter().filter(|it| it.node().is_some());
     made.filter_map(|it| Unit::of_file(&it.path, of_user))
         .collect()
+}
+
+/// Those of the receipt's files that have become a package's settings, and that no original replaces.
+pub fn needed_by_packages(receipt: &Receipt, to_earlier: bool) -> Vec<(PathBuf, String)> {
+    let undo = receipt.undo_by_path();
+    let goes = |step: &&Step| {
+        step.path.starts_with("/etc")
+            && match step.op {
+                Op::Make(_) => true,
+                Op::Replace(..) => {
+                    !to_earlier && undo.get(&step.path).is_some_and(|it| it.is_earlier)
+                }
+                _ => false,
+            }
+    };
+    let settings = LazyCell::new(settings_files);
+    let needed = receipt.plan.steps.iter().filter(goes).filter_map(|step| {
+        let name = settings.get(&*step.path)?;
+        Some((step.path.to_path_buf(), format!("the package {name}")))
+    });
+    needed.collect()
 }
 
 fn unit_set_going(task: &Task) -> Option<&Unit> {

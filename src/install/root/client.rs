@@ -110,7 +110,9 @@ impl Root {
                 root.end();
                 Err(match error.kind() {
                     io::ErrorKind::UnexpectedEof => {
-                        io::Error::other("sudo did not start root's half")
+                        let name = elevator.programs.first().and_then(|it| it.file_name());
+                        let name = name.filter(|it| *it == "doas").unwrap_or("sudo".as_ref());
+                        io::Error::other(format!("{} did not start root's half", name.display()))
                     }
                     _ => error,
                 })

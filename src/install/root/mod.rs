@@ -145,7 +145,7 @@ fn work<'s>(
 ) -> io::Result<Transaction<'s>> {
     let Request { id, key, job } = request;
     let mut superseded = Superseded::default();
-    let (transaction, receipt, remarks) = match job {
+    let (mut transaction, receipt, mut remarks) = match job {
         Job::Install {
             about,
             plan,
@@ -200,6 +200,7 @@ fn work<'s>(
         }
     };
     transaction.seal(receipt.as_ref())?;
+    remarks.append(&mut transaction.notes);
     say(Reply::Ready {
         has_receipt: receipt.is_some(),
         remarks,

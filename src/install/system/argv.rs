@@ -28,7 +28,7 @@ pub fn crontab(user: &Option<String>, action: &str) -> Vec<String> {
 /// It succeeds if the package is installed. dpkg also knows some that are not, and prints that.
 pub fn query(manager: Manager, package: &str) -> Vec<String> {
     let fixed = match manager {
-        Manager::Apt => "dpkg-query --show --showformat=${db:Status-Status}",
+        Manager::Apt => "dpkg-query --show --showformat=${db:Status-Status}/${Version}",
         Manager::Dnf | Manager::Yum | Manager::Zypper => "rpm --query",
         Manager::Pacman => "pacman --query",
         Manager::Apk => "apk info --installed",

@@ -4,6 +4,7 @@ mod alternatives;
 mod argv;
 mod call;
 mod links;
+mod packages;
 mod units;
 
 use std::io;
@@ -18,6 +19,7 @@ use alternatives::Offers;
 pub use argv::{making, programs};
 use call::Call;
 use links::Link;
+pub use packages::{lacking, settings_files};
 pub use units::{forget_failure, has_crashed, has_no_file, instances, is_masked, require_manager};
 use units::{is_active, is_enabled};
 
@@ -25,7 +27,7 @@ use units::{is_active, is_enabled};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Done {
     pub task: Task,
-    /// The login shells, the latest first; the packages that were not installed; the number of the
+    /// The login shells, the latest first; the state of each package that it changes; the number of the
     /// group with the account's name; the file of a linked unit; or the alternative's priority.
     pub before: Vec<String>,
     /// Those that enabling a unit has made. Where they are not known, its inverse is `disable`.
@@ -69,10 +71,7 @@ impl Done {
                 Vec::from_iter(offers.priority(path).map(str::to_owned))
             }
             Task::Shell { user, .. } => shell_of(user)?.into_iter().collect(),
-            Task::Packages { manager, names, .. } => {
-                let lacking = names.iter().filter(|it| !is_installed(*manager, it));
-                lacking.cloned().collect()
-            }
+            Task::Packages { .. } | Task::LocalPackage(..) => packages::states(task),
             _ => Vec::new(),
         };
         Ok(Self {
@@ -99,8 +98,8 @@ impl Done {
         }
     }
 
-    /// `package` is where the file of a local package is.
-    pub fn make(&self, package: &str) -> io::Result<()> {
+    /// Not for a package file: see [`install_files`].
+    pub fn make(&self) -> io::Result<()> {
         match &self.task {
             Task::Cron { user, lines } => return set_table(user, &lines.add_to(&table(user)?).0),
             // useradd would refuse to make a group that is there.
@@ -111,13 +110,15 @@ impl Done {
                 if let Task::Account { group, .. } = &mut task {
                     *group = Some(name.clone());
                 }
-                return Self::of(&task).make(package);
+                return Self::of(&task).make();
             }
             Task::Packages {
                 manager: Manager::Apt,
                 names,
                 ..
-            } => names.iter().try_for_each(|it| require_in_index(it))?,
+            } => names
+                .iter()
+                .try_for_each(|it| packages::require_in_index(it))?,
             // systemd refuses to start what has just failed too often.
             Task::Start(unit) => forget_failure(unit)?,
             Task::Restart(unit) => {
@@ -137,20 +138,26 @@ impl Done {
             }
             _ => {}
         }
-        let ran = Call::new(making(&self.task, package)).succeed();
-        // What is stale is no reason to give up an install.
-        ran.map(drop).or_else(|error| {
-            matches!(self.task, Task::Refresh(_))
-                .then_some(())
-                .ok_or(error)
-        })
+        Call::new(making(&self.task, "")).succeed().map(drop)
+    }
+
+    /// After [`Self::make`], as a later upgrade of a package is none of its doing.
+    pub fn forget_unchanged_packages(&mut self) {
+        if let Task::Packages { .. } = self.task {
+            let brought = self.packages();
+            (self.before).retain(|it| {
+                brought
+                    .iter()
+                    .any(|name| it.split(' ').next() == Some(name))
+            });
+        }
     }
 
     /// As [`Self::make`], for the enabling of a unit, whose links it notes. Returns whether it
     /// changed anything.
     pub fn enable(&mut self, of_user: bool) -> io::Result<bool> {
         let before = Link::all(of_user);
-        let made = self.make("");
+        let made = self.make();
         let mut new = Link::all(of_user);
         new.retain(|it| !before.contains(it));
         match (new.is_empty(), &self.links) {
@@ -186,7 +193,9 @@ impl Done {
             links.iter().try_for_each(Link::remove)?;
             let of_user = unit.of_user;
             let reload = Self::of(&Task::Refresh(Cache::Units { of_user }));
-            return reload.make("").map(|()| false);
+            // The links are gone, whatever systemd still thinks.
+            let _ = reload.make();
+            return Ok(false);
         }
         for argv in [argv::unmaking(self), argv::restoring(self)]
             .into_iter()
@@ -197,19 +206,18 @@ impl Done {
         Ok(false)
     }
 
-    /// The packages that it brought. Other things may need them by now, so they always stay.
+    /// The packages that it brought or upgraded. Other things may need them by now, so they always stay.
     pub fn packages(&self) -> Vec<String> {
-        match &self.task {
-            Task::Packages { manager, .. } => {
-                let brought = self.before.iter().filter(|it| is_installed(*manager, it));
-                brought.cloned().collect()
-            }
-            Task::LocalPackage(path, _) => {
-                vec![path.file_name().unwrap_or_default().display().to_string()]
-            }
-            _ => Vec::new(),
-        }
+        packages::brought(&self.task, &self.before)
     }
+}
+
+/// In one call, as they may need each other. `files` has where each of `task` and its like is.
+pub fn install_files(task: &Task, files: &[String]) -> io::Result<()> {
+    let argv = making(task, &files[0]).into_iter();
+    Call::new(argv.chain(files[1..].iter().cloned()))
+        .succeed()
+        .map(drop)
 }
 
 /// Whether there is nothing for the task to do. A package may always have a newer version.
@@ -248,32 +256,6 @@ pub fn is_done(task: &Task) -> io::Result<bool> {
 
 fn shell_of(user: &str) -> io::Result<Option<String>> {
     Ok(User::from_name(user)?.map(|it| it.shell.display().to_string()))
-}
-
-fn without_version(package: &str) -> &str {
-    package.split('=').next().unwrap_or(package)
-}
-
-fn is_installed(manager: Manager, package: &str) -> bool {
-    let answer = Call::new(argv::query(manager, without_version(package))).succeed();
-    answer.is_ok_and(|it| {
-        manager != Manager::Apt || !it.starts_with(b"not-") && !it.starts_with(b"config-")
-    })
-}
-
-/// apt takes a name that no package has for a pattern.
-fn require_in_index(package: &str) -> io::Result<()> {
-    let name = without_version(package)
-        .split(':')
-        .next()
-        .unwrap_or(package);
-    let alike = Call::new(["apt-cache", "pkgnames", name]).line()?;
-    match alike.lines().any(|it| it == name) {
-        true => Ok(()),
-        false => Err(io::Error::other(format!(
-            "apt's index has no package named {name}"
-        ))),
-    }
 }
 
 /// A table that cannot be read is an error, so that it is never replaced.

@@ -25,6 +25,7 @@ use serde::{Deserialize, Serialize};
 
 use super::disk::{Entry, Fingerprint, Folder, Status, about};
 use super::receipt::{FORMAT, Key, LARGEST_RECORD, Receipt, Store};
+use super::remark::Remark;
 pub use action::{Action, New, Old, aside};
 pub use edit::LARGEST_EDIT;
 pub use settle::Settled;
@@ -62,6 +63,8 @@ pub struct Transaction<'a> {
     journal: Journal,
     /// How many calls of managers this process has begun.
     turns: usize,
+    /// What went wrong, and stops nothing.
+    pub notes: Vec<Remark>,
 }
 
 impl<'a> Transaction<'a> {
@@ -80,6 +83,7 @@ impl<'a> Transaction<'a> {
                 results: Vec::new(),
             },
             turns: 0,
+            notes: Vec::new(),
         };
         transaction.record(PREPARING)?;
         store.folder().sync()?;

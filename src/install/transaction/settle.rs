@@ -44,6 +44,7 @@ impl<'a> Transaction<'a> {
                 folder,
                 journal,
                 turns: 0,
+                notes: Vec::new(),
             }));
         }
         store.journal().remove().map(|()| None)

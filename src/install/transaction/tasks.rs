@@ -11,7 +11,7 @@ use crate::install::plan::{Lines, Name, Task};
 use crate::install::receipt::LARGEST_RECORD;
 use crate::install::remark::{Remark, Why};
 use crate::install::stage::Stage;
-use crate::install::system::{Done, has_crashed, is_done, owns_any};
+use crate::install::system::{Done, has_crashed, install_files, is_done, owns_any};
 
 #[derive(Serialize, Deserialize)]
 pub struct Turn {
@@ -45,14 +45,9 @@ impl Transaction<'_> {
     }
 
     /// `None` if there was nothing to do.
-    pub fn make(&mut self, task: &Task, stage: Option<&Stage>) -> io::Result<Option<Done>> {
+    pub fn make(&mut self, task: &Task) -> io::Result<Option<Done>> {
         if is_done(task)? {
             return Ok(None);
-        }
-        // The manager gets a copy that only this user can write, hashed on its way.
-        let package = self.folder.entry(format!("{}.deb", self.turns));
-        if let (Task::LocalPackage(path, content), Some(stage)) = (task, stage) {
-            stage.pour(path, content, package.create()?)?;
         }
         let mut done = Done::about_to(task)?;
         self.announce(&done, true)?;
@@ -61,8 +56,32 @@ impl Transaction<'_> {
             self.note_turn(self.turns - 1, &done, true)?;
             return Ok(is_new?.then_some(done));
         }
-        done.make(&package.path().to_string_lossy())?;
+        match (done.make(), task) {
+            // What is stale is no reason to give up an install.
+            (Err(error), Task::Refresh(_)) => {
+                (self.notes).push(Remark::on_task(task, Why::Failed(error.to_string())))
+            }
+            (made, _) => made?,
+        }
+        done.forget_unchanged_packages();
         Ok(Some(done))
+    }
+
+    /// For tasks that are all package files.
+    pub fn install_files(&mut self, tasks: &[&Task], stage: &Stage) -> io::Result<Vec<Done>> {
+        let (mut all, mut files) = (Vec::new(), Vec::new());
+        for task in tasks {
+            // The manager gets a copy that only this user can write, hashed on its way.
+            let package = self.folder.entry(format!("{}.deb", self.turns));
+            if let Task::LocalPackage(path, content) = task {
+                stage.pour(path, content, package.create()?)?;
+            }
+            files.push(package.path().display().to_string());
+            let done = Done::about_to(task)?;
+            self.announce(&done, true)?;
+            all.push(done);
+        }
+        install_files(tasks[0], &files).map(|()| all)
     }
 
     /// Restarts the task's unit if that has crashed, as one has that a bad version brought down.
@@ -72,7 +91,7 @@ impl Transaction<'_> {
         };
         let done = Done::of(&Task::Restart(unit.clone()));
         self.announce(&done, true)?;
-        done.make("").map(|()| Some(done))
+        done.make().map(|()| Some(done))
     }
 
     /// Takes out those cron lines of the `others` that `task` is about to add within a block, where
@@ -141,9 +160,11 @@ pub(super) fn turn_back(turns: &[Turn], follows_files: bool, kept: &[Remark]) ->
             continue;
         }
         let turn = || match on {
-            _ if done.task.is_echo() => done.make(""),
+            _ if matches!(done.task, Task::Refresh(_)) => done.make().or(Ok(())),
+            _ if done.task.is_echo() => done.make(),
+            _ if done.task.is_package() => Ok(()),
             true if done.has_traces()? => done.unmake(&[]).map(drop),
-            false if !is_done(&done.task)? => done.make(""),
+            false if !is_done(&done.task)? => done.make(),
             _ => Ok(()),
         };
         let failed = turn().err().map(|it| Why::NotTakenBack(it.to_string()));

@@ -218,3 +218,48 @@ fn a_repeated_run_gets_no_answer_that_was_for_another_question() {
     apply(terminal);
     assert_eq!(machine.read("home/.widget"), "Delete=n\nInstall=y\n");
 }
+
+#[test]
+fn a_late_answer_reaches_no_question_that_differs_only_in_a_number() {
+    let machine = Machine::with_home("");
+    let script = r#"t=2; for v in 18 20; do read -t$t -p "Remove $v? " a </dev/tty || echo
+        echo $v=$a >>~/.widget; t=99; done"#;
+    machine.write("work/install.sh", script);
+    let mut terminal = machine.in_terminal(INSTALL);
+    terminal.answer("without an answer", "y\n");
+    terminal.answer("Remove 20", "n\n");
+    apply(terminal);
+    assert_eq!(machine.read("home/.widget"), "18=\n20=n\n");
+}
+
+#[test]
+fn a_line_that_is_typed_ahead_approves_nothing() {
+    let machine = Machine::with_home("");
+    machine.write(
+        "work/install.sh",
+        "read -p 'Go on? ' </dev/tty; touch ~/.widget",
+    );
+    let mut terminal = machine.in_terminal(INSTALL);
+    terminal.answer("Your answer", "y\ny\n");
+    terminal.answer("Apply?", "n\n");
+    assert_eq!(terminal.finish().0, Some(1));
+    assert!(!machine.path("home/.widget").exists());
+}
+
+#[test]
+fn an_upgrade_takes_another_answer_to_the_same_script() {
+    let machine = Machine::with_home("");
+    machine.write(
+        "work/install.sh",
+        "read -p 'Port? ' a </dev/tty; echo $a >~/.widget",
+    );
+    for (command, port) in [
+        (INSTALL, "80\n"),
+        ("lgtmit upgrade --reviewer rules widget", "81\n"),
+    ] {
+        let mut terminal = machine.in_terminal(command);
+        terminal.answer("Your answer", port);
+        apply(terminal);
+        assert_eq!(machine.read("home/.widget"), port);
+    }
+}

@@ -18,6 +18,8 @@ pub const BINARY: &str = "/.lgtmit/lgtmit";
 pub const LINE_HOOK: &str = "/.lgtmit/lines.bash";
 /// There if the run's result will be applied, so that the managers may make nothing up.
 pub const REAL_RUN: &str = "/.lgtmit/real";
+/// Every package's version in such a run. No real text holds it.
+pub const SIMULATED_VERSION: &str = "99.0.0+simulated";
 /// In a real run, each package file that is installed gets a copy here, under its own name.
 pub const PACKAGES: &str = "/var/tmp/.packages";
 /// Where the simulated `crontab` keeps its tables.
@@ -33,6 +35,12 @@ pub const NIXOS_PROGRAMS: &str = "/run/current-system/sw/bin";
 pub const ADDRESS: Ipv4Addr = Ipv4Addr::new(192, 168, 1, 20);
 /// The user and group of a script that is not root.
 pub const USER_ID: u32 = 1000;
+
+/// Where a package file is kept whose name is taken in [`PACKAGES`]: by its call's process, and its
+/// place among that call's packages.
+pub fn second_package(pid: u32, index: usize, name: &std::ffi::OsStr) -> PathBuf {
+    Path::new(PACKAGES).join(format!("{pid}-{index}-{}", name.display()))
+}
 
 /// The host's side of `path`.
 pub fn mirror(path: &Path) -> PathBuf {

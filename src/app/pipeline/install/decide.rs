@@ -7,6 +7,7 @@ use crate::app::pipeline::judge::Judgement;
 use crate::app::pipeline::verdict;
 use crate::checks::evidence::Evidence;
 use crate::install::derive::{Omission, Proposal};
+use crate::install::plan::Task;
 use crate::install::{Approved, Syncing};
 use crate::report::{Format, Report};
 use crate::review::Verdict;
@@ -41,6 +42,10 @@ impl Job<'_> {
             };
             self.status
                 .say(&format!("{name} {words}. Nothing was changed"));
+            if (wish.earlier.own.tasks.iter()).any(|it| matches!(it, Task::Packages { .. })) {
+                self.status
+                    .say("Its packages were not looked at. Your package manager upgrades those");
+            }
             return self.ending(&Report::unreviewed(&evidence), code);
         }
         self.status

@@ -86,6 +86,13 @@ pub fn explain(no_plan: &NoPlan, evidence: &Evidence) -> (Failure, bool) {
             ),
             format!("move that folder aside, or {}", reveal(path)),
         ),
+        Obstacle::AddsToPackage(path) => (
+            format!(
+                "it adds to {}, which one of its packages may bring, and the jail installs none",
+                spell(path)
+            ),
+            format!("install the packages first, or {FILTER}"),
+        ),
         Obstacle::Holds(path, what) => (
             format!("{} would hold {what}", spell(path)),
             format!("nothing of the jail's is ever applied. To go on, {FILTER}"),
@@ -151,7 +158,9 @@ fn failed_run(evidence: &Evidence, met: Option<&Path>) -> Failure {
                 "{cause}. The likely cause: it asked for packages, which the jail does not install: {}",
                 packages.join(" ")
             ),
-            "install those that you trust and lack, and try again",
+            format!(
+                "install those that you trust and lack, and try again. If you have them, or the script adds their source, {FILTER}"
+            ),
         ),
         _ => match met {
             Some(path) => Failure::new(

@@ -230,6 +230,11 @@ impl<'a> Runner<'a> {
         })
     }
 
+    pub fn has_passed_on_answers(&self) -> bool {
+        let mut all = self.questions.iter();
+        all.any(|it| !it.lock().expect("no asker panics").answered.is_empty())
+    }
+
     fn answerer(&self) -> Option<Answerer> {
         let (questions, meter) = (self.questions.clone()?, self.meter.clone());
         let mut all = questions.lock().expect("no asker panics");

@@ -156,6 +156,7 @@ pub fn over(runner: &Runner, installed: &About, earlier: &Earlier) -> Result<Ran
     }
     if is_repeat(&ran)
         && !earlier.shows_changes
+        && !runner.has_passed_on_answers()
         && let Ok((proposal, _)) = &mut ran.made
     {
         proposal.plan = Plan::default();

@@ -1,6 +1,7 @@
 //! Package managers. Every package is available, and installing one leaves only a simulated
 //! program of its name.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::Read;
 use std::os::unix::fs::symlink;
@@ -13,7 +14,9 @@ use super::call::{Call, Status, is_real_run, say};
 use super::memory::Fact;
 use crate::STAND_IN_MARK;
 use crate::stand_in::{VERSION, source_of};
-use crate::wire::{BINARY, PACKAGES};
+use crate::wire::{BINARY, PACKAGES, SIMULATED_VERSION, mirror, second_package};
+
+const DOCUMENTS: &str = "/usr/share/doc";
 
 pub fn manage(call: &Call<'_>) -> Status {
     if let [only] = call.arguments
@@ -58,8 +61,17 @@ fn version(call: &Call<'_>) -> Status {
     }
 }
 
+fn package_version() -> &'static str {
+    if is_real_run() {
+        SIMULATED_VERSION
+    } else {
+        VERSION
+    }
+}
+
 fn list(call: &Call<'_>, packages: &[&str]) -> Status {
-    let (installed, only_installed) = (Fact::Package.all(), call.has("--installed"));
+    let (installed, only_installed) = (all_installed(), call.has("--installed"));
+    let version = package_version();
     let named = packages.iter().filter(|name| **name != "installed");
     let mut names: Vec<&str> = named.copied().collect();
     if names.is_empty() && !call.has("--upgradable") {
@@ -67,9 +79,9 @@ fn list(call: &Call<'_>, packages: &[&str]) -> Status {
     }
     for name in names {
         match is_installed(name) {
-            true => say(format_args!("{name}/stable {VERSION} all [installed]"))?,
+            true => say(format_args!("{name}/stable {version} all [installed]"))?,
             false if only_installed => 0,
-            false => say(format_args!("{name}/stable {VERSION} all"))?,
+            false => say(format_args!("{name}/stable {version} all"))?,
         };
     }
     Ok(0)
@@ -77,7 +89,23 @@ fn list(call: &Call<'_>, packages: &[&str]) -> Status {
 
 /// A package is there if the script installed it, or if a program has its name.
 fn is_installed(name: &str) -> bool {
-    Fact::Package.holds(name) || Path::new("/usr/bin").join(name).is_file()
+    Fact::Package.holds(name) || Path::new("/usr/bin").join(name).is_file() || is_documented(name)
+}
+
+/// The jail lacks the manager's database, but has the folder that each package keeps its licence in.
+fn is_documented(name: &str) -> bool {
+    is_real_run() && mirror(&Path::new(DOCUMENTS).join(name)).is_dir()
+}
+
+fn all_installed() -> Vec<String> {
+    let folders = is_real_run().then(|| fs::read_dir(mirror(DOCUMENTS.as_ref())));
+    let folders = folders.into_iter().flatten().flatten().flatten();
+    let names = folders.flat_map(|it| it.file_name().into_string());
+    Vec::from_iter(BTreeSet::from_iter(
+        names
+            .filter(|it| is_documented(it))
+            .chain(Fact::Package.all()),
+    ))
 }
 
 /// Scripts check that the program is there now. The trace leaves it out: see `omit_notes`.
@@ -95,14 +123,16 @@ fn leave_program(name: &str) {
 }
 
 fn install(packages: &[&str]) -> Status {
-    for package in packages {
+    for (index, package) in packages.iter().enumerate() {
         let mut start = Vec::new();
         if Path::new(package).is_file() {
             File::open(package)?.take(4096).read_to_end(&mut start)?;
             // The script may clear it away before its end.
             if let Some(name) = Path::new(package).file_name().filter(|_| is_real_run()) {
                 fs::create_dir_all(PACKAGES)?;
-                fs::copy(package, Path::new(PACKAGES).join(name))?;
+                let copy = Path::new(PACKAGES).join(name);
+                let second = second_package(std::process::id(), index, name);
+                fs::copy(package, if copy.exists() { second } else { copy })?;
             }
         }
         // A package's own scripts run as it is installed, so this is a hand-over.
@@ -123,7 +153,7 @@ fn install(packages: &[&str]) -> Status {
 }
 
 fn query(call: &Call<'_>, packages: &[&str]) -> Status {
-    let all = Fact::Package.all();
+    let (all, version) = (all_installed(), package_version());
     let packages = if packages.is_empty() {
         all.iter().map(String::as_str).collect()
     } else {
@@ -136,33 +166,33 @@ fn query(call: &Call<'_>, packages: &[&str]) -> Status {
             status = 1;
         } else if call.has("--status") {
             say(format_args!(
-                "Package: {name}\nStatus: install ok installed\nVersion: {VERSION}"
+                "Package: {name}\nStatus: install ok installed\nVersion: {version}"
             ))?;
         } else if call.has("--get-selections") {
             say(format_args!("{name}\tinstall"))?;
         } else if call.has("--list") {
-            say(format_args!("ii  {name}  {VERSION}"))?;
+            say(format_args!("ii  {name}  {version}"))?;
         } else if call
             .text("--showformat")
             .is_some_and(|format| format.contains("Status"))
         {
             say("install ok installed")?;
         } else {
-            say(format_args!("{name} {VERSION}"))?;
+            say(format_args!("{name} {version}"))?;
         }
     }
     Ok(status)
 }
 
 fn offer(verb: &str, packages: &[&str]) -> Status {
-    let sources = sources();
+    let (sources, version) = (sources(), package_version());
     for name in packages {
         match verb {
-            "madison" => say(format_args!("{name} | {VERSION} | {}", sources.join(" "))),
+            "madison" => say(format_args!("{name} | {version} | {}", sources.join(" "))),
             "search" => say(format_args!("{name} - {name}")),
             "policy" => {
-                let installed = if Fact::Package.holds(name) {
-                    VERSION
+                let installed = if Fact::Package.holds(name) || is_documented(name) {
+                    version
                 } else {
                     "(none)"
                 };
@@ -171,10 +201,10 @@ fn offer(verb: &str, packages: &[&str]) -> Status {
                     .map(|url| format!("\n        500 {url}"))
                     .collect();
                 say(format_args!(
-                    "{name}:\n  Installed: {installed}\n  Candidate: {VERSION}\n  Version table:{table}"
+                    "{name}:\n  Installed: {installed}\n  Candidate: {version}\n  Version table:{table}"
                 ))
             }
-            _ => say(format_args!("Package: {name}\nVersion: {VERSION}")),
+            _ => say(format_args!("Package: {name}\nVersion: {version}")),
         }?;
     }
     Ok(0)

@@ -1,0 +1,88 @@
+# shellcheck shell=bash disable=SC2016,SC2154 # quoted text is for the script's shell; setup.sh has the variables
+# Tests of packages, which the jail does not install.
+
+a_package_removes_no_other_and_gets_no_option_of_the_scripts() {
+    try 1 'sudo apt-get install -y cron-'
+    try 1 'sudo apt-get remove -y cron'
+    try 2 "$source; sudo apt-get install -y widget-rival"
+    says 'remove is disabled'
+    try 0 "$source; sudo X=1 apt-get -o DPkg::Pre-Invoke::='touch /opt/hook' install -y widget-tools"
+    expect 0 lgtmit uninstall --yes widget
+    dpkg --purge widget-tools >/dev/null
+}
+
+a_package_file_has_its_scripts_checked() {
+    local fetch="cd /tmp; curl -fsSO $site/apt/NAME.deb; sudo dpkg -i NAME.deb; rm NAME.deb"
+    try 1 "${fetch//NAME/widget-key}"
+    says ssh-access
+    try 0 "${fetch//NAME/widget-tools}"
+    is "$(widget-tool)" tool
+    expect 0 lgtmit uninstall --yes widget
+    dpkg --purge widget-tools >/dev/null
+}
+
+package_files_of_one_name_or_that_need_each_other_are_all_installed() {
+    try 2 "cd /tmp; curl -fsS $site/apt/widget-a.deb -o a.deb; sudo dpkg -i a.deb"
+    says 'nothing was changed'
+    try 0 "cd /tmp; for p in a b; do curl -fsS $site/apt/widget-\$p.deb -o p.deb; sudo dpkg -i p.deb; done"
+    is "$(dpkg-query --show --showformat='${db:Status-Status} ' widget-a widget-b)" 'installed installed '
+    expect 0 lgtmit uninstall --yes widget
+    dpkg --purge widget-a widget-b >/dev/null
+}
+
+what_a_script_does_to_a_new_packages_files_is_refused_or_named() {
+    local conf="$source; sudo apt-get install -y widget-conf"
+    try 1 "$conf; sudo mkdir -p /etc/widget; echo port=9 | sudo tee -a /etc/widget/conf"
+    says 'adds to /etc/widget/conf'
+    try 1 "$conf; sudo systemctl disable --now widget"
+    says 'no step of a plan'
+    try 0 "$conf; sudo rm -f /etc/widget/site; sudo sed -i s/on/off/ /etc/widget/conf || :
+        echo '#' | sudo tee -a /etc/apt/sources.list.d/more.list; echo mine | sudo tee /usr/bin/widget-tool"
+    says 'widget-conf: the script ran without' '/etc/widget/site: if a package' '/etc/widget/conf: if a package' \
+        'Note: /usr/bin/widget-tool: a package'
+    dpkg --purge widget-conf >/dev/null
+    expect 0 lgtmit uninstall --yes widget
+}
+
+the_settings_of_a_package_stay_with_it() {
+    local script="$source; sudo apt-get install -y widget-conf=N; sudo mkdir -p /etc/widget; echo mineN | sudo tee /etc/widget/conf"
+    try 0 "${script//N/1}"
+    says 'in place of the settings of the package widget-conf'
+    expect 0 lgtmit upgrade "${flags[@]}" widget
+    says 'up to date' 'packages were not looked at'
+    next "${script//N/2}"
+    expect 0 lgtmit rollback --yes widget
+    says 'Kept: widget-conf=2: packages stay'
+    is "$(cat /etc/widget/conf)" mine1
+    next "${script//N/2}"
+    expect 0 lgtmit uninstall --yes widget
+    says 'the package widget-conf needs it'
+    is "$(cat /etc/widget/conf)" mine2
+    dpkg --purge widget-conf &>/dev/null
+    expect 0 lgtmit uninstall --yes widget
+}
+
+no_plan_rests_on_a_made_up_answer_or_drops_an_option_in_silence() {
+    try 0 'dpkg -s libc6 >/dev/null; dpkg -l | grep -c " libc6 " >~/widget; ! dpkg -s absent || exit'
+    is "$(cat /home/user/widget)" 1
+    expect 0 lgtmit uninstall --yes widget
+    try 1 'dpkg-query -W libc6 >~/widget'
+    says 'which the jail made up'
+    try 1 'sudo apt-get install -y "cron=$(apt-cache madison cron | cut -d" " -f3)"'
+    says 'which the jail made up'
+    try 0 "$source; sudo SERVER=a DEBIAN_FRONTEND=noninteractive apt-get -qq install -y --no-upgrade widget-tools"
+    says 'apt-get --no-upgrade: the step' 'SERVER=… apt-get: the step'
+    is "$(grep -c 'the step that installs' /tmp/said)" 2
+    expect 0 lgtmit uninstall --yes widget
+    dpkg --purge widget-tools >/dev/null
+}
+
+an_index_that_cannot_be_fetched_is_named() {
+    local unsigned="echo 'deb $site/apt ./' | sudo tee /etc/apt/sources.list.d/widget.list; sudo apt-get update"
+    rm -f /var/lib/apt/lists/127.0.0.1*
+    try 2 "$unsigned; sudo apt-get install -y widget-b"
+    says 'no package named' 'not signed'
+    try 0 "$unsigned"
+    says 'Note: the step to refresh' 'not signed'
+    expect 0 lgtmit uninstall --yes widget
+}
