@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::disk::{Entry, Finder, read_all, resolved};
 use super::plan::{Body, Node, Task};
 use super::receipt::{Own, has_content, is_as_made};
-use super::system::holds;
+use super::system::{holds, is_indirect};
 use super::transaction::LARGEST_EDIT;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -52,7 +52,12 @@ pub fn verify(own: &Own) -> Vec<(PathBuf, Difference)> {
     let is_lasting =
         |it: &&Task| !it.is_echo() && !it.is_package() && !matches!(it, Task::Start(_));
     for task in own.tasks.iter().filter(is_lasting) {
-        note(task.in_words().as_ref(), holds(task), Difference::Undone);
+        let is_untold = || matches!(task, Task::Enable(unit) if is_indirect(unit));
+        note(
+            task.in_words().as_ref(),
+            holds(task).map(|it| it || is_untold()),
+            Difference::Undone,
+        );
     }
     found
 }

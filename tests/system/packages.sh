@@ -25,9 +25,15 @@ package_files_of_one_name_or_that_need_each_other_are_all_installed() {
     try 2 "cd /tmp; curl -fsS $site/apt/widget-a.deb -o a.deb; sudo dpkg -i a.deb"
     says 'nothing was changed'
     try 0 "cd /tmp; for p in a b; do curl -fsS $site/apt/widget-\$p.deb -o p.deb; sudo dpkg -i p.deb; done"
+    is "$(grep -c 'dpkg -i:' /tmp/said)" 0
     is "$(dpkg-query --show --showformat='${db:Status-Status} ' widget-a widget-b)" 'installed installed '
     expect 0 lgtmit uninstall --yes widget
     dpkg --purge widget-a widget-b >/dev/null
+    : >/tmp/order
+    try 0 "cd /tmp; for p in z c; do curl -fsSO $site/apt/widget-\$p.deb; sudo dpkg -i widget-\$p.deb; done"
+    is "$(xargs </tmp/order)" 'z c'
+    expect 0 lgtmit uninstall --yes widget
+    dpkg --purge widget-z widget-c &>/dev/null
 }
 
 what_a_script_does_to_a_new_packages_files_is_refused_or_named() {
@@ -35,11 +41,11 @@ what_a_script_does_to_a_new_packages_files_is_refused_or_named() {
     try 1 "$conf; sudo mkdir -p /etc/widget; echo port=9 | sudo tee -a /etc/widget/conf"
     says 'adds to /etc/widget/conf'
     try 1 "$conf; sudo systemctl disable --now widget"
-    says 'no step of a plan'
-    try 0 "$conf; sudo rm -f /etc/widget/site; sudo sed -i s/on/off/ /etc/widget/conf || :
+    says 'turns off widget.service'
+    try 0 "$conf; sudo systemctl stop gadget; sudo rm -f /etc/widget/site; sudo sed -i s/on/off/ /etc/widget/conf || :
         echo '#' | sudo tee -a /etc/apt/sources.list.d/more.list; echo mine | sudo tee /usr/bin/widget-tool"
     says 'widget-conf: the script ran without' '/etc/widget/site: if a package' '/etc/widget/conf: if a package' \
-        'Note: /usr/bin/widget-tool: a package'
+        'gadget.service: if a package' 'Note: /usr/bin/widget-tool: a package'
     dpkg --purge widget-conf >/dev/null
     expect 0 lgtmit uninstall --yes widget
 }
@@ -62,12 +68,10 @@ the_settings_of_a_package_stay_with_it() {
     expect 0 lgtmit uninstall --yes widget
 }
 
-no_plan_rests_on_a_made_up_answer_or_drops_an_option_in_silence() {
-    try 0 'dpkg -s libc6 >/dev/null; dpkg -l | grep -c " libc6 " >~/widget; ! dpkg -s absent || exit'
-    is "$(cat /home/user/widget)" 1
+a_made_up_answer_and_a_dropped_option_are_named() {
+    try 0 'dpkg -s libc6 >~/widget || dpkg -l'
+    says 'dpkg -s libc6, and 1 more: the jail made up'
     expect 0 lgtmit uninstall --yes widget
-    try 1 'dpkg-query -W libc6 >~/widget'
-    says 'which the jail made up'
     try 1 'sudo apt-get install -y "cron=$(apt-cache madison cron | cut -d" " -f3)"'
     says 'which the jail made up'
     try 0 "$source; sudo SERVER=a DEBIAN_FRONTEND=noninteractive apt-get -qq install -y --no-upgrade widget-tools"
@@ -85,4 +89,22 @@ an_index_that_cannot_be_fetched_is_named() {
     try 0 "$unsigned"
     says 'Note: the step to refresh' 'not signed'
     expect 0 lgtmit uninstall --yes widget
+}
+
+a_scripts_own_files_and_units_are_not_taken_for_a_packages() {
+    try 0 "$source; sudo apt-get install -y widget-tools; sudo systemctl stop widget; $(unit widget ExecStart=/usr/bin/true)
+        sudo touch /etc/widget.off /etc/widget.env; echo a | sudo tee /etc/widget.env; echo a | sudo tee -a /etc/gadget.conf"
+    is "$(grep -c 'if a package' /tmp/said)" 0
+    expect 0 lgtmit uninstall --yes widget
+    dpkg --purge widget-tools >/dev/null
+}
+
+a_script_that_finds_its_package_does_not_remove_its_install() {
+    try 0 "! command -v widget-tool || exit 0; $source; sudo apt-get install -y widget-tools"
+    echo : >>/srv/site/install
+    expect 0 lgtmit upgrade "${flags[@]}" widget
+    says 'up to date'
+    is "$(ls /etc/apt/sources.list.d/widget*)" /etc/apt/sources.list.d/widget.list
+    expect 0 lgtmit uninstall --yes widget
+    dpkg --purge widget-tools >/dev/null
 }

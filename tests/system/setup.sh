@@ -32,6 +32,8 @@ set_up() {
     package widget-conf 'Section: misc' true 2
     package widget-a $'Depends: widget-b\nReplaces: widget-b' true
     package widget-b 'Replaces: widget-a, widget-tools' true
+    package widget-z 'Replaces: widget-c' 'echo z >>/tmp/order'
+    package widget-c 'Replaces: widget-z' 'echo c >>/tmp/order'
     apt-ftparchive packages . >Packages
     apt-ftparchive release . >/tmp/Release
     local gpg=(gpg --homedir "$(mktemp -d)" --batch --quiet)

@@ -248,3 +248,45 @@ an_undone_install_keeps_an_account_with_its_data_and_begins_no_further_step() {
     rm -r /opt/widget
     userdel widget
 }
+
+what_needs_a_restarted_socket_runs_on() {
+    printf '[Socket]\nListenStream=/run/mine\n' >/etc/systemd/system/mine.socket
+    printf '[Unit]\nRequires=mine.socket\n[Service]\nExecStart=/usr/bin/sleep 991\n' >/etc/systemd/system/mine.service
+    printf '[Unit]\nRequires=mine.service\n[Service]\nExecStart=/usr/bin/sleep 992\n' >/etc/systemd/system/app.service
+    systemctl start app
+    try 0 'sudo systemctl restart mine.socket'
+    timeout 20 sh -c 'until systemctl -q is-active app; do sleep 0.1; done'
+    expect 0 lgtmit uninstall --yes widget
+    systemctl stop mine.socket
+    rm /etc/systemd/system/{mine.socket,mine.service,app.service}
+}
+
+links_go_with_the_last_install_and_come_back_as_they_were() {
+    local first more="sudo mkdir /etc/systemd/system/mine.service.d
+        printf '[Install]\nWantedBy=b.target\n' | sudo tee /etc/systemd/system/mine.service.d/a.conf; sudo systemctl enable mine"
+    local script="printf '[Service]\nExecStart=/usr/bin/true\n[Install]\nLINES\n' | sudo tee /etc/systemd/system/widget.service
+        sudo systemctl enable widget"
+    printf '[Service]\nExecStart=/usr/bin/true\n[Install]\nWantedBy=a.target\n' >/etc/systemd/system/mine.service
+    for first in 'widget gadget' 'gadget widget'; do
+        try 0 'sudo systemctl enable mine'
+        beside "$more"
+        expect 0 lgtmit uninstall --yes "${first% *}"
+        is "$(systemctl is-enabled mine)" enabled
+        expect 0 lgtmit uninstall --yes "${first#* }"
+        is "$(links)" ''
+    done
+
+    try 0 "${script/LINES/WantedBy=b.target\\nAlso=mine.service}"
+    next "${script/LINES/WantedBy=c.target\\nAlso=mine.service}"
+    next 'sudo rm /etc/systemd/system/widget.service'
+    expect 0 lgtmit rollback --yes widget
+    expect 0 lgtmit rollback --yes widget
+    is "$(links)" 'a.target.wants/mine.service b.target.wants/widget.service'
+    systemctl --quiet disable mine
+    next "${script/LINES/WantedBy=b.target\\nAlso=mine.service\\n}"
+    is "$(links)" b.target.wants/widget.service
+    systemctl --quiet add-wants graphical.target widget
+    expect 0 lgtmit uninstall --yes widget
+    is "$(links)" ''
+    rm /etc/systemd/system/mine.service
+}

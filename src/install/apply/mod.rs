@@ -121,7 +121,7 @@ impl Half<'_> {
         if !self.plan.tasks.is_empty() {
             let others = store.others(&self.about.family)?;
             // Of the late tasks, only these ask what the earlier versions did.
-            let asks = |it: &Task| matches!(it, Task::Shell { .. }) || it.unit_to_run().is_some();
+            let asks = |it: &Task| matches!(it, Task::Shell { .. }) || it.unit().is_some();
             let own = match self.plan.tasks.iter().any(asks) {
                 true => store.own(self.key.name(), &self.about.family)?,
                 false => Own::default(),

@@ -39,7 +39,17 @@ pub fn make(
     {
         return Ok(Some(done));
     }
+    // What the user has disabled of an earlier version stays so.
+    if matches!(task, Task::Enable(_))
+        && own.tasks.contains(task)
+        && (own.done.iter()).any(|it| it.task == *task && !it.has_all_its_links())
+    {
+        return Ok(None);
+    }
     let mut made = transaction.make(task)?;
+    if let Some(done) = &mut made {
+        others.about_same(task).for_each(|it| done.share_links(it));
+    }
     // The former shell may go with the install that set it.
     if let (Task::Shell { .. }, Some(Done { before, .. })) = (task, &mut made) {
         let set_it = |it: &&Done| matches!(&it.task, Task::Shell { shell, .. } if before.first() == Some(shell));
@@ -70,9 +80,9 @@ pub fn retire(
     {
         // A rollback starts no unit that had been stopped.
         if done.has_traces()? {
-            all.push(Done::of(&Task::Retire(
-                done.as_far_as_it_holds()?.task.into(),
-            )));
+            let held = done.as_far_as_it_holds()?;
+            let task = Task::Retire(held.task.clone().into());
+            all.push(held.for_task(task));
             if others.have_done(&done.task).is_none() {
                 transaction.unmake(done, &others.cron_lines(old))?;
             }

@@ -10,7 +10,7 @@ use lgtmit_sandbox::trace::{Exec, FileEvent, FileOp};
 use lgtmit_sandbox::{Ran, Trace, Untrusted, in_tree};
 
 use super::accounts::Accounts;
-use super::{Afterwards, Blind, Deletions, Given, Left, Sought, StandsFor, packages};
+use super::{Afterwards, Blind, Deletions, Given, Left, Sought, StandsFor};
 use crate::install::describe::Speller;
 use crate::install::disk::{Status, is_within, resolved};
 use crate::install::receipt::Own;
@@ -113,7 +113,6 @@ impl Left {
         let owners = owned().filter(|(_, it)| it.given != [None; 2]);
         let makers = owned().filter(|(_, it)| it.made[0].is_some());
         let unless_root = |id: Option<u32>| id.filter(|it| *it != 0);
-        let calls = Vec::from_iter(trace.execs.iter().filter(is_call).cloned());
         Self {
             start_up: start_up.collect(),
             started: (tree.parent().and_then(|it| it.metadata().ok()))
@@ -131,11 +130,7 @@ impl Left {
                 .collect(),
             passing: (kept.foreign.iter().chain(&temporary).cloned().map(plain)).collect(),
             layered: kept.layered,
-            marks: kept
-                .marks
-                .into_iter()
-                .chain(packages::mark(&calls))
-                .collect(),
+            marks: kept.marks,
             tree,
             given,
             may_repeat: false,
@@ -150,7 +145,7 @@ impl Left {
             fleeting,
             written_in_place: written_in_place(trace, place),
             most_bytes,
-            calls,
+            calls: trace.execs.iter().filter(is_call).cloned().collect(),
             afterwards: Afterwards::of(trace, place),
             user: kept.user,
         }

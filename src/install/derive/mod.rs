@@ -121,8 +121,8 @@ pub enum Obstacle {
     EditedPlaceholder(PathBuf),
     /// It deleted some of this folder's entries, or all but the hidden ones, without seeing them.
     PickedOver(PathBuf),
-    /// It added to this file, which the machine lacks and one of its packages may bring.
-    AddsToPackage(PathBuf),
+    /// It did this to something that the machine lacks, and that this package of its own may bring.
+    NeedsPackage(String, String),
     /// This path would hold something of the jail's: the named thing.
     Holds(PathBuf, String),
     /// It asked this of a manager, and no step does it.

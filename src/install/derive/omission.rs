@@ -53,6 +53,10 @@ pub enum Omission {
     Package,
     /// After that it would have changed, copied or deleted this, which nobody had.
     Unpacked,
+    /// After that it stopped or disabled this unit, which nobody had.
+    Unstopped,
+    /// It asked this about packages.
+    Query,
     /// It gave this option or variable to a package manager.
     Option,
     Refresh,
@@ -82,6 +86,12 @@ impl Omission {
             }
             Self::Unpacked => {
                 "if a package brings it, it is not changed, copied or deleted, as the script meant to"
+            }
+            Self::Unstopped => {
+                "if a package brings it, it is not turned off, as the script meant to"
+            }
+            Self::Query => {
+                "the jail made up the answer, and any version in it. The script may have gone by that"
             }
             Self::Option => "the step that installs the packages lacks this",
             Self::Unreadable => {

@@ -5,16 +5,23 @@ use std::path::{Path, PathBuf};
 
 use lgtmit_sandbox::command::{PackageAction, among};
 use lgtmit_sandbox::trace::{Exec, FileOp};
-use lgtmit_sandbox::{SIMULATED_VERSION, Trace, Untrusted};
+use lgtmit_sandbox::{Trace, Untrusted};
 
 use super::misses::looked_for;
 use super::{Left, Obstacle, Omission};
+use crate::install::plan::{Task, Unit};
+use crate::install::system::{has_no_file, lacking};
 
-pub const MADE_UP: &str = "a package's version, which the jail made up";
-/// A step does the same with or without these.
+/// A step does the same with or without these, or as good as.
 const IDLE_OPTIONS: &str = "-y --yes --assume-yes --assumeyes -q --quiet -n --non-interactive --noconfirm \
     --needed --no-progress --no-cache --update --update-cache --no-install-recommends --no-recommends \
-    --install --sync --upgrade";
+    --no-install-suggests -i -S -U";
+const IDLE_SETTINGS: [&str; 4] = [
+    "force-confold",
+    "force-confdef",
+    "Use-Pty",
+    "Acquire::Retries",
+];
 const IDLE_VARIABLES: &str = "DEBIAN_FRONTEND LANG LC_ALL PATH";
 
 /// What the script did after it first asked for a package. Each has the number of its event.
@@ -26,12 +33,6 @@ pub struct Afterwards {
     sought: Vec<(u64, PathBuf)>,
     /// The options and variables of those calls that no step passes on.
     dropped: BTreeSet<String>,
-}
-
-/// For [`Left::marks`], if the script may have been told a version.
-pub fn mark(calls: &[Exec]) -> Option<(Vec<u8>, String)> {
-    let asks = calls.iter().any(|it| it.command().packages().is_some());
-    asks.then(|| (SIMULATED_VERSION.into(), MADE_UP.into()))
 }
 
 fn installs(exec: &Exec) -> bool {
@@ -68,6 +69,12 @@ impl Afterwards {
         let made = trace.files.iter().filter(|it| it.result.is_ok());
         let made = HashSet::<PathBuf>::from_iter(made.map(|it| place(&it.path)));
         all.sought.retain(|it| !made.contains(&it.1));
+        let anew = trace
+            .files
+            .iter()
+            .filter(|it| it.truncated && it.result.is_ok());
+        let anew = HashSet::<PathBuf>::from_iter(anew.map(|it| place(&it.path)));
+        all.appended.retain(|it| !anew.contains(&it.1));
         for call in calls {
             all.dropped.extend(dropped(call, trace));
         }
@@ -79,6 +86,8 @@ impl Afterwards {
 fn dropped(call: &Exec, trace: &Trace) -> Vec<String> {
     let command = call.command();
     let options = command.options().filter(|it| !among(it.0, IDLE_OPTIONS));
+    let is_idle = |value: &Untrusted| IDLE_SETTINGS.iter().any(|it| value.raw().contains(it));
+    let options = options.filter(|it| !it.1.is_some_and(is_idle));
     let options = options.map(|(name, value)| match value {
         Some(value) => format!("{} {name} {}", command.program, value.raw()),
         None => format!("{} {name}", command.program),
@@ -96,47 +105,101 @@ fn dropped(call: &Exec, trace: &Trace) -> Vec<String> {
     options.chain(variables).collect()
 }
 
-impl Left {
-    /// `new` has the packages that the machine lacks, each after the number of its call. Fails where
-    /// the plan would put a few added lines in the place of a package's settings.
-    pub(super) fn without_packages(
+/// The packages that the machine lacks, each after the number of its call.
+#[derive(Default)]
+pub struct New(Vec<(u64, String)>);
+
+impl New {
+    pub fn note(&mut self, call: &Exec, task: &Task) {
+        (self.0).extend(lacking(task).into_iter().map(|it| (call.origin.seq, it)));
+    }
+
+    fn before(&self, event: u64) -> impl Iterator<Item = &String> {
+        (self.0.iter().filter(move |it| it.0 < event)).map(|it| &it.1)
+    }
+
+    /// Packages name their settings and units after themselves.
+    fn namesake(&self, event: u64, name: &str) -> Option<&String> {
+        let first_word = |it: &'_ str| {
+            it.split(['-', '_', '.', '=', '@'])
+                .next()
+                .map(str::to_owned)
+        };
+        (self.before(event)).find(|it| first_word(it) == first_word(name))
+    }
+
+    /// For a call that stops or disables `unit`, which a package would start as it brings it.
+    pub fn check_stop(
         &self,
-        new: &[(u64, String)],
-    ) -> Result<Vec<(PathBuf, Omission)>, Obstacle> {
+        call: &Exec,
+        unit: &Unit,
+    ) -> Result<Option<(PathBuf, Omission)>, Obstacle> {
+        if self.before(call.origin.seq).next().is_none() || unit.of_user || !has_no_file(unit) {
+            return Ok(None);
+        }
+        match self.namesake(call.origin.seq, &unit.name) {
+            Some(package) => Err(Obstacle::NeedsPackage(
+                format!("turns off {}", unit.name),
+                package.clone(),
+            )),
+            None => Ok(Some((unit.name.clone().into(), Omission::Unstopped))),
+        }
+    }
+}
+
+impl Left {
+    /// Fails where the plan would put a few added lines in the place of a package's settings.
+    pub(super) fn without_packages(&self, new: &New) -> Result<Vec<(PathBuf, Omission)>, Obstacle> {
         let after = &self.afterwards;
+        let is_unknown = |(event, path): &&(u64, PathBuf)| {
+            new.before(*event).next().is_some()
+                && ["/etc", "/usr", "/lib", "/opt", "/srv", "/var"]
+                    .iter()
+                    .any(|top| path.starts_with(top))
+                && !path.starts_with("/usr/local")
+                && !path.starts_with(&self.home)
+                && !self.is_passing(path)
+                && path.symlink_metadata().is_err()
+        };
+        for (event, path) in after.appended.iter().filter(is_unknown) {
+            let has_lines = (self.in_tree(path).symlink_metadata()).is_ok_and(|it| it.len() > 0);
+            let is_drop_in = path.parent().and_then(Path::extension) == Some("d".as_ref());
+            let below = path
+                .strip_prefix("/etc/default")
+                .or(path.strip_prefix("/etc"));
+            let name = below.ok().and_then(|it| it.iter().next()?.to_str());
+            if has_lines
+                && !is_drop_in
+                && let Some(package) = name.and_then(|it| new.namesake(*event, it))
+            {
+                return Err(Obstacle::NeedsPackage(
+                    format!("adds to {}", path.display()),
+                    package.clone(),
+                ));
+            }
+        }
+
         let mut omissions =
             Vec::from_iter((after.dropped.iter()).map(|it| (it.into(), Omission::Option)));
-        let Some(&(first, _)) = new.first() else {
-            return Ok(omissions);
-        };
-        // A package may bring what the machine lacks in the system's folders.
-        let unknown = |all: &[(u64, PathBuf)]| {
-            let later = all.iter().filter(|it| it.0 > first).map(|it| it.1.clone());
-            BTreeSet::from_iter(later.filter(|it| {
-                ["/etc", "/usr", "/lib", "/opt", "/srv", "/var"]
-                    .iter()
-                    .any(|top| it.starts_with(top))
-                    && !it.starts_with(&self.home)
-                    && !self.is_passing(it)
-                    && it.symlink_metadata().is_err()
-            }))
-        };
-        // In a folder that is there, such as `sources.list.d`, a new file is the script's own.
-        let is_settings = |path: &PathBuf| {
-            let folder = path.parent().filter(|it| it.starts_with("/etc"));
-            let is_drop_in = |it: &Path| it.extension().is_some_and(|it| it == "d");
-            folder.is_some_and(|it| {
-                it == "/etc" || it == "/etc/default" || !it.exists() && !is_drop_in(it)
-            }) && !self.has_lost(path)
-        };
-        if let Some(path) = unknown(&after.appended).into_iter().find(is_settings) {
-            return Err(Obstacle::AddsToPackage(path));
-        }
-        let names = Vec::from_iter(new.iter().map(|it| &*it.1));
-        omissions.push((names.join(" ").into(), Omission::Package));
-        let missed = unknown(&after.sought).into_iter();
-        let missed = missed.filter(|it| self.has_lost(it));
-        omissions.extend(missed.map(|it| (it, Omission::Unpacked)));
+        let mut queries = self.calls.iter().filter(|it| is_answered_falsely(it));
+        omissions.extend(queries.next().map(|first| {
+            let words = Vec::from_iter(first.argv.iter().map(Untrusted::raw)).join(" ");
+            match queries.count() {
+                0 => (words.into(), Omission::Query),
+                more => (format!("{words}, and {more} more").into(), Omission::Query),
+            }
+        }));
+        let names = Vec::from_iter(new.0.iter().map(|it| &*it.1)).join(" ");
+        omissions.extend((!names.is_empty()).then(|| (names.into(), Omission::Package)));
+        let missed = BTreeSet::from_iter(after.sought.iter().filter(is_unknown).map(|it| &it.1));
+        let missed = missed.into_iter().filter(|it| self.has_lost(it));
+        omissions.extend(missed.map(|it| (it.clone(), Omission::Unpacked)));
         Ok(omissions)
     }
+}
+
+/// The jail has neither the manager's database nor its index.
+fn is_answered_falsely(exec: &Exec) -> bool {
+    let action = exec.command().packages().map(|it| it.action);
+    matches!(action, Some(PackageAction::Query | PackageAction::Search))
 }

@@ -7,13 +7,13 @@ use lgtmit_sandbox::command::{Command, Crontab, PackageAction, ServiceAction, am
 use lgtmit_sandbox::trace::Exec;
 use lgtmit_sandbox::{CRON_TABLES, PACKAGES, SIMULATED_VERSION, Untrusted, second_package};
 
-use super::packages::MADE_UP;
+use super::packages::New;
 use super::{Given, Left, Obstacle, Omission};
 use crate::facts::queries::only_asks;
 use crate::install::disk::{Entry, Folder, pour};
 use crate::install::plan::{Cache, Lines, Manager, Op, Plan, Task, Unit};
 use crate::install::receipt::Own;
-use crate::install::system::{has_no_file, holds, is_masked, lacking};
+use crate::install::system::{holds, is_masked};
 use crate::install::transaction::LARGEST_EDIT;
 
 type Call<'a> = Command<'a, Untrusted>;
@@ -27,7 +27,7 @@ pub fn read(
     own: &Own,
     omissions: &mut Vec<(PathBuf, Omission)>,
 ) -> Result<Vec<Task>, Obstacle> {
-    let mut new_packages = Vec::new();
+    let mut new_packages = New::default();
     let (mut tasks, mut cancelled) = (Vec::new(), Vec::new());
     // The calls that stop or disable a unit, each with the task that would have to follow it.
     let mut reversals: Vec<(&Exec, Task)> = Vec::new();
@@ -54,9 +54,12 @@ pub fn read(
         for task in found.ok_or_else(|| Obstacle::NoStep(exec.argv.clone()))? {
             if task.in_words().contains(SIMULATED_VERSION) {
                 let step = format!("the step to {}", task.in_words());
-                return Err(Obstacle::Holds(step.into(), MADE_UP.into()));
+                return Err(Obstacle::Holds(
+                    step.into(),
+                    "a version which the jail made up".into(),
+                ));
             }
-            new_packages.extend(lacking(&task).into_iter().map(|it| (exec.origin.seq, it)));
+            new_packages.note(exec, &task);
             let before = reversals.len();
             reversals.retain(|it| it.1 != task);
             if let Task::Start(unit) = &task
@@ -76,10 +79,16 @@ pub fn read(
         let is_gone = |file: &PathBuf| left.in_tree(file).symlink_metadata().is_err();
         let is_retired = matches!(&task, Task::Start(unit) | Task::Enable(unit)
             if own.tasks.contains(&task) && own.has_file_of(unit) && own.files_of(unit).all(is_gone));
-        // A package starts the unit that it brings.
-        let may_come = new_packages.iter().any(|it| it.0 < exec.origin.seq)
-            && task.unit().is_some_and(|it| !it.of_user && has_no_file(it));
-        if has_run || may_come || !is_retired && holds(&task).unwrap_or(false) {
+        let is_written = |unit: &&Unit| {
+            UNITS
+                .split(' ')
+                .any(|it| !left.has_lost(&Path::new(it).join(&unit.name)))
+        };
+        if let Some(unit) = task.unit().filter(|it| !is_written(it)) {
+            let omission = new_packages.check_stop(exec, unit)?;
+            omissions.extend(omission.filter(|it| !omissions.contains(it)));
+        }
+        if has_run || !is_retired && holds(&task).unwrap_or(false) {
             return Err(Obstacle::NoStep(exec.argv.clone()));
         }
     }

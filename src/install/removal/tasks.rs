@@ -10,7 +10,7 @@ use crate::install::plan::{Cache, Name, Op, Plan, Step, Task, Unit};
 use crate::install::receipt::{Others, Own, Receipt};
 use crate::install::remark::{Remark, Why};
 use crate::install::system::{
-    Done, forget_failure, has_no_file, instances, owns_any, settings_files,
+    Done, Link, forget_failure, has_no_file, instances, owns_any, settings_files,
 };
 use crate::install::transaction::Transaction;
 
@@ -76,10 +76,14 @@ impl Tasks {
         let others = Vec::from_iter(others.filter(|it| !named.contains(it)));
         for unit in named.into_iter().chain(others).filter(has_no_file) {
             let start = Done::of(&Task::Start(unit.clone()));
-            if let Err(error) = transaction
-                .unmake(&start, &[])
-                .and_then(|_| forget_failure(&unit))
-            {
+            // Whoever made them, they enable nothing now.
+            let enable = Task::Enable(unit.clone());
+            let mut links = Link::of(&unit);
+            links.retain(|it| it.dangles() && self.done.iter().any(|done| done.task == enable));
+            let ended = [start.clone(), Done::with_links(&enable, links)]
+                .iter()
+                .try_for_each(|it| transaction.unmake(it, &[]).map(drop));
+            if let Err(error) = ended.and_then(|()| forget_failure(&unit)) {
                 let why = Why::NotTakenBack(error.to_string());
                 self.remarks.push(Remark::on_task(&start.task, why));
             }
@@ -92,7 +96,13 @@ impl Tasks {
         for done in self.done.iter().rev().filter(is_due) {
             let why = match self.others.have_done(&done.task) {
                 Some(_) if matches!(done.task, Task::Packages { .. }) => continue,
-                Some((_, name)) => Why::Needed(name.clone()),
+                Some((_, name)) => {
+                    let own = done.apart_from(&Vec::from_iter(self.others.about_same(&done.task)));
+                    match transaction.unmake(&own, &[]) {
+                        Ok(_) => Why::Needed(name.clone()),
+                        Err(error) => Why::NotTakenBack(error.to_string()),
+                    }
+                }
                 None if has_members(&done.task) => Why::HasMembers,
                 // An account that stays needs its group.
                 None if owns_any(&done.task, &self.staying)
@@ -118,7 +128,7 @@ impl Tasks {
         match &done.task {
             Task::Retire(old) if self.to_earlier => {
                 transaction.make_way_for(old, self.others.cron_lines(old))?;
-                transaction.make(old).map(|_| false)
+                (transaction.make_again(&done.clone().for_task((**old).clone()))).map(|()| false)
             }
             Task::Retire(_) => Ok(false),
             // A rollback is about to bring the former shell back. Else nobody could log in without it.

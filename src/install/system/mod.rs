@@ -3,6 +3,7 @@
 mod alternatives;
 mod argv;
 mod call;
+mod enabling;
 mod links;
 mod packages;
 mod units;
@@ -14,13 +15,15 @@ use std::path::Path;
 use nix::unistd::{Group, User};
 use serde::{Deserialize, Serialize};
 
-use super::plan::{Cache, Lines, Manager, Name, Task};
+use super::plan::{Lines, Manager, Name, Task};
 use alternatives::Offers;
 pub use argv::{making, programs};
 use call::Call;
-use links::Link;
+pub use links::Link;
 pub use packages::{lacking, settings_files};
-pub use units::{forget_failure, has_crashed, has_no_file, instances, is_masked, require_manager};
+pub use units::{
+    forget_failure, has_crashed, has_no_file, instances, is_indirect, is_masked, require_manager,
+};
 use units::{is_active, is_enabled};
 
 /// A task, with what its inverse needs to know of the machine before it.
@@ -55,12 +58,8 @@ impl Done {
             Task::Account { name, .. } => {
                 Vec::from_iter(Group::from_name(name)?.map(|it| it.gid.to_string()))
             }
-            Task::Enable(unit) if is_enabled(unit)? => {
-                let links = Some(Vec::new());
-                return Ok(Self {
-                    links,
-                    ..Self::of(task)
-                });
+            Task::Enable(unit) if is_enabled(unit)? || is_indirect(unit) => {
+                return Ok(Self::with_links(task, Vec::new()));
             }
             Task::Enable(unit) => Vec::from_iter(units::linked_file(unit)?),
             Task::Alternative {
@@ -100,6 +99,9 @@ impl Done {
 
     /// Not for a package file: see [`install_files`].
     pub fn make(&self) -> io::Result<()> {
+        if self.has_links() {
+            return self.each_link(Link::restore);
+        }
         match &self.task {
             Task::Cron { user, lines } => return set_table(user, &lines.add_to(&table(user)?).0),
             // useradd would refuse to make a group that is there.
@@ -153,24 +155,11 @@ impl Done {
         }
     }
 
-    /// As [`Self::make`], for the enabling of a unit, whose links it notes. Returns whether it
-    /// changed anything.
-    pub fn enable(&mut self, of_user: bool) -> io::Result<bool> {
-        let before = Link::all(of_user);
-        let made = self.make();
-        let mut new = Link::all(of_user);
-        new.retain(|it| !before.contains(it));
-        match (new.is_empty(), &self.links) {
-            // It was enabled. systemd refuses to enable an alias.
-            (true, Some(_)) => return Ok(false),
-            (true, None) => {}
-            (false, _) => self.links = Some(new),
-        }
-        made.map(|()| true)
-    }
-
-    /// Without the cron lines that the table has lost.
+    /// Without the cron lines that the table has lost, or the links that are gone.
     pub fn as_far_as_it_holds(&self) -> io::Result<Self> {
+        if self.links.is_some() {
+            return Ok(self.only_links(Link::is_there));
+        }
         let Task::Cron { user, lines } = &self.task else {
             return Ok(self.clone());
         };
@@ -189,13 +178,8 @@ impl Done {
             }
             return Ok(is_edited);
         }
-        if let (Task::Enable(unit), Some(links)) = (&self.task, &self.links) {
-            links.iter().try_for_each(Link::remove)?;
-            let of_user = unit.of_user;
-            let reload = Self::of(&Task::Refresh(Cache::Units { of_user }));
-            // The links are gone, whatever systemd still thinks.
-            let _ = reload.make();
-            return Ok(false);
+        if self.links.is_some() {
+            return self.each_link(Link::remove).map(|()| false);
         }
         for argv in [argv::unmaking(self), argv::restoring(self)]
             .into_iter()

@@ -1,7 +1,7 @@
 //! What the package managers know of this machine.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::argv;
@@ -23,7 +23,11 @@ fn state(manager: Manager, package: &str) -> Option<String> {
     (manager != Manager::Apt || !is_absent).then_some(answer)
 }
 
-/// Those that the task brings, and that the machine lacks. A package file counts by its own name.
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().display().to_string()
+}
+
+/// Those that the task brings, and that the machine lacks. A file's name starts with its package's.
 pub fn lacking(task: &Task) -> Vec<String> {
     match task {
         Task::Packages { manager, names, .. } => {
@@ -31,7 +35,14 @@ pub fn lacking(task: &Task) -> Vec<String> {
             lacking.cloned().collect()
         }
         Task::LocalPackage(path, _) => {
-            vec![path.file_name().unwrap_or_default().display().to_string()]
+            let file = file_name(path);
+            let name = file
+                .trim_end_matches(".deb")
+                .split('_')
+                .next()
+                .unwrap_or_default();
+            let has_it = !name.starts_with('-') && state(Manager::Apt, name).is_some();
+            Vec::from_iter((!has_it).then_some(file))
         }
         _ => Vec::new(),
     }
@@ -61,7 +72,7 @@ pub(super) fn brought(task: &Task, before: &[String]) -> Vec<String> {
             });
             changed.collect()
         }
-        Task::LocalPackage(..) if states(task) != before => lacking(task),
+        Task::LocalPackage(path, _) if states(task) != before => vec![file_name(path)],
         _ => Vec::new(),
     }
 }

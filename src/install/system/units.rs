@@ -1,6 +1,7 @@
 //! What systemd says of a unit.
 
 use std::io;
+use std::path::Path;
 
 use super::argv;
 use super::call::Call;
@@ -16,6 +17,10 @@ pub(super) fn state(question: &str, unit: &Unit) -> io::Result<String> {
 }
 
 fn require_users_manager() -> io::Result<()> {
+    // With no systemd at all, no unit runs, and enabling one needs none.
+    if !Path::new("/run/systemd/system").exists() {
+        return Ok(());
+    }
     let answer = Call::new(["systemctl", "--user", "show", "--property=Version"]).succeed();
     answer.map(drop).map_err(|error| {
         io::Error::other(format!(
@@ -37,9 +42,22 @@ pub(super) fn is_active(unit: &Unit) -> io::Result<bool> {
     Ok(["active", "activating", "reloading"].contains(&&*state("is-active", unit)?))
 }
 
-/// Or needs no enabling. Of an `indirect` one, only the units that it names have links.
+/// Or needs no enabling.
 pub(super) fn is_enabled(unit: &Unit) -> io::Result<bool> {
-    Ok(["enabled", "static", "alias", "indirect"].contains(&&*state("is-enabled", unit)?))
+    Ok(["enabled", "static", "alias"].contains(&&*state("is-enabled", unit)?))
+}
+
+/// Whether enabling it only enables others, so that systemd does not say if that was done.
+pub fn is_indirect(unit: &Unit) -> bool {
+    state("is-enabled", unit).is_ok_and(|it| it == "indirect")
+}
+
+/// `enable` then changes that script's links too, and only `disable` undoes it.
+pub(super) fn has_init_script(unit: &Unit) -> bool {
+    !unit.of_user
+        && Path::new("/etc/init.d")
+            .join(unit.name.trim_end_matches(".service"))
+            .exists()
 }
 
 fn has_failed(unit: &Unit) -> bool {
@@ -107,11 +125,15 @@ pub fn instances(unit: Unit) -> Vec<Unit> {
     named(names, of_user)
 }
 
-/// systemd starts no socket whose service runs, so that stops for the time.
+/// systemd starts no socket whose service runs on, so that may have to stop for the time. Only a
+/// plain restart brings back the units that need it.
 pub(super) fn restart_socket(socket: &Unit) -> io::Result<()> {
+    let call = |verb, unit: &Unit| Call::new(argv::systemctl(verb, unit)).succeed().map(drop);
+    if call("restart", socket).is_ok() {
+        return Ok(());
+    }
     let mut services = named(property("Triggers", socket)?.split(' '), socket.of_user);
     services.retain(|it| is_active(it).unwrap_or(false));
-    let call = |verb, unit| Call::new(argv::systemctl(verb, unit)).succeed().map(drop);
     // With its socket up, a client would start it again.
     let stopped = ([socket].into_iter().chain(&services)).try_for_each(|it| call("stop", it));
     let started = ([socket].into_iter().chain(&services)).map(|it| call("start", it));

@@ -11,7 +11,7 @@ use crate::install::plan::{Lines, Name, Task};
 use crate::install::receipt::LARGEST_RECORD;
 use crate::install::remark::{Remark, Why};
 use crate::install::stage::Stage;
-use crate::install::system::{Done, has_crashed, install_files, is_done, owns_any};
+use crate::install::system::{Done, Link, has_crashed, install_files, is_done, owns_any};
 
 #[derive(Serialize, Deserialize)]
 pub struct Turn {
@@ -19,6 +19,22 @@ pub struct Turn {
     /// Whether it is made, or taken back.
     on: bool,
     follows_files: bool,
+    /// While `enable` runs for a unit that has links already, those links.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    linked: Option<Vec<Link>>,
+}
+
+impl Turn {
+    /// With the links of an `enable` that was cut short.
+    fn done(&self) -> Done {
+        match (&self.linked, self.done.task.unit()) {
+            (Some(before), Some(unit)) => {
+                let new = Link::of(unit).into_iter().filter(|it| !before.contains(it));
+                Done::with_links(&self.done.task, new.collect())
+            }
+            _ => self.done.clone(),
+        }
+    }
 }
 
 impl Transaction<'_> {
@@ -27,12 +43,18 @@ impl Transaction<'_> {
     }
 
     fn announce(&mut self, done: &Done, on: bool) -> io::Result<()> {
-        self.note_turn(self.turns, done, on)?;
+        self.note_turn(self.turns, done, on, None)?;
         self.turns += 1;
         Ok(())
     }
 
-    fn note_turn(&self, index: usize, done: &Done, on: bool) -> io::Result<()> {
+    fn note_turn(
+        &self,
+        index: usize,
+        done: &Done,
+        on: bool,
+        linked: Option<Vec<Link>>,
+    ) -> io::Result<()> {
         // A unit can start again only once its file is back.
         let is_stop = !on && matches!(done.task, Task::Start(_));
         let follows_files = !is_stop && self.folder.entry(SWITCHING).exists()?;
@@ -40,6 +62,7 @@ impl Transaction<'_> {
             done: done.clone(),
             on,
             follows_files,
+            linked,
         };
         self.write(&self.turn_at(index), &turn)
     }
@@ -52,8 +75,13 @@ impl Transaction<'_> {
         let mut done = Done::about_to(task)?;
         self.announce(&done, true)?;
         if let Task::Enable(unit) = task {
-            let is_new = done.enable(unit.of_user);
-            self.note_turn(self.turns - 1, &done, true)?;
+            if let linked = Link::of(unit)
+                && !linked.is_empty()
+            {
+                self.note_turn(self.turns - 1, &done, true, Some(linked))?;
+            }
+            let is_new = done.enable(unit);
+            self.note_turn(self.turns - 1, &done, true, None)?;
             return Ok(is_new?.then_some(done));
         }
         match (done.make(), task) {
@@ -67,21 +95,36 @@ impl Transaction<'_> {
         Ok(Some(done))
     }
 
-    /// For tasks that are all package files.
+    /// As [`Self::make`], but of an enabling, just the links that were taken back.
+    pub fn make_again(&mut self, done: &Done) -> io::Result<()> {
+        if !done.has_links() {
+            return self.make(&done.task).map(drop);
+        }
+        self.announce(done, true)?;
+        done.make()
+    }
+
+    /// For tasks that are all package files. They go one by one, in their order, but one that apt
+    /// refuses may need the next.
     pub fn install_files(&mut self, tasks: &[&Task], stage: &Stage) -> io::Result<Vec<Done>> {
-        let (mut all, mut files) = (Vec::new(), Vec::new());
+        let (mut all, mut waiting, mut refusal) = (Vec::new(), Vec::new(), None);
         for task in tasks {
             // The manager gets a copy that only this user can write, hashed on its way.
             let package = self.folder.entry(format!("{}.deb", self.turns));
             if let Task::LocalPackage(path, content) = task {
                 stage.pour(path, content, package.create()?)?;
             }
-            files.push(package.path().display().to_string());
+            waiting.push(package.path().display().to_string());
             let done = Done::about_to(task)?;
             self.announce(&done, true)?;
+            match install_files(task, &waiting) {
+                Ok(()) => (waiting, refusal) = (Vec::new(), None),
+                Err(error) if done.packages().is_empty() => refusal = refusal.or(Some(error)),
+                Err(error) => return Err(error),
+            }
             all.push(done);
         }
-        install_files(tasks[0], &files).map(|()| all)
+        refusal.map_or(Ok(all), Err)
     }
 
     /// Restarts the task's unit if that has crashed, as one has that a bad version brought down.
@@ -148,7 +191,8 @@ pub(super) fn turn_back(turns: &[Turn], follows_files: bool, kept: &[Remark]) ->
         .into_iter()
         .rev()
         .filter(|it| it.follows_files == follows_files);
-    for Turn { done, on, .. } in others.chain(echoes.into_iter().filter(|_| !follows_files)) {
+    for turn in others.chain(echoes.into_iter().filter(|_| !follows_files)) {
+        let (done, on) = (&turn.done(), &turn.on);
         // One that stays needs its group.
         if *on
             && done.task.is_account()

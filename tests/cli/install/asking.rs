@@ -263,3 +263,20 @@ fn an_upgrade_takes_another_answer_to_the_same_script() {
         assert_eq!(machine.read("home/.widget"), port);
     }
 }
+
+#[test]
+fn a_countdown_that_prints_each_number_anew_takes_the_answer() {
+    for drawing in ["echo \"In $n s. Another name?\"", "printf \"$n... \""] {
+        let machine = Machine::with_home("");
+        let script = format!(
+            "echo Type a name; for n in {{50..1}}; do {drawing}; read -t1 a </dev/tty && break; done; echo $a >~/.widget"
+        );
+        machine.write("work/install.sh", script);
+        let mut terminal = machine.in_terminal(INSTALL);
+        terminal.answer("Your answer", "");
+        machine.shell("sleep 2");
+        terminal.answer("", "mine\n");
+        apply(terminal);
+        assert_eq!(machine.read("home/.widget"), "mine\n");
+    }
+}

@@ -122,10 +122,14 @@ fn data_that_a_move_of_its_folder_leaves_behind_is_named() {
 
 #[test]
 fn a_script_that_finds_itself_installed_is_not_run_anew_for_a_revealed_file() {
-    let script = "[ ! -e ~/.widget/a ] || exit 0; rm -rf ~/.widget; mkdir ~/.widget; cd ~/.widget; echo 1 | tee a conf";
-    let machine = installed(script, "echo mine | tee conf data");
-    let said = machine.upgrade(script, "--reveal ~/.widget");
-    assert_says(&said, &["up to date"]);
-    assert_eq!(machine.read("home/.widget/conf"), "mine\n");
-    assert_eq!(machine.read("home/.widget/data"), "mine\n");
+    for status in [0, 1] {
+        let script = &format!(
+            "[ ! -e ~/.widget/a ] || exit {status}; rm -rf ~/.widget; mkdir ~/.widget; cd ~/.widget; echo 1 | tee a conf"
+        );
+        let machine = installed(script, "echo mine | tee conf data");
+        let said = machine.upgrade(script, "--reveal ~/.widget");
+        assert_says(&said, &["up to date"]);
+        assert_eq!(machine.read("home/.widget/conf"), "mine\n");
+        assert_eq!(machine.read("home/.widget/data"), "mine\n");
+    }
 }

@@ -33,8 +33,8 @@ pub struct Caller {
 
 enum Owed {
     Nothing,
-    /// To the question whose last lines have these letters.
-    Answer(Vec<String>),
+    /// To the question whose last lines have these letters, and whose last number is this.
+    Answer(Vec<String>, Option<u64>),
     /// To one that no longer stands.
     LateAnswer,
 }
@@ -58,7 +58,7 @@ impl Caller {
 
     pub fn ask(&mut self, asked: &Asked) {
         if self.send(Some(asked)) {
-            self.owes = Owed::Answer(last_letters(&asked.output));
+            self.owes = Owed::Answer(last_letters(&asked.output), numbers(&asked.output).pop());
             self.waited_at = Instant::now();
         }
     }
@@ -70,7 +70,7 @@ impl Caller {
 
     /// Tells it that its answer will be dropped.
     pub fn withdraw(&mut self) {
-        if let Owed::Answer(_) = self.owes {
+        if let Owed::Answer(..) = self.owes {
             self.send(None);
             self.owes = Owed::LateAnswer;
         }
@@ -78,7 +78,7 @@ impl Caller {
 
     /// Its line, or the end of input, if that has come and the question still stands.
     pub fn answer(&mut self, terminal: &mut Terminal) -> Option<Option<String>> {
-        if let Owed::Answer(letters) = &self.owes {
+        if let Owed::Answer(letters, number) = &self.owes {
             if terminal.is_waited_on()? {
                 self.waited_at = Instant::now();
             } else if self.waited_at.elapsed() < LONGEST_ABSENCE {
@@ -91,7 +91,8 @@ impl Caller {
             let may_be_new = ends_in_prompt(output.raw().as_bytes())
                 || terminal.pace.is_polled && (asks || !self.was_late);
             if self.waited_at.elapsed() >= LONGEST_ABSENCE
-                || may_be_new && last_letters(&output) != *letters
+                || may_be_new
+                    && (last_letters(&output) != *letters || is_renumbered(&output, *number))
             {
                 self.withdraw();
             }
@@ -103,19 +104,30 @@ impl Caller {
     }
 }
 
-/// Those of the last lines that have any. A countdown draws its line again with other digits, which
-/// count only in a line that stands as it was printed.
+/// Those of the last lines that have any. They stay the same while a countdown draws it again.
 fn last_letters(output: &Untrusted) -> Vec<String> {
+    let letters = |line: &str| String::from_iter(line.chars().filter(|it| it.is_alphabetic()));
     let visible = visible(output.raw().as_bytes());
-    let mut lines = Vec::new();
-    for line in visible.lines().rev() {
-        let counts =
-            |it: &char| it.is_alphabetic() || it.is_numeric() && !line.contains(['\r', '\x08']);
-        let states = line.rsplit('\r');
-        lines.extend(states.map(|it| String::from_iter(it.chars().filter(counts))));
-    }
+    let mut lines = Vec::from_iter(visible.rsplit(['\n', '\r']).map(letters));
     lines.retain(|it| !it.is_empty());
     lines.dedup();
     lines.truncate(TELLING_LINES);
     lines
+}
+
+fn numbers(output: &Untrusted) -> Vec<u64> {
+    let visible = visible(output.raw().as_bytes());
+    let runs = visible.split(|it: char| !it.is_ascii_digit());
+    runs.flat_map(str::parse).collect()
+}
+
+/// Whether it is now about another number than `asked`, and no countdown: that draws its line
+/// again, or falls by one.
+fn is_renumbered(output: &Untrusted, asked: Option<u64>) -> bool {
+    let text = output.raw().replace("\r\n", "\n");
+    let is_redrawn = ["\r", "\x08", "\x1b[A", "\x1b[1A"]
+        .iter()
+        .any(|it| text.contains(it));
+    let falls = |before: u64, now: u64| before.checked_sub(1) == Some(now);
+    matches!(numbers(output)[..], [.., before, now] if !is_redrawn && Some(now) != asked && !falls(before, now))
 }

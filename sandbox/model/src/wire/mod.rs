@@ -39,7 +39,8 @@ pub const USER_ID: u32 = 1000;
 /// Where a package file is kept whose name is taken in [`PACKAGES`]: by its call's process, and its
 /// place among that call's packages.
 pub fn second_package(pid: u32, index: usize, name: &std::ffi::OsStr) -> PathBuf {
-    Path::new(PACKAGES).join(format!("{pid}-{index}-{}", name.display()))
+    let stem = Path::new(name).file_stem().unwrap_or_default().display();
+    Path::new(PACKAGES).join(format!("{stem}_{pid}-{index}.deb"))
 }
 
 /// The host's side of `path`.

@@ -86,12 +86,9 @@ pub fn explain(no_plan: &NoPlan, evidence: &Evidence) -> (Failure, bool) {
             ),
             format!("move that folder aside, or {}", reveal(path)),
         ),
-        Obstacle::AddsToPackage(path) => (
-            format!(
-                "it adds to {}, which one of its packages may bring, and the jail installs none",
-                spell(path)
-            ),
-            format!("install the packages first, or {FILTER}"),
+        Obstacle::NeedsPackage(deed, package) => (
+            format!("it {deed}, which {package} may bring, and the jail installs no package"),
+            format!("install that package first, or {FILTER}"),
         ),
         Obstacle::Holds(path, what) => (
             format!("{} would hold {what}", spell(path)),

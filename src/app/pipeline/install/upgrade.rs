@@ -15,7 +15,7 @@ use crate::app::manage::{self, NOT_DONE};
 use crate::app::supervisor::Worker;
 use crate::facts::planned::{Operation, Planned, TaskKind};
 use crate::install::derive::Earlier;
-use crate::install::plan::Plan;
+use crate::install::plan::{Op, Plan};
 use crate::install::receipt::{About, Own};
 use crate::report::status::Status;
 use crate::shell::effects::path::is_under;
@@ -152,10 +152,19 @@ pub fn over(runner: &Runner, installed: &About, earlier: &Earlier) -> Result<Ran
             .job
             .status
             .say("It does nothing over the installed version. Running it as if that were absent");
-        ran = runner.run_for_plan(false)?;
+        let anew = runner.run_for_plan(false)?;
+        // It may go by a package or a program that the jail cannot hide.
+        let only_deletes = |plan: &Plan| plan.steps.iter().all(|it| matches!(it.op, Op::Delete(_)));
+        if !has_written(&anew.trace) && anew.made.as_ref().is_ok_and(|it| only_deletes(&it.0.plan))
+        {
+            runner.job.status.say("It does nothing then either");
+        } else {
+            ran = anew;
+        }
     }
+    // As if absent, it has not carried a revealed change over.
     if is_repeat(&ran)
-        && !earlier.shows_changes
+        && (has_refused || !earlier.shows_changes)
         && !runner.has_passed_on_answers()
         && let Ok((proposal, _)) = &mut ran.made
     {

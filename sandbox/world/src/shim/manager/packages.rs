@@ -1,7 +1,6 @@
 //! Package managers. Every package is available, and installing one leaves only a simulated
 //! program of its name.
 
-use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::Read;
 use std::os::unix::fs::symlink;
@@ -14,9 +13,7 @@ use super::call::{Call, Status, is_real_run, say};
 use super::memory::Fact;
 use crate::STAND_IN_MARK;
 use crate::stand_in::{VERSION, source_of};
-use crate::wire::{BINARY, PACKAGES, SIMULATED_VERSION, mirror, second_package};
-
-const DOCUMENTS: &str = "/usr/share/doc";
+use crate::wire::{BINARY, PACKAGES, SIMULATED_VERSION, second_package};
 
 pub fn manage(call: &Call<'_>) -> Status {
     if let [only] = call.arguments
@@ -70,7 +67,7 @@ fn package_version() -> &'static str {
 }
 
 fn list(call: &Call<'_>, packages: &[&str]) -> Status {
-    let (installed, only_installed) = (all_installed(), call.has("--installed"));
+    let (installed, only_installed) = (Fact::Package.all(), call.has("--installed"));
     let version = package_version();
     let named = packages.iter().filter(|name| **name != "installed");
     let mut names: Vec<&str> = named.copied().collect();
@@ -89,23 +86,7 @@ fn list(call: &Call<'_>, packages: &[&str]) -> Status {
 
 /// A package is there if the script installed it, or if a program has its name.
 fn is_installed(name: &str) -> bool {
-    Fact::Package.holds(name) || Path::new("/usr/bin").join(name).is_file() || is_documented(name)
-}
-
-/// The jail lacks the manager's database, but has the folder that each package keeps its licence in.
-fn is_documented(name: &str) -> bool {
-    is_real_run() && mirror(&Path::new(DOCUMENTS).join(name)).is_dir()
-}
-
-fn all_installed() -> Vec<String> {
-    let folders = is_real_run().then(|| fs::read_dir(mirror(DOCUMENTS.as_ref())));
-    let folders = folders.into_iter().flatten().flatten().flatten();
-    let names = folders.flat_map(|it| it.file_name().into_string());
-    Vec::from_iter(BTreeSet::from_iter(
-        names
-            .filter(|it| is_documented(it))
-            .chain(Fact::Package.all()),
-    ))
+    Fact::Package.holds(name) || Path::new("/usr/bin").join(name).is_file()
 }
 
 /// Scripts check that the program is there now. The trace leaves it out: see `omit_notes`.
@@ -153,7 +134,7 @@ fn install(packages: &[&str]) -> Status {
 }
 
 fn query(call: &Call<'_>, packages: &[&str]) -> Status {
-    let (all, version) = (all_installed(), package_version());
+    let (all, version) = (Fact::Package.all(), package_version());
     let packages = if packages.is_empty() {
         all.iter().map(String::as_str).collect()
     } else {
@@ -191,7 +172,7 @@ fn offer(verb: &str, packages: &[&str]) -> Status {
             "madison" => say(format_args!("{name} | {version} | {}", sources.join(" "))),
             "search" => say(format_args!("{name} - {name}")),
             "policy" => {
-                let installed = if Fact::Package.holds(name) || is_documented(name) {
+                let installed = if Fact::Package.holds(name) {
                     version
                 } else {
                     "(none)"
