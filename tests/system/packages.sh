@@ -99,6 +99,22 @@ a_scripts_own_files_and_units_are_not_taken_for_a_packages() {
     dpkg --purge widget-tools >/dev/null
 }
 
+a_folder_that_the_machine_has_is_no_new_packages() {
+    mkdir /etc/widget
+    try 0 "$source; sudo apt-get install -y widget-tools; sudo mkdir -p /etc/widget; echo a | sudo tee -a /etc/widget/key"
+    expect 0 lgtmit uninstall --yes widget
+    dpkg --purge widget-tools >/dev/null
+    rmdir /etc/widget
+}
+
+a_package_may_take_the_place_of_an_installs_files() {
+    try 0 'sudo touch /opt/widget'
+    next "[ ! -e /opt/widget ] || exit 0; cd /tmp; curl -fsSO $site/apt/widget-tools.deb; sudo dpkg -i widget-tools.deb"
+    is "$(widget-tool)$(ls /opt)" tool
+    expect 0 lgtmit uninstall --yes widget
+    dpkg --purge widget-tools >/dev/null
+}
+
 a_script_that_finds_its_package_does_not_remove_its_install() {
     try 0 "! command -v widget-tool || exit 0; $source; sudo apt-get install -y widget-tools"
     echo : >>/srv/site/install

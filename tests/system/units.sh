@@ -278,8 +278,11 @@ links_go_with_the_last_install_and_come_back_as_they_were() {
 
     try 0 "${script/LINES/WantedBy=b.target\\nAlso=mine.service}"
     next "${script/LINES/WantedBy=c.target\\nAlso=mine.service}"
+    systemctl --quiet add-wants graphical.target widget
     next 'sudo rm /etc/systemd/system/widget.service'
+    is "$(links)" ''
     expect 0 lgtmit rollback --yes widget
+    rm /etc/systemd/system/graphical.target.wants/widget.service
     expect 0 lgtmit rollback --yes widget
     is "$(links)" 'a.target.wants/mine.service b.target.wants/widget.service'
     systemctl --quiet disable mine

@@ -164,10 +164,13 @@ impl Left {
         for (event, path) in after.appended.iter().filter(is_unknown) {
             let has_lines = (self.in_tree(path).symlink_metadata()).is_ok_and(|it| it.len() > 0);
             let is_drop_in = path.parent().and_then(Path::extension) == Some("d".as_ref());
-            let below = path
-                .strip_prefix("/etc/default")
-                .or(path.strip_prefix("/etc"));
-            let name = below.ok().and_then(|it| it.iter().next()?.to_str());
+            // The folder of a package that the machine lacks is missing too.
+            let is_top = |it: &&Path| {
+                it.parent()
+                    .is_some_and(|it| it == "/etc" || it == "/etc/default")
+            };
+            let top = path.ancestors().find(is_top).filter(|it| !it.exists());
+            let name = top.and_then(|it| it.file_name()?.to_str());
             if has_lines
                 && !is_drop_in
                 && let Some(package) = name.and_then(|it| new.namesake(*event, it))

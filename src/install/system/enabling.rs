@@ -38,8 +38,11 @@ impl Done {
         self.only_links(|link| others.iter().all(|it| it.links().all(|it| it != link)))
     }
 
-    /// So that they go with the last of the two installs.
+    /// So that they go with the last of the two installs. If the other's are not known, `disable` finds them.
     pub fn share_links(&mut self, other: &Self) {
+        if other.links.is_none() {
+            self.links = None;
+        }
         let more = other.apart_from(&[self]).links.unwrap_or_default();
         self.links
             .iter_mut()

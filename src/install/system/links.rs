@@ -11,7 +11,7 @@ use crate::install::plan::{Name, Unit};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Link {
-    path: Name,
+    pub path: Name,
     target: Name,
 }
 

@@ -1,4 +1,4 @@
-//! Records of format 1, as a real install wrote them. Every later release must open them whole.
+//! Records of format 1, as installs write them. Every later release must open them whole.
 
 use super::*;
 use crate::install::saved::Saved;
@@ -38,8 +38,12 @@ fn a_journal_opens() {
     fs::create_dir(&folder).unwrap();
     fs::write(folder.join("switching"), include_str!("format-1/switching")).unwrap();
     fs::write(folder.join("task-0"), include_str!("format-1/task-0")).unwrap();
+    let with_links = include_str!("format-1/task-1");
+    fs::write(folder.join("task-1"), with_links).unwrap();
     let transaction = Transaction::pending(&store).unwrap().unwrap();
     assert!(KEY.ends_with(transaction.id()) && transaction.waits_for_root().unwrap());
     assert_eq!(transaction.number(3), 3);
-    assert_eq!(transaction.turns().unwrap().len(), 1);
+    let turns = transaction.turns().unwrap();
+    assert_eq!(turns.len(), 2);
+    assert_eq!(serde_json::to_string(&turns[1]).unwrap(), with_links);
 }

@@ -16,6 +16,7 @@ mod edit;
 mod mounts;
 mod settle;
 mod tasks;
+mod turns;
 
 use std::collections::HashSet;
 use std::io;

@@ -3,7 +3,7 @@
 use std::io;
 
 use super::action::{Action, New, Old};
-use super::tasks::turn_back;
+use super::turns::turn_back;
 use super::{COMMITTED, Journal, PREPARING, RECEIPT, RETIRE, SWITCHING, Transaction};
 use crate::install::disk::{Entry, fault};
 use crate::install::receipt::{FORMAT, LARGEST_RECORD, Store, format_of};

@@ -266,7 +266,10 @@ fn an_upgrade_takes_another_answer_to_the_same_script() {
 
 #[test]
 fn a_countdown_that_prints_each_number_anew_takes_the_answer() {
-    for drawing in ["echo \"In $n s. Another name?\"", "printf \"$n... \""] {
+    for drawing in [
+        "echo \"Port 80. In $n s. Another name?\"",
+        "printf \"$n... \"",
+    ] {
         let machine = Machine::with_home("");
         let script = format!(
             "echo Type a name; for n in {{50..1}}; do {drawing}; read -t1 a </dev/tty && break; done; echo $a >~/.widget"

@@ -58,7 +58,10 @@ impl Caller {
 
     pub fn ask(&mut self, asked: &Asked) {
         if self.send(Some(asked)) {
-            self.owes = Owed::Answer(last_letters(&asked.output), numbers(&asked.output).pop());
+            self.owes = Owed::Answer(
+                last_letters(&asked.output),
+                numbers(&visible(asked.output.raw().as_bytes())).pop(),
+            );
             self.waited_at = Instant::now();
         }
     }
@@ -115,9 +118,8 @@ fn last_letters(output: &Untrusted) -> Vec<String> {
     lines
 }
 
-fn numbers(output: &Untrusted) -> Vec<u64> {
-    let visible = visible(output.raw().as_bytes());
-    let runs = visible.split(|it: char| !it.is_ascii_digit());
+fn numbers(text: &str) -> Vec<u64> {
+    let runs = text.split(|it: char| !it.is_ascii_digit());
     runs.flat_map(str::parse).collect()
 }
 
@@ -128,6 +130,10 @@ fn is_renumbered(output: &Untrusted, asked: Option<u64>) -> bool {
     let is_redrawn = ["\r", "\x08", "\x1b[A", "\x1b[1A"]
         .iter()
         .any(|it| text.contains(it));
-    let falls = |before: u64, now: u64| before.checked_sub(1) == Some(now);
-    matches!(numbers(output)[..], [.., before, now] if !is_redrawn && Some(now) != asked && !falls(before, now))
+    let text = visible(text.as_bytes());
+    let all = numbers(&text);
+    let of_lines = Vec::from_iter(text.lines().filter_map(|it| numbers(it).pop()));
+    let falls =
+        |all: &[u64]| matches!(*all, [.., before, now] if before.checked_sub(1) == Some(now));
+    !is_redrawn && all.last().copied() != asked && !falls(&all) && !falls(&of_lines)
 }

@@ -15,7 +15,7 @@ use crate::app::manage::{self, NOT_DONE};
 use crate::app::supervisor::Worker;
 use crate::facts::planned::{Operation, Planned, TaskKind};
 use crate::install::derive::Earlier;
-use crate::install::plan::{Op, Plan};
+use crate::install::plan::{Op, Plan, Task};
 use crate::install::receipt::{About, Own};
 use crate::report::status::Status;
 use crate::shell::effects::path::is_under;
@@ -154,7 +154,13 @@ pub fn over(runner: &Runner, installed: &About, earlier: &Earlier) -> Result<Ran
             .say("It does nothing over the installed version. Running it as if that were absent");
         let anew = runner.run_for_plan(false)?;
         // It may go by a package or a program that the jail cannot hide.
-        let only_deletes = |plan: &Plan| plan.steps.iter().all(|it| matches!(it.op, Op::Delete(_)));
+        let is_new = |it: &Task| {
+            !it.is_echo() && !matches!(it, Task::Retire(_)) && !earlier.own.tasks.contains(it)
+        };
+        let only_deletes = |plan: &Plan| {
+            plan.steps.iter().all(|it| matches!(it.op, Op::Delete(_)))
+                && !plan.tasks.iter().any(is_new)
+        };
         if !has_written(&anew.trace) && anew.made.as_ref().is_ok_and(|it| only_deletes(&it.0.plan))
         {
             runner.job.status.say("It does nothing then either");
