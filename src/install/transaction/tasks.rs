@@ -17,9 +17,8 @@ impl Transaction<'_> {
         let mut done = Done::about_to(task)?;
         self.announce(&done, true)?;
         if let Task::Enable(unit) = task {
-            if let linked = Link::of(unit)
-                && !linked.is_empty()
-            {
+            let linked = Link::of(unit);
+            if !linked.is_empty() {
                 self.note_turn(self.turns - 1, &done, true, Some(linked))?;
             }
             let is_new = done.enable(unit);
