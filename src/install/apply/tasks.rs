@@ -2,11 +2,11 @@
 
 use std::io;
 
-use crate::install::disk::{Entry, resolved};
+use crate::install::disk::Entry;
 use crate::install::plan::{Body, Op, Plan, Task};
 use crate::install::receipt::{Others, Own, is_as_made};
 use crate::install::remark::{Remark, Why};
-use crate::install::system::{Done, Link, settings_files, table};
+use crate::install::system::{Done, settings_files, table};
 use crate::install::transaction::Transaction;
 
 /// The group that the task uses, if another install made it. It goes with the last of the two.
@@ -78,25 +78,13 @@ pub fn retire(
         .rev()
         .filter(|it| it.task.is_about_same(old))
     {
-        let mut done = done.clone();
-        if let Task::Enable(unit) = old {
-            // Its file goes, so the user's links to it would dangle.
-            let mut links = Link::of(unit);
-            links.retain(|it| {
-                !own.made.contains_key(
-                    &resolved(it.path.parent().unwrap_or(&it.path))
-                        .join(it.path.file_name().unwrap_or_default()),
-                )
-            });
-            done.share_links(&Done::with_links(old, links));
-        }
         // A rollback starts no unit that had been stopped.
         if done.has_traces()? {
             let held = done.as_far_as_it_holds()?;
             let task = Task::Retire(held.task.clone().into());
             all.push(held.for_task(task));
             if others.have_done(&done.task).is_none() {
-                transaction.unmake(&done, &others.cron_lines(old))?;
+                transaction.unmake(done, &others.cron_lines(old))?;
             }
         }
     }

@@ -11,7 +11,7 @@ use crate::install::plan::{Name, Unit};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Link {
-    pub path: Name,
+    path: Name,
     target: Name,
 }
 

@@ -221,15 +221,20 @@ fn a_repeated_run_gets_no_answer_that_was_for_another_question() {
 
 #[test]
 fn a_late_answer_reaches_no_question_that_differs_only_in_a_number() {
-    let machine = Machine::with_home("");
-    let script = r#"t=2; for v in 18 20; do read -t$t -p "Remove $v? " a </dev/tty || echo
-        echo $v=$a >>~/.widget; t=99; done"#;
-    machine.write("work/install.sh", script);
-    let mut terminal = machine.in_terminal(INSTALL);
-    terminal.answer("without an answer", "y\n");
-    terminal.answer("Remove 20", "n\n");
-    apply(terminal);
-    assert_eq!(machine.read("home/.widget"), "18=\n20=n\n");
+    for (first, second) in [("18", "20"), ("12", "11"), ("3.12", "3.11")] {
+        let machine = Machine::with_home("");
+        let script = format!(
+            r#"t=2; for v in {first} {second}; do read -t$t -p "Remove $v? " a </dev/tty || echo
+            echo $v=$a >>~/.widget; t=99; done"#
+        );
+        machine.write("work/install.sh", script);
+        let mut terminal = machine.in_terminal(INSTALL);
+        terminal.answer("without an answer", "y\n");
+        terminal.answer(&format!("Remove {second}"), "n\n");
+        apply(terminal);
+        let answers = format!("{first}=\n{second}=n\n");
+        assert_eq!(machine.read("home/.widget"), answers);
+    }
 }
 
 #[test]
@@ -269,6 +274,7 @@ fn a_countdown_that_prints_each_number_anew_takes_the_answer() {
     for drawing in [
         "echo \"Port 80. In $n s. Another name?\"",
         "printf \"$n... \"",
+        "echo \"In $((n * 5)) s. Another name?\"",
     ] {
         let machine = Machine::with_home("");
         let script = format!(
@@ -277,7 +283,7 @@ fn a_countdown_that_prints_each_number_anew_takes_the_answer() {
         machine.write("work/install.sh", script);
         let mut terminal = machine.in_terminal(INSTALL);
         terminal.answer("Your answer", "");
-        machine.shell("sleep 2");
+        machine.shell("sleep 4");
         terminal.answer("", "mine\n");
         apply(terminal);
         assert_eq!(machine.read("home/.widget"), "mine\n");

@@ -124,7 +124,7 @@ fn numbers(text: &str) -> Vec<u64> {
 }
 
 /// Whether it is now about another number than `asked`, and no countdown: that draws its line
-/// again, or falls by one.
+/// again, or has fallen twice by the same step.
 fn is_renumbered(output: &Untrusted, asked: Option<u64>) -> bool {
     let text = output.raw().replace("\r\n", "\n");
     let is_redrawn = ["\r", "\x08", "\x1b[A", "\x1b[1A"]
@@ -133,7 +133,6 @@ fn is_renumbered(output: &Untrusted, asked: Option<u64>) -> bool {
     let text = visible(text.as_bytes());
     let all = numbers(&text);
     let of_lines = Vec::from_iter(text.lines().filter_map(|it| numbers(it).pop()));
-    let falls =
-        |all: &[u64]| matches!(*all, [.., before, now] if before.checked_sub(1) == Some(now));
+    let falls = |all: &[u64]| matches!(*all, [.., a, b, c] if a > b && b > c && a - b == b - c);
     !is_redrawn && all.last().copied() != asked && !falls(&all) && !falls(&of_lines)
 }
