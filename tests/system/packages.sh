@@ -100,11 +100,32 @@ a_scripts_own_files_and_units_are_not_taken_for_a_packages() {
 }
 
 a_folder_that_the_machine_has_is_no_new_packages() {
+    local script="$source; sudo apt-get install -y widget-tools; sudo mkdir -p /etc/widget; echo a | sudo tee -a /etc/widget/key"
+    try 0 'sudo mkdir /etc/widget; sudo touch /etc/widget/env'
+    echo "$script" >/srv/site/install
+    expect 1 lgtmit upgrade "${flags[@]}" widget
+    grep -q 'adds to /etc/widget/key' /tmp/said
+    expect 0 lgtmit uninstall --yes widget
     mkdir /etc/widget
-    try 0 "$source; sudo apt-get install -y widget-tools; sudo mkdir -p /etc/widget; echo a | sudo tee -a /etc/widget/key"
+    try 1 "$script"
+    touch /etc/widget/mine
+    try 0 "$script"
     expect 0 lgtmit uninstall --yes widget
     dpkg --purge widget-tools >/dev/null
-    rmdir /etc/widget
+    rm -r /etc/widget
+}
+
+a_new_prerequisite_does_not_take_the_place_of_an_installs_files() {
+    local needs
+    try 0 'sudo touch /opt/widget'
+    for needs in curl gadget-tools; do
+        next "[ ! -e /opt/widget ] || exit 0; sudo apt-get install -y $needs"
+        is "$(ls /opt)" widget
+    done
+    next "[ ! -e /opt/widget ] || exit 0; $source; sudo apt-get install -y widget-tools"
+    is "$(widget-tool)$(ls /opt)" tool
+    expect 0 lgtmit uninstall --yes widget
+    dpkg --purge widget-tools >/dev/null
 }
 
 a_package_may_take_the_place_of_an_installs_files() {

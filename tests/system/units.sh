@@ -280,7 +280,7 @@ links_go_with_the_last_install_and_come_back_as_they_were() {
     next "${script/LINES/WantedBy=c.target\\nAlso=mine.service}"
     systemctl --quiet add-wants graphical.target widget
     next 'sudo rm /etc/systemd/system/widget.service'
-    is "$(links)" ''
+    is "$(links)" graphical.target.wants/widget.service
     expect 0 lgtmit rollback --yes widget
     rm /etc/systemd/system/graphical.target.wants/widget.service
     expect 0 lgtmit rollback --yes widget
@@ -292,4 +292,24 @@ links_go_with_the_last_install_and_come_back_as_they_were() {
     expect 0 lgtmit uninstall --yes widget
     is "$(links)" ''
     rm /etc/systemd/system/mine.service
+}
+
+the_users_links_and_mask_outlast_an_installs_copy_of_a_unit() {
+    printf '[Service]\nExecStart=/usr/bin/true\n' >/usr/lib/systemd/system/mine.service
+    systemctl --quiet add-wants graphical.target mine
+    try 0 "$(unit mine ExecStart=/usr/bin/true); sudo systemctl enable mine"
+    next 'sudo rm /etc/systemd/system/mine.service'
+    is "$(links)" graphical.target.wants/mine.service
+    expect 0 lgtmit uninstall --yes widget
+    is "$(links)" graphical.target.wants/mine.service
+    systemctl --quiet disable mine
+    rm /usr/lib/systemd/system/mine.service
+
+    try 0 "printf '[Service]\nExecStart=/usr/bin/true\n[Install]\nWantedBy=a.target\n' |
+        sudo tee /usr/lib/systemd/system/widget.service; sudo systemctl enable widget"
+    systemctl --quiet mask widget
+    next 'sudo rm /usr/lib/systemd/system/widget.service'
+    expect 0 lgtmit uninstall --yes widget
+    is "$(readlink /etc/systemd/system/widget.service)" /dev/null
+    systemctl --quiet unmask widget
 }

@@ -45,6 +45,7 @@ pub use difference::Earlier;
 use misses::Sought;
 pub use omission::Omission;
 use packages::Afterwards;
+pub use succession::only_deletes;
 
 /// A run that has ended. Its paths are the jail's.
 #[derive(Debug, Default)]

@@ -10,7 +10,8 @@ use lgtmit_sandbox::{Trace, Untrusted};
 use super::misses::looked_for;
 use super::{Left, Obstacle, Omission};
 use crate::install::plan::{Task, Unit};
-use crate::install::system::{has_no_file, lacking};
+use crate::install::receipt::Own;
+use crate::install::system::{are_namesakes, has_no_file, lacking};
 
 /// A step does the same with or without these, or as good as.
 const IDLE_OPTIONS: &str = "-y --yes --assume-yes --assumeyes -q --quiet -n --non-interactive --noconfirm \
@@ -118,14 +119,8 @@ impl New {
         (self.0.iter().filter(move |it| it.0 < event)).map(|it| &it.1)
     }
 
-    /// Packages name their settings and units after themselves.
     fn namesake(&self, event: u64, name: &str) -> Option<&String> {
-        let first_word = |it: &'_ str| {
-            it.split(['-', '_', '.', '=', '@'])
-                .next()
-                .map(str::to_owned)
-        };
-        (self.before(event)).find(|it| first_word(it) == first_word(name))
+        self.before(event).find(|it| are_namesakes(it, name))
     }
 
     /// For a call that stops or disables `unit`, which a package would start as it brings it.
@@ -149,7 +144,11 @@ impl New {
 
 impl Left {
     /// Fails where the plan would put a few added lines in the place of a package's settings.
-    pub(super) fn without_packages(&self, new: &New) -> Result<Vec<(PathBuf, Omission)>, Obstacle> {
+    pub(super) fn without_packages(
+        &self,
+        new: &New,
+        own: &Own,
+    ) -> Result<Vec<(PathBuf, Omission)>, Obstacle> {
         let after = &self.afterwards;
         let is_unknown = |(event, path): &&(u64, PathBuf)| {
             new.before(*event).next().is_some()
@@ -164,12 +163,14 @@ impl Left {
         for (event, path) in after.appended.iter().filter(is_unknown) {
             let has_lines = (self.in_tree(path).symlink_metadata()).is_ok_and(|it| it.len() > 0);
             let is_drop_in = path.parent().and_then(Path::extension) == Some("d".as_ref());
-            // The folder of a package that the machine lacks is missing too.
             let is_top = |it: &&Path| {
                 it.parent()
                     .is_some_and(|it| it == "/etc" || it == "/etc/default")
             };
-            let top = path.ancestors().find(is_top).filter(|it| !it.exists());
+            let top = path
+                .ancestors()
+                .find(is_top)
+                .filter(|it| !is_in_use(it, own));
             let name = top.and_then(|it| it.file_name()?.to_str());
             if has_lines
                 && !is_drop_in
@@ -199,6 +200,12 @@ impl Left {
         omissions.extend(missed.map(|it| (it.clone(), Omission::Unpacked)));
         Ok(omissions)
     }
+}
+
+/// Whether `folder` holds more than an earlier version made. It is then no new package's.
+fn is_in_use(folder: &Path, own: &Own) -> bool {
+    let mut entries = folder.read_dir().into_iter().flatten().flatten();
+    !own.made.contains_key(folder) && entries.any(|it| !own.made.contains_key(&it.path()))
 }
 
 /// The jail has neither the manager's database nor its index.

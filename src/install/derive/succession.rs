@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::install::plan::{Op, Plan, Task, Unit};
 use crate::install::receipt::Own;
-use crate::install::system::{has_crashed, holds};
+use crate::install::system::{are_namesakes, has_crashed, holds, lacking};
 
 /// The steps are those that differ already.
 pub fn subtract(plan: &mut Plan, own: &Own) {
@@ -56,6 +56,17 @@ pub fn subtract(plan: &mut Plan, own: &Own) {
     };
     let due = Vec::from_iter(wanted.iter().filter(|it| is_due(it)).cloned());
     plan.tasks = [tasks, due].concat();
+}
+
+/// Whether nothing takes the place of what `plan` deletes of the install `name`. A package that the
+/// script merely needs does not.
+pub fn only_deletes(plan: &Plan, own: &Own, name: &str) -> bool {
+    let is_successor = |task: &Task| match task {
+        Task::LocalPackage(..) => !own.tasks.contains(task),
+        _ => lacking(task).iter().any(|it| are_namesakes(it, name)),
+    };
+    plan.steps.iter().all(|it| matches!(it.op, Op::Delete(_)))
+        && !plan.tasks.iter().any(is_successor)
 }
 
 /// Whether `new` adds lines to the table of `old` which that lacks.

@@ -92,7 +92,7 @@ pub fn read(
             return Err(Obstacle::NoStep(exec.argv.clone()));
         }
     }
-    omissions.extend(left.without_packages(&new_packages)?);
+    omissions.extend(left.without_packages(&new_packages, own)?);
     tasks.extend(cron_tables(left)?);
 
     // The files come first, so one of each is enough. But a package can bring a source or a unit.

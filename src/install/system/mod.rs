@@ -20,7 +20,7 @@ use alternatives::Offers;
 pub use argv::{making, programs};
 use call::Call;
 pub use links::Link;
-pub use packages::{lacking, settings_files};
+pub use packages::{are_namesakes, lacking, settings_files};
 pub use units::{
     forget_failure, has_crashed, has_no_file, instances, is_indirect, is_masked, require_manager,
 };

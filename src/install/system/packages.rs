@@ -48,6 +48,12 @@ pub fn lacking(task: &Task) -> Vec<String> {
     }
 }
 
+/// Packages name their settings and units after their program, with which their own name starts.
+pub fn are_namesakes(package: &str, name: &str) -> bool {
+    let [first, second] = [package, name].map(|it| it.split(['-', '_', '.', '=', '@']).next());
+    first == second
+}
+
 /// Each package's name, and its state after a space if it is installed. For a package file, whose
 /// name says nothing for sure, the hash of all that dpkg knows.
 pub(super) fn states(task: &Task) -> Vec<String> {

@@ -126,7 +126,7 @@ impl Job<'_> {
             invocation,
             made,
         } = match &wish.installed {
-            Some(installed) => upgrade::over(&runner, installed, &wish.earlier)?,
+            Some(installed) => upgrade::over(&runner, installed, &wish)?,
             None => runner.run_for_plan(false)?,
         };
         // The downloads go with it, and are never synced.

@@ -14,8 +14,8 @@ use crate::app::config::expand_home;
 use crate::app::manage::{self, NOT_DONE};
 use crate::app::supervisor::Worker;
 use crate::facts::planned::{Operation, Planned, TaskKind};
-use crate::install::derive::Earlier;
-use crate::install::plan::{Op, Plan, Task};
+use crate::install::derive::{Earlier, only_deletes};
+use crate::install::plan::Plan;
 use crate::install::receipt::{About, Own};
 use crate::report::status::Status;
 use crate::shell::effects::path::is_under;
@@ -126,7 +126,8 @@ pub fn inputs(script: &Script, invocation: &Invocation, trace: &Trace) -> String
 
 /// Runs the script over the installed files. Some refuse that, with or without an error, and are
 /// then run as if those were absent.
-pub fn over(runner: &Runner, installed: &About, earlier: &Earlier) -> Result<Ran, Failure> {
+pub fn over(runner: &Runner, installed: &About, wish: &Wish) -> Result<Ran, Failure> {
+    let (earlier, name) = (&wish.earlier, wish.name.unwrap_or_default());
     // Times and random names would make each run differ from the last.
     let is_repeat = |ran: &Ran| {
         !earlier.force
@@ -154,13 +155,7 @@ pub fn over(runner: &Runner, installed: &About, earlier: &Earlier) -> Result<Ran
             .say("It does nothing over the installed version. Running it as if that were absent");
         let anew = runner.run_for_plan(false)?;
         // It may go by a package or a program that the jail cannot hide.
-        let is_new = |it: &Task| {
-            !it.is_echo() && !matches!(it, Task::Retire(_)) && !earlier.own.tasks.contains(it)
-        };
-        let only_deletes = |plan: &Plan| {
-            plan.steps.iter().all(|it| matches!(it.op, Op::Delete(_)))
-                && !plan.tasks.iter().any(is_new)
-        };
+        let only_deletes = |plan: &Plan| only_deletes(plan, &earlier.own, name);
         if !has_written(&anew.trace) && anew.made.as_ref().is_ok_and(|it| only_deletes(&it.0.plan))
         {
             runner.job.status.say("It does nothing then either");
