@@ -283,7 +283,7 @@ fn a_countdown_that_prints_each_number_anew_takes_the_answer() {
         machine.write("work/install.sh", script);
         let mut terminal = machine.in_terminal(INSTALL);
         terminal.answer("Your answer", "");
-        machine.shell("sleep 4");
+        machine.shell("sleep 1.5");
         terminal.answer("", "mine\n");
         apply(terminal);
         assert_eq!(machine.read("home/.widget"), "mine\n");

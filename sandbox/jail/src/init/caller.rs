@@ -18,6 +18,8 @@ use crate::wire::Event;
 const LARGEST_ANSWER: usize = 32 << 10;
 /// How long a reader may be away, as one is that polls in a loop.
 const LONGEST_ABSENCE: Duration = Duration::from_secs(3);
+/// Between two numbers of a countdown.
+const LONGEST_TICK: Duration = Duration::from_secs(3);
 /// Questions may share their last line, as `Continue?`.
 const TELLING_LINES: usize = 3;
 
@@ -58,10 +60,7 @@ impl Caller {
 
     pub fn ask(&mut self, asked: &Asked) {
         if self.send(Some(asked)) {
-            self.owes = Owed::Answer(
-                last_letters(&asked.output),
-                numbers(&visible(asked.output.raw().as_bytes())).pop(),
-            );
+            self.owes = Owed::Answer(last_letters(&asked.output), last_number(&asked.output));
             self.waited_at = Instant::now();
         }
     }
@@ -94,9 +93,14 @@ impl Caller {
             let may_be_new = ends_in_prompt(output.raw().as_bytes())
                 || terminal.pace.is_polled && (asks || !self.was_late);
             if self.waited_at.elapsed() >= LONGEST_ABSENCE
-                || may_be_new
-                    && (last_letters(&output) != *letters || is_renumbered(&output, *number))
+                || may_be_new && last_letters(&output) != *letters
             {
+                self.withdraw();
+            } else if may_be_new && is_renumbered(&output, *number) {
+                // Its next number may show it to be a countdown.
+                if terminal.silence() < LONGEST_TICK && last_number(&output) < *number {
+                    return None;
+                }
                 self.withdraw();
             }
         }
@@ -121,6 +125,10 @@ fn last_letters(output: &Untrusted) -> Vec<String> {
 fn numbers(text: &str) -> Vec<u64> {
     let runs = text.split(|it: char| !it.is_ascii_digit());
     runs.flat_map(str::parse).collect()
+}
+
+fn last_number(output: &Untrusted) -> Option<u64> {
+    numbers(&visible(output.raw().as_bytes())).pop()
 }
 
 /// Whether it is now about another number than `asked`, and no countdown: that draws its line
