@@ -202,7 +202,7 @@ impl Left {
     }
 }
 
-/// Whether `folder` holds more than an earlier version made. It is then no new package's.
+/// Whether `folder` and something in it are not the install's own. It is then no new package's.
 fn is_in_use(folder: &Path, own: &Own) -> bool {
     let mut entries = folder.read_dir().into_iter().flatten().flatten();
     !own.made.contains_key(folder) && entries.any(|it| !own.made.contains_key(&it.path()))

@@ -155,8 +155,9 @@ pub fn over(runner: &Runner, installed: &About, wish: &Wish) -> Result<Ran, Fail
             .say("It does nothing over the installed version. Running it as if that were absent");
         let anew = runner.run_for_plan(false)?;
         // It may go by a package or a program that the jail cannot hide.
-        let only_deletes = |plan: &Plan| only_deletes(plan, &earlier.own, name);
-        if !has_written(&anew.trace) && anew.made.as_ref().is_ok_and(|it| only_deletes(&it.0.plan))
+        if !has_written(&anew.trace)
+            && let Ok((proposal, _)) = &anew.made
+            && only_deletes(&proposal.plan, &earlier.own, name)
         {
             runner.job.status.say("It does nothing then either");
         } else {
