@@ -275,6 +275,7 @@ fn a_countdown_that_prints_each_number_anew_takes_the_answer() {
         "echo \"Port 80. In $n s. Another name?\"",
         "printf \"$n... \"",
         "echo \"In $((n * 5)) s. Another name?\"",
+        "echo \"In $((n * 3 / 2)) s. Another name?\"",
     ] {
         let machine = Machine::with_home("");
         let script = format!(
@@ -288,4 +289,15 @@ fn a_countdown_that_prints_each_number_anew_takes_the_answer() {
         apply(terminal);
         assert_eq!(machine.read("home/.widget"), "mine\n");
     }
+}
+
+#[test]
+fn a_line_editors_question_is_shown_without_its_modes() {
+    let machine = Machine::with_home("");
+    let script = "TERM=xterm read -ep 'Name? ' a </dev/tty; echo $a >~/.widget";
+    machine.write("work/install.sh", script);
+    let mut terminal = machine.in_terminal(INSTALL);
+    terminal.answer("script | Name?", "mine\n");
+    apply(terminal);
+    assert_eq!(machine.read("home/.widget"), "mine\n");
 }

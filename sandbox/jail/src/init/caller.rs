@@ -132,7 +132,7 @@ fn last_number(output: &Untrusted) -> Option<u64> {
 }
 
 /// Whether it is now about another number than `asked`, and no countdown: that draws its line
-/// again, or has fallen twice by the same step.
+/// again, or has fallen twice, either by the same step or while the answer was held.
 fn is_renumbered(output: &Untrusted, asked: Option<u64>) -> bool {
     let text = output.raw().replace("\r\n", "\n");
     let is_redrawn = ["\r", "\x08", "\x1b[A", "\x1b[1A"]
@@ -141,6 +141,9 @@ fn is_renumbered(output: &Untrusted, asked: Option<u64>) -> bool {
     let text = visible(text.as_bytes());
     let all = numbers(&text);
     let of_lines = Vec::from_iter(text.lines().filter_map(|it| numbers(it).pop()));
-    let falls = |all: &[u64]| matches!(*all, [.., a, b, c] if a > b && b > c && a - b == b - c);
+    let falls = |all: &[u64]| match *all {
+        [.., a, b, c] => a > b && b > c && (a - b == b - c || Some(a) <= asked),
+        _ => false,
+    };
     !is_redrawn && all.last().copied() != asked && !falls(&all) && !falls(&of_lines)
 }

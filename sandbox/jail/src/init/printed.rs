@@ -1,8 +1,8 @@
 //! Reads what was printed on the terminal as a person would see it.
 
-/// Drops the sequences that set colours. Any other stays, to be shown escaped.
-pub fn without_colours(text: &[u8]) -> Vec<u8> {
-    without(text, |command| command == b'm')
+/// Drops the sequences that set colours or modes. Any other stays, to be shown escaped.
+pub fn without_styles(text: &[u8]) -> Vec<u8> {
+    without(text, |command| matches!(command, b'm' | b'h' | b'l'))
 }
 
 fn without(mut text: &[u8], is_dropped: fn(u8) -> bool) -> Vec<u8> {

@@ -15,7 +15,7 @@ use nix::sys::termios::{self, InputFlags, LocalFlags, OutputFlags, SetArg};
 
 use super::missing::Missing;
 use super::pace::{PAUSE, Pace};
-use super::printed::{is_echo, without_colours};
+use super::printed::{is_echo, without_styles};
 use crate::Untrusted;
 use crate::tracer::is_terminal_polled;
 
@@ -168,7 +168,7 @@ impl Terminal {
     pub fn fresh(&mut self) -> Vec<u8> {
         let fresh = self.printed.saturating_sub(self.answered_at) as usize;
         let tail = self.tail.make_contiguous();
-        without_colours(&tail[tail.len().saturating_sub(fresh)..])
+        without_styles(&tail[tail.len().saturating_sub(fresh)..])
     }
 
     fn is_polled(&mut self) -> bool {
@@ -247,7 +247,7 @@ impl Terminal {
 
     /// The end of the output, and what all of it said of missing commands.
     pub fn transcript(mut self) -> (Untrusted, Missing) {
-        let output = without_colours(self.tail.make_contiguous());
+        let output = without_styles(self.tail.make_contiguous());
         (Untrusted::from_bytes(&output), self.missing)
     }
 }
