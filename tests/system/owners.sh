@@ -196,3 +196,9 @@ what_root_trusts_is_not_given_away() {
     try 0 'sudo chown user /usr/share/doc'
     says '/usr/share/doc: it is there already, and keeps its mode and owner'
 }
+
+owners_follow_an_exchange() {
+    as_for_real 'chown root: .' 'sudo mkdir a b; sudo touch a/1 b/2; sudo chown -R daemon: a; sudo chown bin b/2; sudo mv -T --exchange a b'
+    as_for_real 'chown root: .' 'echo 1 | sudo tee a; echo 2 | sudo tee b; sudo chown daemon b; sudo mv --exchange a b'
+    as_if_plain 'sudo mv -T --exchange $w/a $w/d'
+}

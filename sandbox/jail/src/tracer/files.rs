@@ -185,7 +185,7 @@ impl Tracer<'_> {
         }
         let folder = place.path.parent().unwrap_or(&place.path);
         let from: Option<PathBuf> = match detail {
-            Detail::From(at) => Some(self.locate(tracee, at)?.path),
+            Detail::From(at) | Detail::Exchange(at) => Some(self.locate(tracee, at)?.path),
             Detail::Target(text) => {
                 Some(resolve(folder.into(), &tracee.read_path(text)?, false, tracee.id()).path)
             }
@@ -219,8 +219,11 @@ impl Tracer<'_> {
         if op == FileOp::Rename {
             allowed = allowed.and(self.prepare(tracee, from.as_deref().and_then(Path::parent)));
         }
-        let source = from.filter(|_| matches!(detail, Detail::From(_)));
+        let source = from.filter(|_| !matches!(detail, Detail::Target(_)));
         allowed = allowed.and_then(|()| self.make_real(tracee, op, &place.path, source.as_deref()));
+        if let (Detail::Exchange(_), Some(other)) = (detail, &source) {
+            allowed = allowed.and_then(|()| self.make_real(tracee, op, other, Some(&place.path)));
+        }
         // Landlock does not cover chmod, and the tracer finds everything from the root.
         let is_jails = [OWN_FOLDER, MIRROR]
             .iter()
@@ -236,7 +239,7 @@ impl Tracer<'_> {
                 (self.owners).note_given(&unmirror(&place.path), [owner, group], task);
                 self.answer_for_file(tracee, event, Action::Answer(0))
             }
-            (Ok(()), _) => Action::Await(self.with_owners(tracee, event, place, source)),
+            (Ok(()), _) => Action::Await(self.with_owners(tracee, event, place, source, detail)),
         })
     }
 
@@ -247,6 +250,7 @@ impl Tracer<'_> {
         event: FileEvent,
         place: Place,
         from: Option<PathBuf>,
+        detail: Detail,
     ) -> Pending {
         let task = self.tasks.get_mut(&tracee).expect("the thread is known");
         // Root may later give the file away by either name.
@@ -257,6 +261,9 @@ impl Tracer<'_> {
         let (path, from) = (unmirror(&place.path), from.as_deref().map(unmirror));
         let shift = match (event.op, from) {
             (FileOp::Delete, _) => Shift::Delete(path),
+            (_, Some(from)) if matches!(detail, Detail::Exchange(_)) => {
+                self.owners.exchange(from, path, task)
+            }
             (FileOp::Rename, Some(from)) => self.owners.rename(from, path, task),
             (FileOp::Link, Some(from)) if from.exists() => self.owners.link(&from, path),
             (FileOp::Create | FileOp::Link, _) if !place.exists => {

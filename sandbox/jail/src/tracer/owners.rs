@@ -56,6 +56,7 @@ pub enum Shift {
     Delete(PathBuf),
     Link(PathBuf, Entry),
     Rename(Rc<Renamed>, Entry),
+    Exchange([Renamed; 2]),
 }
 
 pub struct Entry(Rc<Cell<Known>>);
@@ -194,8 +195,7 @@ impl Owners {
             _ => to.symlink_metadata().is_ok().then(|| state(&to)),
         };
         let edited = edited.filter(|it| was.0.giver == Some(mover.pid) && it.1 == was.1);
-        let is_users = |folder| self.of(folder)[0] == self.real[0];
-        let takes = mover.user == 0 && edited.is_none() && !to.parent().is_some_and(is_users);
+        let takes = edited.is_none() && self.takes(&to, mover);
         let entry = match edited {
             Some((mut known, _)) => {
                 known.owned.is_edited |= known.owned.made[0].is_none();
@@ -212,6 +212,20 @@ impl Owners {
         Shift::Rename(mover.renamed.insert(renamed.into()).clone(), Entry(entry))
     }
 
+    pub fn exchange(&self, one: PathBuf, other: PathBuf, mover: &Task) -> Shift {
+        let ways = [(one.clone(), other.clone()), (other, one)];
+        Shift::Exchange(ways.map(|(from, to)| Renamed {
+            was: (self.get(&from), self.of(&from)),
+            takes: self.takes(&to, mover),
+            from,
+            to,
+        }))
+    }
+
+    fn takes(&self, to: &Path, mover: &Task) -> bool {
+        mover.user == 0 && to.parent().is_none_or(|it| self.of(it)[0] != self.real[0])
+    }
+
     /// Its entry, which then no longer rests on its place.
     fn pinned(&mut self, path: &Path) -> Rc<Cell<Known>> {
         let (entry, mut known) = (self.entry(path), self.get(path));
@@ -225,18 +239,28 @@ impl Owners {
             Shift::Delete(path) => drop(self.known.remove(&path)),
             Shift::Link(to, Entry(entry)) => drop(self.known.insert(to, entry)),
             Shift::Rename(renamed, Entry(entry)) => {
-                let Renamed { from, to, .. } = &*renamed;
-                self.known.insert(from.clone(), entry);
-                let paths = self.below(from);
-                let after = Vec::from_iter(paths.iter().map(|it| self.once_moved(it, &renamed)));
-                for (path, known) in paths.iter().zip(after) {
-                    let entry = self.known.remove(path).unwrap_or_default();
-                    entry.set(known);
-                    self.known
-                        .extend(moved(path, from, to).map(|it| (it, entry)));
-                }
+                self.known.insert(renamed.from.clone(), entry);
+                let lifted = self.lift(&renamed);
+                self.known.extend(lifted);
+            }
+            Shift::Exchange(both) => {
+                both.iter().for_each(|it| drop(self.pinned(&it.from)));
+                let lifted = both.map(|it| self.lift(&it));
+                self.known.extend(lifted.into_iter().flatten());
             }
         }
+    }
+
+    /// Takes out the entries that move, and returns them by their new paths.
+    fn lift(&mut self, renamed: &Renamed) -> Vec<(PathBuf, Rc<Cell<Known>>)> {
+        let paths = self.below(&renamed.from);
+        let after = Vec::from_iter(paths.iter().map(|it| self.once_moved(it, renamed)));
+        let lifted = paths.iter().zip(after).filter_map(|(path, known)| {
+            let entry = self.known.remove(path)?;
+            entry.set(known);
+            Some((moved(path, &renamed.from, &renamed.to)?, entry))
+        });
+        lifted.collect()
     }
 
     /// The paths of the entries at and below `top`.

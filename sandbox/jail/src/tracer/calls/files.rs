@@ -64,7 +64,16 @@ pub fn table() -> Vec<Entry> {
             change(Delete, at(a[0], a[1], false), None)
         }),
         always(SYS_RENAMEAT, rename),
-        always(libc::SYS_renameat2, rename),
+        always(libc::SYS_renameat2, move |a| {
+            match a[4] & u64::from(libc::RENAME_EXCHANGE) {
+                0 => rename(a),
+                _ => change(
+                    Rename,
+                    at(a[2], a[3], false),
+                    Exchange(at(a[0], a[1], false)),
+                ),
+            }
+        }),
         always(libc::SYS_linkat, |a| {
             let follow = a[4] & libc::AT_SYMLINK_FOLLOW as u64 != 0;
             change(Link, at(a[2], a[3], false), From(at(a[0], a[1], follow)))

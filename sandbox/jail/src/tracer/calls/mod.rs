@@ -147,6 +147,8 @@ pub enum Call {
 pub enum Detail {
     None,
     From(At),
+    /// The two entries change places.
+    Exchange(At),
     /// The address of a symbolic link's text.
     Target(u64),
     Mode(u64),
