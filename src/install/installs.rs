@@ -121,7 +121,7 @@ impl Installs {
             guarded: &self.guarded,
             follows_root: job.is_some(),
             progress,
-            is_awaited: &|| true,
+            go_on: &|| Ok(()),
         };
         let switch = || {
             proposal.is_current(&self.guarded)?;
@@ -206,7 +206,11 @@ impl Installs {
         // The user's half knows the other installs, but not what a later version had to leave.
         spared.relied_on.retain(|(_, name)| name == key.name());
         let id = new_id();
-        let switch = || how.apply(&self.store, &id, key, about.has_root_half, &spared);
+        let switch = || {
+            how.apply(&self.store, &id, key, about.has_root_half, &spared, &|| {
+                Ok(())
+            })
+        };
         let finish = |transaction: &mut Transaction, rest: Rest, root: Option<&Root>| {
             superseded.add(root.map(|it| it.superseded.clone()).unwrap_or_default());
             Ok(rest.finish(transaction))

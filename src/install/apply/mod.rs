@@ -26,9 +26,13 @@ pub struct Half<'a> {
     pub follows_root: bool,
     /// Told how many steps have been prepared.
     pub progress: &'a dyn Fn(usize),
-    /// Asked before each task. Root's half outlives a Ctrl-C, and a package cannot be taken back.
-    pub is_awaited: &'a dyn Fn() -> bool,
+    pub go_on: GoOn<'a>,
 }
+
+/// Fails once the user's half has gone, which root's outlives. That half waits only for a journal
+/// that it can see, so this is asked as soon as there is one. And before each task, as a package
+/// cannot be taken back.
+pub type GoOn<'a> = &'a dyn Fn() -> io::Result<()>;
 
 impl Half<'_> {
     /// Returns with every file in place, and nothing committed. [`Self::finish`] comes next.
@@ -43,6 +47,7 @@ impl Half<'_> {
         let own = store.own(self.key.name(), &self.about.family)?;
         let mut transaction =
             Transaction::begin(store, self.key.id(), self.key, self.follows_root)?;
+        (self.go_on)()?;
         let done = self.tasks(true, &mut transaction, &own, &others)?;
 
         let groups: Vec<&[Step]> = self.plan.groups().collect();
@@ -156,9 +161,7 @@ impl Half<'_> {
         let is_file = |it: &Task| matches!(it, Task::LocalPackage(..));
         for together in due.chunk_by(|a, b| is_file(a) && is_file(b)) {
             let task = together[0];
-            if !(self.is_awaited)() {
-                return Err(io::ErrorKind::Interrupted.into());
-            }
+            (self.go_on)()?;
             all.extend(tasks::shared_group(task, others).filter(|it| !all.contains(it)));
             all.extend(match task {
                 Task::Retire(old) => tasks::retire(old, transaction, own, others)?,

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::apply::GoOn;
 use super::describe::Speller;
 use super::disk::{Entry, Fingerprint};
 use super::plan::{Kind, Name, Op, Plan, Step, Task, Unit};
@@ -64,6 +65,7 @@ impl Removal {
         key: &Key,
         follows_root: bool,
         spared: &Spared,
+        go_on: GoOn,
     ) -> io::Result<(Transaction<'s>, Rest)> {
         let mut receipt = store.read(key)?;
         let units = tasks::units_made(&receipt.plan, store.is_roots());
@@ -87,6 +89,7 @@ impl Removal {
             require_manager(receipt.done.iter().chain(&going.done).map(|it| &it.task))?;
         }
         let mut transaction = Transaction::begin(store, id, key, follows_root)?;
+        go_on()?;
         let mut tasks = Tasks::new(std::mem::take(&mut receipt.done), others, self.to_earlier);
         let accounts = match store.is_roots() {
             true => tasks.note_versions(store.all_of(key.name())?),

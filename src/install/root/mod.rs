@@ -145,6 +145,11 @@ fn work<'s>(
 ) -> io::Result<Transaction<'s>> {
     let Request { id, key, job } = request;
     let mut superseded = Superseded::default();
+    let told = Cell::new(0);
+    let go_on = &|| match say(Reply::Progress(told.get())) {
+        true => Ok(()),
+        false => Err(io::ErrorKind::Interrupted.into()),
+    };
     let (mut transaction, receipt, mut remarks) = match job {
         Job::Install {
             about,
@@ -161,7 +166,6 @@ fn work<'s>(
             guarded.extend(store.folder().path().parent().map(Path::to_owned));
             guarded.push(std::env::current_exe()?);
             let (plan, remarks) = unseen::without_present_folders(plan)?;
-            let told = Cell::new(0);
             let progress = |done: usize| {
                 if done >= told.get() + STRIDE {
                     told.set(done);
@@ -176,7 +180,7 @@ fn work<'s>(
                 guarded: &guarded,
                 follows_root: false,
                 progress: &progress,
-                is_awaited: &|| say(Reply::Progress(told.get())),
+                go_on,
             };
             let (mut transaction, mut receipt) = half.apply(store)?;
             half.finish(store, &mut transaction, &mut receipt)?;
@@ -190,7 +194,7 @@ fn work<'s>(
         }
         Job::Remove(removal, spared) => {
             superseded = Superseded::by(&store.read(key)?);
-            let (mut transaction, rest) = removal.apply(store, id, key, false, spared)?;
+            let (mut transaction, rest) = removal.apply(store, id, key, false, spared, go_on)?;
             let (left, remarks) = rest.finish(&mut transaction);
             (
                 transaction,

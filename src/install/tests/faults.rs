@@ -110,7 +110,7 @@ fn switch_and_die(installs: &Installs, key: &Key, proposal: &Proposal) {
         stage: &proposal.stage,
         guarded: &[],
         follows_root: false,
-        is_awaited: &|| true,
+        go_on: &|| Ok(()),
         progress: &|_| {},
     };
     half.apply(&installs.store).unwrap();

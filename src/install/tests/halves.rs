@@ -119,3 +119,40 @@ fn root_takes_only_the_request_that_its_argument_names() {
             .contains("not the one that was approved")
     );
 }
+
+#[test]
+fn root_touches_nothing_for_a_user_who_has_gone() {
+    for removes in [false, true] {
+        let machine = Machine::new(HOME);
+        let proposal = machine.propose(SCRIPT);
+        let (key, job) = match removes {
+            true => (
+                machine.apply(&proposal),
+                root::Job::Remove(Removal::default(), Default::default()),
+            ),
+            false => (
+                Key::new("widget", &new_id()).unwrap(),
+                root::Job::Install {
+                    about: Default::default(),
+                    plan: proposal.plan.half(true),
+                    stage: proposal.stage.clone(),
+                    guarded: Vec::new(),
+                },
+            ),
+        };
+        let id = new_id();
+        let request = serde_json::to_string(&root::Request { id, key, job }).unwrap() + "\n";
+        let folder = fs::File::open(machine.home.join("system")).unwrap();
+        folder.set_modified(std::time::UNIX_EPOCH).unwrap();
+
+        let mut first_word = *b"{\"Idle\":null}\n";
+        let served = root::serve_store(
+            &machine.top.join("root/system"),
+            &crate::source::script::sha256_hex(request.as_bytes()),
+            request.as_bytes(),
+            &mut first_word[..],
+        );
+        assert_eq!(folder.metadata().unwrap().mtime(), 0);
+        assert_eq!(served.unwrap_err().kind(), std::io::ErrorKind::Interrupted);
+    }
+}
