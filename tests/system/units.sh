@@ -190,6 +190,33 @@ a_socket_is_restarted_while_its_service_runs() {
     expect 0 lgtmit uninstall --yes widget
 }
 
+a_service_that_an_upgrade_leaves_to_its_socket_is_restarted() {
+    local script
+    script="printf '[Socket]\nListenStream=/run/widget\nRemoveOnStop=yes\n' | sudo tee /etc/systemd/system/widget.socket
+        sudo systemctl stop widget.socket widget; $(unit widget 'ExecStart=/usr/bin/sleep 99N'); sudo systemctl start widget.socket"
+    try 0 "${script//N/1}"
+    next "${script//N/2}"
+    is "$(sleepers)" ''
+    systemctl start widget
+    next "${script//N/3}"
+    is "$(sleepers) $(systemctl is-active widget.socket)" '993 active'
+    expect 0 lgtmit rollback --yes widget
+    is "$(sleepers)" 992
+    expect 0 lgtmit uninstall --yes widget
+}
+
+a_users_unit_from_a_system_folder_leaves_no_folder_in_home() {
+    printf '[Service]\nExecStart=/usr/bin/true\n[Install]\nWantedBy=default.target\n' >/usr/lib/systemd/user/mine.service
+    loginctl enable-linger user
+    systemctl start user@1000
+    try 0 'systemctl --user enable mine'
+    expect 0 systemctl --user is-enabled mine
+    expect 0 lgtmit uninstall --yes widget
+    is "$(find /home/user -name systemd)" ''
+    loginctl disable-linger user
+    rm /usr/lib/systemd/user/mine.service
+}
+
 links() { find /etc/systemd/system -type l \( -lname '*/widget.*' -o -lname '*/mine.*' \) -printf '%P\n' | sort | xargs; }
 
 just_the_links_that_enabling_made_are_taken_back() {

@@ -88,7 +88,15 @@ pub fn read(
             let omission = new_packages.check_stop(exec, unit)?;
             omissions.extend(omission.filter(|it| !omissions.contains(it)));
         }
-        if has_run || !is_retired && holds(&task).unwrap_or(false) {
+        if let Task::Start(unit) = &task
+            && !has_run
+            && !is_retired
+            && own.has_file_of(unit)
+            && tasks.contains(&Task::Start(socket_of(unit)))
+        {
+            // Its next client would start the new version.
+            tasks.push(Task::Restart(unit.clone()));
+        } else if has_run || !is_retired && holds(&task).unwrap_or(false) {
             return Err(Obstacle::NoStep(exec.argv.clone()));
         }
     }
@@ -210,6 +218,11 @@ fn unit(name: &str, of_user: bool) -> Unit {
         _ => format!("{name}.service"),
     };
     Unit { name, of_user }
+}
+
+fn socket_of(service: &Unit) -> Unit {
+    let name = format!("{}.socket", service.name.trim_end_matches(".service"));
+    unit(&name, service.of_user)
 }
 
 fn of_units(call: &Call, reversed: &mut Vec<Task>) -> Option<Vec<Task>> {

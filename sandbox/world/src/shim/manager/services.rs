@@ -1,8 +1,11 @@
 //! systemctl and service. A service runs once the script has started or enabled it.
 
-use lgtmit_model::command::{Service, ServiceAction};
+use std::{env, fs};
 
-use super::call::{Call, Status, say};
+use lgtmit_model::command::{Service, ServiceAction};
+use nix::unistd::getuid;
+
+use super::call::{Call, Status, is_real_run, say};
 use super::memory::Fact;
 
 /// The status by which both say that a service is not running.
@@ -16,6 +19,11 @@ pub fn manage(call: &Call<'_>) -> Status {
             Ok(0)
         };
     };
+    if action == ServiceAction::Enable && call.has("--user") && is_real_run() && !getuid().is_root()
+    {
+        // The real one makes this for its links. As a step, it leaves with the install.
+        let _ = env::home_dir().map(|it| fs::create_dir_all(it.join(".config/systemd/user")));
+    }
     let mut units = units.into_iter();
     let (yes, no) = match action {
         ServiceAction::Start | ServiceAction::Enable => {
