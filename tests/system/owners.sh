@@ -198,7 +198,9 @@ what_root_trusts_is_not_given_away() {
 }
 
 owners_follow_an_exchange() {
-    as_for_real 'chown root: .' 'sudo mkdir a b; sudo touch a/1 b/2; sudo chown -R daemon: a; sudo chown bin b/2; sudo mv -T --exchange a b'
-    as_for_real 'chown root: .' 'echo 1 | sudo tee a; echo 2 | sudo tee b; sudo chown daemon b; sudo mv --exchange a b'
-    as_if_plain 'sudo mv -T --exchange $w/a $w/d'
+    # `mv --exchange` needs coreutils 9.5.
+    local swap="sudo python3 -Bc 'import ctypes; exit(ctypes.CDLL(None).renameat2(-100, b\"a\", -100, b\"d\", 2))'"
+    as_for_real 'chown root: .' "sudo mkdir a d; sudo touch a/1 d/2; sudo chown -R daemon: a; sudo chown bin d/2; $swap"
+    as_for_real 'chown root: .' "echo 1 | sudo tee a; echo 2 | sudo tee d; sudo chown daemon d; $swap"
+    as_if_plain "cd \$w; $swap"
 }
