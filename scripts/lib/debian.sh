@@ -77,12 +77,12 @@ build_foreign_root() {
     ln -s which.debianutils usr/bin/which
 }
 
-# root_of ARCHITECTURE
+# root_of ARCHITECTURE [PACKAGE...]
 root_of() {
     if [ "$1" = "$(dpkg --print-architecture)" ]; then
-        part "root-$1" build_root "$1" "${packages[@]}" "${services[@]}"
+        part "root-$1" build_root "$1" "${packages[@]}" "${services[@]}" "${@:2}"
     else
-        part "root-$1" build_foreign_root "$1" "${packages[@]}"
+        part "root-$1" build_foreign_root "$1" "${packages[@]}" "${@:2}"
     fi
 }
 
