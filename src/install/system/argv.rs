@@ -25,15 +25,30 @@ pub fn crontab(user: &Option<String>, action: &str) -> Vec<String> {
     )
 }
 
-/// It succeeds if the package is installed. dpkg also knows some that are not, and prints that.
-pub fn query(manager: Manager, package: &str) -> Vec<String> {
-    let fixed = match manager {
-        Manager::Apt => "dpkg-query --show --showformat=${db:Status-Status}/${Version}",
-        Manager::Dnf | Manager::Yum | Manager::Zypper => "rpm --query",
-        Manager::Pacman => "pacman --query",
-        Manager::Apk => "apk info --installed",
+/// One succeeds if the package is installed, or what the manager takes its name for. dpkg also knows
+/// some that are not, and prints that.
+pub fn queries(manager: Manager, package: &str) -> impl Iterator<Item = Vec<String>> {
+    let all: &[&str] = match manager {
+        Manager::Apt => &["dpkg-query --show --showformat=${db:Status-Status}/${Version}"],
+        Manager::Dnf | Manager::Yum | Manager::Zypper => {
+            &["rpm --query", "rpm --query --whatprovides"]
+        }
+        Manager::Pacman => &["pacman --query", "pacman --query --groups"],
+        Manager::Apk => &["apk info --installed --verbose"],
     };
-    words(fixed, [package])
+    all.iter().map(move |fixed| words(fixed, [package]))
+}
+
+/// The options with which a manager only prints what it would do. `None` if it refuses by itself to
+/// remove a package.
+pub fn rehearsing(manager: Manager) -> Option<&'static [&'static str]> {
+    match manager {
+        Manager::Apt | Manager::Pacman => None,
+        // `--assumeno` would always fail, and skip a source whose key is new. A lower level hides the table.
+        Manager::Dnf | Manager::Yum => Some(&["--downloadonly", "--setopt=debuglevel=2"]),
+        Manager::Zypper => Some(&["--dry-run"]),
+        Manager::Apk => Some(&["--simulate"]),
+    }
 }
 
 /// `package` is where the file of a local package is.
@@ -70,10 +85,7 @@ pub fn making(task: &Task, package: &str) -> Vec<String> {
                 Manager::Dnf => ("dnf install --assumeyes", None),
                 Manager::Yum => ("yum install --assumeyes", None),
                 Manager::Pacman => ("pacman --sync --needed --noconfirm", None),
-                Manager::Zypper => (
-                    "zypper --non-interactive install --name",
-                    Some("--no-recommends"),
-                ),
+                Manager::Zypper => ("zypper --non-interactive install", Some("--no-recommends")),
                 Manager::Apk => ("apk add", None),
             };
             words(
@@ -171,11 +183,8 @@ pub fn programs(tasks: &[Task]) -> Vec<PathBuf> {
                 .map(|mut argv| argv.swap_remove(0)),
         );
         if let Task::Packages { manager, .. } = task {
-            names.extend([
-                query(*manager, "").swap_remove(0),
-                "apt-cache".into(),
-                "dpkg".into(),
-            ]);
+            names.extend(queries(*manager, "").map(|mut argv| argv.swap_remove(0)));
+            names.extend(["apt-cache".into(), "dpkg".into()]);
         }
     }
     let places = names.iter().flat_map(|name| call::places(name));

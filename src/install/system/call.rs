@@ -21,6 +21,8 @@ const LAST_LINES: usize = 6;
 pub struct Call<'a> {
     argv: Vec<String>,
     input: &'a [u8],
+    is_merged: bool,
+    harmless: Option<i32>,
 }
 
 /// Each place where a program of that name would be found.
@@ -34,11 +36,24 @@ impl<'a> Call<'a> {
         Self {
             argv: argv.into_iter().map(Into::into).collect(),
             input: &[],
+            is_merged: false,
+            harmless: None,
         }
     }
 
     pub fn fed(self, input: &'a [u8]) -> Self {
         Self { input, ..self }
+    }
+
+    /// With both outputs as one, for a program that gives the cause of a failure on either.
+    pub fn merged(mut self) -> Self {
+        self.is_merged = true;
+        self
+    }
+
+    /// That status is a success too.
+    pub fn allowing(self, harmless: Option<i32>) -> Self {
+        Self { harmless, ..self }
     }
 
     /// What it prints, however it ends.
@@ -48,11 +63,15 @@ impl<'a> Call<'a> {
 
     pub fn succeed(&self) -> io::Result<Vec<u8>> {
         let output = self.run()?;
-        if output.status.success() {
+        if output
+            .status
+            .code()
+            .is_some_and(|it| it == 0 || Some(it) == self.harmless)
+        {
             return Ok(output.stdout);
         }
         let said = String::from_utf8_lossy(&output.stderr);
-        let lines = Vec::from_iter(said.lines());
+        let lines = Vec::from_iter(said.lines().filter(|it| !it.is_empty()));
         let last = lines[lines.len().saturating_sub(LAST_LINES)..].join(" ");
         Err(io::Error::other(format!(
             "`{}` failed: {last}",
@@ -67,7 +86,11 @@ impl<'a> Call<'a> {
         let program =
             program.ok_or_else(|| io::Error::other(format!("this machine has no {name}")))?;
         let file = || memfd_create("call", MemfdFlags::CLOEXEC).map(std::fs::File::from);
-        let (mut input, stdout, stderr) = (file()?, file()?, file()?);
+        let (mut input, stdout) = (file()?, file()?);
+        let stderr = match self.is_merged {
+            true => stdout.try_clone()?,
+            false => file()?,
+        };
         input.write_all(self.input)?;
         input.rewind()?;
         let status = Command::new(program)

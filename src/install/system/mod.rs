@@ -121,6 +121,9 @@ impl Done {
             } => names
                 .iter()
                 .try_for_each(|it| packages::require_in_index(it))?,
+            Task::Packages { manager, .. } => {
+                return packages::install(*manager, &making(&self.task, ""));
+            }
             // systemd refuses to start what has just failed too often.
             Task::Start(unit) => forget_failure(unit)?,
             Task::Restart(unit) => {

@@ -4,12 +4,18 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use lgtmit_sandbox::command::among;
+
 use super::argv;
 use super::call::Call;
 use crate::install::plan::{Manager, Task};
 use crate::source::script::sha256_hex;
 
 const DPKG_STATUS: &str = "/var/lib/dpkg/status";
+const PACMAN_PACKAGES: &str = "/var/lib/pacman/local";
+const APK_PACKAGES: &str = "/lib/apk/db/installed";
+/// Its status when it has done its work without a source that it could not reach.
+const ZYPPER_SKIPPED_A_SOURCE: i32 = 106;
 
 fn without_version(package: &str) -> &str {
     package.split('=').next().unwrap_or(package)
@@ -17,8 +23,9 @@ fn without_version(package: &str) -> &str {
 
 /// The manager's words for an installed package, which have its version.
 fn state(manager: Manager, package: &str) -> Option<String> {
-    let answer = Call::new(argv::query(manager, without_version(package))).succeed();
-    let answer = String::from_utf8_lossy(answer.ok()?.trim_ascii()).into_owned();
+    let mut queries = argv::queries(manager, without_version(package));
+    let answer = queries.find_map(|it| Call::new(it).succeed().ok())?;
+    let answer = String::from_utf8_lossy(answer.trim_ascii()).into_owned();
     let is_absent = answer.starts_with("not-") || answer.starts_with("config-");
     (manager != Manager::Apt || !is_absent).then_some(answer)
 }
@@ -98,12 +105,69 @@ pub(super) fn require_in_index(package: &str) -> io::Result<()> {
     }
 }
 
-/// The settings files of dpkg's installed packages, each with its package. dpkg brings none back
-/// that was deleted. No program is asked, as a plan may have supplied that.
+/// For all but apt. Some have no option against removing a package that a new one replaces.
+pub(super) fn install(manager: Manager, argv: &[String]) -> io::Result<()> {
+    let run = |options: &[&str]| {
+        let words = argv.iter().map(String::as_str);
+        // After the verb, where each of them takes its options.
+        let verb = argv.iter().position(|it| among(it, "install add"));
+        let place = verb.map_or(1, |it| it + 1);
+        let (head, tail) = (words.clone().take(place), words.skip(place));
+        let call = Call::new(head.chain(options.iter().copied()).chain(tail));
+        let harmless = (manager == Manager::Zypper).then_some(ZYPPER_SKIPPED_A_SOURCE);
+        call.merged().allowing(harmless).succeed()
+    };
+    if let Some(options) = argv::rehearsing(manager) {
+        let names = removed(manager, &String::from_utf8_lossy(&run(options)?)).join(" ");
+        if !names.is_empty() {
+            let call = argv.join(" ");
+            return Err(io::Error::other(format!(
+                "`{call}` would remove {names}, and lgtmit removes no package"
+            )));
+        }
+    }
+    run(&[]).map(drop)
+}
+
+/// The packages that would go, by what a rehearsal has `said`.
+fn removed(manager: Manager, said: &str) -> Vec<&str> {
+    let (mut going, mut coming, mut heading) = (Vec::new(), Vec::new(), "");
+    for line in said.lines() {
+        let words = Vec::from_iter(line.split_whitespace());
+        match (manager, &words[..]) {
+            (Manager::Apk, [.., "Purging", name, _]) => going.push(*name),
+            _ if !line.starts_with(' ') => heading = line,
+            (Manager::Zypper, names) if heading.contains("REMOVED") => going.extend(names),
+            (Manager::Zypper | Manager::Apk, _) | (_, []) => {}
+            // dnf 4 adds the architecture to the name. dnf 5 has more columns, and lists upgrades so too.
+            (_, ["replacing", name, _]) => {
+                going.push(name.rsplit_once('.').map_or(name, |it| it.0))
+            }
+            (_, ["replacing", name, ..]) => going.push(name),
+            (_, [name, ..]) if heading.starts_with("Removing") => going.push(name),
+            (_, [name, ..]) => coming.push(*name),
+        }
+    }
+    going.retain(|it| !coming.contains(it));
+    going
+}
+
+/// The settings files of the installed packages, each with its package. No manager brings one back
+/// that was deleted. No program is asked, as a plan may have supplied that, and so rpm's are not known.
 pub fn settings_files() -> HashMap<PathBuf, String> {
-    let status = fs::read(DPKG_STATUS).unwrap_or_default();
+    let mut files = dpkgs_settings();
+    files.extend(pacmans_settings());
+    files.extend(apks_settings(&text_of(APK_PACKAGES)));
+    files
+}
+
+fn text_of(path: impl AsRef<Path>) -> String {
+    String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned()
+}
+
+fn dpkgs_settings() -> HashMap<PathBuf, String> {
     let mut files = HashMap::new();
-    for stanza in String::from_utf8_lossy(&status).split("\n\n") {
+    for stanza in text_of(DPKG_STATUS).split("\n\n") {
         let field = |name| stanza.lines().find_map(|it| it.strip_prefix(name));
         if let Some(name) = field("Package: ")
             && field("Status: ").is_some_and(|it| it.ends_with(" installed"))
@@ -115,4 +179,87 @@ pub fn settings_files() -> HashMap<PathBuf, String> {
         }
     }
     files
+}
+
+/// Each package has a folder, `NAME-VERSION-RELEASE`.
+fn pacmans_settings() -> HashMap<PathBuf, String> {
+    let mut files = HashMap::new();
+    for entry in fs::read_dir(PACMAN_PACKAGES)
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
+        let (folder, list) = (
+            file_name(&entry.path()),
+            text_of(entry.path().join("files")),
+        );
+        let name = folder.rsplitn(3, '-').last().unwrap_or_default();
+        let rest = list.lines().skip_while(|it| *it != "%BACKUP%").skip(1);
+        let paths = rest.map_while(|it| Some(Path::new("/").join(it.rsplit_once('\t')?.0)));
+        files.extend(paths.map(|it| (it, name.to_owned())));
+    }
+    files
+}
+
+/// To apk, all that is in `/etc` is settings.
+fn apks_settings(installed: &str) -> HashMap<PathBuf, String> {
+    let (mut files, mut name, mut folder) = (HashMap::new(), "", PathBuf::new());
+    for line in installed.lines() {
+        match line.split_once(':') {
+            Some(("P", it)) => name = it,
+            Some(("F", it)) => folder = Path::new("/").join(it),
+            Some(("R", it)) if folder.starts_with("/etc") => {
+                files.insert(folder.join(it), name.to_owned());
+            }
+            _ => {}
+        }
+    }
+    files
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn dnfs_table_tells_a_removal_from_an_upgrade() {
+        let four = "Installing:
+ heir       noarch  1-1  widget  6.1 k
+     replacing  python3.12.noarch 1-1
+Upgrading:
+ tools      noarch  2-1  widget  6.0 k
+Removing:
+ headers    noarch  1-1  @System 1.0 k
+
+Transaction Summary
+Install  1 Package";
+        assert_eq!(removed(Manager::Dnf, four), ["python3.12", "headers"]);
+        let five = "Upgrading:
+ python3                 x86_64 2-1 updates 9.0 KiB
+   replacing python3     x86_64 1-1 fedora  9.0 KiB
+   replacing python3.12  x86_64 1-1 fedora  9.0 KiB
+
+Transaction Summary:
+ Upgrading:          1 package
+ Replacing:          2 packages";
+        assert_eq!(removed(Manager::Dnf, five), ["python3.12"]);
+    }
+
+    #[test]
+    fn apk_removes_what_it_purges() {
+        let said = "( 1/12) Purging mine (1-r0)
+( 2/12) Installing heir (1-r0)
+(11/12) Upgrading tools (1-r0 -> 2-r0)
+(12/12) Purging yours (1-r0)
+OK: 0 MiB in 11 packages";
+        assert_eq!(removed(Manager::Apk, said), ["mine", "yours"]);
+    }
+
+    #[test]
+    fn apks_settings_are_its_files_in_etc() {
+        let installed = "P:a\nF:etc/a\nR:conf\nF:usr/bin\nR:a\n\nP:b\nF:etc\nR:b.conf\n";
+        let files = [("/etc/a/conf", "a"), ("/etc/b.conf", "b")];
+        let files = files.map(|(path, name)| (path.into(), name.to_owned()));
+        assert_eq!(apks_settings(installed), files.into());
+    }
 }
