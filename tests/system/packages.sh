@@ -68,6 +68,12 @@ the_settings_of_a_package_stay_with_it() {
     expect 0 lgtmit uninstall --yes widget
 }
 
+a_rehearsal_installs_no_package() {
+    try 0 "touch ~/widget; cd /tmp; curl -fsSO $site/apt/widget-tools.deb; sudo dpkg --dry-run -i widget-tools.deb"
+    expect 1 dpkg-query --show widget-tools
+    expect 0 lgtmit uninstall --yes widget
+}
+
 a_made_up_answer_and_a_dropped_option_are_named() {
     try 0 'dpkg -s libc6 >~/widget || dpkg -l'
     says 'dpkg -s libc6, and 1 more: the jail made up'

@@ -19,6 +19,8 @@ use crate::install::transaction::LARGEST_EDIT;
 type Call<'a> = Command<'a, Untrusted>;
 
 const NO_LOGIN: &str = "nologin false";
+const NO_INSTALL: &str =
+    "-d --download-only --downloadonly --only-upgrade --target-release --sysupgrade";
 const UNITS: &str =
     "/etc/systemd/system /lib/systemd/system /usr/lib/systemd/system /usr/local/lib/systemd/system";
 
@@ -177,16 +179,22 @@ fn of_packages(call: &Call, exec: &Exec, left: &Left) -> Option<Vec<Task>> {
         _ => return None,
     };
     let (asked, index) = (call.packages()?, Task::Refresh(Cache::Index(manager)));
+    // Each manager's own options for a mere rehearsal, for a refresh, and for what no step does.
+    let (rehearses, refreshes, differs) = match manager {
+        Manager::Pacman => ("", "-y --refresh", "-w --upgrade"),
+        Manager::Zypper if call.text("-t").is_some_and(|it| it != "package") => ("", "", "-t"),
+        Manager::Zypper => ("-D --dry-run", "", "--type"),
+        Manager::Apk => ("-s --simulate", "-U --no-cache --update --update-cache", ""),
+        Manager::Apt => ("--dry-run --no-act --simulate", "--update", ""),
+        Manager::Dnf | Manager::Yum => ("", "", ""),
+    };
     match asked.action {
         PackageAction::Refresh => return Some(vec![index]),
-        PackageAction::Install
-            if !call.has(
-                "-d --download-only --downloadonly --only-upgrade --target-release --sysupgrade",
-            ) => {}
+        PackageAction::Install if call.has(rehearses) => return Some(Vec::new()),
+        PackageAction::Install if !call.has(differs) && !call.has(NO_INSTALL) => {}
         _ => return among(call.operand(0), "clean autoclean").then(Vec::new),
     }
-    let refreshes = manager == Manager::Pacman && call.has("-y")
-        || call.has("--no-cache --update --update-cache");
+    let refreshes = call.has(refreshes);
     let (mut tasks, mut names) = (Vec::from_iter(refreshes.then_some(index)), Vec::new());
     for (index, package) in asked.packages.iter().map(Untrusted::raw).enumerate() {
         if manager == Manager::Apt && package.ends_with(".deb") {

@@ -82,9 +82,13 @@ impl<W: Word> Command<'_, W> {
         let action = match (self.program, self.operand(0)) {
             ("dpkg" | "dpkg-query", _) if self.has("--status --list --show") => Query,
             ("rpm" | "pacman", _) if self.has("--query") => Query,
-            ("pacman", _) if self.has("--sync") && self.has("--search --info") => Search,
+            ("pacman", _)
+                if self.has("--sync") && self.has("--search --info -l --list -g --groups") =>
+            {
+                Search
+            }
             ("pacman", "") if self.has("--sysupgrade") => Upgrade,
-            ("pacman", "") if self.has("--sync") && self.has("-y") => Refresh,
+            ("pacman", "") if self.has("--sync") && self.has("-y --refresh") => Refresh,
             ("dpkg" | "rpm" | "pacman", _) if self.has("--install --upgrade --sync") => Install,
             ("dpkg" | "rpm" | "pacman", _) if self.has("--remove --erase") => Remove,
             ("dpkg" | "dpkg-query" | "rpm" | "pacman", _) => Other,
