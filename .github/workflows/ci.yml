@@ -32,6 +32,7 @@ jobs:
           # As root it runs every test unprivileged, and then the containment tests as root.
           - sudo --preserve-env=CI,HOME env "PATH=$PATH" scripts/test
           - scripts/test-install
+          - scripts/test-managers
           - scripts/quickstart
     steps:
       - uses: actions/checkout@v4

@@ -8,6 +8,7 @@ source="curl -fsS $site/apt/key.asc | gpg --dearmor | sudo tee /etc/apt/keyrings
 echo 'deb [signed-by=/etc/apt/keyrings/widget.gpg] $site/apt ./' | sudo tee /etc/apt/sources.list.d/widget.list
 sudo apt-get update"
 who=user
+topics=() unwatched=()
 
 # package NAME CONTROL-LINE POSTINST-LINE [VERSION] has what /tmp/NAME holds, too.
 package() {
@@ -77,6 +78,8 @@ says() {
     local words
     for words; do grep -qF -- "$words" /tmp/said || fail "no \"$words\" in:"; done
 }
+
+lacks() { ! grep -qF -- "$1" /tmp/said || fail "\"$1\" in:"; }
 
 is() { [ "$1" = "$2" ] || fail "\"$1\" is not \"$2\". The last command said:"; }
 
@@ -164,18 +167,18 @@ lists() { python3 -c 'import os, sys; print(len(os.listxattr(sys.argv[1])))' "$1
 # Each path with its type, mode, owner, target and hash. Left out: logs, lgtmit's own folders, and
 # the backups and caches that the managers keep for themselves.
 snapshot() {
-    local places=(/etc /home /opt /root /usr/bin /usr/local /usr/share/keyrings /var/lib /var/spool)
+    local path places=(/etc /home /opt /root /usr/bin /usr/local /usr/share/keyrings /var/lib /var/spool)
     local skipped=(-name .local -o -path /var/lib/lgtmit -o -path /var/lib/dpkg -o -path /var/lib/apt
         -o -path /var/lib/systemd -o -path /var/lib/sudo -o -path '/etc/*-' -o -name .pwd.lock)
+    for path in "${unwatched[@]}"; do skipped+=(-o -path "$path"); done
     find "${places[@]}" \( "${skipped[@]}" \) -prune -o -printf '%p %y %m %u:%g %l\n' | sort
     find "${places[@]}" \( "${skipped[@]}" -o -path /usr/bin \) -prune -o -type f -exec sha256sum {} + | sort
 }
 
-# Runs the named tests, or all. Each must leave the system as it found it.
+# Runs the named tests, or all in $0 and the files of $topics. Each must leave the system as it found it.
 run_each() {
     local test failed=0 all=("$@")
-    [ $# -gt 0 ] || mapfile -t all < <(sed -n 's/^\([a-z_]*\)() {$/\1/p' "$0" "$(dirname "$0")"/{halves,layered,owners,packages,surroundings,units,versions}.sh)
-    set_up
+    [ $# -gt 0 ] || mapfile -t all < <(sed -n 's/^\([a-z_]*\)() {$/\1/p' "$0" "${topics[@]}")
     for test in "${all[@]}"; do
         snapshot >/tmp/before
         set +e
