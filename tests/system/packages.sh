@@ -74,6 +74,12 @@ a_rehearsal_installs_no_package() {
     expect 0 lgtmit uninstall --yes widget
 }
 
+a_package_whose_script_fails_is_called_half_configured() {
+    try 3 "$source; sudo apt-get install -y widget-broken"
+    says 'Kept: widget-broken (half-configured)'
+    dpkg --purge widget-broken >/dev/null
+}
+
 a_made_up_answer_and_a_dropped_option_are_named() {
     try 0 'dpkg -s libc6 >~/widget || dpkg -l'
     says 'dpkg -s libc6, and 1 more: the jail made up'

@@ -25,6 +25,7 @@ set_up() {
     cd /srv/site/apt || return
     package widget-tools 'Section: misc' true
     package widget-rival 'Conflicts: cron' true
+    package widget-broken 'Section: misc' false
     package widget-key 'Section: misc' 'echo key >>/root/.ssh/authorized_keys'
     mkdir -p /tmp/widget-conf/{DEBIAN,etc/widget}
     echo auth=on >/tmp/widget-conf/etc/widget/conf

@@ -153,7 +153,7 @@ impl Done {
             (self.before).retain(|it| {
                 brought
                     .iter()
-                    .any(|name| it.split(' ').next() == Some(name))
+                    .any(|name| it.split(' ').next() == name.split(' ').next())
             });
         }
     }

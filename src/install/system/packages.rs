@@ -74,14 +74,21 @@ pub(super) fn states(task: &Task) -> Vec<String> {
     names.iter().map(with_state).collect()
 }
 
-/// The packages that are installed, and not as they were `before`, by [`states`].
+/// The packages that are installed, and not as they were `before`, by [`states`]. One that
+/// dpkg has not finished has its status after a space.
 pub(super) fn brought(task: &Task, before: &[String]) -> Vec<String> {
     match task {
         Task::Packages { manager, .. } => {
             let changed = before.iter().filter_map(|it| {
                 let (name, then) = it.split_once(' ').unzip();
                 let name = name.unwrap_or(it);
-                (Some(&*state(*manager, name)?) != then).then(|| name.to_owned())
+                let now = state(*manager, name).filter(|it| Some(&**it) != then)?;
+                Some(match now.split_once('/') {
+                    Some((status, _)) if *manager == Manager::Apt && status != "installed" => {
+                        format!("{name} ({status})")
+                    }
+                    _ => name.to_owned(),
+                })
             });
             changed.collect()
         }
