@@ -93,7 +93,7 @@ pub fn retire(
 
 /// The plan's files that its packages, which came after them, have too.
 pub fn met_by_packages(plan: &Plan) -> Vec<Remark> {
-    let settings = settings_files();
+    let settings = settings_files(&plan.tasks);
     let met = plan.steps.iter().filter_map(|step| {
         let body = &step.node().filter(|it| it.body != Body::Folder)?.body;
         let is_same = Entry::at(&step.path).and_then(|it| is_as_made(&it, it.must_exist()?, body));

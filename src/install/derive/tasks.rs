@@ -183,7 +183,7 @@ fn of_packages(call: &Call, exec: &Exec, left: &Left) -> Option<Vec<Task>> {
     let (rehearses, refreshes, differs) = match manager {
         Manager::Pacman => ("", "-y --refresh", "-w --upgrade"),
         Manager::Zypper if call.text("-t").is_some_and(|it| it != "package") => ("", "", "-t"),
-        Manager::Zypper => ("-D --dry-run", "", "--type"),
+        Manager::Zypper => ("-D --dry-run", "", ""),
         Manager::Apk => ("-s --simulate", "-U --no-cache --update --update-cache", ""),
         Manager::Apt => ("--dry-run --no-act --simulate", "--update", ""),
         Manager::Dnf | Manager::Yum => ("", "", ""),

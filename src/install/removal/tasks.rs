@@ -188,7 +188,7 @@ pub fn needed_by_packages(receipt: &Receipt, to_earlier: bool) -> Vec<(PathBuf, 
                 _ => false,
             }
     };
-    let settings = LazyCell::new(settings_files);
+    let settings = LazyCell::new(|| settings_files(&receipt.plan.tasks));
     let needed = receipt.plan.steps.iter().filter(goes).filter_map(|step| {
         let name = settings.get(&*step.path)?;
         Some((step.path.to_path_buf(), format!("the package {name}")))

@@ -160,9 +160,21 @@ fn removed(manager: Manager, said: &str) -> Vec<&str> {
 }
 
 /// The settings files of the installed packages, each with its package. No manager brings one back
-/// that was deleted. No program is asked, as a plan may have supplied that, and so rpm's are not known.
-pub fn settings_files() -> HashMap<PathBuf, String> {
+/// that was deleted. A plan may have supplied any program, so rpm is asked only if its `tasks` call it.
+pub fn settings_files(tasks: &[Task]) -> HashMap<PathBuf, String> {
+    use Manager::{Dnf, Yum, Zypper};
     let mut files = dpkgs_settings();
+    if (tasks.iter()).any(|it| {
+        matches!(
+            it,
+            Task::Packages {
+                manager: Dnf | Yum | Zypper,
+                ..
+            }
+        )
+    }) {
+        files.extend(rpms_settings());
+    }
     files.extend(pacmans_settings());
     files.extend(apks_settings(&text_of(APK_PACKAGES)));
     files
@@ -186,6 +198,19 @@ fn dpkgs_settings() -> HashMap<PathBuf, String> {
         }
     }
     files
+}
+
+fn rpms_settings() -> HashMap<PathBuf, String> {
+    let format = "--queryformat=[%{FILEFLAGS:fflags} %{=NAME} %{FILENAMES}\\n]";
+    let all = Call::new(["rpm", "--query", "--all", format]).succeed();
+    let settings = |line: &str| {
+        let (flags, rest) = line.split_once(' ')?;
+        let (name, path) = rest.split_once(' ')?;
+        flags.contains('c').then(|| (path.into(), name.to_owned()))
+    };
+    (String::from_utf8_lossy(&all.unwrap_or_default()).lines())
+        .filter_map(settings)
+        .collect()
 }
 
 /// Each package has a folder, `NAME-VERSION-RELEASE`.

@@ -142,7 +142,8 @@ const ELSEWHERE: &[(Area, &str)] = &[
         etc/dpkg etc/shadow-maint etc/login.defs etc/manpath.config etc/ca-certificates/update.d etc/kernel
         var/lib/dpkg etc/dnf etc/rpm etc/pacman.d/hooks usr/share/libalpm etc/apk/commit_hooks.d"),
     (Area::PackageSource, "etc/apt/sources.list etc/apt/sources.list.d etc/apt/trusted.gpg* etc/apt/keyrings
-        usr/share/keyrings etc/yum.repos.d etc/zypp/repos.d etc/apk/repositories etc/apk/keys etc/pacman.conf"),
+        usr/share/keyrings etc/yum.repos.d etc/zypp/repos.d etc/apk/repositories etc/apk/keys etc/pacman.conf
+        etc/yum/repos.d etc/distro.repos.d etc/zypp/services.d etc/apk/repositories.d etc/pacman.d/*mirrorlist"),
     (Area::Log, "var/log/auth.log* var/log/secure* var/log/syslog* var/log/messages* var/log/?tmp*
         var/log/lastlog var/log/faillog var/log/kern.log* var/log/cron* var/log/audit var/log/journal
         var/log/dpkg.log var/log/sudo* var/run/utmp run/utmp"),

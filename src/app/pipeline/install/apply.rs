@@ -71,7 +71,7 @@ impl Job<'_> {
         let installs = manage::open(self.status)?;
         require_as_found(&installs, &name, wish)?;
         self.status.say(match approved.proposal().plan.needs_root() {
-            true => "Applying the plan. Root's steps go through sudo, which may ask for your password",
+            true => "Applying the plan. Root's steps go through sudo or doas, which may ask for your password",
             false => "Applying the plan",
         });
         let meter = Meter::new(self.status.screen());
