@@ -19,8 +19,6 @@ use crate::install::transaction::LARGEST_EDIT;
 type Call<'a> = Command<'a, Untrusted>;
 
 const NO_LOGIN: &str = "nologin false";
-const NO_INSTALL: &str =
-    "-d --download-only --downloadonly --only-upgrade --target-release --sysupgrade";
 const UNITS: &str =
     "/etc/systemd/system /lib/systemd/system /usr/lib/systemd/system /usr/local/lib/systemd/system";
 
@@ -181,21 +179,33 @@ fn of_packages(call: &Call, exec: &Exec, left: &Left) -> Option<Vec<Task>> {
     let (asked, index) = (call.packages()?, Task::Refresh(Cache::Index(manager)));
     // Each manager's own options for a mere rehearsal, for a refresh, and for what no step does.
     let (rehearses, refreshes, differs) = match manager {
-        Manager::Pacman => ("", "-y --refresh", "-w --upgrade"),
-        Manager::Zypper if call.text("-t").is_some_and(|it| it != "package") => ("", "", "-t"),
-        Manager::Zypper => ("-D --dry-run", "", ""),
-        Manager::Apk => ("-s --simulate", "-U --no-cache --update --update-cache", ""),
-        Manager::Apt => ("--dry-run --no-act --simulate", "--update", ""),
-        Manager::Dnf | Manager::Yum => ("", "", ""),
+        Manager::Apt => (
+            "--dry-run --no-act --simulate",
+            "--update",
+            "-d --download-only --only-upgrade --target-release",
+        ),
+        Manager::Dnf | Manager::Yum => ("", "", "--downloadonly"),
+        Manager::Pacman => (
+            "",
+            "-y --refresh",
+            "-w --downloadonly --upgrade --sysupgrade",
+        ),
+        Manager::Zypper => ("-D --dry-run", "", "-d --download-only"),
+        Manager::Apk => (
+            "-s --simulate",
+            "-U --no-cache --update --update-cache",
+            "-d",
+        ),
     };
+    let is_other_type = call.text("--type").is_some_and(|it| it != "package");
     match asked.action {
         PackageAction::Refresh => return Some(vec![index]),
         PackageAction::Install if call.has(rehearses) => return Some(Vec::new()),
-        PackageAction::Install if !call.has(differs) && !call.has(NO_INSTALL) => {}
+        PackageAction::Install if !call.has(differs) && !is_other_type => {}
         _ => return among(call.operand(0), "clean autoclean").then(Vec::new),
     }
-    let refreshes = call.has(refreshes);
-    let (mut tasks, mut names) = (Vec::from_iter(refreshes.then_some(index)), Vec::new());
+    let mut tasks = Vec::from_iter(call.has(refreshes).then_some(index));
+    let mut names = Vec::new();
     for (index, package) in asked.packages.iter().map(Untrusted::raw).enumerate() {
         if manager == Manager::Apt && package.ends_with(".deb") {
             let name = Path::new(package).file_name()?;

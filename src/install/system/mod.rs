@@ -6,6 +6,7 @@ mod call;
 mod enabling;
 mod links;
 mod packages;
+mod settings;
 mod units;
 
 use std::io;
@@ -20,7 +21,8 @@ use alternatives::Offers;
 pub use argv::{making, programs};
 use call::Call;
 pub use links::Link;
-pub use packages::{are_namesakes, lacking, settings_files};
+pub use packages::{are_namesakes, lacking};
+pub use settings::settings_files;
 pub use units::{
     forget_failure, has_crashed, has_no_file, instances, is_indirect, is_masked, require_manager,
 };

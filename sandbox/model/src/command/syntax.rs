@@ -126,7 +126,8 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("certutil", "-d= -n= -t= -i="),
     ("mkcert", "exact -install|--install"),
     ("apt apt-get apt-cache", "exact -o|--option= -t|--target-release= -c|--config-file="),
-    ("dnf yum", "exact -c|--config= --repo= --enablerepo= --disablerepo= -x|--exclude= --setopt= --releasever="),
+    ("dnf yum", "exact -c|--config= --repo= --enablerepo= --disablerepo= -x|--exclude= --setopt= --releasever=
+        -d|--debuglevel= -e|--errorlevel="),
     ("zypper", "exact -c|--config= -r|--repo= --from= -t|--type="),
     ("apk snap flatpak brew", "exact -c|--config= -X|--repository= --repo= --enablerepo= --disablerepo= -x|--exclude= -t|--virtual= --channel="),
     ("dpkg dpkg-query", "exact -i|--install -r|--remove|-P|--purge -s|--status -l|--list -W|--show -f|--showformat="),
