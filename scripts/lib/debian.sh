@@ -5,7 +5,7 @@
 # shellcheck disable=SC2154 # from setup.sh
 parts=$tools/guest
 # Its glibc is newer than that of the machines that build lgtmit.
-suite=trixie
+suite=${DEBIAN_SUITE:-trixie}
 packages=(apparmor apparmor-profiles bubblewrap bsdutils ca-certificates curl git iproute2 mount
     procps util-linux wget xz-utils zsh)
 services=(adduser apt-utils cron dbus dbus-user-session gpg gpg-agent libpam-systemd login passwd
@@ -80,9 +80,9 @@ build_foreign_root() {
 # root_of ARCHITECTURE [PACKAGE...]
 root_of() {
     if [ "$1" = "$(dpkg --print-architecture)" ]; then
-        part "root-$1" build_root "$1" "${packages[@]}" "${services[@]}" "${@:2}"
+        part "root-$suite-$1" build_root "$1" "${packages[@]}" "${services[@]}" "${@:2}"
     else
-        part "root-$1" build_foreign_root "$1" "${packages[@]}" "${@:2}"
+        part "root-$suite-$1" build_foreign_root "$1" "${packages[@]}" "${@:2}"
     fi
 }
 
