@@ -5,7 +5,7 @@ use std::io;
 use super::action::{Action, New, Old};
 use super::turns::turn_back;
 use super::{COMMITTED, Journal, PREPARING, RECEIPT, RETIRE, SWITCHING, Transaction};
-use crate::install::disk::{Entry, fault};
+use crate::install::disk::{Entry, about, fault};
 use crate::install::receipt::{FORMAT, LARGEST_RECORD, Store, format_of};
 use crate::install::remark::{Remark, Why};
 
@@ -59,7 +59,8 @@ impl<'a> Transaction<'a> {
         Ok(self.journal.follows_root && self.folder.entry(SWITCHING).exists()?)
     }
 
-    /// If this fails, the journal stays, and the next command tries again.
+    /// If this fails, the journal stays, and the next command tries again. A killed process may
+    /// have left its last change unsynced, so that is synced before anything goes on its word.
     pub fn settle(self) -> io::Result<Settled> {
         self.require_mounts()?;
         let committed = self.folder.entry(COMMITTED).exists()?;
@@ -92,8 +93,8 @@ impl<'a> Transaction<'a> {
             failure?;
             self.sync_disks()?;
             switching.remove()?;
-            self.folder.sync()?;
         }
+        self.folder.sync()?;
         for (index, action) in self.journal.actions.iter().enumerate() {
             let Action::Switch { new, .. } = action else {
                 continue;
@@ -124,6 +125,7 @@ impl<'a> Transaction<'a> {
         let Journal {
             id, key, actions, ..
         } = &self.journal;
+        self.folder.sync()?;
         let mut remarks = Vec::new();
         let mut has_kept = false;
         for (index, action) in actions.iter().enumerate() {
@@ -166,16 +168,20 @@ impl<'a> Transaction<'a> {
 
     /// An original gets its name in the store only once it is whole there.
     fn stow(&self, original: &Entry, kept: &Entry) -> io::Result<()> {
-        if original.exists()? && !kept.exists()? && original.rename(kept).is_err() {
+        if !original.exists()? || !kept.exists()? && original.rename(kept).is_ok() {
+            return Ok(());
+        }
+        let sync_store = || rustix::fs::syncfs(self.folder.readable()?).map_err(about(kept.path()));
+        if !kept.exists()? {
             let partial = kept.beside("partial");
             partial.remove()?;
             original
                 .copy(&partial)
                 .inspect_err(|_| drop(partial.remove()))?;
-            self.sync_disks()?;
+            sync_store()?;
             partial.rename(kept)?;
-            self.sync_disks()?;
         }
+        sync_store()?;
         original.remove()
     }
 }
