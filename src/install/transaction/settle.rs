@@ -72,6 +72,8 @@ impl<'a> Transaction<'a> {
             self.folder.entry(phase).remove()?;
         }
         self.store.journal().remove()?;
+        // At worst, a power cut brings it back, and it is settled again.
+        let _ = self.store.folder().sync();
         Ok(Settled {
             name: self.journal.key.name().to_owned(),
             committed,
@@ -118,6 +120,7 @@ impl<'a> Transaction<'a> {
         // The undoing matters more than the word of it, for which there may be no room.
         let _ = self.store.announce_remains(&self.journal.id, &remarks);
         self.store.give_up_room_for(&self.journal.key)?;
+        self.sync_disks()?;
         Ok(remarks)
     }
 
@@ -127,7 +130,7 @@ impl<'a> Transaction<'a> {
         } = &self.journal;
         self.folder.sync()?;
         let mut remarks = Vec::new();
-        let mut has_kept = false;
+        let mut has_old = false;
         for (index, action) in actions.iter().enumerate() {
             let (old, keep) = match action {
                 Action::Switch { old, .. } if *old != Old::Nothing => {
@@ -138,7 +141,7 @@ impl<'a> Transaction<'a> {
                 _ => continue,
             };
             let Some(old) = old else { continue };
-            has_kept |= keep;
+            has_old = true;
             let gone = match keep {
                 true => self.stow(&old, &self.store.kept(key, self.number(index))?),
                 false => old.remove(),
@@ -152,7 +155,7 @@ impl<'a> Transaction<'a> {
                 Ok(()) => {}
             }
         }
-        if has_kept {
+        if has_old {
             self.sync_disks()?;
         }
         if self.folder.entry(RETIRE).exists()? {
