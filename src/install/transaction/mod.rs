@@ -20,7 +20,7 @@ mod turns;
 
 use std::collections::HashSet;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +30,7 @@ use super::remark::Remark;
 pub use action::{Action, New, Old, aside};
 pub use edit::LARGEST_EDIT;
 pub use settle::Settled;
+use turns::managers_folders;
 
 const PREPARING: &str = "preparing";
 const SWITCHING: &str = "switching";
@@ -164,17 +165,25 @@ impl<'a> Transaction<'a> {
 
     /// One call for each disk costs far less than one for each file.
     fn sync_disks(&self) -> io::Result<()> {
+        let managers = match self.turn_at(0).exists()? {
+            true => managers_folders(),
+            false => Vec::new(),
+        };
         let actions = self.journal.actions.iter();
-        let mut folders: HashSet<&Path> = actions.filter_map(|it| it.path().parent()).collect();
-        folders.insert(self.folder.path());
+        let mut sites: HashSet<&Path> = actions.filter_map(Action::site).collect();
+        sites.extend(managers.iter().map(PathBuf::as_path));
+        sites.insert(self.folder.path());
         let mut disks = HashSet::new();
-        for path in folders {
+        for path in sites {
             // One that is gone holds nothing to sync, and one that is closed shares a parent's disk.
-            let readable = |path| Folder::open(path).and_then(|it| it.readable()).ok();
-            if let Some(folder) = path.ancestors().find_map(readable)
-                && disks.insert(Status::from(folder.metadata()?).device)
+            let readable = |path| {
+                let folder = Folder::open(path).and_then(|it| it.readable());
+                folder.or_else(|_| Entry::at(path)?.reader()).ok()
+            };
+            if let Some(site) = path.ancestors().find_map(readable)
+                && disks.insert(Status::from(site.metadata()?).device)
             {
-                rustix::fs::syncfs(&folder).map_err(about(path))?;
+                rustix::fs::syncfs(&site).map_err(about(path))?;
             }
         }
         Ok(())

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, statx};
 
-use super::Transaction;
+use super::{Action, Transaction};
 use crate::install::disk::fault;
 use crate::install::plan::Name;
 use crate::install::receipt::LARGEST_RECORD;
@@ -20,11 +20,23 @@ fn is_mounted(folder: &Path) -> bool {
         .is_ok_and(|it| it.stx_attributes.contains(StatxAttributes::MOUNT_ROOT))
 }
 
+impl Action {
+    /// A path on the disk that it changes.
+    pub(super) fn site(&self) -> Option<&Path> {
+        match self {
+            Self::Edit { path, .. } | Self::SetAccess { path, .. } if is_mounted(path) => {
+                Some(path)
+            }
+            _ => self.path().parent(),
+        }
+    }
+}
+
 impl Transaction<'_> {
     /// Those that the actions need, and the journal itself does not.
     pub(super) fn record_mounts(&self) -> io::Result<()> {
-        let actions = self.journal.actions.iter();
-        let folders = BTreeSet::from_iter(actions.flat_map(|it| it.path().ancestors().skip(1)));
+        let sites = self.journal.actions.iter().filter_map(Action::site);
+        let folders = BTreeSet::from_iter(sites.flat_map(Path::ancestors));
         let is_other = |it: &&Path| !self.folder.path().starts_with(it) && is_mounted(it);
         let mounts = Vec::from_iter(folders.into_iter().filter(is_other).map(Name::from));
         match mounts.is_empty() {

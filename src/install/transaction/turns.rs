@@ -1,12 +1,12 @@
 //! Each call of a manager is in the journal before it is made, and is taken back from there.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::{SWITCHING, Transaction};
-use crate::install::disk::{Entry, Folder, about};
+use crate::install::disk::{Entry, Folder, about, resolved};
 use crate::install::plan::{Name, Task};
 use crate::install::receipt::LARGEST_RECORD;
 use crate::install::remark::{Remark, Why};
@@ -36,8 +36,15 @@ impl Turn {
     }
 }
 
+/// Where managers write. Not all of them sync what they did.
+pub(super) fn managers_folders() -> Vec<PathBuf> {
+    let system = ["/etc", "/opt", "/usr", "/var/lib", "/var/spool/cron"].map(PathBuf::from);
+    let units = std::env::home_dir().map(|it| it.join(".config/systemd/user"));
+    system.iter().chain(&units).map(|it| resolved(it)).collect()
+}
+
 impl Transaction<'_> {
-    fn turn_at(&self, index: usize) -> Entry {
+    pub(super) fn turn_at(&self, index: usize) -> Entry {
         self.folder.entry(format!("task-{index}"))
     }
 
