@@ -131,6 +131,8 @@ impl Saved {
         }
         archive.into_inner()?.flush()?;
         let sha256 = pour(draft.reopen()?, io::sink())?.sha256;
+        // Before it has its name, which the second sync is for.
+        draft.as_file().sync_all()?;
         draft
             .persist_noclobber(path)
             .map_err(|it| about(path)(it.error))?
