@@ -33,6 +33,7 @@ jobs:
           - sudo --preserve-env=CI,HOME env "PATH=$PATH" scripts/test
           - scripts/test-install
           - scripts/test-managers
+          - scripts/test-power
           - scripts/quickstart
     steps:
       - uses: actions/checkout@v4
