@@ -187,6 +187,17 @@ def a_managers_disk() -> Test:
     return test
 
 
+def a_failed_disk_that_no_step_needs() -> Test:
+    test = Test([HOME, ROOTS, "/opt"], "")
+    SCRIPT.write_text("echo '1 1 * * * widget' | sudo crontab -\n")
+    with mounted(test.images):
+        disks.fail("/opt")
+        test.cuts += 1
+        run(lgtmit(INSTALL))
+        run(lgtmit(UNINSTALL))
+    return test
+
+
 def a_mount_points_mode() -> Test:
     test = Test([HOME, f"{HOME}/disk"], "")
     test.change(INSTALL, "chmod 700 disk")
@@ -216,6 +227,7 @@ TESTS: dict[str, Callable[[], Test]] = {
     "two-disks": partial(users_steps, [HOME, STATE]),
     "both-halves": both_halves,
     "manager": a_managers_disk,
+    "failed-disk": a_failed_disk_that_no_step_needs,
     "mount-point": a_mount_points_mode,
     "saved-plan": a_saved_plan,
 }

@@ -4,11 +4,13 @@ An image has only what the kernel has sent to its disk, so a copy of it is that 
 """
 
 import ctypes
+import fcntl
 import glob
 import itertools
 import os
 import signal
 import stat
+import struct
 import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -19,6 +21,9 @@ Images = dict[str, Path]
 
 FOLDER = Path("/images")
 NUMBERS = itertools.count()
+LOOP = 7
+# From <linux/ext4.h>.
+SHUTDOWN, NOLOGFLUSH = 0x8004587D, 2
 
 # From <sys/ptrace.h> and <sys/wait.h>.
 DETACH, SYSCALL, SEIZE = 17, 24, 0x4206
@@ -33,7 +38,7 @@ def set_up() -> None:
     FOLDER.mkdir()
     os.mknod("/dev/loop-control", stat.S_IFCHR, os.makedev(10, 237))
     for number in range(256):
-        os.mknod(f"/dev/loop{number}", stat.S_IFBLK, os.makedev(7, number))
+        os.mknod(f"/dev/loop{number}", stat.S_IFBLK, os.makedev(LOOP, number))
 
 
 def copy(image: Path) -> Path:
@@ -60,6 +65,15 @@ def mounted(images: Images, eager: str = "", keep: bool = False) -> Iterator[Ima
             )
             stack.callback(subprocess.run, ["umount", place], check=True)
         yield live
+
+
+def fail(place: str) -> None:
+    """From now on, the image that is mounted there answers with errors."""
+    folder = os.open(place, os.O_RDONLY)
+    if not os.path.ismount(place) or os.major(os.fstat(folder).st_dev) != LOOP:
+        raise SystemExit(f"{place} is no image")
+    fcntl.ioctl(folder, SHUTDOWN, struct.pack("I", NOLOGFLUSH))
+    os.close(folder)
 
 
 class Recorder:

@@ -20,7 +20,7 @@ mod turns;
 
 use std::collections::HashSet;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -165,16 +165,8 @@ impl<'a> Transaction<'a> {
 
     /// One call for each disk costs far less than one for each file.
     fn sync_disks(&self) -> io::Result<()> {
-        let managers = match self.turn_at(0).exists()? {
-            true => managers_folders(),
-            false => Vec::new(),
-        };
-        let actions = self.journal.actions.iter();
-        let mut sites: HashSet<&Path> = actions.filter_map(Action::site).collect();
-        sites.extend(managers.iter().map(PathBuf::as_path));
-        sites.insert(self.folder.path());
         let mut disks = HashSet::new();
-        for path in sites {
+        let mut sync = |path: &Path| -> io::Result<()> {
             // One that is gone holds nothing to sync, and one that is closed shares a parent's disk.
             let readable = |path| {
                 let folder = Folder::open(path).and_then(|it| it.readable());
@@ -184,6 +176,17 @@ impl<'a> Transaction<'a> {
                 && disks.insert(Status::from(site.metadata()?).device)
             {
                 rustix::fs::syncfs(&site).map_err(about(path))?;
+            }
+            Ok(())
+        };
+        let actions = self.journal.actions.iter();
+        let mut sites: HashSet<&Path> = actions.filter_map(Action::site).collect();
+        sites.insert(self.folder.path());
+        sites.into_iter().try_for_each(&mut sync)?;
+        if self.turn_at(0).exists()? {
+            for folder in managers_folders(self.store.is_roots()) {
+                // It may be a failed disk that no manager has touched, which must not block settling.
+                let _ = sync(&folder);
             }
         }
         Ok(())

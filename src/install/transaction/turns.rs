@@ -37,10 +37,13 @@ impl Turn {
 }
 
 /// Where managers write. Not all of them sync what they did.
-pub(super) fn managers_folders() -> Vec<PathBuf> {
-    let system = ["/etc", "/opt", "/usr", "/var/lib", "/var/spool/cron"].map(PathBuf::from);
-    let units = std::env::home_dir().map(|it| it.join(".config/systemd/user"));
-    system.iter().chain(&units).map(|it| resolved(it)).collect()
+pub(super) fn managers_folders(is_roots: bool) -> Vec<PathBuf> {
+    let mut all = vec![PathBuf::from("/var/spool/cron")];
+    match is_roots {
+        true => all.extend(["/etc", "/opt", "/usr", "/var/lib"].map(PathBuf::from)),
+        false => all.extend(std::env::home_dir().map(|it| it.join(".config/systemd/user"))),
+    }
+    all.iter().map(|it| resolved(it)).collect()
 }
 
 impl Transaction<'_> {
