@@ -221,7 +221,12 @@ fn a_repeated_run_gets_no_answer_that_was_for_another_question() {
 
 #[test]
 fn a_late_answer_reaches_no_question_that_differs_only_in_a_number() {
-    for (first, second) in [("18", "20"), ("12", "11"), ("3.12", "3.11")] {
+    for (first, second) in [
+        ("18", "20"),
+        ("12", "11"),
+        ("3.12", "3.11"),
+        ("4.0.9", "5.3.2"),
+    ] {
         let machine = Machine::with_home("");
         let script = format!(
             r#"t=2; for v in {first} {second}; do read -t$t -p "Remove $v? " a </dev/tty || echo

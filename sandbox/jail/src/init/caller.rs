@@ -31,6 +31,8 @@ pub struct Caller {
     waited_at: Instant,
     /// Whether its last answer came too late.
     was_late: bool,
+    /// How often the question's number has fallen within a tick, and to what.
+    fallen: (u32, Option<u64>),
 }
 
 enum Owed {
@@ -51,6 +53,7 @@ impl Caller {
             owes: Owed::Nothing,
             waited_at: Instant::now(),
             was_late: false,
+            fallen: (0, None),
         })
     }
 
@@ -60,7 +63,9 @@ impl Caller {
 
     pub fn ask(&mut self, asked: &Asked) {
         if self.send(Some(asked)) {
-            self.owes = Owed::Answer(last_letters(&asked.output), last_number(&asked.output));
+            let number = last_number(&asked.output);
+            self.owes = Owed::Answer(last_letters(&asked.output), number);
+            self.fallen = (0, number);
             self.waited_at = Instant::now();
         }
     }
@@ -97,11 +102,15 @@ impl Caller {
             {
                 self.withdraw();
             } else if may_be_new && is_renumbered(&output, *number) {
-                // Its next number may show it to be a countdown.
-                if terminal.silence() < LONGEST_TICK && last_number(&output) < *number {
-                    return None;
+                let ((times, lowest), now) = (self.fallen, last_number(&output));
+                self.fallen = (times + u32::from(now < lowest), now);
+                match self.fallen.0 {
+                    // A countdown that skips numbers.
+                    2.. if now <= lowest => {}
+                    // Its next number may show it to be one.
+                    1 if now <= lowest && terminal.silence() < LONGEST_TICK => return None,
+                    _ => self.withdraw(),
                 }
-                self.withdraw();
             }
         }
         let mut reply = vec![0; LARGEST_ANSWER];
@@ -132,7 +141,7 @@ fn last_number(output: &Untrusted) -> Option<u64> {
 }
 
 /// Whether it is now about another number than `asked`, and no countdown: that draws its line
-/// again, or has fallen twice, either by the same step or while the answer was held.
+/// again, or has fallen twice by the same step.
 fn is_renumbered(output: &Untrusted, asked: Option<u64>) -> bool {
     let text = output.raw().replace("\r\n", "\n");
     let is_redrawn = ["\r", "\x08", "\x1b[A", "\x1b[1A"]
@@ -141,9 +150,6 @@ fn is_renumbered(output: &Untrusted, asked: Option<u64>) -> bool {
     let text = visible(text.as_bytes());
     let all = numbers(&text);
     let of_lines = Vec::from_iter(text.lines().filter_map(|it| numbers(it).pop()));
-    let falls = |all: &[u64]| match *all {
-        [.., a, b, c] => a > b && b > c && (a - b == b - c || Some(a) <= asked),
-        _ => false,
-    };
+    let falls = |all: &[u64]| matches!(*all, [.., a, b, c] if a > b && b > c && a - b == b - c);
     !is_redrawn && all.last().copied() != asked && !falls(&all) && !falls(&of_lines)
 }
