@@ -38,6 +38,7 @@ set_up_repositories() {
     offer widget-conf 1
     offer widget-conf 2
     offer widget-real 1 Provides widget-virtual
+    offer widget-lite 1 Provides widget-conf
     offer widget-part 1 Group widget-group
     offer widget-full 1 Recommends widget-tools
     offer widget-rival 1 Conflicts mine

@@ -25,8 +25,8 @@ pub fn crontab(user: &Option<String>, action: &str) -> Vec<String> {
     )
 }
 
-/// One succeeds if the package is installed, or what the manager takes its name for. dpkg also knows
-/// some that are not, and prints that.
+/// The first succeeds if the package is installed, and a later one if what the name stands for is.
+/// dpkg also knows some that are not, and prints that.
 pub fn queries(manager: Manager, package: &str) -> impl Iterator<Item = Vec<String>> {
     let all: &[&str] = match manager {
         Manager::Apt => &["dpkg-query --show --showformat=${db:Status-Status}/${Version}"],

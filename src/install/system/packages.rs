@@ -20,8 +20,17 @@ fn without_version(package: &str) -> &str {
 
 /// The manager's words for an installed package, which have its version.
 fn state(manager: Manager, package: &str) -> Option<String> {
-    let mut queries = argv::queries(manager, without_version(package));
-    let answer = queries.find_map(|it| Call::new(it).succeed().ok())?;
+    argv::queries(manager, without_version(package)).find_map(|it| answer(manager, it))
+}
+
+/// By its own name. A manager installs it even if another package stands in for it.
+fn has(manager: Manager, package: &str) -> bool {
+    let query = argv::queries(manager, without_version(package)).next();
+    query.and_then(|it| answer(manager, it)).is_some()
+}
+
+fn answer(manager: Manager, query: Vec<String>) -> Option<String> {
+    let answer = Call::new(query).succeed().ok()?;
     let answer = String::from_utf8_lossy(answer.trim_ascii()).into_owned();
     let is_absent = answer.starts_with("not-") || answer.starts_with("config-");
     (manager != Manager::Apt || !is_absent).then_some(answer)
@@ -35,7 +44,7 @@ fn file_name(path: &Path) -> String {
 pub fn lacking(task: &Task) -> Vec<String> {
     match task {
         Task::Packages { manager, names, .. } => {
-            let lacking = names.iter().filter(|it| state(*manager, it).is_none());
+            let lacking = names.iter().filter(|it| !has(*manager, it));
             lacking.cloned().collect()
         }
         Task::LocalPackage(path, _) => {
@@ -45,7 +54,7 @@ pub fn lacking(task: &Task) -> Vec<String> {
                 .split('_')
                 .next()
                 .unwrap_or_default();
-            let has_it = !name.starts_with('-') && state(Manager::Apt, name).is_some();
+            let has_it = !name.starts_with('-') && has(Manager::Apt, name);
             Vec::from_iter((!has_it).then_some(file))
         }
         _ => Vec::new(),
