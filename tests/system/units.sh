@@ -194,6 +194,11 @@ a_service_that_an_upgrade_leaves_to_its_socket_is_restarted() {
     local script
     script="printf '[Socket]\nListenStream=/run/widget\nRemoveOnStop=yes\n' | sudo tee /etc/systemd/system/widget.socket
         sudo systemctl stop widget.socket widget; $(unit widget 'ExecStart=/usr/bin/sleep 99N'); sudo systemctl start widget.socket"
+    try 0 "$(unit widget 'ExecStart=/usr/bin/sleep 991'); sudo systemctl start widget"
+    echo "${script//N/2}" >/srv/site/install
+    expect 1 lgtmit upgrade "${flags[@]}" widget
+    expect 0 lgtmit uninstall --yes widget
+
     try 0 "${script//N/1}"
     next "${script//N/2}"
     is "$(sleepers)" ''

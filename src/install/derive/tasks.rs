@@ -92,6 +92,7 @@ pub fn read(
             && !has_run
             && !is_retired
             && own.has_file_of(unit)
+            && own.has_file_of(&socket_of(unit))
             && tasks.contains(&Task::Start(socket_of(unit)))
         {
             // Its next client would start the new version.
