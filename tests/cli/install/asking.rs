@@ -306,3 +306,25 @@ fn a_line_editors_question_is_shown_without_its_modes() {
     apply(terminal);
     assert_eq!(machine.read("home/.widget"), "mine\n");
 }
+
+#[test]
+fn questions_whose_numbers_fall_slowly_are_no_countdown() {
+    for (rounds, last) in [
+        ("9:4 4:1 1:99", "Keep 1"),
+        ("20:1 18:1 17:5 16:99", "Keep 16"),
+    ] {
+        let machine = Machine::with_home("");
+        let script = format!(
+            r#"for it in {rounds}; do read -t${{it#*:}} -p "Keep ${{it%:*}}? " a </dev/tty || echo
+            printf "$a" >>~/.widget; done"#
+        );
+        machine.write("work/install.sh", script);
+        let mut terminal = machine.in_terminal(INSTALL);
+        terminal.answer("without an answer", "");
+        machine.shell("sleep 3");
+        terminal.answer("", "late\n");
+        terminal.answer(last, "mine\n");
+        apply(terminal);
+        assert_eq!(machine.read("home/.widget"), "mine");
+    }
+}

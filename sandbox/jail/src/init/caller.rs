@@ -31,8 +31,37 @@ pub struct Caller {
     waited_at: Instant,
     /// Whether its last answer came too late.
     was_late: bool,
-    /// How often the question's number has fallen within a tick, and to what.
-    fallen: (u32, Option<u64>),
+    countdown: Countdown,
+}
+
+/// Knows one that skips numbers by its pace.
+struct Countdown {
+    number: Option<u64>,
+    since: Instant,
+    /// In a row, and each within a tick.
+    falls: u32,
+}
+
+impl Countdown {
+    fn at(number: Option<u64>) -> Self {
+        Self {
+            number,
+            since: Instant::now(),
+            falls: 0,
+        }
+    }
+
+    fn has_shown_itself(&mut self, now: Option<u64>) -> bool {
+        if now != self.number {
+            let is_tick = now < self.number && self.since.elapsed() < LONGEST_TICK;
+            let falls = if is_tick { self.falls + 1 } else { 0 };
+            *self = Self {
+                falls,
+                ..Self::at(now)
+            };
+        }
+        self.falls >= 2
+    }
 }
 
 enum Owed {
@@ -53,7 +82,7 @@ impl Caller {
             owes: Owed::Nothing,
             waited_at: Instant::now(),
             was_late: false,
-            fallen: (0, None),
+            countdown: Countdown::at(None),
         })
     }
 
@@ -65,7 +94,7 @@ impl Caller {
         if self.send(Some(asked)) {
             let number = last_number(&asked.output);
             self.owes = Owed::Answer(last_letters(&asked.output), number);
-            self.fallen = (0, number);
+            self.countdown = Countdown::at(number);
             self.waited_at = Instant::now();
         }
     }
@@ -102,14 +131,11 @@ impl Caller {
             {
                 self.withdraw();
             } else if may_be_new && is_renumbered(&output, *number) {
-                let ((times, lowest), now) = (self.fallen, last_number(&output));
-                self.fallen = (times + u32::from(now < lowest), now);
-                match self.fallen.0 {
-                    // A countdown that skips numbers.
-                    2.. if now <= lowest => {}
-                    // Its next number may show it to be one.
-                    1 if now <= lowest && terminal.silence() < LONGEST_TICK => return None,
-                    _ => self.withdraw(),
+                let now = last_number(&output);
+                if terminal.silence() >= LONGEST_TICK || now >= *number {
+                    self.withdraw();
+                } else if !self.countdown.has_shown_itself(now) {
+                    return None;
                 }
             }
         }
