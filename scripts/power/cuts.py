@@ -187,12 +187,17 @@ def a_managers_disk() -> Test:
     return test
 
 
-def a_failed_disk_that_no_step_needs() -> Test:
-    test = Test([HOME, ROOTS, "/opt"], "")
-    SCRIPT.write_text("echo '1 1 * * * widget' | sudo crontab -\n")
+def a_failed_disk() -> Test:
+    """Stops only an install that has a file on it."""
+    test = Test([HOME, ROOTS, "/opt"], "", "chown user /opt")
     with mounted(test.images):
         disks.fail("/opt")
         test.cuts += 1
+        SCRIPT.write_text("echo 1 >/opt/widget\n")
+        failed = subprocess.run(lgtmit(INSTALL), capture_output=True, check=False)
+        assert failed.returncode == 2, failed.stderr
+        assert b"Applying" in failed.stderr, failed.stderr
+        SCRIPT.write_text("echo '1 1 * * * widget' | sudo crontab -\n")
         run(lgtmit(INSTALL))
         run(lgtmit(UNINSTALL))
     return test
@@ -227,7 +232,7 @@ TESTS: dict[str, Callable[[], Test]] = {
     "two-disks": partial(users_steps, [HOME, STATE]),
     "both-halves": both_halves,
     "manager": a_managers_disk,
-    "failed-disk": a_failed_disk_that_no_step_needs,
+    "failed-disk": a_failed_disk,
     "mount-point": a_mount_points_mode,
     "saved-plan": a_saved_plan,
 }

@@ -120,7 +120,8 @@ impl<'a> Transaction<'a> {
         // The undoing matters more than the word of it, for which there may be no room.
         let _ = self.store.announce_remains(&self.journal.id, &remarks);
         self.store.give_up_room_for(&self.journal.key)?;
-        self.sync_disks()?;
+        // At worst, a power cut brings hidden names back. A failed disk must not block all commands for that.
+        let _ = self.sync_disks();
         Ok(remarks)
     }
 
