@@ -141,7 +141,7 @@ const ELSEWHERE: &[(Area, &str)] = &[
         etc/logrotate.d etc/modprobe.d etc/systemd/*-generators usr/lib/systemd/*-generators var/spool/at
         etc/dpkg etc/shadow-maint etc/login.defs etc/manpath.config etc/ca-certificates/update.d etc/kernel
         var/lib/dpkg etc/dnf etc/rpm etc/pacman.d/hooks usr/share/libalpm etc/apk/commit_hooks.d
-        var/lib/pacman var/lib/rpm usr/lib/sysimage lib/apk usr/lib/apk"),
+        var/lib/pacman/local var/lib/rpm/rpmdb* usr/lib/sysimage/rpm/rpmdb* lib/apk/db/installed usr/lib/apk/db/installed"),
     (Area::PackageSource, "etc/apt/sources.list etc/apt/sources.list.d etc/apt/trusted.gpg* etc/apt/keyrings
         usr/share/keyrings etc/yum.repos.d etc/zypp/repos.d etc/apk/repositories etc/apk/keys etc/pacman.conf
         etc/yum/repos.d etc/distro.repos.d etc/zypp/services.d etc/apk/repositories.d etc/pacman.d/*mirrorlist"),
