@@ -1,5 +1,6 @@
 //! Does a plan's tasks, and says what of each the install must one day take back.
 
+use std::cell::LazyCell;
 use std::io;
 
 use crate::install::disk::Entry;
@@ -93,7 +94,7 @@ pub fn retire(
 
 /// The plan's files that its packages, which came after them, have too.
 pub fn met_by_packages(plan: &Plan) -> Vec<Remark> {
-    let settings = settings_files(&plan.tasks);
+    let settings = LazyCell::new(|| settings_files(&plan.tasks));
     let met = plan.steps.iter().filter_map(|step| {
         let body = &step.node().filter(|it| it.body != Body::Folder)?.body;
         let is_same = Entry::at(&step.path).and_then(|it| is_as_made(&it, it.must_exist()?, body));

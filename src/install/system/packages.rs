@@ -120,18 +120,15 @@ pub(super) fn require_in_index(package: &str) -> io::Result<()> {
 
 /// For all but apt. Some have no option against removing a package that a new one replaces.
 pub(super) fn install(manager: Manager, argv: &[String]) -> io::Result<()> {
-    let run = |options: &[&str]| {
-        let words = argv.iter().map(String::as_str);
+    let harmless = (manager == Manager::Zypper).then_some(ZYPPER_SKIPPED_A_SOURCE);
+    let run = |argv: &[String]| Call::new(argv).merged().allowing(harmless).succeed();
+    if let Some(options) = argv::rehearsing(manager) {
         // After the verb, where each of them takes its options.
         let verb = argv.iter().position(|it| among(it, "install add"));
-        let place = verb.map_or(1, |it| it + 1);
-        let (head, tail) = (words.clone().take(place), words.skip(place));
-        let call = Call::new(head.chain(options.iter().copied()).chain(tail));
-        let harmless = (manager == Manager::Zypper).then_some(ZYPPER_SKIPPED_A_SOURCE);
-        call.merged().allowing(harmless).succeed()
-    };
-    if let Some(options) = argv::rehearsing(manager) {
-        let names = removed(manager, &String::from_utf8_lossy(&run(options)?)).join(" ");
+        let (head, tail) = argv.split_at(verb.map_or(1, |it| it + 1));
+        let options = Vec::from_iter(options.iter().map(|&it| it.to_owned()));
+        let said = run(&[head, &options, tail].concat())?;
+        let names = removed(manager, &String::from_utf8_lossy(&said)).join(" ");
         if !names.is_empty() {
             let call = argv.join(" ");
             return Err(io::Error::other(format!(
@@ -139,7 +136,7 @@ pub(super) fn install(manager: Manager, argv: &[String]) -> io::Result<()> {
             )));
         }
     }
-    run(&[]).map(drop)
+    run(argv).map(drop)
 }
 
 /// The packages that would go, by what a rehearsal has `said`.
