@@ -2,6 +2,11 @@
 //!
 //! Masking a trace afterwards would be undone by one `base64`.
 
+use std::net::Ipv4Addr;
+
+/// A longer number may be an account's or a card's.
+const MOST_DIGITS: usize = 10;
+const LONGEST_VERSION: usize = 32;
 const NAMES: [&str; 7] = [
     "KEY",
     "TOKEN",
@@ -60,6 +65,20 @@ pub fn token_prefix(word: &str) -> Option<&'static str> {
     PREFIXES
         .into_iter()
         .find(|prefix| word.starts_with(prefix) && word.len() >= prefix.len() + 12)
+}
+
+/// Or a plain number.
+pub fn is_version(word: &str) -> bool {
+    let digits = word.strip_prefix('v').unwrap_or(word);
+    let is_number = digits.len() <= MOST_DIGITS && digits.bytes().all(|it| it.is_ascii_digit());
+    let is_version = digits.len() <= LONGEST_VERSION
+        && digits.parse::<Ipv4Addr>().is_err()
+        && digits.split_once('.').is_some_and(|(major, rest)| {
+            major.parse::<u32>().is_ok()
+                && rest.starts_with(|c: char| c.is_ascii_digit() || c == 'x')
+                && (rest.chars()).all(|c| c.is_ascii_alphanumeric() || ".-+_~".contains(c))
+        });
+    is_number || is_version
 }
 
 /// Whether `word` is a secret whatever it is called: a known token, or a long random string.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::Untrusted;
+use crate::trace::Read;
 
 #[derive(Clone, Debug, Default)]
 pub struct Keep {
@@ -36,6 +37,8 @@ pub struct Kept {
     pub marks: Vec<(Vec<u8>, String)>,
     /// One user owns the whole tree, so it does not show them.
     pub owners: Vec<(Untrusted, Owned)>,
+    /// Of the placeholders' paths, each program's first from each line. The reader may be a guess.
+    pub reads: Vec<Read>,
 }
 
 /// Whose an entry is at the end of a run. Each pair is a user and a group, by the numbers of the

@@ -2,7 +2,6 @@
 
 use std::env;
 use std::ffi::OsStr;
-use std::net::Ipv4Addr;
 
 use lgtmit_sandbox::Profile;
 use lgtmit_sandbox::trace::{Gap, GapKind};
@@ -22,9 +21,6 @@ const INSTALLED: &str =
     ANT_HOME GRADLE_HOME M2_HOME MAVEN_HOME SCALA_HOME SPARK_HOME HADOOP_HOME ORACLE_HOME";
 const SWITCHES: &str = "true false yes no y n on off always never auto";
 const CHANNELS: &str = "latest stable beta alpha nightly canary edge lts main master";
-/// A longer number may be an account's or a card's.
-const MOST_DIGITS: usize = 10;
-const LONGEST_VERSION: usize = 32;
 const MOST_NAMED: usize = 8;
 
 pub struct Exported {
@@ -133,15 +129,6 @@ fn reads(text: &str, name: &str, language: Language) -> bool {
 /// Whether the value is a path, a version, a number or a switch, and no secret.
 fn is_harmless(name: &str, value: &str) -> bool {
     let word = value.to_ascii_lowercase();
-    let digits = word.strip_prefix('v').unwrap_or(&word);
-    let is_number = digits.len() <= MOST_DIGITS && digits.bytes().all(|it| it.is_ascii_digit());
-    let is_version = digits.len() <= LONGEST_VERSION
-        && digits.parse::<Ipv4Addr>().is_err()
-        && digits.split_once('.').is_some_and(|(major, rest)| {
-            major.parse::<u32>().is_ok()
-                && rest.starts_with(|c: char| c.is_ascii_digit() || c == 'x')
-                && (rest.chars()).all(|c| c.is_ascii_alphanumeric() || ".-+_~".contains(c))
-        });
     // One base64 key in 64 starts with a slash.
     let is_key = value.contains(['=', '\n'])
         || value.split(['/', ':']).any(secret::is_token)
@@ -151,7 +138,7 @@ fn is_harmless(name: &str, value: &str) -> bool {
             .iter()
             .any(|it| value.starts_with(it));
     let is_word = among(&word, SWITCHES) || among(&word, CHANNELS) || among(value, ". .. ~");
-    (is_number || is_version || is_path || is_word) && secret::jailed_value(name, value) == value
+    (secret::is_version(&word) || is_path || is_word) && secret::jailed_value(name, value) == value
 }
 
 /// Whether not even the top folder of an absolute path exists.

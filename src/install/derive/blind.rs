@@ -12,11 +12,16 @@ use crate::shell::effects::{among, path};
 
 /// How far back from a failure its cause is looked for. A script may clean up, and say why.
 const LAST_COMMANDS: usize = 8;
+/// What their index lacks, a desktop no longer finds.
+const INDEXERS: &str = "update-mime-database gtk-update-icon-cache gtk4-update-icon-cache
+    glib-compile-schemas mkfontscale";
 
 #[derive(Debug, Default)]
 pub struct Blind {
     /// What a download was continued in, from the size that it seemed to have.
     resumed: Vec<PathBuf>,
+    /// The folders whose entries a program wrote an index of.
+    indexed: Vec<PathBuf>,
     /// Where only what seemed older was to be replaced.
     dated: BTreeSet<PathBuf>,
     /// What the last commands ran or read, the latest first.
@@ -42,6 +47,12 @@ impl Blind {
         let writes = trace.files.iter().filter(|it| it.op == FileOp::Write);
         let resumed = writes.filter(|it| !it.truncated).filter(is_resumed);
         let dated = (trace.execs.iter()).flat_map(|it| in_place(it, updated_by_time(it)));
+        let has_written = |exec: &&Exec| {
+            (trace.files.iter()).any(|it| it.origin.pid == exec.origin.pid && it.alters_content())
+        };
+        let indexers = (trace.execs.iter()).filter(|it| among(it.command().program, INDEXERS));
+        let indexed = (indexers.filter(has_written))
+            .flat_map(|it| in_place(it, it.command().operands().map(str::to_owned).collect()));
         let last = trace.execs.iter().rev().take(LAST_COMMANDS);
         let used = |exec: &Exec| {
             let mut paths = vec![resolved(&place(&exec.path))];
@@ -54,6 +65,7 @@ impl Blind {
         };
         Self {
             resumed: resumed.map(|it| place(&it.path)).collect(),
+            indexed: indexed.collect(),
             dated: dated.collect(),
             last: last.flat_map(used).collect(),
         }
@@ -61,16 +73,22 @@ impl Blind {
 }
 
 impl Left {
-    /// Fails for a download that would be joined to the wrong end of the user's file.
+    /// Fails for a download that would be joined to the wrong end of the user's file, and for an
+    /// index that would lack the user's entries.
     pub(super) fn doubts(&self) -> Result<Vec<(PathBuf, Omission)>, Obstacle> {
         let is_placeholder = |it: &Given| it.stands_for() == Some(StandsFor::Content);
         let mut resumed = (self.blind.resumed.iter()).filter(|it| !self.rewritten.contains(*it));
         if let Some(path) = resumed.find(|it| self.given.get(*it).is_some_and(is_placeholder)) {
             return Err(Obstacle::EditedPlaceholder(path.clone()));
         }
-        let is_spared = |(path, given): (&Path, &Given)| {
-            is_placeholder(given) && !self.rewritten.contains(path) && !self.has_lost(path)
+        let is_unlisted = |(path, given): (&Path, &Given)| {
+            hides(given) && !self.rewritten.contains(path) && !self.has_lost(path)
         };
+        let mut indexed = self.blind.indexed.iter();
+        if let Some(folder) = indexed.find(|it| self.given_below(it).any(is_unlisted)) {
+            return Err(Obstacle::EditedPlaceholder(folder.clone()));
+        }
+        let is_spared = |it: (&Path, &Given)| is_placeholder(it.1) && is_unlisted(it);
         // A copy's target may be the file itself, and not its folder.
         let dated = self
             .blind
@@ -84,12 +102,6 @@ impl Left {
 
     /// Something of the user's that the run met just before it failed, and could not look into.
     pub fn stumbled_on(&self) -> Option<PathBuf> {
-        let hides = |it: &Given| {
-            matches!(
-                it.stands_for(),
-                Some(StandsFor::Content | StandsFor::Entries)
-            )
-        };
         // Nearly every script searches these, and goes on without a match.
         let is_start_up = |it: &PathBuf| self.start_up.values().any(|file| file == it);
         let mut last = self
@@ -108,6 +120,13 @@ impl Left {
             && !is_above(&self.home)
             && !std::env::current_dir().is_ok_and(|it| is_above(&it))
     }
+}
+
+fn hides(given: &Given) -> bool {
+    matches!(
+        given.stands_for(),
+        Some(StandsFor::Content | StandsFor::Entries)
+    )
 }
 
 fn resumes(exec: &Exec) -> bool {

@@ -66,17 +66,19 @@ impl Walk<'_> {
         let left = self.left;
         for entry in left.given.keys().filter(|it| left.deletions.has_picked(it)) {
             let folder = entry.parent().unwrap_or(entry).to_owned();
-            let is_cache = folder.iter().any(|it| it == "cache" || it == ".cache")
-                || folder.starts_with("/var/lib/apt/lists");
             if left.is_passing(entry) || !left.has_lost(entry) {
                 continue;
-            } else if !is_cache || left.has_lost(&folder) {
+            } else if !is_cache(&folder) || left.has_lost(&folder) {
                 return Err(Obstacle::PickedOver(folder));
             }
             self.omissions.push((folder, Omission::Undeleted));
         }
         Ok(())
     }
+}
+
+pub(super) fn is_cache(path: &Path) -> bool {
+    path.iter().any(|it| it == "cache" || it == ".cache") || path.starts_with("/var/lib/apt/lists")
 }
 
 /// Whether it removes a folder only if it has found no entry to leave there.

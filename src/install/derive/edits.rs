@@ -150,8 +150,13 @@ impl Walk<'_> {
     }
 }
 
+/// Those that are not blank, without the space around them.
+pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let all = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    all.filter(|line| !line.is_empty())
+}
+
 fn shares_a_line(before: &[u8], now: &[u8]) -> bool {
-    let lines = |text| <[u8]>::split(text, |&byte| byte == b'\n').map(<[u8]>::trim_ascii);
-    let before: HashSet<&[u8]> = lines(before).filter(|line| !line.is_empty()).collect();
+    let before: HashSet<&[u8]> = lines(before).collect();
     lines(now).any(|line| before.contains(line))
 }

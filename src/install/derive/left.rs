@@ -10,7 +10,7 @@ use lgtmit_sandbox::trace::{Exec, FileEvent, FileOp};
 use lgtmit_sandbox::{Ran, Trace, Untrusted, in_tree};
 
 use super::accounts::Accounts;
-use super::{Afterwards, Blind, Deletions, Given, Left, Sought, StandsFor};
+use super::{Afterwards, Blind, Deletions, Given, Left, Sought, StandsFor, merges};
 use crate::install::describe::Speller;
 use crate::install::disk::{Status, is_within, resolved};
 use crate::install::receipt::Own;
@@ -46,10 +46,7 @@ impl Left {
                 Err(_) => spelled,
             }
         };
-        let anew = trace.files.iter().filter(|it| {
-            it.alters_content()
-                && (it.truncated || matches!(it.op, FileOp::Create | FileOp::Rename | FileOp::Link))
-        });
+        let anew = trace.files.iter().filter(|it| writes_anew(it));
         let rewritten = anew.map(|it| place(&it.path));
         let is_layered = |it: &Path| kept.layered.iter().any(|top| is_within(it, top));
         let rewritten = rewritten.filter(|it| given.contains_key(it) || is_layered(it));
@@ -142,6 +139,7 @@ impl Left {
             deletions: Deletions::of(trace, place),
             sought: Sought::of(trace, place),
             blind: Blind::of(trace, place),
+            consulted: merges::consulted(trace, &kept.reads, place),
             fleeting,
             written_in_place: written_in_place(trace, place),
             most_bytes,
@@ -164,6 +162,12 @@ impl Left {
             ..Self::default()
         }
     }
+}
+
+/// Whether it leaves nothing of what was at its path.
+pub(super) fn writes_anew(event: &FileEvent) -> bool {
+    event.alters_content()
+        && (event.truncated || matches!(event.op, FileOp::Create | FileOp::Rename | FileOp::Link))
 }
 
 fn written_in_place(trace: &Trace, place: impl Fn(&Untrusted) -> PathBuf) -> HashSet<PathBuf> {

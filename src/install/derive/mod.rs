@@ -17,6 +17,7 @@ mod left;
 mod lists;
 mod locks;
 mod marks;
+mod merges;
 mod misses;
 mod omission;
 mod owners;
@@ -75,6 +76,8 @@ pub struct Left {
     pub deletions: Deletions,
     pub sought: Sought,
     pub blind: Blind,
+    /// The placeholders that were looked into before anything took their place.
+    pub consulted: HashSet<PathBuf>,
     pub afterwards: Afterwards,
     /// The places that the user chose and the script filled, but that are temporary themselves.
     pub fleeting: Vec<PathBuf>,
@@ -158,6 +161,7 @@ pub fn derive(left: &Left, earlier: &Earlier, guarded: &[PathBuf]) -> Result<Pro
     };
     tasks::drop_imitations(&mut plan);
     sort(&mut plan);
+    left.require_no_blind_merge(&plan, &stage)?;
     let respelled = contents::read(&mut plan, &mut stage, left)?;
     omissions.extend(respelled.into_iter().map(|it| (it, Omission::Respelled)));
     lists::part_from_originals(

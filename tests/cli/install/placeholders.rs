@@ -21,6 +21,72 @@ fn a_compressed_backup_of_placeholders_is_never_applied() {
     assert_true(OLD, "seq 999 | gzip -n >~/a; head -c 99 ~/a >~/torn");
 }
 
+const SETTINGS: &str = "mkdir .widget; echo MINE=1 >.widget/w";
+
+#[test]
+fn settings_are_not_merged_with_a_placeholder() {
+    for merge in [
+        ". ./w; echo \"MINE=$MINE NEW=1\" >w",
+        "{ grep = w; echo NEW=1; } >t; mv t w",
+        "old=$(cat w); { echo \"$old\" | grep =; echo NEW=1; } >w",
+        "cp w w.bak; perl -e 'open F, q(+<w); @a = grep /=/, <F>; truncate F, 0; seek F, 0, 0; print F @a, qq(NEW=1)'",
+        // Only inotify sees a read that starts from an open folder.
+        "grep -rh = . >/tmp/t; echo NEW=1 | cat /tmp/t - >w",
+        "grep -q = w || rm w; echo MINE=1 NEW=1 >>v",
+    ] {
+        let (machine, script) = (
+            Machine::with_home(SETTINGS),
+            format!("cd ~/.widget; {merge}"),
+        );
+        let said = machine.leaves_alone(&script, "", 1);
+        assert_says(&said, &["what ~/.widget/w holds", "--reveal"]);
+        machine
+            .try_install(&script, "--reveal ~/.widget/w")
+            .ended(0);
+        let left = machine.shell("cat ~/.widget/w ~/.widget/v").text();
+        assert_says(&left, &["MINE=1", "NEW=1"]);
+    }
+    let linked = Machine::with_home(&format!("{SETTINGS}; ln -s .widget/w .widgetrc"));
+    let said = linked.leaves_alone("cd; grep = .widgetrc >t; mv t .widgetrc", "", 1);
+    assert_says(&said, &["what ~/.widget/w holds"]);
+}
+
+#[test]
+fn a_file_is_replaced_after_a_read_that_carries_nothing_over() {
+    for (setup, script) in [
+        ("", "cp w w.bak; echo NEW=1 >w; grep = w"),
+        ("", "echo NEW=1 >t; cmp t w || mv t w; grep -r = ."),
+        ("", "grep -q NEW w || printf 'MINE=1\\nNEW=1\\n' >w"),
+        ("echo v1.2.3 >.widget/w", "cat w; echo v2.0.0 >w"),
+        ("chmod +x .widget/w", "./w --version; echo NEW=1 >w"),
+        (
+            "mv .widget .cache; ln -s .cache .widget",
+            "cat w; echo NEW=1 >w",
+        ),
+    ] {
+        assert_true(
+            &format!("{SETTINGS}\n{setup}"),
+            &format!("cd ~/.widget; {script}"),
+        );
+    }
+}
+
+#[test]
+fn an_index_that_would_lack_the_users_entries_is_refused() {
+    let script = "mkdir -p ~/.icons/a /tmp/bin; cd ~/.icons; touch a/new
+        echo 'exec find $1/a -fprintf $1/index %f\\\\n' >/tmp/bin/gtk-update-icon-cache
+        chmod +x /tmp/bin/*; /tmp/bin/gtk-update-icon-cache ~/.icons";
+    assert_true("", script);
+    let machine = Machine::with_home("mkdir -p .icons/a; touch .icons/a/mine");
+    let said = machine.leaves_alone(script, "", 1);
+    assert_says(&said, &["what ~/.icons holds", "--reveal"]);
+    machine.try_install(script, "--reveal ~/.icons").ended(0);
+    assert_eq!(
+        machine.shell("sort ~/.icons/index").text(),
+        "a\nmine\nnew\n"
+    );
+}
+
 #[test]
 fn an_update_that_goes_by_time_is_named_or_has_the_revealed_time() {
     let script =

@@ -179,6 +179,6 @@ pub fn account_of(
         covers: layout.covers().cloned().collect(),
         layered: layout.layered.clone(),
         marks: marks.map(|(text, what)| (text, what.to_owned())).collect(),
-        owners: Vec::new(),
+        ..Kept::default()
     }
 }

@@ -28,6 +28,7 @@ use self::account::Account;
 use self::keeping::Keeping;
 use self::launch::Launcher;
 use self::layout::Layout;
+use self::plan::placeholders;
 use self::questions::Questions;
 use self::record::Recorder;
 use self::survey::{Brief, Survey};
@@ -137,7 +138,7 @@ impl<'a> Jail<'a> {
         }
         drop(jail);
         planned.kept.owners = std::mem::take(&mut recorder.owners);
-        recorder.rename_decoys(&planned.decoys);
+        planned.kept.reads = recorder.sort_reads(&planned.decoys, &placeholders(&planned.plan));
         Ok(planned.finish(Trace {
             started_as_root: run.sudo || self.account.id == 0,
             home: self.account.home.to_string_lossy().into_owned(),

@@ -10,7 +10,9 @@ use lgtmit_model::command::{among, program_name};
 use super::reconcile::reconcile;
 use crate::boundary::{Opened, World};
 use crate::profile::Limits;
-use crate::trace::{Exec, FileEvent, Gap, GapKind, Limit, Origin, Outcome, Stream};
+use crate::trace::{
+    CallResult, Exec, FileEvent, Gap, GapKind, Limit, Origin, Outcome, Read, Stream,
+};
 use crate::wire::Event;
 use crate::{Trace, Untrusted};
 
@@ -199,13 +201,26 @@ impl Recorder {
         }
     }
 
-    /// Tells each read of a decoy by the world's name for it.
-    pub fn rename_decoys(&mut self, names: &HashMap<String, String>) {
+    /// Tells each read of a decoy by the world's name for it, and takes out those of `placeholders`.
+    pub fn sort_reads(
+        &mut self,
+        decoys: &HashMap<String, String>,
+        placeholders: &[Untrusted],
+    ) -> Vec<Read> {
+        let placeholders = HashSet::<_>::from_iter(placeholders.iter().map(Untrusted::raw));
+        let others = (self.opened).extract_if(.., |it| placeholders.contains(&*it.path));
+        let reads = Vec::from_iter(others.map(|it| Read {
+            path: it.path.into(),
+            program: it.program.into(),
+            result: CallResult::ok(),
+            origin: it.origin,
+        }));
         for opened in &mut self.opened {
-            if let Some(name) = names.get(&opened.path) {
+            if let Some(name) = decoys.get(&opened.path) {
                 opened.path.clone_from(name);
             }
         }
+        reads
     }
 
     pub fn finish(self, world: impl World) -> Trace {

@@ -1,4 +1,4 @@
-//! Sees decoys being read.
+//! Sees decoys being read, and where the files are kept, placeholders too.
 //!
 //! inotify sees every read, through any link and by any call, but does not say whose it was.
 //! The tracer sees plain opens, and knows whose. A read that only inotify saw is put down to
@@ -12,7 +12,7 @@ use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify, WatchDescriptor};
 use super::tracee::Tracee;
 use super::{Tracer, shown};
 use crate::trace::{FileEvent, FileOp};
-use crate::wire::{Event, Plan, Seed};
+use crate::wire::{Event, Plan, Seed, StandsFor};
 use crate::{Error, Untrusted};
 
 pub struct DecoyWatch {
@@ -47,13 +47,13 @@ impl DecoyWatch {
             witnessed: HashMap::new(),
             places: HashMap::new(),
         };
-        for (path, _) in plan
-            .seeds
-            .iter()
-            .filter(|(_, seed)| matches!(seed, Seed::File { decoy: true, .. }))
-        {
-            watch.add(path).map_err(failed)?;
-            watch.places.insert(shown(path, &plan.home), path.clone());
+        for (path, seed) in &plan.seeds {
+            if matches!(seed, Seed::File { decoy: true, .. }) {
+                watch.add(path).map_err(failed)?;
+                watch.places.insert(shown(path, &plan.home), path.clone());
+            } else if plan.keeps && seed.stands_for() == Some(StandsFor::Content) {
+                watch.add(path).map_err(failed)?;
+            }
         }
         Ok(watch)
     }
@@ -122,6 +122,13 @@ impl Tracer<'_> {
             opens.count += 1;
             opens.by.push(tracee);
             self.report_decoy(tracee, path, true);
+        }
+    }
+
+    /// So that a read stands before the change that follows it.
+    pub(super) fn about_to_change(&mut self, tracee: Tracee, path: &Path) {
+        if self.plan.keeps && self.decoys.witnessed.contains_key(path) {
+            self.note_decoy_reads(tracee);
         }
     }
 

@@ -302,6 +302,7 @@ impl Tracer<'_> {
     }
 
     pub(super) fn file_event(&mut self, tracee: Tracee, op: FileOp, path: &Path) -> FileEvent {
+        self.about_to_change(tracee, path);
         FileEvent {
             path: self.shown(path),
             op,

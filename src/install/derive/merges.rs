@@ -1,0 +1,71 @@
+//! Files that the script read and then replaced. For real it would merge its settings with the
+//! user's. A parser takes a placeholder for a comment or for damage, and writes only its own.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use lgtmit_sandbox::command::{among, program_name};
+use lgtmit_sandbox::trace::Read;
+use lgtmit_sandbox::{Trace, Untrusted};
+
+use super::deletions::is_cache;
+use super::edits::lines;
+use super::left::writes_anew;
+use super::{Given, Left, Obstacle};
+use crate::install::disk::Entry;
+use crate::install::plan::{Op, Plan};
+use crate::install::stage::Stage;
+use crate::install::transaction::LARGEST_EDIT;
+use crate::source::secret::is_version;
+
+/// These take nothing out of a file but all of it, or a verdict on it.
+const COPIERS: &str = "cp mv install rsync tar gzip cmp wc md5sum sha1sum sha256sum";
+
+pub(super) fn consulted(
+    trace: &Trace,
+    reads: &[Read],
+    place: impl Fn(&Untrusted) -> PathBuf,
+) -> HashSet<PathBuf> {
+    let mut replaced = HashMap::<_, _>::from_iter(reads.iter().map(|it| (&it.path, u64::MAX)));
+    for event in trace.files.iter().filter(|it| writes_anew(it)) {
+        (replaced.entry(&event.path)).and_modify(|first| *first = event.origin.seq.min(*first));
+    }
+    let early = reads.iter().filter(|it| it.origin.seq < replaced[&it.path]);
+    let looks = early.filter(|it| !among(program_name(it.program.raw()), COPIERS));
+    looks.map(|it| place(&it.path)).collect()
+}
+
+impl Left {
+    pub(super) fn require_no_blind_merge(
+        &self,
+        plan: &Plan,
+        stage: &Stage,
+    ) -> Result<(), Obstacle> {
+        let tops = plan.groups().map(|group| &group[0]);
+        for step in tops.filter(|it| matches!(it.op, Op::Make(_) | Op::Replace(..) | Op::Delete(_)))
+        {
+            if let Some((real, Given::File { mode, .. })) = self.behind(&step.path)
+                && self.consulted.contains(&real)
+                // An old program is read to be asked for its version.
+                && mode & 0o111 == 0
+                // Shells read these, and `destruction` guards them.
+                && !self.start_up.values().any(|it| *it == real)
+                && !is_cache(&real)
+                && !has_all_of(&stage.place_of(&step.path), &real)
+            {
+                return Err(Obstacle::EditedPlaceholder(real));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A line that is only a version is meant to change.
+fn has_all_of(new: &Path, old: &Path) -> bool {
+    let read = |path| Entry::at(path).and_then(|it| it.read(LARGEST_EDIT));
+    let (new, Ok(old)) = (read(new).unwrap_or_default(), read(old)) else {
+        return false;
+    };
+    let new: HashSet<&[u8]> = lines(&new).collect();
+    lines(&old).all(|line| new.contains(line) || str::from_utf8(line).is_ok_and(is_version))
+}
