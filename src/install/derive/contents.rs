@@ -102,8 +102,8 @@ pub fn match_twins(plan: &mut Plan) {
     }
 }
 
-/// A program that resolves its own path, as Python does for `pyvenv.cfg`, finds it below the
-/// jail's mirror. Text gets what a real run would have written. Anything else is left to be refused.
+/// A program that asks `/proc/self/exe` for its own path finds it below the jail's
+/// mirror. Text gets what a real run would have written. Anything else is left to be refused.
 fn respell(step: &mut Step, stage: &Stage) -> io::Result<()> {
     let corrected = |text: &[u8]| {
         let mirror = AhoCorasick::new([MIRRORED.0]).expect("one short word fits");

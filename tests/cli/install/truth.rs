@@ -29,6 +29,15 @@ fn every_kind_of_thing_is_made() {
 }
 
 #[test]
+fn a_copy_of_the_systems_files_is_no_link_to_them() {
+    assert_true(
+        "",
+        "mkdir ~/.widget; cd ~/.widget; cp -a /usr/bin/tac .; cp -r /usr/share/base-files .
+        echo more >>base-files/motd; find /usr/share/common-licenses -type f | sort >found",
+    );
+}
+
+#[test]
 fn a_file_that_its_owner_cannot_read_has_that_mode_under_each_name() {
     let machine = Machine::with_home("");
     let script = "mkdir ~/.widget; cd ~/.widget; echo 1 >a; ln a b; chmod 111 a";

@@ -78,7 +78,7 @@ fn run(channel: UnixStream, events: &mut Sender, is_stand_in: IsStandIn) -> Resu
     // If the machine runs out of memory, the jail goes first.
     let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
     let landlock_abi = confine::this_process(&plan, &spares)?;
-    let hides_links = filter::hides_links(&script);
+    let hides_links = filter::hides_links(&plan, &script);
     let child = spawn::start(&plan, &spares, script, terminal.device())?;
     events.send(&Event::Started { landlock_abi });
     events.flush();

@@ -149,7 +149,7 @@ fn become_script(
 
     confine::script(plan, spares)?;
     filter::install()?;
-    filter::install_for_words(script)?;
+    filter::install_for_words(plan, script)?;
     if plan.sudo || getuid().is_root() {
         filter::install_for_root()?;
     }

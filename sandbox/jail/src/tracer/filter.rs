@@ -12,6 +12,7 @@ use seccompiler::{
 
 use super::calls::{self, Entry, Test};
 use super::registers::AUDIT_ARCH;
+use crate::wire::Plan;
 
 /// The newest call that the table was written against (`mseal`). A later one may be a new way
 /// to change a file unseen. The x32 numbers lie above it too.
@@ -27,23 +28,25 @@ pub fn install_for_root() -> io::Result<()> {
     apply(&[prelude(), compile(calls::root_table())?].concat())
 }
 
-/// Makes the calls stop that are too frequent to stop for all, if the script has words that need them.
-pub fn install_for_words(script: &[u8]) -> io::Result<()> {
+/// Makes the calls stop that are too frequent to stop for all, if this run or its script's words need them.
+pub fn install_for_words(plan: &Plan, script: &[u8]) -> io::Result<()> {
     if has_any(script, "[ -O |! -O |test -O |[ -G | -user | -uid |st_uid") {
         apply(&[prelude(), compile(calls::owner_table())?].concat())?;
     }
-    if hides_links(script) {
+    if hides_links(plan, script) {
         apply(&[prelude(), compile(calls::link_table())?].concat())?;
     }
     Ok(())
 }
 
 /// Whether the links of the layered folders are hidden from the user too, and not only from root.
-pub fn hides_links(script: &[u8]) -> bool {
-    has_any(
-        script,
-        "[ -L |! -L |test -L |[ -h |! -h |test -h |sudo|doas",
-    )
+/// Where the files are kept, `cp -a` would else leave such a link in place of a copy.
+pub fn hides_links(plan: &Plan, script: &[u8]) -> bool {
+    plan.keeps
+        || has_any(
+            script,
+            "[ -L |! -L |test -L |[ -h |! -h |test -h |sudo|doas",
+        )
 }
 
 fn has_any(script: &[u8], words: &str) -> bool {

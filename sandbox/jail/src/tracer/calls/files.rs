@@ -140,7 +140,7 @@ pub fn owner_table() -> Vec<Entry> {
 }
 
 /// The calls by which a program could tell a layered folder from the machine's. They stop only
-/// below sudo, and for a script that may change such a folder or asks what is a link.
+/// below sudo, and as [`hides_links`](crate::tracer::filter::hides_links) says.
 pub fn link_table() -> Vec<Entry> {
     let no_follow = |flags| [Test::HasAny(flags, libc::AT_SYMLINK_NOFOLLOW)];
     vec![
