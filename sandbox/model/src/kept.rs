@@ -37,7 +37,7 @@ pub struct Kept {
     pub marks: Vec<(Vec<u8>, String)>,
     /// One user owns the whole tree, so it does not show them.
     pub owners: Vec<(Untrusted, Owned)>,
-    /// Of the placeholders' paths, each program's first from each line. The reader may be a guess.
+    /// Of the placeholders and the decoys: each program's first from each line. The reader may be a guess.
     pub reads: Vec<Read>,
 }
 

@@ -11,15 +11,18 @@ use lgtmit_sandbox::{Trace, Untrusted};
 use super::deletions::is_cache;
 use super::edits::lines;
 use super::left::writes_anew;
-use super::{Given, Left, Obstacle};
-use crate::install::disk::Entry;
+use super::{Given, Left, Obstacle, StandsFor};
+use crate::install::disk::{Entry, resolved};
 use crate::install::plan::{Op, Plan};
 use crate::install::stage::Stage;
 use crate::install::transaction::LARGEST_EDIT;
+use crate::shell::Copies;
+use crate::shell::effects::{is_foreign, path};
 use crate::source::secret::is_version;
 
 /// These take nothing out of a file but all of it, or a verdict on it.
 const COPIERS: &str = "cp mv install rsync tar gzip cmp wc md5sum sha1sum sha256sum";
+const PARSERS: &str = "jq yq awk sed grep";
 
 pub(super) fn consulted(
     trace: &Trace,
@@ -32,7 +35,24 @@ pub(super) fn consulted(
     }
     let early = reads.iter().filter(|it| it.origin.seq < replaced[&it.path]);
     let looks = early.filter(|it| !among(program_name(it.program.raw()), COPIERS));
-    looks.map(|it| place(&it.path)).collect()
+    let direct = looks.map(|it| place(&it.path));
+    direct.chain(parsed_as_copies(trace, &place)).collect()
+}
+
+/// As `cp c c.bak; jq . c.bak >c` does. A copy is not watched, so this goes by the commands' words.
+fn parsed_as_copies(trace: &Trace, place: impl Fn(&Untrusted) -> PathBuf) -> Vec<PathBuf> {
+    let (mut copies, mut originals) = (Copies::default(), Vec::new());
+    for exec in &trace.execs {
+        let command = exec.command();
+        let path = |word: &str| path::resolve(&place(&exec.cwd).to_string_lossy(), word);
+        copies.note(&command, path);
+        if is_foreign(command.program) || among(command.program, PARSERS) {
+            for copy in command.words().map(|word| path(word) + "/") {
+                originals.extend(copies.originals(&copy).map(|it| resolved(it.as_ref())));
+            }
+        }
+    }
+    originals
 }
 
 impl Left {
@@ -44,7 +64,8 @@ impl Left {
         let tops = plan.groups().map(|group| &group[0]);
         for step in tops.filter(|it| matches!(it.op, Op::Make(_) | Op::Replace(..) | Op::Delete(_)))
         {
-            if let Some((real, Given::File { mode, .. })) = self.behind(&step.path)
+            if let Some((real, Given::File { mode, stands_for, .. })) = self.behind(&step.path)
+                && *stands_for != StandsFor::Itself
                 && self.consulted.contains(&real)
                 // An old program is read to be asked for its version.
                 && mode & 0o111 == 0

@@ -76,7 +76,7 @@ pub struct Left {
     pub deletions: Deletions,
     pub sought: Sought,
     pub blind: Blind,
-    /// The placeholders that were looked into before anything took their place.
+    /// The given files that were looked into before anything took their place.
     pub consulted: HashSet<PathBuf>,
     pub afterwards: Afterwards,
     /// The places that the user chose and the script filled, but that are temporary themselves.

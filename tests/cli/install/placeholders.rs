@@ -32,6 +32,8 @@ fn settings_are_not_merged_with_a_placeholder() {
         "cp w w.bak; perl -e 'open F, q(+<w); @a = grep /=/, <F>; truncate F, 0; seek F, 0, 0; print F @a, qq(NEW=1)'",
         // Only inotify sees a read that starts from an open folder.
         "grep -rh = . >/tmp/t; echo NEW=1 | cat /tmp/t - >w",
+        "cp w w.bak; { grep = w.bak; echo NEW=1; } >w",
+        "mv w old; { sed -n /=/p old; echo NEW=1; } >w",
         "grep -q = w || rm w; echo MINE=1 NEW=1 >>v",
     ] {
         let (machine, script) = (
@@ -49,6 +51,10 @@ fn settings_are_not_merged_with_a_placeholder() {
     let linked = Machine::with_home(&format!("{SETTINGS}; ln -s .widget/w .widgetrc"));
     let said = linked.leaves_alone("cd; grep = .widgetrc >t; mv t .widgetrc", "", 1);
     assert_says(&said, &["what ~/.widget/w holds"]);
+    let decoyed = Machine::with_home("mkdir .docker; echo MINE=1 >.docker/config.json");
+    let script = "cd ~/.docker; { grep MINE config.json; echo NEW=1; } >t; mv t config.json";
+    let said = decoyed.leaves_alone(script, "", 1);
+    assert_says(&said, &["what ~/.docker/config.json holds"]);
 }
 
 #[test]

@@ -28,7 +28,6 @@ use self::account::Account;
 use self::keeping::Keeping;
 use self::launch::Launcher;
 use self::layout::Layout;
-use self::plan::placeholders;
 use self::questions::Questions;
 use self::record::Recorder;
 use self::survey::{Brief, Survey};
@@ -138,7 +137,10 @@ impl<'a> Jail<'a> {
         }
         drop(jail);
         planned.kept.owners = std::mem::take(&mut recorder.owners);
-        planned.kept.reads = recorder.sort_reads(&planned.decoys, &placeholders(&planned.plan));
+        if planned.plan.keeps {
+            planned.kept.reads = recorder.reads();
+        }
+        recorder.rename_decoys(&planned.decoys);
         Ok(planned.finish(Trace {
             started_as_root: run.sudo || self.account.id == 0,
             home: self.account.home.to_string_lossy().into_owned(),

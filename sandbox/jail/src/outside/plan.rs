@@ -167,17 +167,12 @@ impl Planned {
     }
 }
 
-/// Their paths, as a trace spells them.
-pub fn placeholders(plan: &Plan) -> Vec<Untrusted> {
-    (plan.seeds.iter())
-        .filter(|(_, seed)| seed.stands_for() == Some(StandsFor::Content))
-        .map(|(path, _)| shown(path, &plan.home))
-        .collect()
-}
-
 /// The kernel cannot run a placeholder, so the shell does, as a script that does nothing.
 fn placeholders_run(plan: &Plan, trace: &Trace) -> Vec<Gap> {
-    let mut untried = placeholders(plan);
+    let mut untried: Vec<Untrusted> = (plan.seeds.iter())
+        .filter(|(_, seed)| seed.stands_for() == Some(StandsFor::Content))
+        .map(|(path, _)| shown(path, &plan.home))
+        .collect();
     let mut gaps = Vec::new();
     for exec in (trace.execs.iter()).filter(|exec| exec.result.as_str() == "ENOEXEC") {
         let file = exec.resolved.as_ref().unwrap_or(&exec.path);

@@ -201,26 +201,24 @@ impl Recorder {
         }
     }
 
-    /// Tells each read of a decoy by the world's name for it, and takes out those of `placeholders`.
-    pub fn sort_reads(
-        &mut self,
-        decoys: &HashMap<String, String>,
-        placeholders: &[Untrusted],
-    ) -> Vec<Read> {
-        let placeholders = HashSet::<_>::from_iter(placeholders.iter().map(Untrusted::raw));
-        let others = (self.opened).extract_if(.., |it| placeholders.contains(&*it.path));
-        let reads = Vec::from_iter(others.map(|it| Read {
-            path: it.path.into(),
-            program: it.program.into(),
+    /// Of the decoys and the placeholders, by the trace's names.
+    pub fn reads(&self) -> Vec<Read> {
+        let read = |it: &Opened| Read {
+            path: it.path.as_str().into(),
+            program: it.program.as_str().into(),
             result: CallResult::ok(),
             origin: it.origin,
-        }));
+        };
+        self.opened.iter().map(read).collect()
+    }
+
+    /// Tells each read of a decoy by the world's name for it.
+    pub fn rename_decoys(&mut self, names: &HashMap<String, String>) {
         for opened in &mut self.opened {
-            if let Some(name) = decoys.get(&opened.path) {
+            if let Some(name) = names.get(&opened.path) {
                 opened.path.clone_from(name);
             }
         }
-        reads
     }
 
     pub fn finish(self, world: impl World) -> Trace {

@@ -28,6 +28,7 @@ pub enum Event {
     /// Only where the files are kept.
     Owned(Untrusted, crate::Owned),
     Read(Read),
+    /// Where the files are kept, of a placeholder too.
     DecoyRead {
         path: String,
         program: String,
