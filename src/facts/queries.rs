@@ -19,6 +19,7 @@ const QUERIES: &[(&str, &str, &str)] = &[
         "-L --listfiles -S --search -p -I --info -c --contents --field -C --audit --get-selections --compare-versions --print- --assert-",
     ),
     ("rpm", "", "--eval -K --checksig -V --verify --showrc"),
+    ("rpmkeys", "", "-K --checksig -l --list"),
     ("pacman", "", "-T --deptest -p --print"),
     (
         "dnf yum zypper",

@@ -30,6 +30,7 @@ offer() {
 }
 
 set_up_repositories() {
+    local name
     mkdir -p /srv/site/{rpm,pacman} /etc/yum.repos.d /etc/zypp/repos.d
     offer base 1
     offer mine 1
@@ -49,6 +50,7 @@ set_up_repositories() {
     printf '%s\n' '[widget]' 'SigLevel = Never' 'Server = file:///srv/site/pacman' >>/etc/pacman.conf
     # As on the systems that have both.
     ln -s dnf /usr/bin/yum
+    for name in dnf5 dnf4 microdnf; do [ -e /usr/bin/$name ] || ln -s "$(realpath /usr/bin/dnf)" /usr/bin/$name; done
     # zypper cannot read a database with no package, and each manager makes files on its first run.
     { dnf install -y base && zypper -n install base && pacman -Sy --noconfirm --dbonly base; } &>/tmp/said || fail "no manager starts:"
 }

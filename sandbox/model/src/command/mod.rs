@@ -222,6 +222,7 @@ pub fn program_name(path: &str) -> &str {
         "egrep" | "fgrep" | "rg" => "grep",
         "pypy" => "python",
         "nodejs" => "node",
+        "dnf" | "dnf-" | "microdnf" => "dnf",
         "iptables-legacy" | "iptables-nft" | "ip6tables" => "iptables",
         _ => name,
     }

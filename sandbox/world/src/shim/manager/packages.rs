@@ -29,7 +29,7 @@ pub fn manage(call: &Call<'_>) -> Status {
     let about_itself = |(option, _): (&str, _)| {
         option.starts_with("--print") || among(option, "--compare-versions --version -E")
     };
-    match call.name {
+    match call.program {
         _ if action == PackageAction::Install => install(&named),
         _ if action == PackageAction::Query && !among(verb, "list show") => query(call, &named),
         "apt-cache" | "apt" | "dnf" | "yum" | "zypper" if action == PackageAction::Search => {
