@@ -26,6 +26,8 @@ const QUERIES: &[(&str, &str, &str)] = &[
         "repolist repoinfo repoquery check-update provides whatprovides repos lr se if",
         "--assumeno",
     ),
+    ("dnf yum", "check-upgrade repo rq ls", ""),
+    ("apk", "version", ""),
     (
         "apk snap flatpak brew",
         "find remotes remote-ls connections services outdated",
@@ -119,6 +121,9 @@ mod tests {
             "apt-get -v",
             "apt-get -s install jq",
             "dpkg --compare-versions 1 lt 2",
+            "dnf5 repo list --enabled",
+            "dnf check-upgrade",
+            "apk version -t 1 2",
             "systemctl list-units --type service",
             "npm config get prefix",
             "firewall-cmd --query-port=80/tcp",

@@ -185,7 +185,7 @@ fn of_packages(call: &Call, exec: &Exec, left: &Left) -> Option<Vec<Task>> {
             "--update",
             "-d --download-only --only-upgrade --target-release",
         ),
-        Manager::Dnf | Manager::Yum => ("", "", "--downloadonly"),
+        Manager::Dnf | Manager::Yum => ("", "", "--downloadonly --offline --store"),
         Manager::Pacman => (
             "",
             "-y --refresh",

@@ -127,7 +127,8 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("mkcert", "exact -install|--install"),
     ("apt apt-get apt-cache", "exact -o|--option= -t|--target-release= -c|--config-file="),
     ("dnf yum", "exact -c|--config= --repo= --enablerepo= --disablerepo= -x|--exclude= --setopt= --releasever=
-        -d|--debuglevel= -e|--errorlevel="),
+        -d|--debuglevel= -e|--errorlevel= --enable-repo= --disable-repo= --repoid= --from-repo= --repofrompath= --setvar=
+        --enableplugin|--enable-plugin= --disableplugin|--disable-plugin= --forcearch= --comment= --store="),
     ("zypper", "exact -c|--config= -r|--repo= --from= -t|--type="),
     ("apk snap flatpak brew", "exact -c|--config= -X|--repository= --repo= --enablerepo= --disablerepo= -x|--exclude= -t|--virtual= --channel="),
     ("dpkg dpkg-query", "exact -i|--install -r|--remove|-P|--purge -s|--status -l|--list -W|--show -f|--showformat="),
