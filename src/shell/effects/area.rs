@@ -136,15 +136,18 @@ const ELSEWHERE: &[(Area, &str)] = &[
     (Area::Service, "etc/systemd/system etc/systemd/user lib/systemd/system usr/lib/systemd/system
         usr/lib/systemd/user usr/local/lib/systemd run/systemd/system etc/xdg/autostart etc/xinetd.d
         Library/LaunchDaemons Library/LaunchAgents"),
+    (Area::PackageSource, "usr/share/dnf5/repos.d"),
     (Area::Hook, "etc/cron.* etc/periodic etc/rc.local etc/rc.d etc/rc?.d etc/init.d etc/update-motd.d
         etc/apt/apt.conf etc/apt/apt.conf.d etc/udev/rules.d etc/NetworkManager/dispatcher.d etc/network/if-*.d
         etc/logrotate.d etc/modprobe.d etc/systemd/*-generators usr/lib/systemd/*-generators var/spool/at
         etc/dpkg etc/shadow-maint etc/login.defs etc/manpath.config etc/ca-certificates/update.d etc/kernel
         var/lib/dpkg etc/dnf etc/rpm etc/pacman.d/hooks usr/share/libalpm etc/apk/commit_hooks.d
-        var/lib/pacman/local var/lib/rpm/rpmdb* usr/lib/sysimage/rpm/rpmdb* lib/apk/db/installed usr/lib/apk/db/installed"),
+        var/lib/pacman/local var/lib/rpm/rpmdb* usr/lib/sysimage/rpm/rpmdb* lib/apk/db/installed usr/lib/apk/db/installed
+        usr/share/dnf5 etc/apk/config"),
     (Area::PackageSource, "etc/apt/sources.list etc/apt/sources.list.d etc/apt/trusted.gpg* etc/apt/keyrings
         usr/share/keyrings etc/yum.repos.d etc/zypp/repos.d etc/apk/repositories etc/apk/keys etc/pacman.conf
-        etc/yum/repos.d etc/distro.repos.d etc/zypp/services.d etc/apk/repositories.d etc/pacman.d/*mirrorlist"),
+        etc/yum/repos.d etc/distro.repos.d etc/zypp/services.d etc/apk/repositories.d etc/pacman.d/*mirrorlist
+        etc/pki/rpm-gpg"),
     (Area::Log, "var/log/auth.log* var/log/secure* var/log/syslog* var/log/messages* var/log/?tmp*
         var/log/lastlog var/log/faillog var/log/kern.log* var/log/cron* var/log/audit var/log/journal
         var/log/dpkg.log var/log/sudo* var/run/utmp run/utmp"),
