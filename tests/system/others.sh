@@ -6,7 +6,8 @@
 offer() {
     local tree=/tmp/trees/$1-$2 file=/srv/site/pacman/$1-$2-1-any.pkg.tar.gz settings=() fields=()
     mkdir -p "$tree/opt/$1"
-    echo "$2" >"$tree/opt/$1/version"
+    # Several versions of widget-core can be there at once, as of a kernel.
+    [ "$1" = widget-core ] || echo "$2" >"$tree/opt/$1/version"
     case ${3-} in
         Provides) fields=("provides = $4") ;;
         Requires) fields=("depend = $4") ;;
@@ -45,6 +46,10 @@ set_up_repositories() {
     offer widget-rival 1 Conflicts mine
     offer widget-heir 1 Obsoletes 'mine < 2'
     offer widget-kin 1 Requires widget-heir
+    offer widget-dated 1 Requires 'widget-tools = 1'
+    offer widget-core 1
+    offer widget-core 2
+    offer widget-core 3
     createrepo_c --quiet /srv/site/rpm
     printf '%s\n' '[widget]' name=widget baseurl=file:///srv/site/rpm gpgcheck=0 | tee /etc/{yum.repos.d,zypp/repos.d}/widget.repo >/dev/null
     printf '%s\n' '[widget]' 'SigLevel = Never' 'Server = file:///srv/site/pacman' >>/etc/pacman.conf

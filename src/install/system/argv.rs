@@ -47,7 +47,8 @@ pub fn rehearsing(manager: Manager) -> Option<&'static [&'static str]> {
         // `--assumeno` would always fail, and skip a source whose key is new. A lower level hides the table.
         Manager::Dnf | Manager::Yum => Some(&["--downloadonly", "--setopt=debuglevel=2"]),
         Manager::Zypper => Some(&["--dry-run"]),
-        Manager::Apk => Some(&["--simulate"]),
+        // `quiet` in apk 3's settings hides the list.
+        Manager::Apk => Some(&["--simulate", "--verbose"]),
     }
 }
 

@@ -128,38 +128,67 @@ pub(super) fn install(manager: Manager, argv: &[String]) -> io::Result<()> {
         let (head, tail) = argv.split_at(verb.map_or(1, |it| it + 1));
         let options = Vec::from_iter(options.iter().map(|&it| it.to_owned()));
         let said = run(&[head, &options, tail].concat())?;
-        let names = removed(manager, &String::from_utf8_lossy(&said)).join(" ");
-        if !names.is_empty() {
-            let call = argv.join(" ");
-            return Err(io::Error::other(format!(
-                "`{call}` would remove {names}, and lgtmit removes no package"
-            )));
+        let said = String::from_utf8_lossy(&said);
+        let Losses {
+            removed,
+            downgraded,
+        } = losses(manager, &said);
+        for (verb, names) in [("remove", removed), ("downgrade", downgraded)] {
+            if !names.is_empty() {
+                let (call, names) = (argv.join(" "), names.join(" "));
+                return Err(io::Error::other(format!(
+                    "`{call}` would {verb} {names}, and lgtmit {verb}s no package"
+                )));
+            }
         }
     }
     run(argv).map(drop)
 }
 
-/// The packages that would go, by what a rehearsal has `said`.
-fn removed(manager: Manager, said: &str) -> Vec<&str> {
-    let (mut going, mut coming, mut heading) = (Vec::new(), Vec::new(), "");
+/// What the user has, and no inverse would bring back.
+#[derive(Default)]
+struct Losses<'a> {
+    removed: Vec<&'a str>,
+    downgraded: Vec<&'a str>,
+}
+
+/// By what a rehearsal has `said`.
+fn losses(manager: Manager, said: &str) -> Losses<'_> {
+    let (mut lost, mut replaced, mut coming) = (Losses::default(), Vec::new(), Vec::new());
+    let mut heading = "";
     for line in said.lines() {
         let words = Vec::from_iter(line.split_whitespace());
         match (manager, &words[..]) {
-            (Manager::Apk, [.., "Purging", name, _]) => going.push(*name),
+            (Manager::Apk, [.., "Purging", name, _]) => lost.removed.push(name),
+            (Manager::Apk, [.., "Downgrading", name, _, "->", _]) => lost.downgraded.push(name),
             _ if !line.starts_with(' ') => heading = line,
-            (Manager::Zypper, names) if heading.contains("REMOVED") => going.extend(names),
+            (Manager::Zypper, names) if heading.contains("REMOVED") => lost.removed.extend(names),
+            (Manager::Zypper, names) if heading.contains("downgraded") => {
+                lost.downgraded.extend(names)
+            }
             (Manager::Zypper | Manager::Apk, _) | (_, []) => {}
             // dnf 4 adds the architecture to the name. dnf 5 has more columns, and lists upgrades so too.
             (_, ["replacing", name, _]) => {
-                going.push(name.rsplit_once('.').map_or(name, |it| it.0))
+                replaced.push(name.rsplit_once('.').map_or(*name, |it| it.0))
             }
-            (_, ["replacing", name, ..]) => going.push(name),
-            (_, [name, ..]) if heading.starts_with("Removing") => going.push(name),
-            (_, [name, ..]) => coming.push(*name),
+            (_, ["replacing", name, ..]) => replaced.push(name),
+            // The rest of a row that dnf 4 has wrapped.
+            _ if line.starts_with("  ") => {}
+            (_, [name, ..]) => match heading.split([' ', ':']).next() {
+                // Even if another version comes, as when a kernel makes way for a new one.
+                Some("Removing") => lost.removed.push(name),
+                Some("Downgrading") => {
+                    lost.downgraded.push(name);
+                    coming.push(*name);
+                }
+                Some("Installing" | "Upgrading" | "Reinstalling") => coming.push(name),
+                _ => {}
+            },
         }
     }
-    going.retain(|it| !coming.contains(it));
-    going
+    replaced.retain(|it| !coming.contains(it));
+    lost.removed.splice(..0, replaced);
+    lost
 }
 
 #[cfg(test)]
@@ -178,16 +207,56 @@ Removing:
 
 Transaction Summary
 Install  1 Package";
-        assert_eq!(removed(Manager::Dnf, four), ["python3.12", "headers"]);
-        let five = "Upgrading:
- python3                 x86_64 2-1 updates 9.0 KiB
-   replacing python3     x86_64 1-1 fedora  9.0 KiB
-   replacing python3.12  x86_64 1-1 fedora  9.0 KiB
+        assert_eq!(
+            losses(Manager::Dnf, four).removed,
+            ["python3.12", "headers"]
+        );
+        let five = "Package                   Arch   Version Repository      Size
+Upgrading:
+ widget-tools             noarch 2-1     widget       2.0   B
+   replacing widget-tools noarch 1-1     <unknown>    2.0   B
+Installing:
+ widget-kin               noarch 1-1     widget       2.0   B
+Installing:
+ widget-heir              noarch 1-1     widget       2.0   B
+   replacing mine         noarch 1-1     <unknown>    2.0   B
 
 Transaction Summary:
+ Installing:         2 packages
  Upgrading:          1 package
  Replacing:          2 packages";
-        assert_eq!(removed(Manager::Dnf, five), ["python3.12"]);
+        assert_eq!(losses(Manager::Dnf, five).removed, ["mine"]);
+    }
+
+    #[test]
+    fn a_package_that_dnf_skips_makes_up_for_none() {
+        let five = "Package           Arch   Version Repository      Size
+Installing:
+ widget-heir      noarch 1-1     widget       2.0   B
+   replacing mine noarch 1-1     <unknown>    2.0   B
+Skipping packages with broken dependencies:
+ mine             noarch 2-1     widget       2.0   B";
+        assert_eq!(losses(Manager::Dnf, five).removed, ["mine"]);
+    }
+
+    #[test]
+    fn dnfs_downgrade_is_no_removal() {
+        let five = "Package                   Arch   Version Repository      Size
+Downgrading:
+ widget-tools             noarch 1-1     widget       2.0   B
+   replacing widget-tools noarch 2-1     <unknown>    2.0   B
+Installing:
+ needs-old                noarch 1-1     widget       2.0   B
+
+Transaction Summary:
+ Installing:         1 package
+ Replacing:          1 package
+ Downgrading:        1 package";
+        let lost = losses(Manager::Dnf, five);
+        assert_eq!(
+            (lost.removed, lost.downgraded),
+            (vec![], vec!["widget-tools"])
+        );
     }
 
     #[test]
@@ -197,6 +266,9 @@ Transaction Summary:
 (11/12) Upgrading tools (1-r0 -> 2-r0)
 (12/12) Purging yours (1-r0)
 OK: 0 MiB in 11 packages";
-        assert_eq!(removed(Manager::Apk, said), ["mine", "yours"]);
+        assert_eq!(losses(Manager::Apk, said).removed, ["mine", "yours"]);
+        let said = "(1/2) Downgrading widget-tools (2-r0 -> 1-r0)
+(2/2) Installing needs-old (1-r0)";
+        assert_eq!(losses(Manager::Apk, said).downgraded, ["widget-tools"]);
     }
 }
