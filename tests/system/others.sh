@@ -60,6 +60,21 @@ set_up_repositories() {
     { dnf install -y base && zypper -n install base && pacman -Sy --noconfirm --dbonly base; } &>/tmp/said || fail "no manager starts:"
 }
 
+# set_up_signed_repository serves widget-tools 1 at $site/signed, with the key that signed it and another.
+set_up_signed_repository() {
+    local name signed=/srv/site/signed
+    local -x GNUPGHOME
+    GNUPGHOME=$(mktemp -d)
+    mkdir $signed
+    for name in vendor stranger; do
+        gpg --batch --quiet --passphrase '' --quick-generate-key $name rsa2048
+        gpg --export --armor $name >$signed/$name
+    done
+    cp /srv/site/rpm/noarch/widget-tools-1-1.noarch.rpm $signed
+    rpmsign --define '_gpg_name vendor' --define '__gpg /usr/bin/gpg' --addsign $signed/*.rpm &>/tmp/said || fail 'nothing was signed:'
+    createrepo_c --quiet $signed
+}
+
 # with_each FUNCTION [MANAGER...] runs it with each as $manager, and with a script's call of that as $add.
 with_each() {
     local test=$1 manager add

@@ -151,12 +151,12 @@ impl Done {
     /// After [`Self::make`], as a later upgrade of a package is none of its doing.
     pub fn forget_unchanged_packages(&mut self) {
         if let Task::Packages { .. } = self.task {
-            let brought = self.packages();
-            (self.before).retain(|it| {
-                brought
-                    .iter()
-                    .any(|name| it.split(' ').next() == name.split(' ').next())
-            });
+            // A new key has no state by its own name, and so counts as a package that was lacking.
+            let state = |name: String| {
+                let is_its = |it: &&String| it.split(' ').next() == name.split(' ').next();
+                self.before.iter().find(is_its).cloned().unwrap_or(name)
+            };
+            self.before = self.packages().into_iter().map(state).collect();
         }
     }
 

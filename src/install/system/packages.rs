@@ -14,6 +14,9 @@ use crate::source::script::sha256_hex;
 /// Its status when it has done its work without a source that it could not reach.
 const ZYPPER_SKIPPED_A_SOURCE: i32 = 106;
 
+/// rpm lists each key that it trusts as a package of this name.
+const RPM_KEYS: &str = "gpg-pubkey";
+
 fn without_version(package: &str) -> &str {
     package.split('=').next().unwrap_or(package)
 }
@@ -77,11 +80,13 @@ pub(super) fn states(task: &Task) -> Vec<String> {
         Some(state) => format!("{name} {state}"),
         None => name.clone(),
     };
-    names.iter().map(with_state).collect()
+    // These import the key that a source names, even if the package then fails its check.
+    let keys = matches!(manager, Manager::Dnf | Manager::Yum).then(|| RPM_KEYS.to_owned());
+    names.iter().chain(&keys).map(with_state).collect()
 }
 
 /// The packages that are installed, and not as they were `before`, by [`states`]. One that
-/// dpkg has not finished has its status after a space.
+/// dpkg has not finished has its status after a space. Each new key of rpm's counts as one.
 pub(super) fn brought(task: &Task, before: &[String]) -> Vec<String> {
     match task {
         Task::Packages { manager, .. } => {
@@ -91,12 +96,16 @@ pub(super) fn brought(task: &Task, before: &[String]) -> Vec<String> {
                 let now = state(*manager, name).filter(|it| Some(&**it) != then)?;
                 Some(match now.split_once('/') {
                     Some((status, _)) if *manager == Manager::Apt && status != "installed" => {
-                        format!("{name} ({status})")
+                        vec![format!("{name} ({status})")]
                     }
-                    _ => name.to_owned(),
+                    _ if name == RPM_KEYS => {
+                        let is_new = |key: &&str| !then.is_some_and(|it| it.contains(key));
+                        Vec::from_iter(now.lines().filter(is_new).map(str::to_owned))
+                    }
+                    _ => vec![name.to_owned()],
                 })
             });
-            changed.collect()
+            changed.flatten().collect()
         }
         Task::LocalPackage(path, _) if states(task) != before => vec![file_name(path)],
         _ => Vec::new(),
