@@ -133,7 +133,7 @@ fn nothing_of_the_jails_is_applied() {
             "--reveal",
         ),
         (
-            "readlink -z /usr/bin/env >~/.widget",
+            "readlink -z /proc/self/exe >~/.widget",
             "",
             "only the jail has",
         ),

@@ -103,7 +103,7 @@ fn a_path_that_only_a_download_names_is_shown_in_a_second_run() {
 fn a_program_that_finds_its_own_path_finds_the_machines() {
     assert_true(
         "",
-        "mkdir ~/.widget; cd ~/.widget; p=$(readlink -f /usr/bin/env); echo $p ${p%/bin/env} >paths; ln -s $p link",
+        "mkdir ~/.widget; cd ~/.widget; p=$(readlink /proc/self/exe); echo $p ${p%/bin/*} >paths; ln -s $p link",
     );
 }
 
