@@ -1,5 +1,5 @@
-//! Files that the script read and then replaced. For real it would merge its settings with the
-//! user's. A parser takes a placeholder for a comment or for damage, and writes only its own.
+//! The user's files that the script read. For real it would merge its settings with theirs. A
+//! parser takes a placeholder for a comment or for damage, and writes only its own.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use lgtmit_sandbox::{Trace, Untrusted};
 use super::deletions::is_cache;
 use super::edits::lines;
 use super::left::writes_anew;
-use super::{Given, Left, Obstacle, StandsFor};
+use super::{Given, Left, Obstacle, Omission, StandsFor};
 use crate::install::disk::{Entry, resolved};
 use crate::install::plan::{Op, Plan};
 use crate::install::stage::Stage;
@@ -64,20 +64,38 @@ impl Left {
         let tops = plan.groups().map(|group| &group[0]);
         for step in tops.filter(|it| matches!(it.op, Op::Make(_) | Op::Replace(..) | Op::Delete(_)))
         {
-            if let Some((real, Given::File { mode, stands_for, .. })) = self.behind(&step.path)
-                && *stands_for != StandsFor::Itself
-                && self.consulted.contains(&real)
-                // An old program is read to be asked for its version.
-                && mode & 0o111 == 0
-                // Shells read these, and `destruction` guards them.
-                && !self.start_up.values().any(|it| *it == real)
-                && !is_cache(&real)
+            if let Some((real, given)) = self.behind(&step.path)
+                && given.stands_for() != Some(StandsFor::Itself)
+                && self.went_by(&real, given)
                 && !has_all_of(&stage.place_of(&step.path), &real)
             {
                 return Err(Obstacle::EditedPlaceholder(real));
             }
         }
         Ok(())
+    }
+
+    /// Names the other placeholders that the script went by, unless they are named already.
+    pub(super) fn note_consulted(&self, omissions: &mut Vec<(PathBuf, Omission)>) {
+        for (path, given) in &self.given {
+            if given.stands_for() == Some(StandsFor::Content)
+                && self.went_by(path, given)
+                && omissions.iter().all(|it| it.0 != *path)
+            {
+                omissions.push((path.clone(), Omission::Consulted));
+            }
+        }
+    }
+
+    /// Whether the script looked for settings or data in a file.
+    fn went_by(&self, path: &Path, given: &Given) -> bool {
+        self.consulted.contains(path)
+            // An old program is read to be asked for its version.
+            && matches!(given, Given::File { mode, .. } if mode & 0o111 == 0)
+            // Shells read these, nearly every script searches them, and `destruction` guards them.
+            && !self.start_up.values().any(|it| it == path)
+            && !is_cache(path)
+            && !self.is_passing(path)
     }
 }
 

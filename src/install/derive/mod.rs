@@ -162,6 +162,7 @@ pub fn derive(left: &Left, earlier: &Earlier, guarded: &[PathBuf]) -> Result<Pro
     tasks::drop_imitations(&mut plan);
     sort(&mut plan);
     left.require_no_blind_merge(&plan, &stage)?;
+    left.note_consulted(&mut omissions);
     let respelled = contents::read(&mut plan, &mut stage, left)?;
     omissions.extend(respelled.into_iter().map(|it| (it, Omission::Respelled)));
     lists::part_from_originals(

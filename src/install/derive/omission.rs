@@ -7,6 +7,8 @@ pub enum Omission {
     SpecialFile,
     /// It wrote the file anew. Its added lines are in the plan, but no edit of lines that it did not see.
     UnseenLines,
+    /// It read this file's placeholder.
+    Consulted,
     /// It changed the mode or owner of this folder's entries, which it did not see.
     UnseenEntries,
     /// It changed a mode or an owner in what it moved or copied.
@@ -68,6 +70,9 @@ impl Omission {
             Self::SpecialFile => "a socket or a FIFO is never made",
             Self::UnseenLines => {
                 "it gets the added lines, but no edit of those that it has, which the script did not see. --reveal shows them"
+            }
+            Self::Consulted => {
+                "the script read a placeholder in its place, and may have chosen otherwise. --reveal shows it"
             }
             Self::UnseenEntries => "what it holds already keeps its modes and owners",
             Self::ImagesAccess => {

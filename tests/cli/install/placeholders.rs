@@ -78,6 +78,23 @@ fn a_file_is_replaced_after_a_read_that_carries_nothing_over() {
 }
 
 #[test]
+fn a_placeholder_that_the_script_went_by_is_named() {
+    let script = "grep -q MINE ~/.widget/w ~/.bashrc || touch ~/default";
+    let machine = Machine::with_home(SETTINGS);
+    let said = machine.try_install(script, "").ended(0).stderr;
+    assert_says(&said, &["~/.widget/w: the script read a placeholder"]);
+    assert!(!said.contains(".bashrc: the script read"), "{said}");
+    machine.uninstall("");
+    let said = machine.try_install(script, "--reveal ~/.widget/w").ended(0);
+    assert!(
+        !said.stderr.contains("read a placeholder"),
+        "{}",
+        said.stderr
+    );
+    assert!(!machine.path("home/default").exists());
+}
+
+#[test]
 fn an_index_that_would_lack_the_users_entries_is_refused() {
     let script = "mkdir -p ~/.icons/a /tmp/bin; cd ~/.icons; touch a/new
         echo 'exec find $1/a -fprintf $1/index %f\\\\n' >/tmp/bin/gtk-update-icon-cache
