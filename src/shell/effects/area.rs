@@ -142,8 +142,9 @@ const ELSEWHERE: &[(Area, &str)] = &[
         etc/logrotate.d etc/modprobe.d etc/systemd/*-generators usr/lib/systemd/*-generators var/spool/at
         etc/dpkg etc/shadow-maint etc/login.defs etc/manpath.config etc/ca-certificates/update.d etc/kernel
         var/lib/dpkg etc/dnf etc/rpm etc/pacman.d/hooks usr/share/libalpm etc/apk/commit_hooks.d
-        var/lib/pacman/local var/lib/rpm/rpmdb* usr/lib/sysimage/rpm/rpmdb* lib/apk/db/installed usr/lib/apk/db/installed
-        usr/share/dnf5 etc/apk/config"),
+        var/lib/pacman/local var/lib/rpm/rpmdb* var/lib/rpm/Packages* usr/lib/sysimage/rpm/rpmdb*
+        usr/lib/sysimage/rpm/Packages* lib/apk/db/installed lib/apk/db/scripts* lib/apk/db/triggers
+        usr/lib/apk/db/installed usr/lib/apk/db/scripts* usr/lib/apk/db/triggers usr/share/dnf5 etc/apk/config"),
     (Area::PackageSource, "etc/apt/sources.list etc/apt/sources.list.d etc/apt/trusted.gpg* etc/apt/keyrings
         usr/share/keyrings etc/yum.repos.d etc/zypp/repos.d etc/apk/repositories etc/apk/keys etc/pacman.conf
         etc/yum/repos.d etc/distro.repos.d etc/zypp/services.d etc/apk/repositories.d etc/pacman.d/*mirrorlist
@@ -304,6 +305,11 @@ mod tests {
             ("~/.tool_history", None),
             ("~/t/.git/hooks/pre-push", Some(Area::Hook)),
             ("~/t/.git/hooks/pre-push.sample", None),
+            ("/var/lib/rpm/Packages", Some(Area::Hook)),
+            ("/usr/lib/sysimage/rpm/Packages.db", Some(Area::Hook)),
+            ("/lib/apk/db/scripts.tar", Some(Area::Hook)),
+            ("/usr/lib/apk/db/triggers", Some(Area::Hook)),
+            ("/lib/apk/db/lock", None),
             ("/home/service", None),
             ("/tmp/etc/sudoers", None),
         ] {
