@@ -124,6 +124,8 @@ impl Half<'_> {
         receipt: &mut Receipt,
     ) -> io::Result<()> {
         if !self.plan.tasks.is_empty() {
+            // What a manager notes of a file must not outlast that file in a power cut.
+            transaction.sync_disks()?;
             let others = store.others(&self.about.family)?;
             // Of the late tasks, only these ask what the earlier versions did.
             let asks = |it: &Task| matches!(it, Task::Shell { .. }) || it.unit().is_some();

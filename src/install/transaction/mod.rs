@@ -164,7 +164,8 @@ impl<'a> Transaction<'a> {
     }
 
     /// One call for each disk costs far less than one for each file.
-    fn sync_disks(&self) -> io::Result<()> {
+    /// One that fails does not keep the others from being synced.
+    pub fn sync_disks(&self) -> io::Result<()> {
         let mut disks = HashSet::new();
         let mut sync = |path: &Path| -> io::Result<()> {
             // One that is gone holds nothing to sync, and one that is closed shares a parent's disk.
@@ -182,13 +183,16 @@ impl<'a> Transaction<'a> {
         let actions = self.journal.actions.iter();
         let mut sites: HashSet<&Path> = actions.filter_map(Action::site).collect();
         sites.insert(self.folder.path());
-        sites.into_iter().try_for_each(&mut sync)?;
+        let synced = sites
+            .into_iter()
+            .map(&mut sync)
+            .fold(Ok(()), io::Result::and);
         if self.turn_at(0).exists()? {
             for folder in managers_folders(self.store.is_roots()) {
                 // It may be a failed disk that no manager has touched, which must not block settling.
                 let _ = sync(&folder);
             }
         }
-        Ok(())
+        synced
     }
 }
