@@ -1,5 +1,6 @@
 //! Has the system's managers carry out a plan's tasks, and take them back.
 
+mod accounts;
 mod alternatives;
 mod argv;
 mod call;
@@ -17,6 +18,7 @@ use nix::unistd::{Group, User};
 use serde::{Deserialize, Serialize};
 
 use super::plan::{Lines, Manager, Name, Task};
+pub use accounts::Identity;
 use alternatives::Offers;
 pub use argv::{making, programs};
 use call::Call;
@@ -120,9 +122,10 @@ impl Done {
                 manager: Manager::Apt,
                 names,
                 ..
-            } => names
-                .iter()
-                .try_for_each(|it| packages::require_in_index(it))?,
+            } => {
+                (names.iter()).try_for_each(|it| packages::require_in_index(it))?;
+                return install_with_apt(making(&self.task, ""));
+            }
             Task::Packages { manager, .. } => {
                 return packages::install(*manager, &making(&self.task, ""));
             }
@@ -203,10 +206,16 @@ impl Done {
 
 /// In one call, as they may need each other. `files` has where each of `task` and its like is.
 pub fn install_files(task: &Task, files: &[String]) -> io::Result<()> {
-    let argv = making(task, &files[0]).into_iter();
-    Call::new(argv.chain(files[1..].iter().cloned()))
-        .succeed()
-        .map(drop)
+    install_with_apt([&making(task, &files[0]), &files[1..]].concat())
+}
+
+/// apt takes a package whose unpacking was cut short for the newest version, and succeeds.
+fn install_with_apt(mut argv: Vec<String>) -> io::Result<()> {
+    let status = std::fs::read(settings::DPKG_STATUS).unwrap_or_default();
+    if String::from_utf8_lossy(&status).contains("\nStatus: install reinstreq ") {
+        argv.push("--reinstall".into());
+    }
+    Call::new(argv).succeed().map(drop)
 }
 
 /// Whether there is nothing for the task to do. A package may always have a newer version.

@@ -86,6 +86,10 @@ impl<'a> Transaction<'a> {
         let switching = self.folder.entry(SWITCHING);
         if switching.exists()? {
             remarks.extend(turn_back(&turns, true, &[]));
+            if !turns.is_empty() {
+                // A manager may need the files for another try. The next sync tells of a failure.
+                let _ = self.sync_disks();
+            }
             // One that fails must not keep the others from being undone.
             let mut failure = Ok(());
             for index in (0..self.journal.actions.len()).rev() {
@@ -117,6 +121,7 @@ impl<'a> Transaction<'a> {
             }
         }
         remarks.extend(turn_back(&turns, false, &remarks));
+        remarks.extend(self.unfinished(&turns)?);
         // The undoing matters more than the word of it, for which there may be no room.
         let _ = self.store.announce_remains(&self.journal.id, &remarks);
         self.store.give_up_room_for(&self.journal.key)?;

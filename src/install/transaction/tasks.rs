@@ -25,7 +25,11 @@ impl Transaction<'_> {
             self.note_turn(self.turns - 1, &done, true, None)?;
             return Ok(is_new?.then_some(done));
         }
-        match (done.make(), task) {
+        let made = match task.is_package() {
+            true => self.at_work(|| done.make()),
+            false => done.make(),
+        };
+        match (made, task) {
             // What is stale is no reason to give up an install.
             (Err(error), Task::Refresh(_)) => {
                 (self.notes).push(Remark::on_task(task, Why::Failed(error.to_string())))
@@ -58,7 +62,7 @@ impl Transaction<'_> {
             waiting.push(package.path().display().to_string());
             let done = Done::about_to(task)?;
             self.announce(&done, true)?;
-            match install_files(task, &waiting) {
+            match self.at_work(|| install_files(task, &waiting)) {
                 Ok(()) => (waiting, refusal) = (Vec::new(), None),
                 Err(error) if done.packages().is_empty() => refusal = refusal.or(Some(error)),
                 Err(error) => return Err(error),

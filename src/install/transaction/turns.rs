@@ -7,10 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use super::{SWITCHING, Transaction};
 use crate::install::disk::{Entry, Folder, about, resolved};
-use crate::install::plan::{Name, Task};
+use crate::install::plan::{Manager, Name, Task};
 use crate::install::receipt::LARGEST_RECORD;
 use crate::install::remark::{Remark, Why};
-use crate::install::system::{Done, Link, is_done, owns_any};
+use crate::install::system::{Done, Identity, Link, is_done, owns_any};
+
+/// Is there while the last turn's package manager runs.
+const AT_WORK: &str = "at-work";
 
 #[derive(Serialize, Deserialize)]
 pub struct Turn {
@@ -21,6 +24,9 @@ pub struct Turn {
     /// While `enable` runs for a unit that has links already, those links.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     linked: Option<Vec<Link>>,
+    /// Of the account or the group that is taken back. A journal may lack this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    identity: Option<Identity>,
 }
 
 impl Turn {
@@ -34,13 +40,44 @@ impl Turn {
             _ => self.done.clone(),
         }
     }
+
+    /// The tools for accounts and alternatives write several files, one by one. After a cut between
+    /// two, only the same call again brings them into step.
+    fn take_back(&self, done: &Done) -> io::Result<()> {
+        let task = &done.task;
+        let is_alternative = matches!(task, Task::Alternative { .. });
+        let has_parts = is_alternative || matches!(task, Task::Join { .. });
+        if let Some(identity) = &self.identity {
+            return identity.restore();
+        }
+        match self.on {
+            _ if matches!(task, Task::Refresh(_)) => done.make().or(Ok(())),
+            _ if task.is_echo() => done.make(),
+            _ if task.is_package() => Ok(()),
+            true => {
+                if has_parts || task.is_account() && !is_done(task)? {
+                    // It may be the very call that failed.
+                    let _ = Done::about_to(task).and_then(|_| done.make());
+                }
+                // One whose program has gone is on record, and yet not listed.
+                match is_alternative || done.has_traces()? {
+                    true => done.unmake(&[]).map(drop),
+                    false => Ok(()),
+                }
+            }
+            false if has_parts || !is_done(task)? => done.make(),
+            false => Ok(()),
+        }
+    }
 }
 
 /// Where managers write. Not all of them sync what they did.
 pub(super) fn managers_folders(is_roots: bool) -> Vec<PathBuf> {
     let mut all = vec![PathBuf::from("/var/spool/cron")];
     match is_roots {
-        true => all.extend(["/etc", "/opt", "/usr", "/var/lib"].map(PathBuf::from)),
+        true => {
+            all.extend(["/etc", "/opt", "/usr", "/usr/local/bin", "/var/lib"].map(PathBuf::from))
+        }
         false => all.extend(std::env::home_dir().map(|it| it.join(".config/systemd/user"))),
     }
     all.iter().map(|it| resolved(it)).collect()
@@ -55,6 +92,31 @@ impl Transaction<'_> {
         self.note_turn(self.turns, done, on, None)?;
         self.turns += 1;
         Ok(())
+    }
+
+    /// For the call of a package manager, which has just been announced.
+    pub(super) fn at_work(&self, call: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+        let mark = self.folder.entry(AT_WORK);
+        mark.create()?;
+        self.folder.sync()?;
+        call().and(mark.remove())
+    }
+
+    /// Whether a package manager was cut short cannot be told from its records, as another may be at work.
+    pub(super) fn unfinished(&self, turns: &[Turn]) -> io::Result<Option<Remark>> {
+        let task = match turns.last() {
+            Some(turn) if self.folder.entry(AT_WORK).exists()? => &turn.done.task,
+            _ => return Ok(None),
+        };
+        let fix = match task {
+            Task::Packages { manager, .. } if *manager != Manager::Apt => "Have it check them",
+            _ => "Run `sudo dpkg --configure -a`",
+        };
+        let cause = format!(
+            "the package manager was cut short, and may have left packages half installed. \
+             {fix}, and even if that fails, repeat the install or the upgrade"
+        );
+        Ok(Some(Remark::on_task(task, Why::NotTakenBack(cause))))
     }
 
     pub(super) fn note_turn(
@@ -72,6 +134,10 @@ impl Transaction<'_> {
             on,
             follows_files,
             linked,
+            identity: match on {
+                true => None,
+                false => Identity::of(&done.task)?,
+            },
         };
         self.write(&self.turn_at(index), &turn)
     }
@@ -103,9 +169,9 @@ pub(super) fn turn_back(turns: &[Turn], follows_files: bool, kept: &[Remark]) ->
         .rev()
         .filter(|it| it.follows_files == follows_files);
     for turn in others.chain(echoes.into_iter().filter(|_| !follows_files)) {
-        let (done, on) = (&turn.done(), &turn.on);
+        let done = &turn.done();
         // One that stays needs its group.
-        if *on
+        if turn.on
             && done.task.is_account()
             && !staying.is_empty()
             && (keeps_account || owns_any(&done.task, &staying))
@@ -114,15 +180,10 @@ pub(super) fn turn_back(turns: &[Turn], follows_files: bool, kept: &[Remark]) ->
             remarks.push(Remark::on_task(&done.task, Why::OwnsFiles));
             continue;
         }
-        let turn = || match on {
-            _ if matches!(done.task, Task::Refresh(_)) => done.make().or(Ok(())),
-            _ if done.task.is_echo() => done.make(),
-            _ if done.task.is_package() => Ok(()),
-            true if done.has_traces()? => done.unmake(&[]).map(drop),
-            false if !is_done(&done.task)? => done.make(),
-            _ => Ok(()),
-        };
-        let failed = turn().err().map(|it| Why::NotTakenBack(it.to_string()));
+        let failed = turn
+            .take_back(done)
+            .err()
+            .map(|it| Why::NotTakenBack(it.to_string()));
         remarks.extend(failed.map(|why| Remark::on_task(&done.task, why)));
         remarks.extend(Remark::on_packages(done));
     }
