@@ -9,24 +9,25 @@ import subprocess
 import sys
 from collections.abc import Callable
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 
 import disks
+import managers
 from disks import Images, Recorder, mounted
-
-HOME = "/home/user"
-STATE = f"{HOME}/.local/state"
-STORE = f"{STATE}/lgtmit/installs"
-ROOTS = "/var/lib/lgtmit"
-# Before and after these, only staged files change.
-WATCH = [f"{STORE}/journal", f"{ROOTS}/system/journal"]
-SCRIPT = Path("/srv/install")
-FLAGS = (
-    f"--yes --reviewer rules --allow unseen-code --allow destruction --file {SCRIPT}"
+from trial import (
+    HOME,
+    INSTALL,
+    ROLLBACK,
+    ROOTS,
+    SCRIPT,
+    STATE,
+    STORE,
+    UNINSTALL,
+    UPGRADE,
+    Test,
+    lgtmit,
+    run,
 )
-INSTALL, UPGRADE = f"install {FLAGS} --name widget", f"upgrade {FLAGS} widget"
-ROLLBACK, UNINSTALL = "rollback --yes widget", "uninstall --yes widget"
 
 OWN = """mkdir bin old; echo mine >bin/tool; echo mine >old/file; echo mine >notes; echo mine >run
     seq 2000 | sed 's/^/# /' | tee .bashrc >settings"""
@@ -35,130 +36,6 @@ FIRST = """mkdir -p .widget/bin; seq 3000 >.widget/bin/widget; ln -s bin .widget
     sed -i '/5/d' settings; rm -r old; mv notes notes.bak; chmod 755 run"""
 SECOND = """seq 4000 >.widget/bin/widget; rm .widget/gone; echo 2 >.widget/more
     echo 'export MORE=2' >>.bashrc"""
-
-
-def as_user(*argv: str) -> list[str]:
-    setpriv = ["setpriv", "--reuid=user", "--regid=user", "--init-groups"]
-    return [
-        *setpriv,
-        "env",
-        "-iC",
-        HOME,
-        f"HOME={HOME}",
-        "PATH=/usr/local/bin:/usr/bin",
-        *argv,
-    ]
-
-
-def run(argv: list[str]) -> subprocess.CompletedProcess[str]:
-    done = subprocess.run(argv, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, (
-        f"{argv[-3:]}: {done.returncode}\n{done.stdout}{done.stderr}"
-    )
-    return done
-
-
-def lgtmit(words: str) -> list[str]:
-    return as_user("lgtmit", *words.split())
-
-
-def machine() -> set[str]:
-    """Each path with its type, mode, owner, target and hash, each receipt, and root's cron lines."""
-    look = f"""find {HOME} /opt -name .local -prune -o -printf '%p %y %m %u %l\\n' \\
-            -type f -exec sha256sum {{}} +
-        find {STORE}/receipts {ROOTS}/system/receipts -mindepth 1 -maxdepth 1 -printf '%h\\n' | uniq -c
-        crontab -l || true"""
-    return set(run(["sh", "-c", look]).stdout.splitlines())
-
-
-class Test:
-    def __init__(self, places: list[str], own: str, roots: str = "") -> None:
-        self.cuts = self.faults = 0
-        blank = dict.fromkeys(places, Path("/power/blank"))
-        with mounted(blank, keep=True) as self.images:
-            run(
-                [
-                    "sh",
-                    "-ec",
-                    f"rmdir {' '.join(f'{it}/lost+found' for it in places)}; {roots}",
-                ]
-            )
-            run(["chown", "-R", "user:", HOME])
-            run(as_user("sh", "-ec", own))
-            self.original = machine()
-
-    def record(
-        self, start: Images, eager: str, words: str, kill_at: str = ""
-    ) -> tuple[list[Images], str]:
-        """With `kill_at`, the command is killed once such a path exists, and `list` follows it."""
-        with mounted(start, eager) as live:
-            recorder = Recorder(live)
-            status = recorder.run(lgtmit(words), WATCH, kill_at)
-            if kill_at:
-                assert status != 0, f"{words} never made {kill_at}"
-                del recorder.cuts[:-1]
-                status = recorder.run(lgtmit("list"), WATCH)
-            assert status == 0, Path("/tmp/said").read_text()
-        return (
-            recorder.cuts,
-            f"{words.split()[0]}, eager: {eager or 'none'}, kill: {kill_at}",
-        )
-
-    def settle(self, cut: Images, allowed: list[set[str]], is_last: bool) -> set[str]:
-        with mounted(cut):
-            listed = run(lgtmit("list --format json"))
-            now = machine()
-            assert now in allowed, min((sorted(now ^ it) for it in allowed), key=len)
-            assert len(listed.stderr.splitlines()) <= (0 if is_last else 1), (
-                listed.stderr
-            )
-            if json.loads(listed.stdout)["installs"]:
-                run(lgtmit("verify"))
-                run(lgtmit(UNINSTALL))
-                assert machine() == self.original, sorted(machine() ^ self.original)
-            return now
-
-    def check(
-        self, cuts: list[Images], case: str, allowed: list[set[str]]
-    ) -> list[Images]:
-        """The last cut comes after the command has ended, and must leave the last of `allowed`.
-        Returns the two cuts around the point of no return, which leave the most to settle."""
-        ends = []
-        for index, cut in enumerate(cuts):
-            is_last = cut is cuts[-1]
-            self.cuts += 1
-            try:
-                ends.append(
-                    (
-                        cut,
-                        self.settle(cut, allowed[-1:] if is_last else allowed, is_last),
-                    )
-                )
-            except AssertionError as fault:
-                self.faults += 1
-                print(f"{case}, cut {index + 1} of {len(cuts)}: {fault}")
-        return next(([a[0], b[0]] for a, b in pairwise(ends) if a[1] != b[1]), [])
-
-    def change(self, words: str, script: str = "", kills: tuple[str, ...] = ()) -> None:
-        SCRIPT.write_text(f"set -e; cd\n{script}\n")
-        with mounted(self.images, keep=True) as changed:
-            before = machine()
-            run(lgtmit(words))
-            after = machine()
-        assert before != after
-        for eager in ["", *self.images]:
-            cuts, case = self.record(self.images, eager, words)
-            for cut, end in zip(
-                self.check(cuts, case, [before, after]), [before, after]
-            ):
-                self.check(
-                    self.record(cut, eager, "list")[0], f"settling of {case}", [end]
-                )
-            for path in kills:
-                self.check(
-                    *self.record(self.images, eager, words, path), [before, after]
-                )
-        self.images = changed
 
 
 def users_steps(places: list[str]) -> Test:
@@ -177,6 +54,34 @@ def both_halves() -> Test:
     script = "echo 1 >new; mv new tool; sudo mkdir /opt/widget; seq 9 | sudo tee /opt/widget/a /opt/tool"
     test.change(INSTALL, script)
     test.change(UNINSTALL)
+    return test
+
+
+class Versions(Test):
+    """They go one by one, so a cut may leave the older ones for another `uninstall`."""
+
+    def settle(self, cut: Images, allowed: list[set[str]], is_last: bool) -> set[str]:
+        with mounted(cut):
+            if json.loads(run(lgtmit("list --format json")).stdout)["installs"]:
+                assert not is_last
+                run(lgtmit(UNINSTALL))
+            self.expect(self.original)
+        return self.original
+
+
+def several_versions() -> Test:
+    own, roots = (
+        "echo mine | tee a b; echo '# mine' >.bashrc",
+        "echo roots | tee /opt/a /opt/b",
+    )
+    test = Versions([HOME, ROOTS, "/opt"], own, roots)
+    for words, script in [
+        (INSTALL, "echo 1 | tee new gone; mv new a; echo 1 | sudo tee /opt/a"),
+        (UPGRADE, "echo 2 >new; mv new b; rm gone; echo 2 | sudo tee /opt/a /opt/b"),
+        (UPGRADE, "echo 3 >a; echo 'export WIDGET=3' >>.bashrc"),
+    ]:
+        test.images = test.rehearse(words, script)[0]
+    test.check(*test.record(test.images, "/opt", UNINSTALL), [])
     return test
 
 
@@ -235,6 +140,11 @@ TESTS: dict[str, Callable[[], Test]] = {
     "failed-disk": a_failed_disk,
     "mount-point": a_mount_points_mode,
     "saved-plan": a_saved_plan,
+    "versions": several_versions,
+    "accounts": managers.accounts,
+    "settings": managers.a_unit_an_alternative_and_cron_lines,
+    "package": managers.a_package_file,
+    "failed-undoing": managers.an_undoing_beside_a_failed_disk,
 }
 
 

@@ -20,6 +20,7 @@ from pathlib import Path
 Images = dict[str, Path]
 
 FOLDER = Path("/images")
+BLANK = Path("/power/blank")
 NUMBERS = itertools.count()
 LOOP = 7
 # From <linux/ext4.h>.
@@ -65,6 +66,13 @@ def mounted(images: Images, eager: str = "", keep: bool = False) -> Iterator[Ima
             )
             stack.callback(subprocess.run, ["umount", place], check=True)
         yield live
+
+
+def holding(folder: str) -> Path:
+    """A new disk with a copy of all in the folder."""
+    with mounted({"/mnt": BLANK}, keep=True) as live:
+        subprocess.run(["cp", "-a", f"{folder}/.", "/mnt"], check=True)
+    return live["/mnt"]
 
 
 def fail(place: str) -> None:
