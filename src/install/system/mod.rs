@@ -124,7 +124,7 @@ impl Done {
                 ..
             } => {
                 (names.iter()).try_for_each(|it| packages::require_in_index(it))?;
-                return install_with_apt(making(&self.task, ""));
+                return packages::install_with_apt(making(&self.task, ""));
             }
             Task::Packages { manager, .. } => {
                 return packages::install(*manager, &making(&self.task, ""));
@@ -206,16 +206,7 @@ impl Done {
 
 /// In one call, as they may need each other. `files` has where each of `task` and its like is.
 pub fn install_files(task: &Task, files: &[String]) -> io::Result<()> {
-    install_with_apt([&making(task, &files[0]), &files[1..]].concat())
-}
-
-/// apt takes a package whose unpacking was cut short for the newest version, and succeeds.
-fn install_with_apt(mut argv: Vec<String>) -> io::Result<()> {
-    let status = std::fs::read(settings::DPKG_STATUS).unwrap_or_default();
-    if String::from_utf8_lossy(&status).contains("\nStatus: install reinstreq ") {
-        argv.push("--reinstall".into());
-    }
-    Call::new(argv).succeed().map(drop)
+    packages::install_with_apt([&making(task, &files[0]), &files[1..]].concat())
 }
 
 /// Whether there is nothing for the task to do. A package may always have a newer version.

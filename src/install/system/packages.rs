@@ -154,6 +154,15 @@ pub(super) fn install(manager: Manager, argv: &[String]) -> io::Result<()> {
     run(argv).map(drop)
 }
 
+/// apt takes a package whose unpacking was cut short for the newest version, and succeeds.
+pub(super) fn install_with_apt(mut argv: Vec<String>) -> io::Result<()> {
+    let status = std::fs::read(super::settings::DPKG_STATUS).unwrap_or_default();
+    if String::from_utf8_lossy(&status).contains("\nStatus: install reinstreq ") {
+        argv.push("--reinstall".into());
+    }
+    Call::new(argv).succeed().map(drop)
+}
+
 /// What the user has, and no inverse would bring back.
 #[derive(Default)]
 struct Losses<'a> {
