@@ -86,7 +86,7 @@ impl Left {
         };
         let mut indexed = self.blind.indexed.iter();
         if let Some(folder) = indexed.find(|it| self.given_below(it).any(is_unlisted)) {
-            return Err(Obstacle::EditedPlaceholder(folder.clone()));
+            return Err(Obstacle::BlindMerge(folder.clone()));
         }
         let is_spared = |it: (&Path, &Given)| is_placeholder(it.1) && is_unlisted(it);
         // A copy's target may be the file itself, and not its folder.

@@ -21,8 +21,11 @@ use crate::shell::effects::{is_foreign, path};
 use crate::source::secret::is_version;
 
 /// These take nothing out of a file but all of it, or a verdict on it.
-const COPIERS: &str = "cp mv install rsync tar gzip cmp wc md5sum sha1sum sha256sum";
-const PARSERS: &str = "jq yq awk sed grep";
+const COPIERS: &str = "cp mv install rsync tar gzip cmp diff wc
+    cksum md5sum shasum sha1sum sha256sum sha512sum b2sum";
+const PARSERS: &str = "jq yq awk sed grep cat cut head tail sort";
+/// Such a file is no program, though one from a FAT disk has the mode of one.
+const SETTINGS: &str = "json jsonc yaml yml toml ini conf cfg xml";
 
 pub(super) fn consulted(
     trace: &Trace,
@@ -47,7 +50,9 @@ fn parsed_as_copies(trace: &Trace, place: impl Fn(&Untrusted) -> PathBuf) -> Vec
         let path = |word: &str| path::resolve(&place(&exec.cwd).to_string_lossy(), word);
         copies.note(&command, path);
         if is_foreign(command.program) || among(command.program, PARSERS) {
-            for copy in command.words().map(|word| path(word) + "/") {
+            // That is jq's filter, and no folder.
+            let words = command.words().filter(|word| *word != ".");
+            for copy in words.map(|word| path(word) + "/") {
                 originals.extend(copies.originals(&copy).map(|it| resolved(it.as_ref())));
             }
         }
@@ -69,7 +74,7 @@ impl Left {
                 && self.went_by(&real, given)
                 && !has_all_of(&stage.place_of(&step.path), &real)
             {
-                return Err(Obstacle::EditedPlaceholder(real));
+                return Err(Obstacle::BlindMerge(real));
             }
         }
         Ok(())
@@ -89,9 +94,11 @@ impl Left {
 
     /// Whether the script looked for settings or data in a file.
     fn went_by(&self, path: &Path, given: &Given) -> bool {
+        let is_settings =
+            || (path.extension()).is_some_and(|it| among(&it.to_string_lossy(), SETTINGS));
         self.consulted.contains(path)
             // An old program is read to be asked for its version.
-            && matches!(given, Given::File { mode, .. } if mode & 0o111 == 0)
+            && matches!(given, Given::File { mode, .. } if mode & 0o111 == 0 || is_settings())
             // Shells read these, nearly every script searches them, and `destruction` guards them.
             && !self.start_up.values().any(|it| it == path)
             && !is_cache(path)
@@ -99,12 +106,13 @@ impl Left {
     }
 }
 
-/// A line that is only a version is meant to change.
+/// A file that is only a version is meant to change.
 fn has_all_of(new: &Path, old: &Path) -> bool {
     let read = |path| Entry::at(path).and_then(|it| it.read(LARGEST_EDIT));
     let (new, Ok(old)) = (read(new).unwrap_or_default(), read(old)) else {
         return false;
     };
     let new: HashSet<&[u8]> = lines(&new).collect();
-    lines(&old).all(|line| new.contains(line) || str::from_utf8(line).is_ok_and(is_version))
+    lines(&old).all(|line| new.contains(line))
+        || str::from_utf8(old.trim_ascii()).is_ok_and(is_version)
 }

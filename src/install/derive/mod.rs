@@ -123,6 +123,8 @@ pub enum Obstacle {
     Unseen(Vec<PathBuf>),
     /// It edited what stood for this file or folder.
     EditedPlaceholder(PathBuf),
+    /// It read what stood for this file or folder, and what it wrote lacks the user's part.
+    BlindMerge(PathBuf),
     /// It deleted some of this folder's entries, or all but the hidden ones, without seeing them.
     PickedOver(PathBuf),
     /// It did this to something that the machine lacks, and that this package of its own may bring.

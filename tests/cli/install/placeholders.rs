@@ -34,6 +34,7 @@ fn settings_are_not_merged_with_a_placeholder() {
         "grep -rh = . >/tmp/t; echo NEW=1 | cat /tmp/t - >w",
         "cp w w.bak; { grep = w.bak; echo NEW=1; } >w",
         "mv w old; { sed -n /=/p old; echo NEW=1; } >w",
+        "cp w w.bak; { cat w.bak | grep =; echo NEW=1; } >w",
         "grep -q = w || rm w; echo MINE=1 NEW=1 >>v",
     ] {
         let (machine, script) = (
@@ -41,7 +42,10 @@ fn settings_are_not_merged_with_a_placeholder() {
             format!("cd ~/.widget; {merge}"),
         );
         let said = machine.leaves_alone(&script, "", 1);
-        assert_says(&said, &["what ~/.widget/w holds", "--reveal"]);
+        assert_says(
+            &said,
+            &["what ~/.widget/w holds", "--reveal", "move it aside"],
+        );
         machine
             .try_install(&script, "--reveal ~/.widget/w")
             .ended(0);
@@ -51,6 +55,16 @@ fn settings_are_not_merged_with_a_placeholder() {
     let linked = Machine::with_home(&format!("{SETTINGS}; ln -s .widget/w .widgetrc"));
     let said = linked.leaves_alone("cd; grep = .widgetrc >t; mv t .widgetrc", "", 1);
     assert_says(&said, &["what ~/.widget/w holds"]);
+    for (setup, name) in [
+        ("seq 8080 8081 >ports", "ports"),
+        ("echo a >w.json; chmod +x w.json", "w.json"),
+    ] {
+        let script = format!("cd; grep -v '#' {name} >t; mv t {name}");
+        assert_says(
+            &Machine::with_home(setup).leaves_alone(&script, "", 1),
+            &["--reveal"],
+        );
+    }
     let decoyed = Machine::with_home("mkdir .docker; echo MINE=1 >.docker/config.json");
     let script = "cd ~/.docker; { grep MINE config.json; echo NEW=1; } >t; mv t config.json";
     let said = decoyed.leaves_alone(script, "", 1);
@@ -62,6 +76,8 @@ fn a_file_is_replaced_after_a_read_that_carries_nothing_over() {
     for (setup, script) in [
         ("", "cp w w.bak; echo NEW=1 >w; grep = w"),
         ("", "echo NEW=1 >t; cmp t w || mv t w; grep -r = ."),
+        ("", "echo NEW=1 >t; diff t w >/dev/null || mv t w"),
+        ("", "cp w /tmp; echo NEW=1 >w; cd /tmp; echo a | grep ."),
         ("", "grep -q NEW w || printf 'MINE=1\\nNEW=1\\n' >w"),
         ("echo v1.2.3 >.widget/w", "cat w; echo v2.0.0 >w"),
         ("chmod +x .widget/w", "./w --version; echo NEW=1 >w"),
@@ -92,6 +108,12 @@ fn a_placeholder_that_the_script_went_by_is_named() {
         said.stderr
     );
     assert!(!machine.path("home/default").exists());
+}
+
+#[test]
+fn more_reads_of_placeholders_than_inotify_holds_are_no_reads_of_decoys() {
+    let script = "cd ~/.widget; : a b; grep -r x $(yes . | head -9000); touch new";
+    assert_true("mkdir .widget; echo 1 | tee .widget/a >.widget/b", script);
 }
 
 #[test]

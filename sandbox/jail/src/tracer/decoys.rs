@@ -16,11 +16,17 @@ use crate::wire::{Event, Plan, Seed, StandsFor};
 use crate::{Error, Untrusted};
 
 pub struct DecoyWatch {
-    inotify: Inotify,
-    paths: HashMap<WatchDescriptor, PathBuf>,
+    decoys: Queue,
+    /// Apart, so that many reads of these cannot drown those of the decoys.
+    placeholders: Option<Queue>,
     witnessed: HashMap<PathBuf, Opens>,
     /// Each decoy, by its name in the trace.
     places: HashMap<Untrusted, PathBuf>,
+}
+
+struct Queue {
+    inotify: Inotify,
+    paths: HashMap<WatchDescriptor, PathBuf>,
 }
 
 /// The opens of a decoy that the tracer saw, and that may not be closed yet.
@@ -39,23 +45,48 @@ impl DecoyWatch {
                 "raise fs.inotify.max_user_instances and fs.inotify.max_user_watches with sysctl",
             )
         };
-        let inotify =
-            Inotify::init(InitFlags::IN_NONBLOCK | InitFlags::IN_CLOEXEC).map_err(failed)?;
         let mut watch = Self {
-            inotify,
-            paths: HashMap::new(),
+            decoys: Queue::new().map_err(failed)?,
+            placeholders: plan.keeps.then(Queue::new).transpose().map_err(failed)?,
             witnessed: HashMap::new(),
             places: HashMap::new(),
         };
         for (path, seed) in &plan.seeds {
-            if matches!(seed, Seed::File { decoy: true, .. }) {
-                watch.add(path).map_err(failed)?;
-                watch.places.insert(shown(path, &plan.home), path.clone());
-            } else if plan.keeps && seed.stands_for() == Some(StandsFor::Content) {
-                watch.add(path).map_err(failed)?;
-            }
+            let queue = match (seed, &mut watch.placeholders) {
+                (Seed::File { decoy: true, .. }, _) => {
+                    watch.places.insert(shown(path, &plan.home), path.clone());
+                    &mut watch.decoys
+                }
+                (_, Some(queue)) if seed.stands_for() == Some(StandsFor::Content) => queue,
+                _ => continue,
+            };
+            queue.add(path).map_err(failed)?;
+            watch.witnessed.insert(path.clone(), Opens::default());
         }
         Ok(watch)
+    }
+
+    /// A program that edits a decoy may put a copy in its place, with the secret still in it.
+    pub fn follow(&mut self, change: &FileEvent) {
+        if change.op == FileOp::Rename
+            && let Some(path) = self.places.get(&change.path)
+        {
+            let _ = self.decoys.add(path);
+        }
+    }
+
+    /// Closing waits for the kernel to retire the watches, which takes longer than a short run.
+    pub fn leave_open(self) {
+        std::mem::forget((self.decoys, self.placeholders));
+    }
+}
+
+impl Queue {
+    fn new() -> nix::Result<Self> {
+        Ok(Self {
+            inotify: Inotify::init(InitFlags::IN_NONBLOCK | InitFlags::IN_CLOEXEC)?,
+            paths: HashMap::new(),
+        })
     }
 
     fn add(&mut self, path: &Path) -> nix::Result<()> {
@@ -65,26 +96,14 @@ impl DecoyWatch {
             .inotify
             .add_watch(path, events | AddWatchFlags::IN_DONT_FOLLOW)?;
         self.paths.insert(watch, path.to_owned());
-        self.witnessed.entry(path.to_owned()).or_default();
         Ok(())
     }
 
-    /// A program that edits a decoy may put a copy in its place, with the secret still in it.
-    pub fn follow(&mut self, change: &FileEvent) {
-        if change.op == FileOp::Rename
-            && let Some(path) = self.places.get(&change.path).cloned()
-        {
-            let _ = self.add(&path);
-        }
-    }
-
-    /// Closing waits for the kernel to retire the watches, which takes longer than a short run.
-    pub fn leave_open(self) {
-        std::mem::forget(self.inotify);
-    }
-
-    /// The decoys that were read without the tracer seeing the open. `Err` if events were lost.
-    fn unwitnessed(&mut self) -> Result<Vec<PathBuf>, ()> {
+    /// What was read without the tracer seeing the open. If events were lost, `Err` has all paths.
+    fn unwitnessed(
+        &self,
+        witnessed: &mut HashMap<PathBuf, Opens>,
+    ) -> Result<Vec<PathBuf>, Vec<PathBuf>> {
         let mut read: Vec<PathBuf> = Vec::new();
         // Bounded, since another process may be making events as fast as they are read.
         for event in std::iter::from_fn(|| self.inotify.read_events().ok())
@@ -92,12 +111,12 @@ impl DecoyWatch {
             .flatten()
         {
             if event.mask.contains(AddWatchFlags::IN_Q_OVERFLOW) {
-                return Err(());
+                return Err(self.paths.values().cloned().collect());
             }
             let Some(path) = self.paths.get(&event.wd) else {
                 continue;
             };
-            let Some(witnessed) = self.witnessed.get_mut(path) else {
+            let Some(witnessed) = witnessed.get_mut(path) else {
                 continue;
             };
             let reads = event
@@ -134,13 +153,20 @@ impl Tracer<'_> {
 
     /// Called before whatever a read could lead to: an exec, a connection, the reader's end.
     pub(super) fn note_decoy_reads(&mut self, stopped: Tracee) {
-        let read = self.decoys.unwitnessed().unwrap_or_else(|()| {
+        let watch = &mut self.decoys;
+        let placeholders = (watch.placeholders.as_ref()).map(|it| {
+            it.unwitnessed(&mut watch.witnessed)
+                .unwrap_or_else(|all| all)
+        });
+        let decoys = watch.decoys.unwitnessed(&mut watch.witnessed);
+        let mut read = decoys.unwrap_or_else(|all| {
             self.gap(
                 stopped,
                 "too many reads of decoys to tell apart, so all count as read".to_owned(),
             );
-            self.decoys.paths.values().cloned().collect()
+            all
         });
+        read.extend(placeholders.into_iter().flatten());
         // Only a thread that has stopped again is known to be past its open.
         for (path, opens) in &mut self.decoys.witnessed {
             if opens.by.contains(&stopped) && !holds(stopped, path) {

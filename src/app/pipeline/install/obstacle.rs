@@ -79,6 +79,13 @@ pub fn explain(no_plan: &NoPlan, evidence: &Evidence) -> (Failure, bool) {
             ),
             reveal(path),
         ),
+        Obstacle::BlindMerge(path) => (
+            format!(
+                "it goes by what {} holds, which the jail does not show, and its result would lack that",
+                spell(path)
+            ),
+            format!("{}. Else move it aside, or {FILTER}", reveal(path)),
+        ),
         Obstacle::PickedOver(path) => (
             format!(
                 "it deletes from {}, and the jail does not show what there is to spare",
