@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use lgtmit_sandbox::trace::{Exec, FileEvent, FileOp};
+use lgtmit_sandbox::trace::{Exec, FileEvent, FileOp, Read};
 use lgtmit_sandbox::{Trace, Untrusted};
 
 use super::{Given, Left, Obstacle, Omission, StandsFor};
@@ -24,12 +24,12 @@ pub struct Blind {
     indexed: Vec<PathBuf>,
     /// Where only what seemed older was to be replaced.
     dated: BTreeSet<PathBuf>,
-    /// What the last commands ran or read, the latest first.
+    /// What the last commands ran or named, and then what else they read, each the latest first.
     last: Vec<PathBuf>,
 }
 
 impl Blind {
-    pub fn of(trace: &Trace, place: impl Fn(&Untrusted) -> PathBuf) -> Self {
+    pub fn of(trace: &Trace, reads: &[Read], place: impl Fn(&Untrusted) -> PathBuf) -> Self {
         let in_place = |exec: &Exec, words: Vec<String>| {
             let folder = place(&exec.cwd);
             Vec::from_iter(words.iter().map(|it| resolved(&folder.join(it))))
@@ -54,6 +54,8 @@ impl Blind {
         let indexed = (indexers.filter(has_written))
             .flat_map(|it| in_place(it, it.command().operands().map(str::to_owned).collect()));
         let last = trace.execs.iter().rev().take(LAST_COMMANDS);
+        let since = last.clone().next_back().map_or(0, |it| it.origin.seq);
+        let read = reads.iter().rev().filter(|it| it.origin.seq > since);
         let used = |exec: &Exec| {
             let mut paths = vec![resolved(&place(&exec.path))];
             paths.extend(in_place(exec, read_by(exec)));
@@ -67,7 +69,7 @@ impl Blind {
             resumed: resumed.map(|it| place(&it.path)).collect(),
             indexed: indexed.collect(),
             dated: dated.collect(),
-            last: last.flat_map(used).collect(),
+            last: (last.flat_map(used).chain(read.map(|it| place(&it.path)))).collect(),
         }
     }
 }

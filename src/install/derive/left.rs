@@ -138,7 +138,7 @@ impl Left {
             moded: moded.collect(),
             deletions: Deletions::of(trace, place),
             sought: Sought::of(trace, place),
-            blind: Blind::of(trace, place),
+            blind: Blind::of(trace, &kept.reads, place),
             consulted: merges::consulted(trace, &kept.reads, place),
             fleeting,
             written_in_place: written_in_place(trace, place),

@@ -176,6 +176,10 @@ fn a_failed_run_names_the_placeholder_that_it_met() {
         ("git --git-dir=$HOME/.widget/.git status", "~/.widget/.git,"),
         ("cd ~/.widget; git status", "~/.widget,"),
         ("~/.widget/w --version | grep 1", "~/.widget/w,"),
+        (
+            "export W=~/.widget/w; perl -e 'open F, $ENV{W}; exit(<F> !~ /^old/)'",
+            "~/.widget/w,",
+        ),
     ] {
         let said = Machine::with_home(&setup).leaves_alone(script, "", 2);
         assert_says(&said, &[path, "move it aside", "--reveal"]);
