@@ -1,6 +1,7 @@
 """Cuts within and between the calls of the system's managers, whose own files are on images too."""
 
 import base64
+import shlex
 from pathlib import Path
 
 import disks
@@ -9,6 +10,7 @@ from trial import HOME, INSTALL, UNINSTALL, Test, lgtmit, run, shell, write_scri
 
 COMMANDS = "/usr/local/bin"
 PLACES = [HOME, "/etc", "/var", "/opt", COMMANDS]
+STATE = "dpkg-query --show --showformat='${Status}' widget || true"
 
 
 class System(Test):
@@ -68,7 +70,7 @@ class Package(System):
     def settle(self, cut: Images, allowed: list[set[str]], is_last: bool) -> set[str]:
         with mounted(cut):
             said = run(lgtmit("list")).stderr
-            state = shell("dpkg-query --show --showformat='${Status}' widget || true")
+            state = shell(STATE)
             is_installed = self.machine() == allowed[-1]
             assert is_installed or not is_last
             if not is_installed:
@@ -76,6 +78,11 @@ class Package(System):
                 if "`sudo dpkg --configure -a`" in said:
                     shell("dpkg --configure -a || true")
                 # It takes the longest, and only such a state can make it fail.
+                if "reinstreq" in shell(STATE):
+                    cure = "dpkg --remove --force-remove-reinstreq widget"
+                    said = shell(f"{shlex.join(lgtmit(INSTALL))} 2>&1 || true")
+                    assert f"`sudo {cure}`" in said, said
+                    shell(cure)
                 if state:
                     run(lgtmit(INSTALL))
                     self.expect(allowed[-1])

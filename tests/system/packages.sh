@@ -157,3 +157,15 @@ a_script_that_finds_its_package_does_not_remove_its_install() {
     expect 0 lgtmit uninstall --yes widget
     dpkg --purge widget-tools >/dev/null
 }
+
+no_package_is_installed_while_one_is_half_unpacked() {
+    dpkg --install /srv/site/apt/widget-tools.deb >/dev/null
+    sed -i '/^Package: widget-tools$/{n;s/.*/Status: install reinstreq half-installed/}' /var/lib/dpkg/status
+    try 2 "$source; sudo apt-get install -y widget-tools"
+    says 'dpkg has widget-tools half installed' 'dpkg --remove --force-remove-reinstreq widget-tools'
+    dpkg --remove --force-remove-reinstreq widget-tools &>/dev/null
+    try 0 "$source; sudo apt-get install -y widget-tools"
+    is "$(widget-tool)" tool
+    expect 0 lgtmit uninstall --yes widget
+    dpkg --purge widget-tools >/dev/null
+}

@@ -53,13 +53,15 @@ impl Identity {
         if let Some(account) = &self.account
             && User::from_name(name)?.is_none()
         {
+            let mut groups = account.groups.clone();
+            groups.retain(|it| !matches!(Group::from_name(it), Ok(None)));
             let options = [
                 ["--uid", &account.uid.to_string()],
                 ["--gid", &account.gid.to_string()],
                 ["--comment", &account.comment],
                 ["--home-dir", &account.home],
                 ["--shell", &account.shell],
-                ["--groups", &account.groups.join(",")],
+                ["--groups", &groups.join(",")],
             ];
             let fixed = ["useradd", "--system", "--no-create-home"];
             Call::new([&fixed, options.as_flattened(), &[name]].concat()).succeed()?;

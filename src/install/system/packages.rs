@@ -7,7 +7,7 @@ use lgtmit_sandbox::command::among;
 
 use super::argv;
 use super::call::Call;
-use super::settings::DPKG_STATUS;
+use super::settings::{DPKG_STATUS, field, text_of};
 use crate::install::plan::{Manager, Task};
 use crate::source::script::sha256_hex;
 
@@ -154,13 +154,21 @@ pub(super) fn install(manager: Manager, argv: &[String]) -> io::Result<()> {
     run(argv).map(drop)
 }
 
-/// apt takes a package whose unpacking was cut short for the newest version, and succeeds.
-pub(super) fn install_with_apt(mut argv: Vec<String>) -> io::Result<()> {
-    let status = std::fs::read(super::settings::DPKG_STATUS).unwrap_or_default();
-    if String::from_utf8_lossy(&status).contains("\nStatus: install reinstreq ") {
-        argv.push("--reinstall".into());
+/// apt takes a package whose unpacking was cut short for the newest version, and succeeds. Its
+/// `--reinstall` would also overwrite the user's changes to the sound ones.
+pub(super) fn install_with_apt(argv: Vec<String>) -> io::Result<()> {
+    let status = text_of(DPKG_STATUS);
+    let torn = status.split("\n\n").filter_map(|stanza| {
+        field(stanza, "Status: ").filter(|it| it.contains(" reinstreq "))?;
+        field(stanza, "Package: ")
+    });
+    match Vec::from_iter(torn).join(" ") {
+        names if names.is_empty() => Call::new(argv).succeed().map(drop),
+        names => Err(io::Error::other(format!(
+            "dpkg has {names} half installed. Run `sudo apt-get install --reinstall {names}`, \
+             or else `sudo dpkg --remove --force-remove-reinstreq {names}`"
+        ))),
     }
-    Call::new(argv).succeed().map(drop)
 }
 
 /// What the user has, and no inverse would bring back.

@@ -25,16 +25,20 @@ pub fn settings_files(tasks: &[Task]) -> HashMap<PathBuf, String> {
     files
 }
 
-fn text_of(path: impl AsRef<Path>) -> String {
+pub(super) fn text_of(path: impl AsRef<Path>) -> String {
     String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned()
+}
+
+/// Of a stanza in dpkg's status.
+pub(super) fn field<'a>(stanza: &'a str, name: &str) -> Option<&'a str> {
+    stanza.lines().find_map(|it| it.strip_prefix(name))
 }
 
 fn dpkgs_settings() -> HashMap<PathBuf, String> {
     let mut files = HashMap::new();
     for stanza in text_of(DPKG_STATUS).split("\n\n") {
-        let field = |name| stanza.lines().find_map(|it| it.strip_prefix(name));
-        if let Some(name) = field("Package: ")
-            && field("Status: ").is_some_and(|it| it.ends_with(" installed"))
+        if let Some(name) = field(stanza, "Package: ")
+            && field(stanza, "Status: ").is_some_and(|it| it.ends_with(" installed"))
         {
             let rest = stanza.lines().skip_while(|it| *it != "Conffiles:").skip(1);
             let lines = rest.map_while(|it| it.strip_prefix(' ')?.rsplit_once(' '));

@@ -27,7 +27,7 @@ impl Transaction<'_> {
         }
         let made = match task.is_package() {
             true => self.at_work(|| done.make()),
-            false => done.make(),
+            false => self.ended(done.make()),
         };
         match (made, task) {
             // What is stale is no reason to give up an install.
@@ -107,6 +107,6 @@ impl Transaction<'_> {
             return Ok(false);
         }
         self.announce(&done.as_far_as_it_holds()?, false)?;
-        done.unmake(others)
+        self.ended(done.unmake(others))
     }
 }

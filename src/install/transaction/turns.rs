@@ -27,6 +27,9 @@ pub struct Turn {
     /// Of the account or the group that is taken back. A journal may lack this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     identity: Option<Identity>,
+    /// Whether the call ended with an error, and so was not cut short.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    failed: bool,
 }
 
 impl Turn {
@@ -45,8 +48,10 @@ impl Turn {
     /// two, only the same call again brings them into step.
     fn take_back(&self, done: &Done) -> io::Result<()> {
         let task = &done.task;
-        let is_alternative = matches!(task, Task::Alternative { .. });
-        let has_parts = is_alternative || matches!(task, Task::Join { .. });
+        // One that was refused wrote nothing, and a repeat would tidy up what the user has set by hand.
+        let may_be_torn = !self.failed;
+        let is_alternative = may_be_torn && matches!(task, Task::Alternative { .. });
+        let has_parts = is_alternative || may_be_torn && matches!(task, Task::Join { .. });
         if let Some(identity) = &self.identity {
             return identity.restore();
         }
@@ -55,8 +60,8 @@ impl Turn {
             _ if task.is_echo() => done.make(),
             _ if task.is_package() => Ok(()),
             true => {
-                if has_parts || task.is_account() && !is_done(task)? {
-                    // It may be the very call that failed.
+                if has_parts || may_be_torn && task.is_account() && !is_done(task)? {
+                    // It may have been about to fail.
                     let _ = Done::about_to(task).and_then(|_| done.make());
                 }
                 // One whose program has gone is on record, and yet not listed.
@@ -92,6 +97,20 @@ impl Transaction<'_> {
         self.note_turn(self.turns, done, on, None)?;
         self.turns += 1;
         Ok(())
+    }
+
+    /// Passes on the `result` of the call that was announced last, and notes if it failed.
+    pub(super) fn ended<T>(&self, result: io::Result<T>) -> io::Result<T> {
+        result.inspect_err(|_| {
+            // The call's own error is the one to tell.
+            if let Some(turn) = self.turns().ok().and_then(|mut all| all.pop()) {
+                let failed = Turn {
+                    failed: true,
+                    ..turn
+                };
+                let _ = self.write(&self.turn_at(self.turns - 1), &failed);
+            }
+        })
     }
 
     /// For the call of a package manager, which has just been announced.
@@ -138,6 +157,7 @@ impl Transaction<'_> {
                 true => None,
                 false => Identity::of(&done.task)?,
             },
+            failed: false,
         };
         self.write(&self.turn_at(index), &turn)
     }
