@@ -21,6 +21,9 @@ curl -fsS {url}/{name}.tgz | tar -xzf - -C ~/.widget
 echo 'PATH=~/.widget/bin:$PATH' >>~/.bashrc
 """
 INSTALL = "lgtmit install --yes --reviewer rules --name widget --allow-host 127.0.0.1"
+# All lie in one folder, and are the user's.
+OVERWRITE = f"""fill='mkdir -p .widget; for n in $(seq {{files}}); do echo $$ >.widget/$n; done'
+sh -c "$fill"; {INSTALL} --file <(echo "$fill")"""
 HEAD = f"{'':36} {'base ms':>8} {'lgtmit':>8} {'MiB':>6}"
 RECEIPTS = ".local/state/lgtmit/installs/receipts"
 
@@ -101,6 +104,10 @@ def main(binary: str, folder: Path, only: str, rounds: int) -> None:
             url = bench.publish(files, size)
             lines = [f"curl -fsS {url} | bash", f"{INSTALL} {url}"]
             compare(name, bench.afresh, lines, rounds)
+
+    if only in (name := "overwrite 5,000 files, to 500"):
+        lines = [OVERWRITE.format(files=files) for files in (500, 5000)]
+        compare(name, bench.afresh, lines, rounds)
 
     if only in (name := "verify 50,000 files, to sha256sum"):
         bench.afresh(f"{INSTALL} {bench.publish(50_000, 4 << 10)}")

@@ -1,10 +1,11 @@
 //! Finds the user's files and folders that turned up under another name, as a backup does.
 
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use super::walk::{Place, Walk};
-use super::{Given, Obstacle, Omission, StandsFor};
+use super::{Given, Left, Obstacle, Omission, StandsFor};
 use crate::install::disk::{Entry, Status, resolved};
 use crate::install::plan::{Kind, Lines, Op};
 use crate::install::transaction::LARGEST_EDIT;
@@ -30,6 +31,31 @@ fn mode_of(given: &Given) -> Option<u32> {
     }
 }
 
+/// The content of what is reached by taking the first entry of each folder, if that is a file of
+/// one of these `sizes`.
+fn first_file(staged: &Entry, sizes: &HashSet<u64>) -> Option<Vec<u8>> {
+    let status = staged.must_exist().ok()?;
+    match status.kind? {
+        Kind::Folder => first_file(staged.enter().ok()?.entries().ok()?.first()?, sizes),
+        Kind::File if sizes.contains(&status.bytes) => staged.read(status.bytes).ok(),
+        _ => None,
+    }
+}
+
+impl Left {
+    /// As [`first_file`], of what was given.
+    fn first_file(&self, jail: &Path, given: &Given) -> Option<Vec<u8>> {
+        match given {
+            Given::File { content, .. } => Some(content.clone()),
+            Given::Folder { .. } => {
+                let (jail, given) = self.given_in(jail).next()?;
+                self.first_file(jail, given)
+            }
+            Given::Link { .. } => None,
+        }
+    }
+}
+
 impl Walk<'_> {
     /// Adds a step for each child that is the image of a sibling, and returns the others. Only
     /// siblings count: in another folder, a private file could be open to others.
@@ -39,7 +65,8 @@ impl Walk<'_> {
         children: Vec<(Status, Place)>,
     ) -> Result<Vec<(Status, Place)>, Obstacle> {
         let left = self.left;
-        let mut originals = Vec::new();
+        // By their first file, so that a folder of thousands is not held against each of them.
+        let mut originals: HashMap<_, Vec<_>> = HashMap::new();
         for (jail, given) in left.given_in(&folder.jail) {
             let real = folder.real.join(jail.file_name().unwrap_or_default());
             let (real, given, is_linked) = match (given, left.behind(&real)) {
@@ -51,19 +78,31 @@ impl Walk<'_> {
             let holds_own =
                 matches!(given, Given::Folder { .. }) && self.own.below(&real).next().is_some();
             if is_known && !holds_own && real.symlink_metadata().is_ok() {
-                originals.push(Original {
-                    jail,
-                    given,
-                    real,
-                    is_linked,
-                });
+                originals
+                    .entry(left.first_file(jail, given))
+                    .or_default()
+                    .push(Original {
+                        jail,
+                        given,
+                        real,
+                        is_linked,
+                    });
             }
         }
 
+        if originals.is_empty() {
+            return Ok(children);
+        }
+
+        let sizes = originals
+            .keys()
+            .flatten()
+            .map(|it| it.len() as u64)
+            .collect();
         let (mut others, mut images) = (Vec::new(), Vec::new());
         for (status, child) in children {
-            let mut strangers = originals
-                .iter()
+            let first = first_file(&child.staged, &sizes);
+            let mut strangers = (originals.get(&first).into_iter().flatten())
                 .filter(|it| it.jail != child.jail && it.real != child.real);
             let is_it = |it: &&Original| {
                 self.is_image(&child.staged, it.jail, it.given)

@@ -82,10 +82,11 @@ impl Left {
 
     /// Names the other placeholders that the script went by, unless they are named already.
     pub(super) fn note_consulted(&self, omissions: &mut Vec<(PathBuf, Omission)>) {
+        let named: HashSet<PathBuf> = omissions.iter().map(|it| it.0.clone()).collect();
         for (path, given) in &self.given {
             if given.stands_for() == Some(StandsFor::Content)
                 && self.went_by(path, given)
-                && omissions.iter().all(|it| it.0 != *path)
+                && !named.contains(path)
             {
                 omissions.push((path.clone(), Omission::Consulted));
             }

@@ -38,6 +38,14 @@ fn a_copy_of_the_systems_files_is_no_link_to_them() {
 }
 
 #[test]
+fn a_moved_folder_is_known_whatever_comes_first_in_it() {
+    assert_true(
+        "mkdir -p .w/a/0 .w/b .w/c/0; cd .w; ln -s z b/0; for f in a/z b/z c/0/z; do echo $f >$f; done",
+        "cd ~/.w; : a/0 a/z b/0 b/z c/0/z; mv a a.old; cp -a b b.old; mv c c.old; mkdir a; ln -s z a/0",
+    );
+}
+
+#[test]
 fn a_file_that_its_owner_cannot_read_has_that_mode_under_each_name() {
     let machine = Machine::with_home("");
     let script = "mkdir ~/.widget; cd ~/.widget; echo 1 >a; ln a b; chmod 111 a";

@@ -4,7 +4,7 @@
 //! The tracer sees plain opens, and knows whose. A read that only inotify saw is put down to
 //! the process that holds the file, or else to the one that stops next. That guess excuses nothing.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify, WatchDescriptor};
@@ -104,7 +104,7 @@ impl Queue {
         &self,
         witnessed: &mut HashMap<PathBuf, Opens>,
     ) -> Result<Vec<PathBuf>, Vec<PathBuf>> {
-        let mut read: Vec<PathBuf> = Vec::new();
+        let (mut read, mut listed) = (Vec::new(), HashSet::new());
         // Bounded, since another process may be making events as fast as they are read.
         for event in std::iter::from_fn(|| self.inotify.read_events().ok())
             .take(256)
@@ -122,7 +122,7 @@ impl Queue {
             let reads = event
                 .mask
                 .intersects(AddWatchFlags::IN_ACCESS | AddWatchFlags::IN_CLOSE_NOWRITE);
-            if witnessed.count == 0 && reads && !read.contains(path) {
+            if witnessed.count == 0 && reads && listed.insert(path) {
                 read.push(path.clone());
             }
             if event.mask.intersects(AddWatchFlags::IN_CLOSE) {
