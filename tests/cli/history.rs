@@ -45,8 +45,8 @@ fn an_approval_is_reused_in_spite_of_random_names_times_and_decoy_values() {
         let ran = bench.review(script, &[]);
         assert_released(&ran, script);
         assert!(ran.stderr.contains("Tracing"), "{}", ran.stderr);
+        assert_eq!(calls(&bench), 1, "{}", ran.stderr);
     }
-    assert_eq!(calls(&bench), 1);
 }
 
 #[test]
