@@ -66,6 +66,9 @@ impl Left {
         plan: &Plan,
         stage: &Stage,
     ) -> Result<(), Obstacle> {
+        if self.consulted.is_empty() {
+            return Ok(());
+        }
         let tops = plan.groups().map(|group| &group[0]);
         for step in tops.filter(|it| matches!(it.op, Op::Make(_) | Op::Replace(..) | Op::Delete(_)))
         {

@@ -33,6 +33,10 @@ pub struct Turn {
 }
 
 impl Turn {
+    fn read(entry: &Entry) -> io::Result<Self> {
+        serde_json::from_slice(&entry.read(LARGEST_RECORD)?).map_err(about(entry.path()))
+    }
+
     /// With the links of an `enable` that was cut short.
     fn done(&self) -> Done {
         match (&self.linked, self.done.task.unit()) {
@@ -102,13 +106,11 @@ impl Transaction<'_> {
     /// Passes on the `result` of the call that was announced last, and notes if it failed.
     pub(super) fn ended<T>(&self, result: io::Result<T>) -> io::Result<T> {
         result.inspect_err(|_| {
+            let entry = self.turn_at(self.turns - 1);
             // The call's own error is the one to tell.
-            if let Some(turn) = self.turns().ok().and_then(|mut all| all.pop()) {
-                let failed = Turn {
-                    failed: true,
-                    ..turn
-                };
-                let _ = self.write(&self.turn_at(self.turns - 1), &failed);
+            if let Ok(mut turn) = Turn::read(&entry) {
+                turn.failed = true;
+                let _ = self.write(&entry, &turn);
             }
         })
     }
@@ -167,8 +169,7 @@ impl Transaction<'_> {
         while let entry = self.turn_at(turns.len())
             && entry.exists()?
         {
-            let bytes = entry.read(LARGEST_RECORD)?;
-            turns.push(serde_json::from_slice(&bytes).map_err(about(entry.path()))?);
+            turns.push(Turn::read(&entry)?);
         }
         Ok(turns)
     }
