@@ -8,7 +8,7 @@
 #[cfg(target_os = "linux")]
 pub use lgtmit_jail::{Watch, patiently};
 pub use lgtmit_model::wire::{
-    CRON_TABLES, PACKAGES, SIMULATED_VERSION, Seed, StandsFor, mirror, second_package,
+    CRON_TABLES, HOST_NAME, PACKAGES, SIMULATED_VERSION, Seed, StandsFor, mirror, second_package,
 };
 pub use lgtmit_model::{Answerer, Asked, Keep, Kept, in_tree};
 pub use lgtmit_model::{

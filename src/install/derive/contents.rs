@@ -11,7 +11,7 @@ use aho_corasick::AhoCorasick;
 use flate2::read::GzDecoder;
 
 use super::marks::{MIRROR, MIRRORED, Marks, Search};
-use super::{Left, Obstacle};
+use super::{Left, Obstacle, Omission};
 use crate::install::disk::{Entry, Finder, Status, fault, pour, read_all};
 use crate::install::plan::{Body, Bytes, Content, Name, Node, Op, Owner, Plan, Step};
 use crate::install::stage::Stage;
@@ -21,9 +21,16 @@ const LARGEST_TEXT: u64 = 1 << 20;
 const GZIP: [u8; 2] = [0x1f, 0x8b];
 /// Of one file.
 const MOST_UNPACKED: u64 = 1 << 20;
+/// In place of a path.
+const TASK: &str = "a step of the system's";
 
-/// Fills in the hashes, and the hard links. Returns the paths whose text was corrected.
-pub fn read(plan: &mut Plan, stage: &mut Stage, left: &Left) -> Result<Vec<PathBuf>, Obstacle> {
+/// Fills in the hashes, and the hard links.
+pub fn read(
+    plan: &mut Plan,
+    stage: &mut Stage,
+    left: &Left,
+    omissions: &mut Vec<(PathBuf, Omission)>,
+) -> Result<(), Obstacle> {
     let mut bytes = 0u64;
     for step in &mut plan.steps {
         bytes = bytes.saturating_add(content_of(step).map_or(0, |(_, it)| it.bytes));
@@ -45,6 +52,7 @@ pub fn read(plan: &mut Plan, stage: &mut Stage, left: &Left) -> Result<Vec<PathB
     stage.resealing(&respelled, |stage| {
         (mirroring.iter_mut()).try_for_each(|step| respell(step, stage))
     })?;
+    omissions.extend(respelled.into_iter().map(|it| (it, Omission::Respelled)));
     for step in mirroring {
         if read_step(step, stage, &marks, &mut Finder::default())?.has_mirror {
             return Err(marks.obstacle(&step.path, MIRROR));
@@ -72,8 +80,16 @@ pub fn read(plan: &mut Plan, stage: &mut Stage, left: &Left) -> Result<Vec<PathB
 
     let tasks = serde_json::to_vec(&plan.tasks).map_err(io::Error::from)?;
     if let Some(mark) = marks.find(&tasks) {
-        return Err(marks.obstacle("a step of the system's".as_ref(), mark));
+        return Err(marks.obstacle(TASK.as_ref(), mark));
     }
+    let named = plan
+        .steps
+        .iter()
+        .zip(&readings)
+        .filter(|it| it.1.has_host_name);
+    let named = named.map(|it| it.0.path.to_path_buf());
+    let named = named.chain(marks.has_host_name(&tasks).then(|| TASK.into()));
+    omissions.extend(named.map(|it| (it, Omission::HostName)));
 
     let mut firsts = HashMap::new();
     for (step, Reading { inode, .. }) in plan.steps.iter_mut().zip(readings) {
@@ -82,7 +98,7 @@ pub fn read(plan: &mut Plan, stage: &mut Stage, left: &Left) -> Result<Vec<PathB
             content.twin = (**first != *path).then(|| first.clone());
         }
     }
-    Ok(respelled)
+    Ok(())
 }
 
 /// Makes each hard link one of the first file like it that the plan still makes, in its own half.
@@ -161,6 +177,7 @@ struct Reading {
     /// Of a file that has several names.
     inode: Option<u64>,
     has_mirror: bool,
+    has_host_name: bool,
 }
 
 fn read_step(
@@ -176,6 +193,10 @@ fn read_step(
     };
     let name = step.path.file_name().unwrap_or_default().as_bytes();
     let mut found = [name].iter().chain(&texts).find_map(|it| marks.find(it));
+    let mut has_host_name = [name]
+        .iter()
+        .chain(&texts)
+        .any(|it| marks.has_host_name(it));
     let mut inode = None;
     if let Some((path, content)) = content_of(step) {
         let file = finder.entry(&stage.place_of(path))?.reader()?;
@@ -184,6 +205,7 @@ fn read_step(
         if read.bytes != content.bytes {
             return Err(fault(path, "it changed after the jail had ended").into());
         }
+        has_host_name |= search.has_host_name;
         search_packed(&file, &mut search)?;
         (*content, found) = (read, found.or(search.found));
         let status = Status::from(file.metadata()?);
@@ -194,6 +216,7 @@ fn read_step(
         _ => Ok(Reading {
             inode,
             has_mirror: found.is_some(),
+            has_host_name,
         }),
     }
 }

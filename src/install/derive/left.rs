@@ -131,6 +131,7 @@ impl Left {
             tree,
             given,
             may_repeat: false,
+            may_know_host_name: false,
             rewritten,
             moved,
             remade,

@@ -4,6 +4,9 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use aho_corasick::AhoCorasick;
+use lgtmit_sandbox::trace::Exec;
+use lgtmit_sandbox::{HOST_NAME, Trace};
+use regex::bytes::regex;
 
 use super::sieve::Sieve;
 use super::{Given, Left, Obstacle, StandsFor};
@@ -13,11 +16,24 @@ pub const MIRRORED: (&[u8], &[u8]) = (b"/.host/", b"/");
 /// The number of its pattern.
 pub const MIRROR: usize = 0;
 
+/// Whether a script or one of its commands speaks of the host name. The jail's is a common word,
+/// which tells nothing without that. Nor does the call for it, which every bash makes.
+pub fn may_know_host_name(script: &[u8], trace: &Trace) -> bool {
+    let speaks = |text: &[u8]| regex!(r"(?i-u)host_?name|nodename|\$\{?HOST\b").is_match(text);
+    let asks = |exec: &Exec| {
+        let command = exec.command();
+        command.program == "uname" && command.has("-n -a --all")
+            || exec.argv.iter().any(|it| speaks(it.raw().as_bytes()))
+    };
+    speaks(script) || trace.execs.iter().any(asks)
+}
+
 pub struct Marks<'a> {
     automaton: AhoCorasick,
     sieve: Sieve,
     /// For each pattern: the path that it is the placeholder of, or else what it is.
     meanings: Vec<Result<&'a Path, &'a str>>,
+    may_know_host_name: bool,
 }
 
 impl<'a> Marks<'a> {
@@ -53,7 +69,15 @@ impl<'a> Marks<'a> {
             sieve: Sieve::new(&patterns),
             automaton: AhoCorasick::new(patterns).map_err(io::Error::other)?,
             meanings,
+            may_know_host_name: left.may_know_host_name,
         })
+    }
+
+    /// It is no mark, as it may be chance. In what is not text, it mostly is.
+    pub fn has_host_name(&self, text: &[u8]) -> bool {
+        self.may_know_host_name
+            && memchr::memmem::find(text, HOST_NAME.as_bytes()).is_some()
+            && !text.contains(&0)
     }
 
     pub fn find(&self, text: &[u8]) -> Option<usize> {
@@ -79,6 +103,7 @@ pub struct Search<'a> {
     marks: &'a Marks<'a>,
     tail: Vec<u8>,
     pub found: Option<usize>,
+    pub has_host_name: bool,
 }
 
 impl Marks<'_> {
@@ -87,12 +112,15 @@ impl Marks<'_> {
             marks: self,
             tail: Vec::new(),
             found: None,
+            has_host_name: false,
         }
     }
 }
 
 impl Write for Search<'_> {
     fn write(&mut self, chunk: &[u8]) -> io::Result<usize> {
+        // What a script writes itself is short, and a large download has most words.
+        self.has_host_name = self.tail.is_empty() && self.marks.has_host_name(chunk);
         let longest = self.marks.automaton.max_pattern_len();
         self.tail.extend(&chunk[..chunk.len().min(longest)]);
         let find = || {

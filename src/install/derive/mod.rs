@@ -43,6 +43,7 @@ pub use adopt::adopt;
 use blind::Blind;
 use deletions::Deletions;
 pub use difference::Earlier;
+pub use marks::may_know_host_name;
 use misses::Sought;
 pub use omission::Omission;
 use packages::Afterwards;
@@ -94,6 +95,8 @@ pub struct Left {
     pub group: String,
     /// Text of the jail's that no file may hold, and what it is. Placeholders need not be listed.
     pub marks: Vec<(Vec<u8>, String)>,
+    /// As [`may_know_host_name`].
+    pub may_know_host_name: bool,
     /// A bound on the sizes of all files together, holes included.
     pub most_bytes: u64,
     /// Of the simulated managers.
@@ -165,8 +168,7 @@ pub fn derive(left: &Left, earlier: &Earlier, guarded: &[PathBuf]) -> Result<Pro
     sort(&mut plan);
     left.require_no_blind_merge(&plan, &stage)?;
     left.note_consulted(&mut omissions);
-    let respelled = contents::read(&mut plan, &mut stage, left)?;
-    omissions.extend(respelled.into_iter().map(|it| (it, Omission::Respelled)));
+    contents::read(&mut plan, &mut stage, left, &mut omissions)?;
     lists::part_from_originals(
         &mut plan,
         &mut stage,

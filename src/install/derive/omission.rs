@@ -21,6 +21,8 @@ pub enum Omission {
     LinkKept,
     /// It named a system file by the jail's own path to it, and has the usual one now.
     Respelled,
+    /// It asked for the host name, and this holds the jail's.
+    HostName,
     /// The user manages this start-up file.
     StartUp,
     /// The user has changed it since the earlier version, or made it.
@@ -84,6 +86,9 @@ impl Omission {
             }
             Self::LinkKept => "it stays a link, and its target gets the lines",
             Self::Respelled => "a path of the jail's in it was changed to the machine's",
+            Self::HostName => {
+                "it holds the word that is the jail's host name, perhaps in place of yours"
+            }
             Self::StartUp => "left alone, as you asked",
             Self::Refresh => "it is not run, as it could start a program that the plan adds",
             Self::Package => {

@@ -216,3 +216,24 @@ fn the_jails_machine_id_is_never_applied() {
     let said = Machine::with_home("").leaves_alone("cat /etc/machine-id >~/.widget", "", 1);
     assert_says(&said, &["the jail's machine ID"]);
 }
+
+#[test]
+fn the_jails_host_name_is_named_where_the_script_may_have_written_it() {
+    for (script, path) in [
+        ("echo \"node: $(uname -n)\" >~/.widget", "~/.widget"),
+        ("echo \"export NODE=$HOSTNAME\" >>~/.bashrc", "~/.bashrc"),
+        ("touch ~/\"$(cat /etc/hostname)\".log", "~/workstation.log"),
+        ("ln -s \"$(uname --nodename)\" ~/.widget", "~/.widget"),
+    ] {
+        let ran = Machine::with_home("").try_install(script, "").ended(0);
+        let note = format!("{path}: it holds the word that is the jail's host name");
+        assert_says(&ran.stderr, &[&note]);
+    }
+    for script in [
+        "uname -s; echo 'for a workstation' >~/.widget",
+        "uname -n; printf 'workstation\\0' >~/.widget; { echo workstation; seq 99999; } >~/words",
+    ] {
+        let ran = Machine::with_home("").try_install(script, "").ended(0);
+        assert!(!ran.stderr.contains("host name"), "{}", ran.stderr);
+    }
+}

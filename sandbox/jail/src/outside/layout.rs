@@ -9,7 +9,7 @@ use nix::unistd::User;
 
 use super::account::Account;
 use crate::profile::Mounts;
-use crate::wire::{BINARY, MIRROR, NIXOS, NIXOS_PROGRAMS};
+use crate::wire::{BINARY, HOST_NAME, MIRROR, NIXOS, NIXOS_PROGRAMS};
 
 /// The profile's mounts, as far as this machine has them.
 pub struct Layout {
@@ -204,7 +204,7 @@ impl Layout {
             "--gid",
             &id,
         ]);
-        add(&["--hostname", super::seeds::HOST_NAME, "--cap-drop", "ALL"]);
+        add(&["--hostname", HOST_NAME, "--cap-drop", "ALL"]);
         add(&[
             "--die-with-parent",
             "--new-session",

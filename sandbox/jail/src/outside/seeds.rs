@@ -12,10 +12,9 @@ use super::tree::{Rank, Tree};
 use crate::Profile;
 use crate::boundary::Furnishings;
 use crate::wire::{
-    BINARY, CRON_TABLES, LINE_HOOK, OWN_FOLDER, REAL_RUN, Seed, StandsFor, TRUST_STORE,
+    BINARY, CRON_TABLES, HOST_NAME, LINE_HOOK, OWN_FOLDER, REAL_RUN, Seed, StandsFor, TRUST_STORE,
 };
 
-pub const HOST_NAME: &str = "workstation";
 /// Where other distributions' clients look for the trust store.
 const OTHER_TRUST_STORES: [&str; 4] = [
     "/etc/ssl/cert.pem",

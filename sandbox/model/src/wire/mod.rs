@@ -31,6 +31,7 @@ pub const MIRROR: &str = "/.host";
 /// A link into the store, and the folder behind it that has what is elsewhere in `/usr/bin`.
 pub const NIXOS: &str = "/run/current-system";
 pub const NIXOS_PROGRAMS: &str = "/run/current-system/sw/bin";
+pub const HOST_NAME: &str = "workstation";
 /// The address that the jail's `ip` and `hostname` tell of. No interface has it.
 pub const ADDRESS: Ipv4Addr = Ipv4Addr::new(192, 168, 1, 20);
 /// The user and group of a script that is not root.

@@ -12,7 +12,7 @@ use super::{Job, Wish, dummies};
 use crate::app::config::expand_home;
 use crate::app::manage;
 use crate::app::shape::Showing;
-use crate::install::derive::{Left, Obstacle, Proposal, derive};
+use crate::install::derive::{Left, Obstacle, Proposal, derive, may_know_host_name};
 use crate::install::plan::Step;
 use crate::install::{Workspace, resolved};
 use crate::report::interactive::Terminal;
@@ -208,6 +208,7 @@ impl<'a> Runner<'a> {
         let saved = (showing.saved.iter()).map(|it| in_home(it).unwrap_or_else(|| it.into()));
         left.sought.spelled.extend(saved);
         left.withheld = withheld;
+        left.may_know_host_name = may_know_host_name(self.script.bytes(), &ran.trace);
         let is_whole = !ran.trace.gaps.iter().any(Gap::is_denied_change);
         let made = match ran.trace.outcome {
             Outcome::Exited { code: 0 } if !is_whole => Err(NoPlan::Denied),
