@@ -36,27 +36,46 @@ pub(super) fn consulted(
     for event in trace.files.iter().filter(|it| writes_anew(it)) {
         (replaced.entry(&event.path)).and_modify(|first| *first = event.origin.seq.min(*first));
     }
-    let early = reads.iter().filter(|it| it.origin.seq < replaced[&it.path]);
-    let looks = early.filter(|it| !among(program_name(it.program.raw()), COPIERS));
-    let direct = looks.map(|it| place(&it.path));
-    direct.chain(parsed_as_copies(trace, &place)).collect()
+    let looks = reads
+        .iter()
+        .filter(|it| !among(program_name(it.program.raw()), COPIERS));
+    let early = looks
+        .clone()
+        .filter(|it| it.origin.seq < replaced[&it.path]);
+    let direct = early.map(|it| place(&it.path));
+    direct.chain(read_as_copies(trace, looks, &place)).collect()
 }
 
-/// As `cp c c.bak; jq . c.bak >c` does. A copy is not watched, so this goes by the commands' words.
-fn parsed_as_copies(trace: &Trace, place: impl Fn(&Untrusted) -> PathBuf) -> Vec<PathBuf> {
-    let (mut copies, mut originals) = (Copies::default(), Vec::new());
+/// As `cp c c.bak; jq . c.bak >c` does. A copy is not watched, and not every open of it is seen, so
+/// the commands' words count too.
+fn read_as_copies<'a>(
+    trace: &Trace,
+    reads: impl Iterator<Item = &'a Read>,
+    place: impl Fn(&Untrusted) -> PathBuf,
+) -> Vec<PathBuf> {
+    let (mut copies, mut originals, mut reads) = (Copies::default(), Vec::new(), reads.peekable());
+    let mut note = |copies: &Copies, copy: String| {
+        originals.extend(
+            copies
+                .originals(&(copy + "/"))
+                .map(|it| resolved(it.as_ref())),
+        );
+    };
+    let spelled = |path: &Untrusted| place(path).to_string_lossy().into_owned();
     for exec in &trace.execs {
+        while let Some(read) = reads.next_if(|it| it.origin.seq < exec.origin.seq) {
+            note(&copies, spelled(&read.path));
+        }
         let command = exec.command();
-        let path = |word: &str| path::resolve(&place(&exec.cwd).to_string_lossy(), word);
+        let path = |word: &str| path::resolve(&spelled(&exec.cwd), word);
         copies.note(&command, path);
         if is_foreign(command.program) || among(command.program, PARSERS) {
             // That is jq's filter, and no folder.
             let words = command.words().filter(|word| *word != ".");
-            for copy in words.map(|word| path(word) + "/") {
-                originals.extend(copies.originals(&copy).map(|it| resolved(it.as_ref())));
-            }
+            words.for_each(|word| note(&copies, path(word)));
         }
     }
+    reads.for_each(|read| note(&copies, spelled(&read.path)));
     originals
 }
 

@@ -35,10 +35,14 @@ fn settings_are_not_merged_with_a_placeholder() {
         "cp w w.bak; { grep = w.bak; echo NEW=1; } >w",
         "mv w old; { sed -n /=/p old; echo NEW=1; } >w",
         "cp w w.bak; { cat w.bak | grep =; echo NEW=1; } >w",
+        "cp w w.bak; { grep = <w.bak; echo NEW=1; } >w",
+        "t=$(mktemp); cp w $t; exec >w; . $t; echo MINE=$MINE NEW=1",
+        "t=$(mktemp -d); cp -a . $t; read -r l <$t/w; echo ${l%%#*} NEW=1 >w",
+        "touch -c w.old; cp w w.old; { tr -d a-z <w.old; echo NEW=1; } >w",
         "grep -q = w || rm w; echo MINE=1 NEW=1 >>v",
     ] {
         let (machine, script) = (
-            Machine::with_home(SETTINGS),
+            Machine::with_home(&format!("{SETTINGS}; touch .widget/w.old")),
             format!("cd ~/.widget; {merge}"),
         );
         let said = machine.leaves_alone(&script, "", 1);
@@ -78,6 +82,8 @@ fn a_file_is_replaced_after_a_read_that_carries_nothing_over() {
         ("", "echo NEW=1 >t; cmp t w || mv t w; grep -r = ."),
         ("", "echo NEW=1 >t; diff t w >/dev/null || mv t w"),
         ("", "cp w /tmp; echo NEW=1 >w; cd /tmp; echo a | grep ."),
+        ("", "cp w t; echo NEW=1 >w; cmp t w; echo a >t; cat <t"),
+        ("", "printf %38s >t; cat <t; cp w t; echo NEW=1 >w"),
         ("", "grep -q NEW w || printf 'MINE=1\\nNEW=1\\n' >w"),
         ("echo v1.2.3 >.widget/w", "cat w; echo v2.0.0 >w"),
         ("chmod +x .widget/w", "./w --version; echo NEW=1 >w"),

@@ -7,6 +7,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use lgtmit_model::placeholder;
 use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify, WatchDescriptor};
 
 use super::tracee::Tracee;
@@ -141,6 +142,8 @@ impl Tracer<'_> {
             opens.count += 1;
             opens.by.push(tracee);
             self.report_decoy(tracee, path, true);
+        } else if self.plan.keeps && may_be_copy(path) {
+            self.report_decoy(tracee, path, true);
         }
     }
 
@@ -194,6 +197,11 @@ impl Tracer<'_> {
         };
         self.events.send(&event);
     }
+}
+
+/// Of a placeholder, by its size. To read it here would disturb the watches.
+fn may_be_copy(path: &Path) -> bool {
+    (path.symlink_metadata()).is_ok_and(|it| it.len() == placeholder::line("").len() as u64)
 }
 
 fn holds(tracee: Tracee, path: &Path) -> bool {

@@ -28,7 +28,7 @@ pub enum Event {
     /// Only where the files are kept.
     Owned(Untrusted, crate::Owned),
     Read(Read),
-    /// Where the files are kept, of a placeholder too.
+    /// Where the files are kept, of a placeholder too, and of any file of a placeholder's size.
     DecoyRead {
         path: String,
         program: String,
