@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2016 # quoted text is for another shell
+# shellcheck shell=bash disable=SC2016,SC2154 # quoted text is for another shell; setup.sh has the variables
 # Tests of taking back a manager's call that failed or was cut short.
 
 a_refused_alternative_leaves_the_users_links_alone() {
@@ -25,4 +25,27 @@ an_account_comes_back_with_its_number_and_the_groups_that_are_left() {
     is "$(id -u widget) $(id -Gn widget)" "$uid widget audio"
     expect 0 lgtmit uninstall --yes widget
     userdel later
+}
+
+a_tool_that_is_killed_between_two_files_leaves_neither_changed() {
+    mv /usr/bin/gpasswd /tmp/gpasswd
+    printf '%s\n' '#!/bin/sh' 'cp /etc/group /tmp/group; /tmp/gpasswd "$@"; cp /tmp/group /etc/group' \
+        'mv /tmp/gpasswd /usr/bin/gpasswd; kill -KILL $$' | install /dev/stdin /usr/bin/gpasswd
+    try 2 'sudo usermod -aG audio user'
+    says 'killed by signal 9'
+}
+
+# kill_while_unpacking STATUS PROGRAMS
+kill_while_unpacking () {
+    mkdir -p /tmp/widget-cut/DEBIAN
+    printf '#!/bin/sh\n/tmp/cut\n' | install /dev/stdin /tmp/widget-cut/DEBIAN/preinst
+    printf '#!/bin/sh\n%s\n' 'dpkg=$(ps -o ppid= $PPID); apt=$(ps -o ppid= $dpkg)' "kill -KILL $2" | install /dev/stdin /tmp/cut
+    (cd /srv/site && package widget-cut 'Section: misc' true)
+    try "$1" "cd /tmp; curl -fsSO $site/widget-cut.deb; sudo dpkg -i widget-cut.deb"
+    dpkg --purge --force-remove-reinstreq widget-cut &>/dev/null
+}
+
+a_package_manager_that_is_killed_is_not_said_to_have_changed_nothing() {
+    kill_while_unpacking 3 '$apt $dpkg'
+    says 'Run `sudo dpkg --configure -a`'
 }

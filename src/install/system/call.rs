@@ -1,7 +1,7 @@
 //! Runs one of the system's programs, with nothing of the user's or the script's around it.
 
 use std::io::{self, Read, Seek, Write};
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -29,6 +29,11 @@ pub struct Call<'a> {
 pub fn places(name: &str) -> impl Iterator<Item = PathBuf> {
     PATH.split(':')
         .map(move |folder| Path::new(folder).join(name))
+}
+
+/// Whether the program that failed with this `error` had no chance to tidy up.
+pub fn was_killed(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::Interrupted
 }
 
 impl<'a> Call<'a> {
@@ -69,6 +74,10 @@ impl<'a> Call<'a> {
             .is_some_and(|it| it == 0 || Some(it) == self.harmless)
         {
             return Ok(output.stdout);
+        }
+        if let Some(signal) = output.status.signal() {
+            let cause = format!("`{}` was killed by signal {signal}", self.argv.join(" "));
+            return Err(io::Error::new(io::ErrorKind::Interrupted, cause));
         }
         let said = String::from_utf8_lossy(&output.stderr);
         let lines = Vec::from_iter(said.lines().filter(|it| !it.is_empty()));

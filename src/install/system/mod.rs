@@ -22,6 +22,7 @@ pub use accounts::Identity;
 use alternatives::Offers;
 pub use argv::{making, programs};
 use call::Call;
+pub use call::was_killed;
 pub use links::Link;
 pub use packages::{are_namesakes, lacking};
 pub use settings::settings_files;

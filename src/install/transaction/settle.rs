@@ -3,7 +3,7 @@
 use std::io;
 
 use super::action::{Action, New, Old};
-use super::turns::turn_back;
+use super::turns::{turn_back, unfinished};
 use super::{COMMITTED, Journal, PREPARING, RECEIPT, RETIRE, SWITCHING, Transaction};
 use crate::install::disk::{Entry, about, fault};
 use crate::install::receipt::{FORMAT, LARGEST_RECORD, Store, format_of};
@@ -121,7 +121,7 @@ impl<'a> Transaction<'a> {
             }
         }
         remarks.extend(turn_back(&turns, false, &remarks));
-        remarks.extend(self.unfinished(&turns)?);
+        remarks.extend(unfinished(&turns));
         // The undoing matters more than the word of it, for which there may be no room.
         let _ = self.store.announce_remains(&self.journal.id, &remarks);
         self.store.give_up_room_for(&self.journal.key)?;

@@ -6,7 +6,7 @@ use super::Transaction;
 use crate::install::plan::{Lines, Task};
 use crate::install::remark::{Remark, Why};
 use crate::install::stage::Stage;
-use crate::install::system::{Done, Link, has_crashed, install_files, is_done};
+use crate::install::system::{Done, Link, has_crashed, install_files, is_done, was_killed};
 
 impl Transaction<'_> {
     /// `None` if there was nothing to do.
@@ -25,11 +25,7 @@ impl Transaction<'_> {
             self.note_turn(self.turns - 1, &done, true, None)?;
             return Ok(is_new?.then_some(done));
         }
-        let made = match task.is_package() {
-            true => self.at_work(|| done.make()),
-            false => self.ended(done.make()),
-        };
-        match (made, task) {
+        match (self.ended(task, done.make()), task) {
             // What is stale is no reason to give up an install.
             (Err(error), Task::Refresh(_)) => {
                 (self.notes).push(Remark::on_task(task, Why::Failed(error.to_string())))
@@ -62,10 +58,12 @@ impl Transaction<'_> {
             waiting.push(package.path().display().to_string());
             let done = Done::about_to(task)?;
             self.announce(&done, true)?;
-            match self.at_work(|| install_files(task, &waiting)) {
+            match self.ended(task, install_files(task, &waiting)) {
                 Ok(()) => (waiting, refusal) = (Vec::new(), None),
-                Err(error) if done.packages().is_empty() => refusal = refusal.or(Some(error)),
-                Err(error) => return Err(error),
+                Err(error) if was_killed(&error) || !done.packages().is_empty() => {
+                    return Err(error);
+                }
+                Err(error) => refusal = refusal.or(Some(error)),
             }
             all.push(done);
         }
@@ -107,6 +105,6 @@ impl Transaction<'_> {
             return Ok(false);
         }
         self.announce(&done.as_far_as_it_holds()?, false)?;
-        self.ended(done.unmake(others))
+        self.ended(&done.task, done.unmake(others))
     }
 }

@@ -1,6 +1,7 @@
 //! Each call of a manager is in the journal before it is made, and is taken back from there.
 
 use std::io;
+use std::ops::Not;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -10,10 +11,7 @@ use crate::install::disk::{Entry, Folder, about, resolved};
 use crate::install::plan::{Manager, Name, Task};
 use crate::install::receipt::LARGEST_RECORD;
 use crate::install::remark::{Remark, Why};
-use crate::install::system::{Done, Identity, Link, is_done, owns_any};
-
-/// Is there while the last turn's package manager runs.
-const AT_WORK: &str = "at-work";
+use crate::install::system::{Done, Identity, Link, is_done, owns_any, was_killed};
 
 #[derive(Serialize, Deserialize)]
 pub struct Turn {
@@ -27,9 +25,9 @@ pub struct Turn {
     /// Of the account or the group that is taken back. A journal may lack this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     identity: Option<Identity>,
-    /// Whether the call ended with an error, and so was not cut short.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    failed: bool,
+    /// Whether no cut can have torn its work: the call ended by itself, and no undoing will follow it up.
+    #[serde(default, alias = "failed", skip_serializing_if = "Not::not")]
+    is_over: bool,
 }
 
 impl Turn {
@@ -53,7 +51,7 @@ impl Turn {
     fn take_back(&self, done: &Done) -> io::Result<()> {
         let task = &done.task;
         // One that was refused wrote nothing, and a repeat would tidy up what the user has set by hand.
-        let may_be_torn = !self.failed;
+        let may_be_torn = !self.is_over;
         let is_alternative = may_be_torn && matches!(task, Task::Alternative { .. });
         let has_parts = is_alternative || may_be_torn && matches!(task, Task::Join { .. });
         if let Some(identity) = &self.identity {
@@ -103,41 +101,18 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// Passes on the `result` of the call that was announced last, and notes if it failed.
-    pub(super) fn ended<T>(&self, result: io::Result<T>) -> io::Result<T> {
-        result.inspect_err(|_| {
-            let entry = self.turn_at(self.turns - 1);
-            // The call's own error is the one to tell.
-            if let Ok(mut turn) = Turn::read(&entry) {
-                turn.failed = true;
-                let _ = self.write(&entry, &turn);
-            }
-        })
-    }
-
-    /// For the call of a package manager, which has just been announced.
-    pub(super) fn at_work(&self, call: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
-        let mark = self.folder.entry(AT_WORK);
-        mark.create()?;
-        self.folder.sync()?;
-        call().and(mark.remove())
-    }
-
-    /// Whether a package manager was cut short cannot be told from its records, as another may be at work.
-    pub(super) fn unfinished(&self, turns: &[Turn]) -> io::Result<Option<Remark>> {
-        let task = match turns.last() {
-            Some(turn) if self.folder.entry(AT_WORK).exists()? => &turn.done.task,
-            _ => return Ok(None),
-        };
-        let fix = match task {
-            Task::Packages { manager, .. } if *manager != Manager::Apt => "Have it check them",
-            _ => "Run `sudo dpkg --configure -a`",
-        };
-        let cause = format!(
-            "the package manager was cut short, and may have left packages half installed. \
-             {fix}, and even if that fails, repeat the install or the upgrade"
-        );
-        Ok(Some(Remark::on_task(task, Why::NotTakenBack(cause))))
+    /// Passes on the `result` of the call for `task`, which was announced last. Any other success than
+    /// a package's stays open, as its undoing may be cut short too.
+    pub(super) fn ended<T>(&self, task: &Task, result: io::Result<T>) -> io::Result<T> {
+        let entry = self.turn_at(self.turns - 1);
+        // The call's own result is the one to tell.
+        if (result.as_ref()).map_or_else(|it| !was_killed(it), |_| task.is_package())
+            && let Ok(mut turn) = Turn::read(&entry)
+        {
+            turn.is_over = true;
+            let _ = self.write(&entry, &turn);
+        }
+        result
     }
 
     pub(super) fn note_turn(
@@ -159,7 +134,7 @@ impl Transaction<'_> {
                 true => None,
                 false => Identity::of(&done.task)?,
             },
-            failed: false,
+            is_over: false,
         };
         self.write(&self.turn_at(index), &turn)
     }
@@ -173,6 +148,22 @@ impl Transaction<'_> {
         }
         Ok(turns)
     }
+}
+
+/// Whether a package manager was cut short cannot be told from its records, as another may be at work.
+pub(super) fn unfinished(turns: &[Turn]) -> Option<Remark> {
+    let task = &turns.last().filter(|it| !it.is_over)?.done.task;
+    let fix = match task {
+        Task::Packages { manager, .. } if *manager != Manager::Apt => "Have it check them",
+        _ => task
+            .is_package()
+            .then_some("Run `sudo dpkg --configure -a`")?,
+    };
+    let cause = format!(
+        "the package manager was cut short, and may have left packages half installed. \
+         {fix}, and even if that fails, repeat the install or the upgrade"
+    );
+    Some(Remark::on_task(task, Why::NotTakenBack(cause)))
 }
 
 /// Takes back the turns on one side of the files. A manager that fails would fail at every later
