@@ -20,6 +20,11 @@ package() {
     dpkg-deb --build "/tmp/$1" "$1${4+_$4}.deb" >/dev/null
 }
 
+# serve_empty NAME CONTROL-LINE serves NAME.deb, which has no file and is in no index.
+serve_empty() {
+    (cd /srv/site && package "$1" "$2" true && rm -r "/tmp/$1/usr" && dpkg-deb --build "/tmp/$1" "$1.deb" >/dev/null)
+}
+
 set_up() {
     mkdir -p /srv/site/apt
     cd /srv/site/apt || return

@@ -187,6 +187,7 @@ pub fn programs(tasks: &[Task]) -> Vec<PathBuf> {
             names.extend(queries(*manager, "").map(|mut argv| argv.swap_remove(0)));
             names.extend(["apt-cache".into(), "dpkg".into()]);
         }
+        names.extend(matches!(task, Task::LocalPackage(..)).then(|| "dpkg-deb".into()));
     }
     let places = names.iter().flat_map(|name| call::places(name));
     places

@@ -125,7 +125,7 @@ impl Done {
                 ..
             } => {
                 (names.iter()).try_for_each(|it| packages::require_in_index(it))?;
-                return packages::install_with_apt(making(&self.task, ""));
+                return packages::install_with_apt(making(&self.task, ""), names);
             }
             Task::Packages { manager, .. } => {
                 return packages::install(*manager, &making(&self.task, ""));
@@ -207,7 +207,8 @@ impl Done {
 
 /// In one call, as they may need each other. `files` has where each of `task` and its like is.
 pub fn install_files(task: &Task, files: &[String]) -> io::Result<()> {
-    packages::install_with_apt([&making(task, &files[0]), &files[1..]].concat())
+    let argv = [&making(task, &files[0]), &files[1..]].concat();
+    packages::install_with_apt(argv, &packages::names_in(files)?)
 }
 
 /// Whether there is nothing for the task to do. A package may always have a newer version.

@@ -7,7 +7,7 @@ use lgtmit_sandbox::command::among;
 
 use super::argv;
 use super::call::Call;
-use super::settings::{DPKG_STATUS, field, text_of};
+use super::settings::{DPKG_STATUS, dpkgs_packages};
 use crate::install::plan::{Manager, Task};
 use crate::source::script::sha256_hex;
 
@@ -19,6 +19,11 @@ const RPM_KEYS: &str = "gpg-pubkey";
 
 fn without_version(package: &str) -> &str {
     package.split('=').next().unwrap_or(package)
+}
+
+/// Without its architecture too.
+fn apts_name(package: &str) -> &str {
+    package.split(['=', ':']).next().unwrap_or(package)
 }
 
 /// The manager's words for an installed package, which have its version.
@@ -114,10 +119,7 @@ pub(super) fn brought(task: &Task, before: &[String]) -> Vec<String> {
 
 /// apt takes a name that no package has for a pattern.
 pub(super) fn require_in_index(package: &str) -> io::Result<()> {
-    let name = without_version(package)
-        .split(':')
-        .next()
-        .unwrap_or(package);
+    let name = apts_name(package);
     let alike = Call::new(["apt-cache", "pkgnames", name]).line()?;
     match alike.lines().any(|it| it == name) {
         true => Ok(()),
@@ -155,20 +157,30 @@ pub(super) fn install(manager: Manager, argv: &[String]) -> io::Result<()> {
 }
 
 /// apt takes a package whose unpacking was cut short for the newest version, and succeeds. Its
-/// `--reinstall` would also overwrite the user's changes to the sound ones.
-pub(super) fn install_with_apt(argv: Vec<String>) -> io::Result<()> {
-    let status = text_of(DPKG_STATUS);
-    let torn = status.split("\n\n").filter_map(|stanza| {
-        field(stanza, "Status: ").filter(|it| it.contains(" reinstreq "))?;
-        field(stanza, "Package: ")
-    });
-    match Vec::from_iter(torn).join(" ") {
-        names if names.is_empty() => Call::new(argv).succeed().map(drop),
-        names => Err(io::Error::other(format!(
-            "dpkg has {names} half installed. Run `sudo apt-get install --reinstall {names}`, \
-             or else `sudo dpkg --remove --force-remove-reinstreq {names}`"
-        ))),
+/// `--reinstall` would also overwrite the user's changes to the sound ones. Such a package that is
+/// not `wanted` may or may not be in the way, which is left to apt.
+pub(super) fn install_with_apt(argv: Vec<String>, wanted: &[String]) -> io::Result<()> {
+    let torn = Vec::from_iter(dpkgs_packages("reinstreq").into_iter().map(|it| it.0));
+    let names = torn.join(" ");
+    let cure = format!(
+        "dpkg has {names} half installed. Run `sudo apt-get install --reinstall {names}`, \
+         or else `sudo dpkg --remove --force-remove-reinstreq {names}`"
+    );
+    if wanted.iter().any(|it| among(apts_name(it), &names)) {
+        return Err(io::Error::other(cure));
     }
+    match Call::new(argv).succeed() {
+        Err(error) if !torn.is_empty() => {
+            Err(io::Error::new(error.kind(), format!("{error} {cure}")))
+        }
+        result => result.map(drop),
+    }
+}
+
+/// Of the packages that these `files` hold. It is empty for one that is no package.
+pub(super) fn names_in(files: &[String]) -> io::Result<Vec<String>> {
+    let name = |file: &String| Call::new(["dpkg-deb", "--field", file, "Package"]).line();
+    files.iter().map(name).collect()
 }
 
 /// What the user has, and no inverse would bring back.

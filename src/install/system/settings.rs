@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use lgtmit_sandbox::command::among;
+
 use super::call::Call;
 use crate::install::plan::{Manager, Task};
 
@@ -25,26 +27,26 @@ pub fn settings_files(tasks: &[Task]) -> HashMap<PathBuf, String> {
     files
 }
 
-pub(super) fn text_of(path: impl AsRef<Path>) -> String {
+fn text_of(path: impl AsRef<Path>) -> String {
     String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned()
 }
 
-/// Of a stanza in dpkg's status.
-pub(super) fn field<'a>(stanza: &'a str, name: &str) -> Option<&'a str> {
-    stanza.lines().find_map(|it| it.strip_prefix(name))
+/// The name and the stanza of each of dpkg's packages that has this `word` in its status.
+pub(super) fn dpkgs_packages(word: &str) -> Vec<(String, String)> {
+    let named = |stanza: &str| {
+        let field = |name| stanza.lines().find_map(|it| it.strip_prefix(name));
+        among(word, field("Status: ")?).then_some((field("Package: ")?.into(), stanza.into()))
+    };
+    Vec::from_iter(text_of(DPKG_STATUS).split("\n\n").filter_map(named))
 }
 
 fn dpkgs_settings() -> HashMap<PathBuf, String> {
     let mut files = HashMap::new();
-    for stanza in text_of(DPKG_STATUS).split("\n\n") {
-        if let Some(name) = field(stanza, "Package: ")
-            && field(stanza, "Status: ").is_some_and(|it| it.ends_with(" installed"))
-        {
-            let rest = stanza.lines().skip_while(|it| *it != "Conffiles:").skip(1);
-            let lines = rest.map_while(|it| it.strip_prefix(' ')?.rsplit_once(' '));
-            let current = lines.filter(|it| it.1 != "obsolete");
-            files.extend(current.map(|it| (it.0.into(), name.to_owned())));
-        }
+    for (name, stanza) in dpkgs_packages("installed") {
+        let rest = stanza.lines().skip_while(|it| *it != "Conffiles:").skip(1);
+        let lines = rest.map_while(|it| it.strip_prefix(' ')?.rsplit_once(' '));
+        let current = lines.filter(|it| it.1 != "obsolete");
+        files.extend(current.map(|it| (it.0.into(), name.clone())));
     }
     files
 }
