@@ -35,17 +35,17 @@ a_tool_that_is_killed_between_two_files_leaves_neither_changed() {
     says 'killed by signal 9'
 }
 
-# kill_while_unpacking STATUS PROGRAMS
-kill_while_unpacking () {
-    mkdir -p /tmp/widget-cut/DEBIAN
-    printf '#!/bin/sh\n/tmp/cut\n' | install /dev/stdin /tmp/widget-cut/DEBIAN/preinst
-    printf '#!/bin/sh\n%s\n' 'dpkg=$(ps -o ppid= $PPID); apt=$(ps -o ppid= $dpkg)' "kill -KILL $2" | install /dev/stdin /tmp/cut
-    (cd /srv/site && package widget-cut 'Section: misc' true)
-    try "$1" "cd /tmp; curl -fsSO $site/widget-cut.deb; sudo dpkg -i widget-cut.deb"
-    dpkg --purge --force-remove-reinstreq widget-cut &>/dev/null
-}
-
 a_package_manager_that_is_killed_is_not_said_to_have_changed_nothing() {
-    kill_while_unpacking 3 '$apt $dpkg'
+    kill_while_unpacking() {
+        mkdir -p /tmp/widget-cut/DEBIAN
+        printf '#!/bin/sh\n/tmp/cut\n' | install /dev/stdin /tmp/widget-cut/DEBIAN/preinst
+        printf '#!/bin/sh\n%s\n' 'dpkg=$(ps -o ppid= $PPID); apt=$(ps -o ppid= $dpkg)' "kill -KILL $1" | install /dev/stdin /tmp/cut
+        (cd /srv/site && package widget-cut 'Section: misc' true)
+        try 3 "cd /tmp; curl -fsSO $site/widget-cut.deb; sudo dpkg -i widget-cut.deb"
+        dpkg --purge --force-remove-reinstreq widget-cut &>/dev/null
+    }
+    kill_while_unpacking '$apt $dpkg'
     says 'Run `sudo dpkg --configure -a`'
+    kill_while_unpacking '$dpkg'
+    says 'Kept: widget-cut.deb'
 }

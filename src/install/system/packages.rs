@@ -1,5 +1,6 @@
 //! What the package managers know of this machine.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::{fs, io};
 
@@ -13,6 +14,9 @@ use crate::source::script::sha256_hex;
 
 /// Its status when it has done its work without a source that it could not reach.
 const ZYPPER_SKIPPED_A_SOURCE: i32 = 106;
+
+/// What a dpkg that was killed has not yet put into its status.
+const DPKG_UPDATES: &str = "/var/lib/dpkg/updates";
 
 /// rpm lists each key that it trusts as a package of this name.
 const RPM_KEYS: &str = "gpg-pubkey";
@@ -79,7 +83,10 @@ pub fn are_namesakes(package: &str, name: &str) -> bool {
 /// name says nothing for sure, the hash of all that dpkg knows.
 pub(super) fn states(task: &Task) -> Vec<String> {
     let Task::Packages { manager, names, .. } = task else {
-        return vec![sha256_hex(&fs::read(DPKG_STATUS).unwrap_or_default())];
+        let updates = fs::read_dir(DPKG_UPDATES).into_iter().flatten().flatten();
+        let files = BTreeSet::from_iter(updates.map(|it| it.path()).chain([DPKG_STATUS.into()]));
+        let known = files.iter().map(|it| fs::read(it).unwrap_or_default());
+        return vec![sha256_hex(&Vec::from_iter(known).concat())];
     };
     let with_state = |name: &String| match state(*manager, name) {
         Some(state) => format!("{name} {state}"),
