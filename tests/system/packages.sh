@@ -36,6 +36,19 @@ package_files_of_one_name_or_that_need_each_other_are_all_installed() {
     dpkg --purge widget-z widget-c &>/dev/null
 }
 
+a_package_file_is_not_passed_over_for_a_newer_one_of_the_index() {
+    local files
+    serve_empty widget-front 'Depends: widget-conf'
+    for files in 'a.deb b.deb' 'b.deb a.deb'; do
+        try 0 "$source; cd /tmp; curl -fsS $site/widget-front.deb -o a.deb; curl -fsS $site/apt/widget-conf_1.deb -o b.deb
+            sudo dpkg -i $files"
+        is "$(dpkg-query --show --showformat='${Version} ' widget-front widget-conf)" '1 1 '
+        expect 0 lgtmit uninstall --yes widget
+        says 'Kept: a.deb' 'Kept: b.deb'
+        dpkg --purge widget-front widget-conf >/dev/null
+    done
+}
+
 what_a_script_does_to_a_new_packages_files_is_refused_or_named() {
     local conf="$source; sudo apt-get install -y widget-conf"
     try 1 "$conf; sudo mkdir -p /etc/widget; echo port=9 | sudo tee -a /etc/widget/conf"

@@ -24,7 +24,7 @@ pub use argv::{making, programs};
 use call::Call;
 pub use call::was_killed;
 pub use links::Link;
-pub use packages::{are_namesakes, lacking};
+pub use packages::{are_namesakes, lacking, names_in, would_fetch};
 pub use settings::settings_files;
 pub use units::{
     forget_failure, has_crashed, has_no_file, instances, is_indirect, is_masked, require_manager,
@@ -205,10 +205,11 @@ impl Done {
     }
 }
 
-/// In one call, as they may need each other. `files` has where each of `task` and its like is.
-pub fn install_files(task: &Task, files: &[String]) -> io::Result<()> {
+/// In one call, as they may need each other. `files` has where each of `task` and its like is,
+/// and `names` their packages.
+pub fn install_files(task: &Task, files: &[String], names: &[String]) -> io::Result<()> {
     let argv = [&making(task, &files[0]), &files[1..]].concat();
-    packages::install_with_apt(argv, &packages::names_in(files)?)
+    packages::install_with_apt(argv, names)
 }
 
 /// Whether there is nothing for the task to do. A package may always have a newer version.

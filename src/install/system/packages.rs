@@ -185,9 +185,20 @@ pub(super) fn install_with_apt(argv: Vec<String>, wanted: &[String]) -> io::Resu
 }
 
 /// Of the packages that these `files` hold. It is empty for one that is no package.
-pub(super) fn names_in(files: &[String]) -> io::Result<Vec<String>> {
+pub fn names_in(files: &[String]) -> io::Result<Vec<String>> {
     let name = |file: &String| Call::new(["dpkg-deb", "--field", file, "Package"]).line();
     files.iter().map(name).collect()
+}
+
+/// Whether apt would take any of these packages from its index, along with the `files`.
+pub fn would_fetch(files: &[String], names: &[&String]) -> io::Result<bool> {
+    if names.is_empty() {
+        return Ok(false);
+    }
+    let rehearsal = ["apt-get", "install", "--simulate"].map(String::from);
+    let said = Call::new([&rehearsal, files].concat()).line()?;
+    let mut coming = (said.lines()).filter_map(|it| it.strip_prefix("Inst ")?.split(' ').next());
+    Ok(coming.any(|it| names.iter().any(|name| *name == apts_name(it))))
 }
 
 /// What the user has, and no inverse would bring back.

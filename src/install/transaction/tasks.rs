@@ -6,7 +6,9 @@ use super::Transaction;
 use crate::install::plan::{Lines, Task};
 use crate::install::remark::{Remark, Why};
 use crate::install::stage::Stage;
-use crate::install::system::{Done, Link, has_crashed, install_files, is_done, was_killed};
+use crate::install::system::{
+    Done, Link, has_crashed, install_files, is_done, names_in, was_killed, would_fetch,
+};
 
 impl Transaction<'_> {
     /// `None` if there was nothing to do.
@@ -46,24 +48,35 @@ impl Transaction<'_> {
     }
 
     /// For tasks that are all package files. They go one by one, in their order, but one that apt
-    /// refuses may need the next.
+    /// refuses may need the next. So does one for which it would fetch a later one's package.
     pub fn install_files(&mut self, tasks: &[&Task], stage: &Stage) -> io::Result<Vec<Done>> {
-        let (mut all, mut waiting, mut refusal) = (Vec::new(), Vec::new(), None);
+        let mut files = Vec::new();
         for task in tasks {
             // The manager gets a copy that only this user can write, hashed on its way.
-            let package = self.folder.entry(format!("{}.deb", self.turns));
+            let package = self
+                .folder
+                .entry(format!("{}.deb", self.turns + files.len()));
             if let Task::LocalPackage(path, content) = task {
                 stage.pour(path, content, package.create()?)?;
             }
-            waiting.push(package.path().display().to_string());
+            files.push(package.path().display().to_string());
+        }
+        let names = names_in(&files)?;
+        let (mut all, mut first, mut refusal) = (Vec::new(), 0, None);
+        for (last, task) in tasks.iter().enumerate() {
+            let (waiting, own) = (&files[first..=last], &names[first..=last]);
+            let later = Vec::from_iter(names[last + 1..].iter().filter(|it| !own.contains(it)));
+            let must_wait = would_fetch(waiting, &later)?;
             let done = Done::about_to(task)?;
             self.announce(&done, true)?;
-            match self.ended(task, install_files(task, &waiting)) {
-                Ok(()) => (waiting, refusal) = (Vec::new(), None),
-                Err(error) if was_killed(&error) || !done.packages().is_empty() => {
-                    return Err(error);
+            if !must_wait {
+                match self.ended(task, install_files(task, waiting, own)) {
+                    Ok(()) => (first, refusal) = (last + 1, None),
+                    Err(error) if was_killed(&error) || !done.packages().is_empty() => {
+                        return Err(error);
+                    }
+                    Err(error) => refusal = refusal.or(Some(error)),
                 }
-                Err(error) => refusal = refusal.or(Some(error)),
             }
             all.push(done);
         }
