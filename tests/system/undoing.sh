@@ -9,6 +9,22 @@ a_refused_alternative_leaves_the_users_links_alone() {
     update-alternatives --quiet --remove-all widget
 }
 
+links_that_were_set_by_hand_outlast_an_alternative() {
+    local link offer='sudo update-alternatives --install /usr/bin/widget widget /usr/bin/env 9'
+    for link in /usr/bin/gadget /etc/alternatives/gadget; do
+        update-alternatives --quiet --install /usr/bin/widget widget /usr/bin/true 5 --slave /usr/bin/gadget gadget /usr/bin/yes
+        ln -sfn /usr/bin/false $link
+        try 2 "$offer; sudo systemctl start absent"
+        is "$(realpath /usr/bin/{widget,gadget} | xargs)" '/usr/bin/true /usr/bin/false'
+        update-alternatives --quiet --remove-all widget
+    done
+    try 0 "$offer"
+    ln -sfn /usr/bin/false /usr/bin/widget
+    expect 0 lgtmit uninstall --yes widget
+    is "$(readlink /usr/bin/widget)" /usr/bin/false
+    rm /usr/bin/widget
+}
+
 an_account_comes_back_with_its_number_and_the_groups_that_are_left() {
     local uid
     try 0 'sudo useradd -r widget'

@@ -1,9 +1,13 @@
 //! What `update-alternatives` has on record.
 
-use std::io;
-use std::path::Path;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use super::call::Call;
+use crate::install::disk::about;
+
+const CHOICES: &str = "/etc/alternatives";
 
 pub struct Offers<'a> {
     name: &'a str,
@@ -28,6 +32,46 @@ impl<'a> Offers<'a> {
         self.lines_from(path).next()?.rsplit(' ').next()
     }
 
+    /// The name's links that `update-alternatives` did not point where they lead, with their targets.
+    fn set_by_hand(&self) -> Vec<(PathBuf, PathBuf)> {
+        let mut all = Vec::new();
+        for line in self.shown.lines() {
+            if let Some(("  link" | "  slave", name, link)) = (line.split_once(" is "))
+                .and_then(|(head, link)| head.rsplit_once(' ').map(|it| (it.0, it.1, link)))
+            {
+                let choice = Path::new(CHOICES).join(name);
+                let target = fs::read_link(link).ok().filter(|it| *it != choice);
+                all.extend(target.map(|it| (link.into(), it)));
+                // The tool respects a choice of the main link, and lists no offer whose file has gone.
+                let is_offered = |it: &Path| {
+                    let offer = format!("  slave {name}: {}", it.display());
+                    self.shown.lines().any(|line| line == offer)
+                };
+                let target = fs::read_link(&choice).ok().filter(|_| name != self.name);
+                all.extend(
+                    target
+                        .filter(|it| choice.exists() && !is_offered(it))
+                        .map(|it| (choice, it)),
+                );
+            }
+        }
+        all
+    }
+
+    /// Any `call` that changes the name takes such links for damage, and resets or removes them.
+    pub fn sparing_links<T>(&self, call: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+        let (links, result) = (self.set_by_hand(), call());
+        for (link, target) in links {
+            match fs::read_link(&link) {
+                Ok(now) if now == target => continue,
+                Ok(_) => fs::remove_file(&link).map_err(about(&link))?,
+                Err(_) => {}
+            }
+            symlink(target, &link).map_err(about(&link))?;
+        }
+        result
+    }
+
     /// An offer would replace the user's own link, or move the one that the name has, and forget
     /// the old. One that is made again loses its slave links.
     pub fn require_free(&self, link: &str, path: &str) -> io::Result<()> {
@@ -37,8 +81,8 @@ impl<'a> Offers<'a> {
                 "{path} is offered as {name} already, with further links that it would lose"
             )));
         }
-        let is_its_own = match std::fs::read_link(link) {
-            Ok(target) => target == Path::new("/etc/alternatives").join(name),
+        let is_its_own = match fs::read_link(link) {
+            Ok(target) => target == Path::new(CHOICES).join(name),
             Err(_) => !self.shown.contains(" - priority "),
         };
         match is_its_own {

@@ -149,7 +149,15 @@ impl Done {
             }
             _ => {}
         }
-        Call::new(making(&self.task, "")).succeed().map(drop)
+        self.call(making(&self.task, ""))
+    }
+
+    fn call(&self, argv: Vec<String>) -> io::Result<()> {
+        let call = || Call::new(argv).succeed().map(drop);
+        match &self.task {
+            Task::Alternative { name, .. } => Offers::of(name)?.sparing_links(call),
+            _ => call(),
+        }
     }
 
     /// After [`Self::make`], as a later upgrade of a package is none of its doing.
@@ -194,7 +202,7 @@ impl Done {
             .into_iter()
             .flatten()
         {
-            Call::new(argv).succeed()?;
+            self.call(argv)?;
         }
         Ok(false)
     }
