@@ -82,9 +82,12 @@ the_settings_of_a_package_stay_with_it() {
 }
 
 a_rehearsal_installs_no_package() {
-    try 0 "touch ~/widget; cd /tmp; curl -fsSO $site/apt/widget-tools.deb; sudo dpkg --dry-run -i widget-tools.deb"
+    try 0 "touch ~/widget; cd /tmp; curl -fsSO $site/apt/widget-tools.deb; sudo dpkg --dry-run -i widget-tools.deb
+        sudo apt-get install --recon ./widget-tools.deb; sudo apt-get -o APT::Get::Simulate=true install ./widget-tools.deb"
     expect 1 dpkg-query --show widget-tools
     expect 0 lgtmit uninstall --yes widget
+    try 1 'sudo apt-get -o APT::Get::Download-Only=1 install cron'
+    says 'no step'
 }
 
 a_package_whose_script_fails_is_called_half_configured() {
