@@ -87,7 +87,10 @@ pub fn only_asks<W: Word>(command: &Command<'_, W>) -> bool {
     let (packages, service) = (command.packages(), command.service());
     matches!(command.arguments, [only] if among(only.text(), "-v -V -h version"))
         || command.has("--version --help")
-        || among(command.program, "apt-cache dpkg-query dialog whiptail")
+        || among(
+            command.program,
+            "apt-cache dpkg-query rpmverify dialog whiptail",
+        )
         || command.program == "journalctl" && !command.has("--vacuum-time --rotate --flush")
         || packages.is_some_and(|call| {
             matches!(call.action, PackageAction::Query | PackageAction::Search)

@@ -82,6 +82,7 @@ impl<W: Word> Command<'_, W> {
         let action = match (self.program, self.operand(0)) {
             ("dpkg" | "dpkg-query", _) if self.has("--status --list --show") => Query,
             ("rpm" | "pacman", _) if self.has("--query") => Query,
+            ("rpmquery", _) => Query,
             ("pacman", _)
                 if self.has("--sync") && self.has("--search --info -l --list -g --groups") =>
             {

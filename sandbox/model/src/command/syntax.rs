@@ -132,7 +132,7 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("zypper", "exact -c|--config= -r|--repo= --from= -t|--type="),
     ("apk snap flatpak brew", "exact -c|--config= -X|--repository= --repo= --enablerepo= --disablerepo= -x|--exclude= -t|--virtual= --channel="),
     ("dpkg dpkg-query", "exact -i|--install -r|--remove|-P|--purge -s|--status -l|--list -W|--show -f|--showformat="),
-    ("rpm", "exact -q|--query -i|--install|-U|--upgrade -e|--erase -E|--eval= --qf|--queryformat="),
+    ("rpm rpmquery", "exact -q|--query -i|--install|-U|--upgrade -e|--erase -E|--eval= --qf|--queryformat="),
     ("pacman", "exact -Q|--query -S|--sync -U|--upgrade -R|--remove -s|--search -i|--info -u|--sysupgrade --config= --overwrite= --ignore="),
     ("pip pipx", "exact -i|--index-url= --extra-index-url= -r|--requirement= -c|--constraint= -t|--target= --find-links="),
     ("npm yarn pnpm gem", "exact --registry= --prefix= -L|--location="),

@@ -120,6 +120,7 @@ fn tells_a_query_from_a_change() {
         ("dnf-3 install a", Install, "a"),
         ("microdnf remove a", Remove, "a"),
         ("rpm -qi a", Query, "a"),
+        ("rpmquery --qf x a", Query, "a"),
         ("rpm -Uvh a.rpm", Install, "a.rpm"),
         ("pacman --noconfirm -Sy a", Install, "a"),
         ("pacman -Ss a", Search, "a"),
