@@ -88,6 +88,10 @@ a_rehearsal_installs_no_package() {
     expect 0 lgtmit uninstall --yes widget
     try 1 'sudo apt-get -o APT::Get::Download-Only=1 install cron'
     says 'no step'
+    try 0 "$source; apt-get -s install widget-tools; dpkg -s widget-tools || sudo apt-get install -y widget-tools"
+    is "$(widget-tool)" tool
+    expect 0 lgtmit uninstall --yes widget
+    dpkg --purge widget-tools >/dev/null
 }
 
 a_package_whose_script_fails_is_called_half_configured() {

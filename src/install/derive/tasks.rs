@@ -178,36 +178,22 @@ fn of_packages(call: &Call, exec: &Exec, left: &Left) -> Option<Vec<Task>> {
         _ => return None,
     };
     let (asked, index) = (call.packages()?, Task::Refresh(Cache::Index(manager)));
-    // Each manager's own options and settings for a mere rehearsal, for a refresh, and for what no step does.
-    let (rehearses, refreshes, differs) = match manager {
+    // Each manager's own options for a refresh, and its options and settings for what no step does.
+    let (refreshes, differs) = match manager {
         Manager::Apt => (
-            "--dry-run --no-act --recon --simulate apt::get::simulate",
             "--update",
             "-d --download-only --only-upgrade --target-release apt::get::download-only apt::get::only-upgrade",
         ),
-        Manager::Dnf | Manager::Yum => (
-            "assumeno tsflags=test",
-            "",
-            "--downloadonly --offline --store downloadonly",
-        ),
-        Manager::Pacman => (
-            "",
-            "-y --refresh",
-            "-w --downloadonly --upgrade --sysupgrade",
-        ),
-        Manager::Zypper => ("-D --dry-run", "", "-d --download-only"),
-        Manager::Apk => (
-            "-s --simulate",
-            "-U --no-cache --update --update-cache",
-            "-d",
-        ),
+        Manager::Dnf | Manager::Yum => ("", "--downloadonly --offline --store downloadonly"),
+        Manager::Pacman => ("-y --refresh", "-w --downloadonly --upgrade --sysupgrade"),
+        Manager::Zypper => ("", "-d --download-only"),
+        Manager::Apk => ("-U --no-cache --update --update-cache", "-d"),
     };
     let is_other_type = call.text("--type").is_some_and(|it| it != "package");
-    let has = |names| call.has(names) || settings(call).iter().any(|it| among(it, names));
     match asked.action {
         PackageAction::Refresh => return Some(vec![index]),
-        PackageAction::Install if has(rehearses) => return Some(Vec::new()),
-        PackageAction::Install if !has(differs) && !is_other_type => {}
+        PackageAction::Install if call.is_dry_run() => return Some(Vec::new()),
+        PackageAction::Install if !call.turns_on(differs) && !is_other_type => {}
         _ => return among(call.operand(0), "clean autoclean").then(Vec::new),
     }
     let mut tasks = Vec::from_iter(call.has(refreshes).then_some(index));
@@ -234,18 +220,6 @@ fn of_packages(call: &Call, exec: &Exec, left: &Left) -> Option<Vec<Task>> {
         lean,
     }));
     Some(tasks)
-}
-
-/// What apt's `-o` or dnf's `--setopt` turns on, in lower case: `NAME` of a switch, and `NAME=ITEM` of a list.
-fn settings(call: &Call) -> Vec<String> {
-    let mut all = Vec::new();
-    for setting in call.values("--option --setopt") {
-        let setting = setting.raw().to_lowercase();
-        let (name, value) = setting.split_once('=').unwrap_or_default();
-        all.extend(among(value, "1 true yes on with enable").then(|| name.to_owned()));
-        all.extend(value.split([',', ' ']).map(|it| format!("{name}={it}")));
-    }
-    all
 }
 
 fn unit(name: &str, of_user: bool) -> Unit {

@@ -111,6 +111,32 @@ impl<W: Word> Command<'_, W> {
         Some(Packages { action, packages })
     }
 
+    /// Whether one of the system's package managers is only to say what it would do.
+    pub fn is_dry_run(&self) -> bool {
+        self.turns_on(match self.program {
+            "apt" | "apt-get" | "dpkg" => {
+                "-s --dry-run --just-print --no-act --print-uris --recon --simulate apt::get::simulate"
+            }
+            "dnf" | "yum" => "--assumeno assumeno tsflags=test",
+            "pacman" => "-p --print",
+            "zypper" => "-D --dry-run",
+            "apk" => "-s --simulate",
+            _ => "",
+        })
+    }
+
+    /// As [`Self::has`], but `names` may also list what apt's `-o` or dnf's `--setopt` sets, in lower
+    /// case: `NAME` of a switch, and `NAME=ITEM` of a list.
+    pub fn turns_on(&self, names: &str) -> bool {
+        let is_named = |setting: &W| {
+            let setting = setting.text().to_lowercase();
+            let (name, value) = setting.split_once('=').unwrap_or_default();
+            among(name, names) && among(value, "1 true yes on with enable")
+                || (value.split([',', ' '])).any(|it| among(&format!("{name}={it}"), names))
+        };
+        self.has(names) || self.values("--option --setopt").any(is_named)
+    }
+
     pub fn service(&self) -> Option<Service<'_>> {
         use ServiceAction::*;
         let (verb, units) = match self.program {

@@ -30,6 +30,8 @@ pub fn manage(call: &Call<'_>) -> Status {
         option.starts_with("--print") || among(option, "--compare-versions --version -E")
     };
     match call.program {
+        // No step will bring these, so no later query may find them.
+        _ if action == PackageAction::Install && is_real_run() && call.is_dry_run() => Ok(0),
         _ if action == PackageAction::Install => install(&named),
         _ if action == PackageAction::Query && !among(verb, "list show") => query(call, &named),
         "apt-cache" | "apt" | "dnf" | "yum" | "zypper" if action == PackageAction::Search => {
