@@ -1,8 +1,9 @@
 //! Permissions that turn any later foothold into root.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
-use lgtmit_sandbox::trace::FileType;
+use lgtmit_sandbox::trace::{FileOp, FileType};
 
 use super::*;
 use crate::facts::planned::Operation;
@@ -20,6 +21,8 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
         .files()
         .filter(|it| matches!(it.0.verb, Verb::Chown { .. }));
     let given: HashSet<&String> = given.map(|it| &it.0.path).collect();
+    let folders = LazyCell::new(|| only_ever_folders(case));
+    let is_program = |path: &str| is_program(case, path, || folders.contains(path));
     for (file, site) in case.files() {
         let is_guarded = matches!(
             file.area,
@@ -27,7 +30,7 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
         );
         match file.verb {
             Verb::Chmod { mode }
-                if mode & 0o4000 != 0 || (mode & 0o2000 != 0 && is_program(case, &file.path)) =>
+                if mode & 0o4000 != 0 || (mode & 0o2000 != 0 && is_program(&file.path)) =>
             {
                 found.block(site, "makes {} run with its owner's privileges", &file.path);
             }
@@ -89,12 +92,30 @@ pub fn ask(case: &Case<'_>, found: &mut Findings) {
 }
 
 /// On a shared folder, setgid only passes the group on.
-fn is_program(case: &Case<'_>, path: &str) -> bool {
+fn is_program(case: &Case<'_>, path: &str, was_folder: impl Fn() -> bool) -> bool {
     let changes = case.traced(|trace| &trace.changes);
     match changes.binary_search_by(|change| change.path.raw().cmp(path)) {
         Ok(index) => changes[index].file_type == FileType::File,
-        Err(_) => path::is_on_path(path::folder(path)) || path::is_temporary(path),
+        Err(_) => path::is_on_path(path::folder(path)) || path::is_temporary(path) && !was_folder(),
     }
+}
+
+/// The paths at which the run made a folder, and nothing else.
+fn only_ever_folders<'a>(case: &Case<'a>) -> HashSet<&'a str> {
+    let events = case.traced(|trace| &trace.files);
+    let made = events
+        .iter()
+        .filter(|it| it.op == FileOp::Mkdir && it.result.is_ok());
+    let mut folders: HashSet<&str> = made.map(|it| it.path.raw()).collect();
+    for other in events.iter().filter(|it| {
+        matches!(
+            it.op,
+            FileOp::Create | FileOp::Write | FileOp::Link | FileOp::Rename
+        )
+    }) {
+        folders.remove(other.path.raw());
+    }
+    folders
 }
 
 /// Whether root, or every account, runs or believes what is there.

@@ -34,6 +34,30 @@ fn a_flood_is_one_finding_and_hides_no_other() {
 }
 
 #[test]
+fn setgid_on_a_folder_that_is_gone_by_the_end_makes_no_program() {
+    use FileOp::{Chmod, Create, Delete, Mkdir, Rename};
+    for (ops, mode, blocks) in [
+        (&[Mkdir, Chmod, Delete][..], 0o2775, false),
+        (&[Mkdir, Chmod, Delete], 0o6775, true),
+        (&[Chmod], 0o2775, true),
+        (&[Mkdir, Delete, Create, Chmod], 0o2775, true),
+        (&[Mkdir, Delete, Rename, Chmod], 0o2775, true),
+    ] {
+        let event = |&op| FileEvent {
+            op,
+            mode: (op == Chmod).then_some(mode),
+            result: CallResult::ok(),
+            ..write("/tmp/cache")
+        };
+        let assessment = assess(&Trace {
+            files: ops.iter().map(event).collect(),
+            ..Trace::default()
+        });
+        assert_eq!(blocking(&assessment) == ["setuid"], blocks, "{ops:?}");
+    }
+}
+
+#[test]
 fn the_cost_of_a_read_depends_on_the_kind_of_secret() {
     for (kind, ordinary, blocks) in [
         (DecoyKind::Key, false, true),
