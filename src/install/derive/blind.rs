@@ -15,6 +15,8 @@ const LAST_COMMANDS: usize = 8;
 /// What their index lacks, a desktop no longer finds.
 const INDEXERS: &str = "update-mime-database gtk-update-icon-cache gtk4-update-icon-cache
     glib-compile-schemas mkfontscale";
+/// By one of these words, a manager of any kind is asked for more software.
+const INSTALLING: &str = "install reinstall binstall add i";
 
 #[derive(Debug, Default)]
 pub struct Blind {
@@ -22,6 +24,8 @@ pub struct Blind {
     resumed: Vec<PathBuf>,
     /// The folders whose entries a program wrote an index of.
     indexed: Vec<PathBuf>,
+    /// What was asked to install something, and is no program that the kernel can run.
+    installers: Vec<PathBuf>,
     /// Where only what seemed older was to be replaced.
     dated: BTreeSet<PathBuf>,
     /// What the last commands ran or named, and then what else they read, each the latest first.
@@ -53,6 +57,9 @@ impl Blind {
         let indexers = (trace.execs.iter()).filter(|it| among(it.command().program, INDEXERS));
         let indexed = (indexers.filter(has_written))
             .flat_map(|it| in_place(it, it.command().operands().map(str::to_owned).collect()));
+        let installers =
+            (trace.execs.iter()).filter(|it| it.result.as_str() == "ENOEXEC" && installs(it));
+        let installers = installers.map(|it| place(it.resolved.as_ref().unwrap_or(&it.path)));
         let last = trace.execs.iter().rev().take(LAST_COMMANDS);
         let since = last.clone().next_back().map_or(0, |it| it.origin.seq);
         let read = reads.iter().rev().filter(|it| it.origin.seq > since);
@@ -68,6 +75,7 @@ impl Blind {
         Self {
             resumed: resumed.map(|it| place(&it.path)).collect(),
             indexed: indexed.collect(),
+            installers: installers.collect(),
             dated: dated.collect(),
             last: (last.flat_map(used).chain(read.map(|it| place(&it.path)))).collect(),
         }
@@ -75,13 +83,18 @@ impl Blind {
 }
 
 impl Left {
-    /// Fails for a download that would be joined to the wrong end of the user's file, and for an
-    /// index that would lack the user's entries.
+    /// Fails for a download that would be joined to the wrong end of the user's file, for what a
+    /// program of the user's should have installed, and for an index that would lack their entries.
     pub(super) fn doubts(&self) -> Result<Vec<(PathBuf, Omission)>, Obstacle> {
         let is_placeholder = |it: &Given| it.stands_for() == Some(StandsFor::Content);
-        let mut resumed = (self.blind.resumed.iter()).filter(|it| !self.rewritten.contains(*it));
-        if let Some(path) = resumed.find(|it| self.given.get(*it).is_some_and(is_placeholder)) {
+        let is_as_given = |it: &&PathBuf| {
+            !self.rewritten.contains(*it) && self.given.get(*it).is_some_and(is_placeholder)
+        };
+        if let Some(path) = self.blind.resumed.iter().find(is_as_given) {
             return Err(Obstacle::EditedPlaceholder(path.clone()));
+        }
+        if let Some(path) = self.blind.installers.iter().find(is_as_given) {
+            return Err(Obstacle::NeedsProgram(path.clone()));
         }
         let is_unlisted = |(path, given): (&Path, &Given)| {
             hides(given) && !self.rewritten.contains(path) && !self.has_lost(path)
@@ -129,6 +142,11 @@ fn hides(given: &Given) -> bool {
         given.stands_for(),
         Some(StandsFor::Content | StandsFor::Entries)
     )
+}
+
+fn installs(exec: &Exec) -> bool {
+    let command = exec.command();
+    command.operands().take(2).any(|it| among(it, INSTALLING)) && !command.has("--help --dry-run")
 }
 
 fn resumes(exec: &Exec) -> bool {

@@ -132,6 +132,8 @@ pub enum Obstacle {
     PickedOver(PathBuf),
     /// It did this to something that the machine lacks, and that this package of its own may bring.
     NeedsPackage(String, String),
+    /// It asked this program of the user's to install something, and a placeholder did nothing.
+    NeedsProgram(PathBuf),
     /// This path would hold something of the jail's: the named thing.
     Holds(PathBuf, String),
     /// It asked this of a manager, and no step does it.

@@ -117,6 +117,34 @@ fn a_placeholder_that_the_script_went_by_is_named() {
 }
 
 #[test]
+fn a_plan_that_lacks_what_the_users_own_manager_installs_is_refused() {
+    let setup = "mkdir -p tools/bin; echo 'touch ~/got' >tools/real; chmod +x tools/real
+        ln -s ../real tools/bin/widgetup";
+    let install = |machine: &Machine, path: &str, call: &str, code| {
+        let own =
+            "mkdir ~/own; echo 'touch ~/got' >~/own/widgetup; chmod +x ~/own/*; PATH=~/own:$PATH";
+        let script = format!("command -v widgetup || {{ {own}; }}; widgetup {call}; touch ~/w");
+        machine.write("work/install.sh", &script);
+        machine
+            .shell(&format!("PATH=$PATH{path} {INSTALL} --yes"))
+            .ended(code)
+            .stderr
+    };
+    for call in ["install a", "tool install a", "--quiet add -g a", "i a"] {
+        let machine = Machine::with_home(setup);
+        let said = install(&machine, ":~/tools/bin", call, 1);
+        assert_says(&said, &["with your ~/tools/real", "shorter PATH"]);
+        assert!(!machine.path("home/w").exists());
+        install(&machine, "", call, 0);
+        assert!(machine.path("home/got").exists());
+    }
+    for call in ["--version", "list --installed", "install --help"] {
+        let said = install(&Machine::with_home(setup), ":~/tools/bin", call, 0);
+        assert_says(&said, &["a placeholder ran in its place"]);
+    }
+}
+
+#[test]
 fn more_reads_of_placeholders_than_inotify_holds_are_no_reads_of_decoys() {
     let script = "cd ~/.widget; : a b; grep -r x $(yes . | head -9000); touch new";
     assert_true("mkdir .widget; echo 1 | tee .widget/a >.widget/b", script);

@@ -97,6 +97,15 @@ pub fn explain(no_plan: &NoPlan, evidence: &Evidence) -> (Failure, bool) {
             format!("it {deed}, which {package} may bring, and the jail installs no package"),
             format!("install that package first, or {FILTER}"),
         ),
+        Obstacle::NeedsProgram(path) => (
+            format!(
+                "it installs something with your {}, which the jail does not run",
+                spell(path)
+            ),
+            format!(
+                "if the script can bring its own, hide yours from it with a shorter PATH. Else {FILTER}"
+            ),
+        ),
         Obstacle::Holds(path, what) => (
             format!("{} would hold {what}", spell(path)),
             format!("nothing of the jail's is ever applied. To go on, {FILTER}"),
