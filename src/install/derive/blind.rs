@@ -119,11 +119,9 @@ impl Left {
     pub fn stumbled_on(&self) -> Option<PathBuf> {
         // Nearly every script searches these, and goes on without a match.
         let is_start_up = |it: &PathBuf| self.start_up.values().any(|file| file == it);
-        let mut last = self
-            .blind
-            .last
-            .iter()
-            .filter(|it| self.is_particular(it) && !is_start_up(it));
+        let mut last = self.blind.last.iter().filter(|it| {
+            self.is_particular(it) && !is_start_up(it) && !self.rewritten.contains(*it)
+        });
         last.find(|it| self.given_below(it).any(|(_, given)| hides(given)))
             .cloned()
     }

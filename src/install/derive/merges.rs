@@ -2,18 +2,20 @@
 //! parser takes a placeholder for a comment or for damage, and writes only its own.
 
 use std::collections::{HashMap, HashSet};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use lgtmit_sandbox::command::{among, program_name};
 use lgtmit_sandbox::trace::Read;
 use lgtmit_sandbox::{Trace, Untrusted};
+use regex::bytes::regex;
 
 use super::deletions::is_cache;
 use super::edits::lines;
 use super::left::writes_anew;
 use super::{Given, Left, Obstacle, Omission, StandsFor};
 use crate::install::disk::{Entry, resolved};
-use crate::install::plan::{Op, Plan};
+use crate::install::plan::{Lines, Op, Plan};
 use crate::install::stage::Stage;
 use crate::install::transaction::LARGEST_EDIT;
 use crate::shell::Copies;
@@ -26,6 +28,8 @@ const COPIERS: &str = "cp mv install rsync tar gzip cmp diff wc
 const PARSERS: &str = "jq yq awk sed grep cat cut head tail sort";
 /// Such a file is no program, though one from a FAT disk has the mode of one.
 const SETTINGS: &str = "json jsonc yaml yml toml ini conf cfg xml";
+/// A parser keeps their placeholder as a comment, and a key that stands twice spoils the file.
+const KEYED: &str = "toml yaml yml";
 
 pub(super) fn consulted(
     trace: &Trace,
@@ -88,13 +92,20 @@ impl Left {
         if self.consulted.is_empty() {
             return Ok(());
         }
-        let tops = plan.groups().map(|group| &group[0]);
-        for step in tops.filter(|it| matches!(it.op, Op::Make(_) | Op::Replace(..) | Op::Delete(_)))
-        {
+        for step in plan.groups().map(|group| &group[0]) {
+            let spoils = |real: &Path| match &step.op {
+                Op::Make(_) | Op::Replace(..) | Op::Delete(_) => {
+                    !has_all_of(&stage.place_of(&step.path), real)
+                }
+                Op::AddLines(added) if has_extension(real, KEYED) => {
+                    may_clash(added, real, self.rewritten.contains(real))
+                }
+                _ => false,
+            };
             if let Some((real, given)) = self.behind(&step.path)
                 && given.stands_for() != Some(StandsFor::Itself)
                 && self.went_by(&real, given)
-                && !has_all_of(&stage.place_of(&step.path), &real)
+                && spoils(&real)
             {
                 return Err(Obstacle::BlindMerge(real));
             }
@@ -117,11 +128,9 @@ impl Left {
 
     /// Whether the script looked for settings or data in a file.
     fn went_by(&self, path: &Path, given: &Given) -> bool {
-        let is_settings =
-            || (path.extension()).is_some_and(|it| among(&it.to_string_lossy(), SETTINGS));
         self.consulted.contains(path)
             // An old program is read to be asked for its version.
-            && matches!(given, Given::File { mode, .. } if mode & 0o111 == 0 || is_settings())
+            && matches!(given, Given::File { mode, .. } if mode & 0o111 == 0 || has_extension(path, SETTINGS))
             // Shells read these, nearly every script searches them, and `destruction` guards them.
             && !self.start_up.values().any(|it| it == path)
             && !is_cache(path)
@@ -129,9 +138,32 @@ impl Left {
     }
 }
 
+fn has_extension(path: &Path, list: &str) -> bool {
+    (path.extension()).is_some_and(|it| among(&it.to_string_lossy(), list))
+}
+
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    Entry::at(path)?.read(LARGEST_EDIT)
+}
+
+/// Whether lines that were made for an empty file may not go with what it has. If the script
+/// `rewrote` it, they are a whole document, whose first keys would land in the user's last table.
+fn may_clash(added: &Lines, file: &Path, rewrote: bool) -> bool {
+    let Ok(old) = read(file) else {
+        return true;
+    };
+    let new = added.add_to(&old).1.text();
+    let has_settings = |text| lines(text).any(|it| !it.starts_with(b"#"));
+    let top_keys = |text| {
+        let keys = regex!(r"(?m-u)^(?:\[[^\[\]\n]+\]|[\w.-]+:)").find_iter(text);
+        HashSet::<&[u8]>::from_iter(keys.map(|it| it.as_bytes()))
+    };
+    rewrote && has_settings(&old) && has_settings(&new)
+        || !top_keys(&old).is_disjoint(&top_keys(&new))
+}
+
 /// A file that is only a version is meant to change.
 fn has_all_of(new: &Path, old: &Path) -> bool {
-    let read = |path| Entry::at(path).and_then(|it| it.read(LARGEST_EDIT));
     let (new, Ok(old)) = (read(new).unwrap_or_default(), read(old)) else {
         return false;
     };

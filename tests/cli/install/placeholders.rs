@@ -76,6 +76,39 @@ fn settings_are_not_merged_with_a_placeholder() {
 }
 
 #[test]
+fn lines_that_may_repeat_a_key_of_the_users_settings_are_refused() {
+    let setup = "printf '[tools]\\r\\nmine = 1\\r\\n' >w.toml; printf 'tools:\\n  mine: 1' >w.yml
+        echo '# none yet' >new.toml";
+    for script in [
+        // As an editor does that keeps comments.
+        "{ cat w.toml; echo 'version = 1'; } >t; mv t w.toml",
+        "grep -q tools w.toml || printf '[tools]\\nnew = 1\\n' >>w.toml",
+        "grep -q tools w.yml || printf 'tools:\\n  new: 1\\n' >>w.yml",
+    ] {
+        let (machine, script) = (Machine::with_home(setup), format!("cd; {script}; touch a"));
+        assert_says(&machine.leaves_alone(&script, "", 1), &["--reveal"]);
+        let revealed = "--reveal ~/w.toml --reveal ~/w.yml";
+        machine.try_install(&script, revealed).ended(0);
+    }
+    for script in [
+        "grep -q widget w.toml || printf '[widget]\\nmine = 1\\n' >>w.toml",
+        "grep -q tools w.toml || printf '[tools]\\r\\nmine = 1\\r\\n' >>w.toml; touch a",
+        "printf '[tools]\\nnew = 1\\n' >>w.toml",
+        "{ cat new.toml; echo 'version = 1'; } >t; mv t new.toml",
+    ] {
+        assert_true(setup, &format!("cd; {script}"));
+    }
+}
+
+#[test]
+fn a_failed_run_is_not_put_down_to_a_file_that_the_script_has_replaced() {
+    let machine = Machine::with_home(&format!("{SETTINGS}; echo old >.widget/tool"));
+    let script = "cd ~/.widget; printf '#!/bin/sh\\ngrep MINE <w' >tool; sh ./tool";
+    let said = machine.leaves_alone(script, "", 2);
+    assert_says(&said, &["come upon your ~/.widget/w,"]);
+}
+
+#[test]
 fn a_file_is_replaced_after_a_read_that_carries_nothing_over() {
     for (setup, script) in [
         ("", "cp w w.bak; echo NEW=1 >w; grep = w"),
