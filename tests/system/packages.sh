@@ -178,20 +178,14 @@ a_script_that_finds_its_package_does_not_remove_its_install() {
     dpkg --purge widget-tools >/dev/null
 }
 
-a_half_unpacked_package_stops_only_the_steps_that_need_it() {
+no_package_is_installed_while_one_is_half_unpacked() {
     dpkg --install /srv/site/apt/widget-tools.deb >/dev/null
     sed -i '/^Package: widget-tools$/{n;s/.*/Status: install reinstreq half-installed/}' /var/lib/dpkg/status
     try 2 "$source; sudo apt-get install -y widget-tools"
     says 'dpkg has widget-tools half installed' 'dpkg --remove --force-remove-reinstreq widget-tools'
-    try 2 "$source; cd /tmp; curl -fsS $site/apt/widget-tools.deb -o p.deb; sudo dpkg -i p.deb"
-    says 'dpkg has widget-tools half installed'
-    serve_empty widget-solo 'Section: misc'
-    try 0 "$source; cd /tmp; curl -fsSO $site/widget-solo.deb; sudo dpkg -i widget-solo.deb"
-    expect 0 lgtmit uninstall --yes widget
     serve_empty widget-user 'Depends: widget-tools'
-    try 3 "$source; cd /tmp; curl -fsSO $site/widget-user.deb; sudo dpkg -i widget-user.deb"
+    try 2 "$source; cd /tmp; curl -fsSO $site/widget-user.deb; sudo dpkg -i widget-user.deb"
     says 'dpkg has widget-tools half installed'
-    dpkg --purge widget-user widget-solo >/dev/null
     dpkg --remove --force-remove-reinstreq widget-tools &>/dev/null
     try 0 "$source; sudo apt-get install -y widget-tools"
     is "$(widget-tool)" tool

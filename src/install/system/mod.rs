@@ -125,7 +125,7 @@ impl Done {
                 ..
             } => {
                 (names.iter()).try_for_each(|it| packages::require_in_index(it))?;
-                return packages::install_with_apt(making(&self.task, ""), names);
+                return packages::install_with_apt(making(&self.task, ""));
             }
             Task::Packages { manager, .. } => {
                 return packages::install(*manager, &making(&self.task, ""));
@@ -213,11 +213,9 @@ impl Done {
     }
 }
 
-/// In one call, as they may need each other. `files` has where each of `task` and its like is,
-/// and `names` their packages.
-pub fn install_files(task: &Task, files: &[String], names: &[String]) -> io::Result<()> {
-    let argv = [&making(task, &files[0]), &files[1..]].concat();
-    packages::install_with_apt(argv, names)
+/// In one call, as they may need each other. `files` has where each of `task` and its like is.
+pub fn install_files(task: &Task, files: &[String]) -> io::Result<()> {
+    packages::install_with_apt([&making(task, &files[0]), &files[1..]].concat())
 }
 
 /// Whether there is nothing for the task to do. A package may always have a newer version.

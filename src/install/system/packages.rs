@@ -164,23 +164,16 @@ pub(super) fn install(manager: Manager, argv: &[String]) -> io::Result<()> {
 }
 
 /// apt takes a package whose unpacking was cut short for the newest version, and succeeds. Its
-/// `--reinstall` would also overwrite the user's changes to the sound ones. Such a package that is
-/// not `wanted` may or may not be in the way, which is left to apt.
-pub(super) fn install_with_apt(argv: Vec<String>, wanted: &[String]) -> io::Result<()> {
+/// `--reinstall` would also overwrite the user's changes to the sound ones. Nor may apt begin on
+/// others: one that depends on it would stay unpacked, and keep dpkg from removing either.
+pub(super) fn install_with_apt(argv: Vec<String>) -> io::Result<()> {
     let torn = Vec::from_iter(dpkgs_packages("reinstreq").into_iter().map(|it| it.0));
-    let names = torn.join(" ");
-    let cure = format!(
-        "dpkg has {names} half installed. Run `sudo apt-get install --reinstall {names}`, \
-         or else `sudo dpkg --remove --force-remove-reinstreq {names}`"
-    );
-    if wanted.iter().any(|it| among(apts_name(it), &names)) {
-        return Err(io::Error::other(cure));
-    }
-    match Call::new(argv).succeed() {
-        Err(error) if !torn.is_empty() => {
-            Err(io::Error::new(error.kind(), format!("{error} {cure}")))
-        }
-        result => result.map(drop),
+    match torn.join(" ") {
+        names if names.is_empty() => Call::new(argv).succeed().map(drop),
+        names => Err(io::Error::other(format!(
+            "dpkg has {names} half installed. Run `sudo apt-get install --reinstall {names}`, \
+             or else `sudo dpkg --remove --force-remove-reinstreq {names}`"
+        ))),
     }
 }
 

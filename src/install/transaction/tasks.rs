@@ -70,7 +70,7 @@ impl Transaction<'_> {
             let done = Done::about_to(task)?;
             self.announce(&done, true)?;
             if !must_wait {
-                match self.ended(task, install_files(task, waiting, own)) {
+                match self.ended(task, install_files(task, waiting)) {
                     Ok(()) => (first, refusal) = (last + 1, None),
                     Err(error) if was_killed(&error) || !done.packages().is_empty() => {
                         return Err(error);
