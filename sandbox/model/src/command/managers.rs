@@ -128,13 +128,17 @@ impl<W: Word> Command<'_, W> {
     /// As [`Self::has`], but `names` may also list what apt's `-o` or dnf's `--setopt` sets, in lower
     /// case: `NAME` of a switch, and `NAME=ITEM` of a list.
     pub fn turns_on(&self, names: &str) -> bool {
-        let is_named = |setting: &W| {
-            let setting = setting.text().to_lowercase();
-            let (name, value) = setting.split_once('=').unwrap_or_default();
-            among(name, names) && among(value, "1 true yes on with enable")
-                || (value.split([',', ' '])).any(|it| among(&format!("{name}={it}"), names))
+        let settings = self.values("--option --setopt");
+        let settings = Vec::from_iter(settings.map(|it| it.text().to_lowercase()));
+        let pairs = settings.iter().filter_map(|it| it.split_once('='));
+        let is_on = |name: &str| {
+            let last = pairs.clone().rfind(|it| it.0 == name);
+            last.is_some_and(|it| among(it.1, "1 true yes on with enable"))
         };
-        self.has(names) || self.values("--option --setopt").any(is_named)
+        let is_listed = |(name, list): (&str, &str)| {
+            (list.split([',', ' '])).any(|it| among(&format!("{name}={it}"), names))
+        };
+        self.has(names) || names.split(' ').any(is_on) || pairs.clone().any(is_listed)
     }
 
     pub fn service(&self) -> Option<Service<'_>> {

@@ -137,3 +137,12 @@ fn tells_a_query_from_a_change() {
         });
     }
 }
+
+#[test]
+fn the_last_setting_decides_on_a_dry_run() {
+    for (first, last, is_dry) in [("false", "true", true), ("true", "false", false)] {
+        let [first, last] = [first, last].map(|it| format!("-oAPT::Get::Simulate={it}"));
+        let words = [first, last, "install".into(), "a".into()].map(crate::Untrusted::from);
+        assert_eq!(Command::parse("apt-get", &words).is_dry_run(), is_dry);
+    }
+}
