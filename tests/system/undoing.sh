@@ -18,6 +18,14 @@ links_that_were_set_by_hand_outlast_an_alternative() {
         is "$(realpath /usr/bin/{widget,gadget} | xargs)" '/usr/bin/true /usr/bin/false'
         update-alternatives --quiet --remove-all widget
     done
+    update-alternatives --quiet --install /usr/bin/widget widget /usr/bin/true 15 --slave /usr/bin/gadget gadget /usr/bin/yes
+    cp /usr/bin/true /opt/gone
+    update-alternatives --quiet --install /usr/bin/widget widget /opt/gone 20 --slave /usr/bin/gadget gadget /usr/bin/false
+    rm /opt/gone
+    try 0 "$offer"
+    is "$(realpath /usr/bin/gadget)" /usr/bin/yes
+    expect 0 lgtmit uninstall --yes widget
+    update-alternatives --quiet --remove-all widget
     try 0 "$offer"
     ln -sfn /usr/bin/false /usr/bin/widget
     expect 0 lgtmit uninstall --yes widget

@@ -35,6 +35,8 @@ impl<'a> Offers<'a> {
     /// The name's links that `update-alternatives` did not point where they lead, with their targets.
     fn set_by_hand(&self) -> Vec<(PathBuf, PathBuf)> {
         let mut all = Vec::new();
+        // The tool lists no offer whose program has gone, and is right to move that one's slaves.
+        let has_program = Path::new(CHOICES).join(self.name).exists();
         for line in self.shown.lines() {
             if let Some(("  link" | "  slave", name, link)) = (line.split_once(" is "))
                 .and_then(|(head, link)| head.rsplit_once(' ').map(|it| (it.0, it.1, link)))
@@ -47,7 +49,9 @@ impl<'a> Offers<'a> {
                     let offer = format!("  slave {name}: {}", it.display());
                     self.shown.lines().any(|line| line == offer)
                 };
-                let target = fs::read_link(&choice).ok().filter(|_| name != self.name);
+                let target = fs::read_link(&choice)
+                    .ok()
+                    .filter(|_| has_program && name != self.name);
                 all.extend(
                     target
                         .filter(|it| choice.exists() && !is_offered(it))
