@@ -144,7 +144,9 @@ fn hides(given: &Given) -> bool {
 
 fn installs(exec: &Exec) -> bool {
     let command = exec.command();
-    command.operands().take(2).any(|it| among(it, INSTALLING)) && !command.has("--help --dry-run")
+    command.operands().take(2).any(|it| among(it, INSTALLING))
+        && !command.has("-h --help --dry-run")
+        && command.operand(0) != "help"
 }
 
 fn resumes(exec: &Exec) -> bool {

@@ -1,6 +1,7 @@
 //! The user's files that the script read. For real it would merge its settings with theirs. A
 //! parser takes a placeholder for a comment or for damage, and writes only its own.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -66,13 +67,24 @@ fn read_as_copies<'a>(
         );
     };
     let spelled = |path: &Untrusted| place(path).to_string_lossy().into_owned();
+    let made = LazyCell::new(|| {
+        let events = trace.files.iter().rev().filter(|it| writes_anew(it));
+        HashMap::<_, _>::from_iter(events.map(|it| (spelled(&it.path), it.origin.seq)))
+    });
     for exec in &trace.execs {
         while let Some(read) = reads.next_if(|it| it.origin.seq < exec.origin.seq) {
             note(&copies, spelled(&read.path));
         }
         let command = exec.command();
         let path = |word: &str| path::resolve(&spelled(&exec.cwd), word);
-        copies.note(&command, path);
+        let is_scripts = |source: &Untrusted| {
+            (made.get(&path(source.raw()))).is_some_and(|first| *first < exec.origin.seq)
+        };
+        if among(command.program, COPIERS)
+            && (command.target_and_sources()).is_some_and(|it| !it.1.iter().all(is_scripts))
+        {
+            copies.note(&command, path);
+        }
         if is_foreign(command.program) || among(command.program, PARSERS) {
             // That is jq's filter, and no folder.
             let words = command.words().filter(|word| *word != ".");
@@ -152,14 +164,19 @@ fn may_clash(added: &Lines, file: &Path, rewrote: bool) -> bool {
     let Ok(old) = read(file) else {
         return true;
     };
-    let new = added.add_to(&old).1.text();
+    let (whole, new) = added.add_to(&old);
+    let new = new.text();
     let has_settings = |text| lines(text).any(|it| !it.starts_with(b"#"));
-    let top_keys = |text| {
-        let keys = regex!(r"(?m-u)^(?:\[[^\[\]\n]+\]|[\w.-]+:)").find_iter(text);
-        HashSet::<&[u8]>::from_iter(keys.map(|it| it.as_bytes()))
+    let is_toml = |text| toml::from_slice::<toml::Table>(text).is_ok();
+    let yaml_keys = |text| {
+        let keys = regex!(r#"(?m-u)^["']?([\w.-]+)["']?:"#).captures_iter(text);
+        HashSet::<&[u8]>::from_iter(keys.map(|it| it.extract::<1>().1[0]))
     };
     rewrote && has_settings(&old) && has_settings(&new)
-        || !top_keys(&old).is_disjoint(&top_keys(&new))
+        || match has_extension(file, "toml") {
+            true => is_toml(&old) && !is_toml(&whole),
+            false => !yaml_keys(&old).is_disjoint(&yaml_keys(&new)),
+        }
 }
 
 /// A file that is only a version is meant to change.

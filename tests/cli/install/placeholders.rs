@@ -83,7 +83,9 @@ fn lines_that_may_repeat_a_key_of_the_users_settings_are_refused() {
         // As an editor does that keeps comments.
         "{ cat w.toml; echo 'version = 1'; } >t; mv t w.toml",
         "grep -q tools w.toml || printf '[tools]\\nnew = 1\\n' >>w.toml",
+        "grep -q mine w.toml || echo '  mine = 2' >>w.toml",
         "grep -q tools w.yml || printf 'tools:\\n  new: 1\\n' >>w.yml",
+        "grep -q tools w.yml || echo '\"tools\": 1' >>w.yml",
     ] {
         let (machine, script) = (Machine::with_home(setup), format!("cd; {script}; touch a"));
         assert_says(&machine.leaves_alone(&script, "", 1), &["--reveal"]);
@@ -117,6 +119,7 @@ fn a_file_is_replaced_after_a_read_that_carries_nothing_over() {
         ("", "cp w /tmp; echo NEW=1 >w; cd /tmp; echo a | grep ."),
         ("", "cp w t; echo NEW=1 >w; cmp t w; echo a >t; cat <t"),
         ("", "printf %38s >t; cat <t; cp w t; echo NEW=1 >w"),
+        ("touch .widget/env", "echo NEW=1 >w; cp w env; . ./env"),
         ("", "grep -q NEW w || printf 'MINE=1\\nNEW=1\\n' >w"),
         ("echo v1.2.3 >.widget/w", "cat w; echo v2.0.0 >w"),
         ("chmod +x .widget/w", "./w --version; echo NEW=1 >w"),
@@ -171,7 +174,17 @@ fn a_plan_that_lacks_what_the_users_own_manager_installs_is_refused() {
         install(&machine, "", call, 0);
         assert!(machine.path("home/got").exists());
     }
-    for call in ["--version", "list --installed", "install --help"] {
+    let machine = Machine::with_home(setup);
+    machine
+        .try_install("~/tools/real install a", "--reveal ~/tools/real")
+        .ended(0);
+    assert!(machine.path("home/got").exists());
+    for call in [
+        "--version",
+        "list --installed",
+        "install --help",
+        "help install",
+    ] {
         let said = install(&Machine::with_home(setup), ":~/tools/bin", call, 0);
         assert_says(&said, &["a placeholder ran in its place"]);
     }

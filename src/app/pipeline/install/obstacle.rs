@@ -103,7 +103,7 @@ pub fn explain(no_plan: &NoPlan, evidence: &Evidence) -> (Failure, bool) {
                 spell(path)
             ),
             format!(
-                "if the script can bring its own, hide yours from it with a shorter PATH. Else {FILTER}"
+                "a shorter PATH hides it from the script, which may then skip that or bring its own. One that is small and stands alone runs with --reveal. Else {FILTER}"
             ),
         ),
         Obstacle::Holds(path, what) => (
