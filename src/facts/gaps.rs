@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use lgtmit_sandbox::Trace;
 use lgtmit_sandbox::trace::{Change, ChangeKind, FileType, Gap, GapKind};
+use regex::bytes::regex;
 
-use super::Facts;
 use super::query::Run;
+use super::{Facts, second_stages};
 use crate::shell::Problem;
 use crate::shell::effects::{
     Action, Area, Basis, Site, Trigger, UNKNOWN, Value, clipped, is_interpreter, network, path,
@@ -16,6 +17,8 @@ use crate::source::script::Language;
 const MAX_OF_A_KIND: usize = 8;
 /// Each is held against every change. With more, any file may be meant.
 const MAX_PATTERNS: usize = 256;
+/// These find devices through `/sys` or `/dev`.
+const DEVICE_LISTERS: &str = "lspci lshw lsusb lsblk dmidecode nvidia-smi rocm-smi rocminfo clinfo";
 
 pub fn list(facts: &Facts, trace: Option<&Trace>) -> Vec<Gap> {
     let mut gaps = Vec::new();
@@ -67,6 +70,7 @@ pub fn list(facts: &Facts, trace: Option<&Trace>) -> Vec<Gap> {
         let message = format!("{first}{others}, which will run unasked, could not be read whole");
         gaps.push(Gap::new(GapKind::Unreadable, message));
     }
+    gaps.extend(hardware(facts, trace));
     if let Some(payload) = &facts.payload {
         let message = format!(
             "The script ends in a payload of {}, of which a reviewer gets only the legible text",
@@ -95,6 +99,21 @@ pub fn list(facts: &Facts, trace: Option<&Trace>) -> Vec<Gap> {
         ));
     }
     gaps
+}
+
+/// A plan has what the script chose for a machine with no devices.
+fn hardware(facts: &Facts, trace: Option<&Trace>) -> Option<Gap> {
+    facts.plan.as_ref()?;
+    let names_device = regex!(r"(?m-u)^[^#\n]*\B/(?:sys/|dev/(?:kvm|kfd|dri|nvidia|fuse|net/tun))");
+    let mut texts = second_stages(trace).map(|it| it.1).chain([&*facts.text]);
+    let asks = facts
+        .runs(DEVICE_LISTERS)
+        .iter()
+        .any(|it| it.site.observed())
+        || texts.any(|it| names_device.is_match(it.as_bytes()));
+    let message =
+        "your hardware: the script may ask, and the jail has no GPU, no other device and no /sys";
+    asks.then(|| Gap::new(GapKind::Simulated, message))
 }
 
 /// The files that the script leaves to start by themselves, or to be sourced by those that do, and

@@ -237,3 +237,20 @@ fn the_jails_host_name_is_named_where_the_script_may_have_written_it() {
         assert!(!ran.stderr.contains("host name"), "{}", ran.stderr);
     }
 }
+
+#[test]
+fn a_look_at_the_hardware_is_a_gap() {
+    for (script, is_gap) in [
+        ("lsblk", true),
+        ("[ -e /dev/kvm ] && touch ~/fast", true),
+        ("[[ -d /sys/module/amdgpu ]] && touch ~/fast", true),
+        ("grep -q 0x1002 /sys/class/drm/card0/device/vendor", true),
+        ("read -r id </sys/class/dmi/id/product_name", true),
+        ("command -v lsblk; cat /proc/cpuinfo /dev/null", false),
+        ("cat /proc/sys/kernel/ostype # not /sys/class\ntrue", false),
+    ] {
+        let ran = Machine::with_home("").try_install(&format!("{script}; touch ~/w"), "");
+        let said = ran.ended(0).stderr;
+        assert_eq!(said.contains("your hardware"), is_gap, "{script}: {said}");
+    }
+}
