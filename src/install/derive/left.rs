@@ -10,7 +10,8 @@ use lgtmit_sandbox::trace::{Exec, FileEvent, FileOp};
 use lgtmit_sandbox::{Ran, Trace, Untrusted, in_tree};
 
 use super::accounts::Accounts;
-use super::{Afterwards, Blind, Deletions, Given, Left, Sought, StandsFor, merges};
+use super::consulted::consulted;
+use super::{Afterwards, Blind, Deletions, Given, Left, Sought, StandsFor};
 use crate::install::describe::Speller;
 use crate::install::disk::{Status, is_within, resolved};
 use crate::install::receipt::Own;
@@ -140,7 +141,7 @@ impl Left {
             deletions: Deletions::of(trace, place),
             sought: Sought::of(trace, place),
             blind: Blind::of(trace, &kept.reads, place),
-            consulted: merges::consulted(trace, &kept.reads, place),
+            consulted: consulted(trace, &kept.reads, place),
             fleeting,
             written_in_place: written_in_place(trace, place),
             most_bytes,

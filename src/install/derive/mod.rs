@@ -7,6 +7,7 @@
 mod accounts;
 mod adopt;
 mod blind;
+mod consulted;
 mod contents;
 mod deletions;
 mod difference;
