@@ -32,31 +32,40 @@ impl<'a> Offers<'a> {
         self.lines_from(path).next()?.rsplit(' ').next()
     }
 
+    /// The name and the path of the main link, and of each slave.
+    fn links(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.shown.lines().filter_map(|line| {
+            let (head, link) = line.split_once(" is ")?;
+            let (kind, name) = head.rsplit_once(' ')?;
+            matches!(kind, "  link" | "  slave").then_some((name, link))
+        })
+    }
+
+    fn offers_slave(&self, name: &str, target: &Path) -> bool {
+        let offer = format!("  slave {name}: {}", target.display());
+        self.shown.lines().any(|line| line == offer)
+    }
+
     /// The name's links that `update-alternatives` did not point where they lead, with their targets.
     fn set_by_hand(&self) -> Vec<(PathBuf, PathBuf)> {
         let mut all = Vec::new();
         // The tool lists no offer whose program has gone, and is right to move that one's slaves.
         let has_program = Path::new(CHOICES).join(self.name).exists();
-        for line in self.shown.lines() {
-            if let Some(("  link" | "  slave", name, link)) = (line.split_once(" is "))
-                .and_then(|(head, link)| head.rsplit_once(' ').map(|it| (it.0, it.1, link)))
+        for (name, link) in self.links() {
+            let choice = Path::new(CHOICES).join(name);
+            if let Ok(target) = fs::read_link(link)
+                && target != choice
             {
-                let choice = Path::new(CHOICES).join(name);
-                let target = fs::read_link(link).ok().filter(|it| *it != choice);
-                all.extend(target.map(|it| (link.into(), it)));
-                // The tool respects a choice of the main link, and lists no offer whose file has gone.
-                let is_offered = |it: &Path| {
-                    let offer = format!("  slave {name}: {}", it.display());
-                    self.shown.lines().any(|line| line == offer)
-                };
-                let target = fs::read_link(&choice)
-                    .ok()
-                    .filter(|_| has_program && name != self.name);
-                all.extend(
-                    target
-                        .filter(|it| choice.exists() && !is_offered(it))
-                        .map(|it| (choice, it)),
-                );
+                all.push((link.into(), target));
+            }
+            // The tool respects a choice of the main link, and lists no offer whose file has gone.
+            if has_program
+                && name != self.name
+                && choice.exists()
+                && let Ok(target) = fs::read_link(&choice)
+                && !self.offers_slave(name, &target)
+            {
+                all.push((choice, target));
             }
         }
         all

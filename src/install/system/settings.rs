@@ -35,7 +35,8 @@ fn text_of(path: impl AsRef<Path>) -> String {
 pub(super) fn dpkgs_packages(word: &str) -> Vec<(String, String)> {
     let named = |stanza: &str| {
         let field = |name| stanza.lines().find_map(|it| it.strip_prefix(name));
-        among(word, field("Status: ")?).then_some((field("Package: ")?.into(), stanza.into()))
+        field("Status: ").filter(|it| among(word, it))?;
+        Some((field("Package: ")?.into(), stanza.into()))
     };
     Vec::from_iter(text_of(DPKG_STATUS).split("\n\n").filter_map(named))
 }

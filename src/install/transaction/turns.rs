@@ -152,12 +152,11 @@ impl Transaction<'_> {
 
 /// Whether a package manager was cut short cannot be told from its records, as another may be at work.
 pub(super) fn unfinished(turns: &[Turn]) -> Option<Remark> {
-    let task = &turns.last().filter(|it| !it.is_over)?.done.task;
+    let is_cut_short = |it: &&Turn| !it.is_over && it.done.task.is_package();
+    let task = &turns.last().filter(is_cut_short)?.done.task;
     let fix = match task {
         Task::Packages { manager, .. } if *manager != Manager::Apt => "Have it check them",
-        _ => task
-            .is_package()
-            .then_some("Run `sudo dpkg --configure -a`")?,
+        _ => "Run `sudo dpkg --configure -a`",
     };
     let cause = format!(
         "the package manager was cut short, and may have left packages half installed. \

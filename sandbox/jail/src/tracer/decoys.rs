@@ -6,6 +6,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use lgtmit_model::placeholder;
 use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify, WatchDescriptor};
@@ -201,7 +202,8 @@ impl Tracer<'_> {
 
 /// Of a placeholder, by its size. To read it here would disturb the watches.
 fn may_be_copy(path: &Path) -> bool {
-    (path.symlink_metadata()).is_ok_and(|it| it.len() == placeholder::line("").len() as u64)
+    static BYTES: LazyLock<u64> = LazyLock::new(|| placeholder::line("").len() as u64);
+    path.symlink_metadata().is_ok_and(|it| it.len() == *BYTES)
 }
 
 fn holds(tracee: Tracee, path: &Path) -> bool {
