@@ -9,7 +9,9 @@ use std::path::{Path, PathBuf};
 use nix::unistd::{Group, User, geteuid};
 use serde::{Deserialize, Serialize};
 
-use super::disk::{Access, Entry, Fingerprint, Folder, Status, about, fault, pour, set_traits};
+use super::disk::{
+    Access, Entry, Fingerprint, Folder, Seal, Status, about, fault, pour, set_traits,
+};
 use super::plan::{Body, Content, Kind, Name, Node, Op, Owner, Step};
 use super::transaction::LARGEST_EDIT;
 
@@ -22,7 +24,7 @@ pub struct Stage {
     /// Each tree that is just what its steps make, as it was before it was hashed. If it still is,
     /// one rename applies it. Root never gets these: a renamed file would stay the user's to write.
     #[serde(skip)]
-    pub seals: HashMap<Name, Fingerprint>,
+    pub seals: HashMap<Name, Seal>,
 }
 
 impl Stage {
@@ -36,7 +38,9 @@ impl Stage {
 
     /// For when `path` is no longer just what its step makes.
     pub fn unseal(&mut self, path: &Path) {
-        self.seals.retain(|top, _| !path.starts_with(top));
+        for top in path.ancestors() {
+            self.seals.remove(top);
+        }
     }
 
     /// Lets `change` edit the staged files for `paths`, which must be hashed again afterwards.
@@ -56,8 +60,8 @@ impl Stage {
         Ok(())
     }
 
-    fn seal_of(&self, top: &Path) -> Option<Fingerprint> {
-        Fingerprint::exact(&Entry::at(&self.place_of(top)).ok()?).ok()?
+    fn seal_of(&self, top: &Path) -> Option<Seal> {
+        Seal::of(&Entry::at(&self.place_of(top)).ok()?).ok()?
     }
 
     /// Where the content for `path` is.
@@ -109,13 +113,13 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Makes at `spare` what the group makes at its first path.
-    pub fn build(&mut self, group: &[Step], spare: &Entry) -> io::Result<()> {
+    /// Makes at `spare` what the group makes at its first path. Returns its fingerprint, if that is known.
+    pub fn build(&mut self, group: &[Step], spare: &Entry) -> io::Result<Option<Fingerprint>> {
         self.built
             .insert(group[0].path.to_path_buf(), spare.path().to_owned());
-        if self.adopt(group, spare) {
+        if let Some(seal) = self.adopt(group, spare) {
             self.advance(group.len());
-            return Ok(());
+            return Ok(Some(seal.print));
         }
         // A folder gets its mode and owner last, so it is private and writable while it is filled.
         let mut open: Vec<(&Step, Folder)> = Vec::new();
@@ -152,7 +156,8 @@ impl<'a> Builder<'a> {
                 }
             }
         }
-        (open.iter().rev()).try_for_each(|(step, folder)| finish(step, &folder.readable()?))
+        (open.iter().rev()).try_for_each(|(step, folder)| finish(step, &folder.readable()?))?;
+        Ok(None)
     }
 
     fn advance(&mut self, steps: usize) {
@@ -160,23 +165,20 @@ impl<'a> Builder<'a> {
         (self.progress)(self.done);
     }
 
-    /// Whether the staged tree itself could be moved to `spare`.
-    fn adopt(&self, group: &[Step], spare: &Entry) -> bool {
+    /// Moves the staged tree itself to `spare`, if it can.
+    fn adopt(&self, group: &[Step], spare: &Entry) -> Option<Seal> {
         let top = &group[0].path;
         let is_apart = |step: &Step| match step.node().map(|it| &it.body) {
             Some(Body::File(Content { twin: Some(it), .. })) => it.starts_with(top),
             body => body.is_some(),
         };
-        let (Some(seal), Ok(staged)) = (
-            self.stage.seals.get(top),
-            Entry::at(&self.stage.place_of(top)),
-        ) else {
-            return false;
-        };
-        group.iter().all(is_apart)
+        let seal = *self.stage.seals.get(top)?;
+        let staged = Entry::at(&self.stage.place_of(top)).ok()?;
+        let is_moved = group.iter().all(is_apart)
             && !spare.path().parent().is_some_and(hands_down)
-            && self.stage.seal_of(top) == Some(*seal)
-            && staged.rename(spare).is_ok()
+            && self.stage.seal_of(top) == Some(seal)
+            && staged.rename(spare).is_ok();
+        is_moved.then_some(seal)
     }
 
     /// Whether it could be made a hard link. Across disks, it becomes a copy.

@@ -62,7 +62,8 @@ impl Half<'_> {
             let Step { path, op, .. } = &group[0];
             match op {
                 Op::Make(_) | Op::Replace(..) | Op::Copy { .. } => {
-                    builder.build(group, &transaction.spare(index)?)?
+                    let print = builder.build(group, &transaction.spare(index)?)?;
+                    transaction.known.extend(print.map(|it| (index, it)));
                 }
                 Op::AddLines(lines) => {
                     let before = Entry::at(path)?.read(LARGEST_EDIT)?;

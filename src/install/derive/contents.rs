@@ -46,6 +46,9 @@ pub fn read(
     });
     let readings = readings.into_iter().collect::<Result<Vec<_>, _>>()?;
 
+    let attributed = (plan.steps.iter().zip(&readings)).filter(|it| it.1.has_attributes);
+    attributed.for_each(|(step, _)| stage.unseal(&step.path));
+
     let steps = plan.steps.iter_mut().zip(&readings);
     let mut mirroring: Vec<_> = steps.filter(|it| it.1.has_mirror).map(|it| it.0).collect();
     let respelled: Vec<_> = mirroring.iter().map(|it| it.path.to_path_buf()).collect();
@@ -176,6 +179,7 @@ fn content_of(step: &mut Step) -> Option<(&Path, &mut Content)> {
 struct Reading {
     /// Of a file that has several names.
     inode: Option<u64>,
+    has_attributes: bool,
     has_mirror: bool,
     has_host_name: bool,
 }
@@ -197,7 +201,7 @@ fn read_step(
         .iter()
         .chain(&texts)
         .any(|it| marks.has_host_name(it));
-    let mut inode = None;
+    let (mut inode, mut has_attributes) = (None, false);
     if let Some((path, content)) = content_of(step) {
         let file = finder.entry(&stage.place_of(path))?.reader()?;
         let mut search = marks.search();
@@ -210,11 +214,13 @@ fn read_step(
         (*content, found) = (read, found.or(search.found));
         let status = Status::from(file.metadata()?);
         inode = (status.links > 1).then_some(status.inode);
+        has_attributes = rustix::fs::flistxattr_query(&file).is_ok_and(|length| length > 0);
     }
     match found {
         Some(mark) if mark != MIRROR => Err(marks.obstacle(&step.path, mark)),
         _ => Ok(Reading {
             inode,
+            has_attributes,
             has_mirror: found.is_some(),
             has_host_name,
         }),

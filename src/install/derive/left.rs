@@ -40,11 +40,12 @@ impl Left {
 
         let trace = &ran.trace;
         let home = resolved(Path::new(&trace.home));
+        let is_linked = home.as_os_str() != &*trace.home;
         let place = |path: &Untrusted| {
             let spelled = PathBuf::from(OsString::from_vec(trace.path_bytes(path)));
-            match spelled.strip_prefix(&trace.home) {
-                Ok(rest) => home.components().chain(rest.components()).collect(),
-                Err(_) => spelled,
+            match is_linked.then(|| spelled.strip_prefix(&trace.home)) {
+                Some(Ok(rest)) => home.components().chain(rest.components()).collect(),
+                _ => spelled,
             }
         };
         let anew = trace.files.iter().filter(|it| writes_anew(it));

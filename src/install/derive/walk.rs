@@ -9,7 +9,7 @@ use lgtmit_sandbox::mirror;
 
 use super::owners::has_owner;
 use super::{Given, Left, Obstacle, Omission, StandsFor};
-use crate::install::disk::{Entry, Fingerprint, Folder, Status, about, fault};
+use crate::install::disk::{Entry, Folder, Seal, Status, about, fault};
 use crate::install::plan::{Body, Content, DEEPEST, Kind, Node, Op, Owner, Step};
 use crate::install::receipt::Own;
 use crate::install::stage::{Stage, has_attributes};
@@ -372,16 +372,18 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    /// Returns the staged tree's exact fingerprint, if it is just what its steps say, and no more.
+    /// Returns the staged tree's seal, if it is just what its steps say, and no more.
     fn make_tree(
         &mut self,
         place: &Place,
         status: Status,
         there: Option<Kind>,
         above: &Owner,
-    ) -> io::Result<Option<Fingerprint>> {
+    ) -> io::Result<Option<Seal>> {
         let node = self.node(place, status, above)?;
-        let mut is_exact = lacking(status) == 0 && !has_attributes(place.staged.path());
+        // A file is asked for its attributes when it is open, which costs far less.
+        let mut is_exact = lacking(status) == 0
+            && (status.kind == Some(Kind::File) || !has_attributes(place.staged.path()));
         let mut inside = Vec::new();
         let op = match there {
             Some(kind) => Op::Replace(kind, node),
@@ -415,6 +417,6 @@ impl<'a> Walk<'a> {
                 inside.extend(seal.map(|it| it.named(&child.staged)));
             }
         }
-        Ok(is_exact.then(|| Fingerprint::from_parts(&status, &inside).dated(&status)))
+        Ok(is_exact.then(|| Seal::from_parts(&status, &inside)))
     }
 }

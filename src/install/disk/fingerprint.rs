@@ -12,18 +12,17 @@ use crate::install::plan::Kind;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fingerprint([u8; 16]);
 
-impl Fingerprint {
-    /// It stays the same through a rename. `None` if there is no such entry.
+/// A fingerprint that also tells of a change whose traces were wiped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Seal {
+    pub print: Fingerprint,
+    /// The sum of the times of each entry's last change of any sort, which nobody can set back.
+    changed: i128,
+}
+
+impl Seal {
+    /// `None` if there is no such entry.
     pub fn of(entry: &Entry) -> io::Result<Option<Self>> {
-        Self::walk(entry, false)
-    }
-
-    /// With the time of the last change of any sort, which nobody can set back.
-    pub fn exact(entry: &Entry) -> io::Result<Option<Self>> {
-        Self::walk(entry, true)
-    }
-
-    fn walk(entry: &Entry, exact: bool) -> io::Result<Option<Self>> {
         let Some(status) = entry.status()? else {
             return Ok(None);
         };
@@ -31,7 +30,7 @@ impl Fingerprint {
         if status.kind == Some(Kind::Folder) {
             let mut list = || -> io::Result<()> {
                 for child in entry.enter()?.entries()? {
-                    inside.extend(Self::walk(&child, exact)?.map(|it| it.named(&child)));
+                    inside.extend(Self::of(&child)?.map(|it| it.named(&child)));
                 }
                 Ok(())
             };
@@ -41,11 +40,29 @@ impl Fingerprint {
                 _ => {}
             }
         }
-        let print = Self::from_parts(&status, &inside);
-        Ok(Some(match exact {
-            true => print.dated(&status),
-            false => print,
-        }))
+        Ok(Some(Self::from_parts(&status, &inside)))
+    }
+
+    /// As [`Fingerprint::from_parts`].
+    pub fn from_parts(status: &Status, inside: &[Self]) -> Self {
+        let own = i128::from(status.changed.0) * 1_000_000_000 + i128::from(status.changed.1);
+        let prints = Vec::from_iter(inside.iter().map(|it| it.print));
+        Self {
+            print: Fingerprint::from_parts(status, &prints),
+            changed: inside.iter().fold(own, |sum, it| sum + it.changed),
+        }
+    }
+
+    pub fn named(self, entry: &Entry) -> Self {
+        let print = self.print.named(entry);
+        Self { print, ..self }
+    }
+}
+
+impl Fingerprint {
+    /// It stays the same through a rename. `None` if there is no such entry.
+    pub fn of(entry: &Entry) -> io::Result<Option<Self>> {
+        Ok(Seal::of(entry)?.map(|it| it.print))
     }
 
     /// For a walk that has other work too. `inside` has a folder's entries, each [`Self::named`].
@@ -67,12 +84,6 @@ impl Fingerprint {
         ];
         let inside: Vec<u8> = inside.iter().flat_map(|print| print.0).collect();
         Self::hash(&[numbers.map(u64::to_le_bytes).as_flattened(), &inside])
-    }
-
-    /// Makes it an exact one, if those inside were.
-    pub fn dated(self, status: &Status) -> Self {
-        let (seconds, nanos) = status.changed;
-        Self::hash(&[&self.0, &seconds.to_le_bytes(), &nanos.to_le_bytes()])
     }
 
     pub fn named(self, entry: &Entry) -> Self {

@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 
 pub use copy::{ACCESS_LIST, DEFAULT_LIST, drop_lists};
 pub use entry::{Entry, Folder, set_traits};
-pub use fingerprint::Fingerprint;
+pub use fingerprint::{Fingerprint, Seal};
 pub use hash::{Hashing, pour};
 pub use many::{Finder, read_all};
 pub use status::{Access, Status};

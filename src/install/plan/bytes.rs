@@ -1,6 +1,7 @@
 //! Paths and text as the bytes that they are. In JSON they are a string where they are UTF-8, and
 //! else a list of numbers.
 
+use std::borrow::Borrow;
 use std::ffi::OsString;
 use std::ops::Deref;
 use std::os::unix::ffi::OsStringExt;
@@ -62,6 +63,12 @@ impl<'de> Visitor<'de> for Bytes {
 impl From<Bytes> for Name {
     fn from(bytes: Bytes) -> Self {
         Self(OsString::from_vec(bytes.0).into())
+    }
+}
+
+impl Borrow<Path> for Name {
+    fn borrow(&self) -> &Path {
+        &self.0
     }
 }
 

@@ -65,6 +65,20 @@ fn times_and_hard_links_are_kept_by_a_rename_and_by_a_copy() {
 }
 
 #[test]
+fn no_attribute_that_the_script_set_comes_along() {
+    for marked in ["a", "a/b", "a/b/f"] {
+        let (machine, flags) = (Machine::new(""), rustix::fs::XattrFlags::empty());
+        let left = machine.run("mkdir -p a/b; echo x >a/b/f");
+        let path = machine.home.join(marked);
+        let staged = lgtmit_sandbox::in_tree(&left.tree, &path);
+        rustix::fs::setxattr(staged, "user.note", b"unplanned", flags).unwrap();
+        machine.apply(&machine.derive(&left).unwrap());
+        assert_eq!(machine.read("a/b/f"), "x\n");
+        assert!(rustix::fs::getxattr_query(path, "user.note").is_err());
+    }
+}
+
+#[test]
 fn a_file_that_the_script_locked_keeps_its_mode() {
     let machine = Machine::new("");
     machine.install("mkdir a; echo x >a/f; chmod 0 a/f");

@@ -105,7 +105,10 @@ impl Transaction<'_> {
                     kept.rename(&spare).or_else(|_| kept.copy(&spare))?;
                 }
                 spare.must_exist()?;
-                Fingerprint::of(&spare)
+                match self.known.get(&index) {
+                    Some(print) => Ok(Some(*print)),
+                    None => Fingerprint::of(&spare),
+                }
             }
             _ => Ok(None),
         }

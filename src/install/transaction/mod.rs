@@ -18,7 +18,7 @@ mod settle;
 mod tasks;
 mod turns;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::Path;
 
@@ -65,6 +65,8 @@ pub struct Transaction<'a> {
     journal: Journal,
     /// How many calls of managers this process has begun.
     turns: usize,
+    /// By action: the fingerprint of what was built, where the builder has it already.
+    pub known: HashMap<usize, Fingerprint>,
     /// What went wrong, and stops nothing.
     pub notes: Vec<Remark>,
 }
@@ -85,6 +87,7 @@ impl<'a> Transaction<'a> {
                 results: Vec::new(),
             },
             turns: 0,
+            known: HashMap::new(),
             notes: Vec::new(),
         };
         transaction.record(PREPARING)?;

@@ -44,6 +44,7 @@ impl<'a> Transaction<'a> {
                 folder,
                 journal,
                 turns: 0,
+                known: Default::default(),
                 notes: Vec::new(),
             }));
         }
