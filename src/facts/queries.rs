@@ -8,7 +8,7 @@ const QUERIES: &[(&str, &str, &str)] = &[
     (
         "apt apt-get",
         "check changelog depends rdepends indextargets showsrc help",
-        "-s --simulate --dry-run --just-print --print-uris",
+        "",
     ),
     ("apt-mark", "showhold showauto showmanual", ""),
     ("apt-key", "list finger fingerprint export", ""),
@@ -20,11 +20,11 @@ const QUERIES: &[(&str, &str, &str)] = &[
     ),
     ("rpm", "", "--eval -K --checksig -V --verify --showrc"),
     ("rpmkeys", "", "-K --checksig -l --list"),
-    ("pacman", "", "-T --deptest -p --print"),
+    ("pacman", "", "-T --deptest"),
     (
         "dnf yum zypper",
         "repolist repoinfo repoquery check-update provides whatprovides repos lr se if",
-        "--assumeno",
+        "",
     ),
     ("dnf yum", "check-upgrade repo rq ls", ""),
     ("apk", "version", ""),
@@ -87,6 +87,7 @@ pub fn only_asks<W: Word>(command: &Command<'_, W>) -> bool {
     let (packages, service) = (command.packages(), command.service());
     matches!(command.arguments, [only] if among(only.text(), "-v -V -h version"))
         || command.has("--version --help")
+        || command.is_dry_run()
         || among(
             command.program,
             "apt-cache dpkg-query rpmverify dialog whiptail",
@@ -137,6 +138,7 @@ mod tests {
         }
         for line in [
             "apt-get -V install jq",
+            "apt-get -s --no-simulate install jq",
             "apt-get remove check",
             "systemctl stop status",
             "npm config set prefix get",

@@ -182,7 +182,7 @@ fn of_packages(call: &Call, exec: &Exec, left: &Left) -> Option<Vec<Task>> {
     let (refreshes, differs) = match manager {
         Manager::Apt => (
             "--update",
-            "-d --download-only --only-upgrade --target-release apt::get::download-only apt::get::only-upgrade",
+            "-d|--download-only|apt::get::download-only --only-upgrade|apt::get::only-upgrade --target-release",
         ),
         Manager::Dnf | Manager::Yum => ("", "--downloadonly --offline --store downloadonly"),
         Manager::Pacman => ("-y --refresh", "-w --downloadonly --upgrade --sysupgrade"),
@@ -192,7 +192,6 @@ fn of_packages(call: &Call, exec: &Exec, left: &Left) -> Option<Vec<Task>> {
     let is_other_type = call.text("--type").is_some_and(|it| it != "package");
     match asked.action {
         PackageAction::Refresh => return Some(vec![index]),
-        PackageAction::Install if call.is_dry_run() => return Some(Vec::new()),
         PackageAction::Install if !call.turns_on(differs) && !is_other_type => {}
         _ => return among(call.operand(0), "clean autoclean").then(Vec::new),
     }

@@ -74,6 +74,8 @@ pub struct Mount<'a> {
 
 const WITH_VERBS: &str =
     "apt apt-get apt-cache dnf yum zypper apk snap flatpak brew pip pipx npm gem";
+const ON: &str = "1 true yes on with enable";
+const OFF: &str = "0 false no off without disable";
 
 impl<W: Word> Command<'_, W> {
     pub fn packages(&self) -> Option<Packages<'_, W>> {
@@ -113,32 +115,43 @@ impl<W: Word> Command<'_, W> {
 
     /// Whether one of the system's package managers is only to say what it would do.
     pub fn is_dry_run(&self) -> bool {
+        // Elsewhere, zypper's `-D` names a folder, and dnf's setting stops nothing.
+        let is_known = (self.packages()).is_some_and(|it| it.action != PackageAction::Other);
         self.turns_on(match self.program {
-            "apt" | "apt-get" | "dpkg" => {
-                "-s --dry-run --just-print --no-act --print-uris --recon --simulate apt::get::simulate"
+            // apt takes a word such as `no` for the value of the switch before it.
+            "apt" | "apt-get" | "dpkg" if !self.names(OFF) => {
+                "-s|--dry-run|--just-print|--no-act|--recon|--simulate|apt::get::simulate
+                --print-uris|apt::get::print-uris"
             }
-            "dnf" | "yum" => "--assumeno assumeno tsflags=test",
+            "dnf" | "yum" if is_known => "--assumeno|assumeno tsflags=test",
+            "dnf" | "yum" => "--assumeno",
             "pacman" => "-p --print",
-            "zypper" => "-D --dry-run",
-            "apk" => "-s --simulate",
+            "zypper" if is_known => "-D --dry-run",
+            "apk" => "-s|--simulate",
             _ => "",
         })
     }
 
-    /// As [`Self::has`], but `names` may also list what apt's `-o` or dnf's `--setopt` sets, in lower
-    /// case: `NAME` of a switch, and `NAME=ITEM` of a list.
+    /// Whether one of the switches that `names` lists is on. `|` joins the names of one, and the last
+    /// word on it counts, as in `-s --no-simulate` or `--recon=false`. A name may also be what apt's `-o`
+    /// or dnf's `--setopt` sets, in lower case: `NAME` of a switch, and `NAME=ITEM` of a list.
     pub fn turns_on(&self, names: &str) -> bool {
-        let settings = self.values("--option --setopt");
-        let settings = Vec::from_iter(settings.map(|it| it.text().to_lowercase()));
-        let pairs = settings.iter().filter_map(|it| it.split_once('='));
-        let is_on = |name: &str| {
-            let last = pairs.clone().rfind(|it| it.0 == name);
-            last.is_some_and(|it| among(it.1, "1 true yes on with enable"))
+        let says = |switch: &str, (option, value): &(String, Option<W>)| {
+            let is_it = |name: &str| switch.split('|').any(|it| it == name);
+            let value = value.as_ref().map(|it| it.text().to_lowercase());
+            if option.split('|').any(|it| among(it, "--option --setopt")) {
+                let (name, value) = value.as_ref()?.split_once('=')?;
+                let lists = |item| is_it(&format!("{name}={item}"));
+                return (value.split([',', ' ']).any(lists).then_some(true))
+                    .or(is_it(name).then(|| among(value, ON)));
+            } else if option.split('|').any(is_it) {
+                return Some(value.is_none_or(|it| !among(it.trim_start_matches('='), OFF)));
+            }
+            let (word, rest) = option.strip_prefix("--")?.split_once('-')?;
+            (among(word, OFF) && is_it(&format!("--{rest}"))).then_some(false)
         };
-        let is_listed = |(name, list): (&str, &str)| {
-            (list.split([',', ' '])).any(|it| among(&format!("{name}={it}"), names))
-        };
-        self.has(names) || names.split(' ').any(is_on) || pairs.clone().any(is_listed)
+        let last_word = |switch| self.options.iter().rev().find_map(|it| says(switch, it));
+        (names.split_ascii_whitespace()).any(|switch| last_word(switch) == Some(true))
     }
 
     pub fn service(&self) -> Option<Service<'_>> {

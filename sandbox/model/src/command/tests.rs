@@ -139,10 +139,34 @@ fn tells_a_query_from_a_change() {
 }
 
 #[test]
-fn the_last_setting_decides_on_a_dry_run() {
-    for (first, last, is_dry) in [("false", "true", true), ("true", "false", false)] {
-        let [first, last] = [first, last].map(|it| format!("-oAPT::Get::Simulate={it}"));
-        let words = [first, last, "install".into(), "a".into()].map(crate::Untrusted::from);
-        assert_eq!(Command::parse("apt-get", &words).is_dry_run(), is_dry);
+fn the_last_word_on_a_switch_decides_on_a_dry_run() {
+    for (line, is_dry) in [
+        ("apt-get -ys install a", true),
+        ("apt-get --no-act install a", true),
+        ("apt-get --no-simulate --recon=yes install a", true),
+        ("apt-get --print-uris --no-simulate install a", true),
+        (
+            "apt -oAPT::Get::Simulate=0 -o apt::get::simulate=TRUE install a",
+            true,
+        ),
+        (
+            "apt -oAPT::Get::Simulate=1 -oAPT::Get::Simulate=0 install a",
+            false,
+        ),
+        (
+            "apt-get -o APT::Get::Simulate=1 --no-simulate install a",
+            false,
+        ),
+        ("apt-get -s -o APT::Get::Simulate= install a", false),
+        ("apt-get -s --without-recon install a", false),
+        ("apt-get --recon=false install a", false),
+        ("apt-get install -s=no a", false),
+        ("apt-get install -s no a", false),
+        ("dnf --setopt=tsflags=nodocs,test install a", true),
+        ("dnf --setopt=tsflags=test config-manager --save", false),
+        ("zypper install -D a", true),
+        ("zypper -D repos.d install a", false),
+    ] {
+        with(line, |it| assert_eq!(it.is_dry_run(), is_dry, "{line}"));
     }
 }
