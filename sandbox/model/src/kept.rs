@@ -37,8 +37,8 @@ pub struct Kept {
     pub marks: Vec<(Vec<u8>, String)>,
     /// One user owns the whole tree, so it does not show them.
     pub owners: Vec<(Untrusted, Owned)>,
-    /// Of the decoys, the placeholders and what may be copies of those: each program's first from each
-    /// line. The reader may be a guess.
+    /// Of the decoys, the placeholders, what may be copies of those, and the folders that are not shown
+    /// whole: each program's first from each line. The reader may be a guess.
     pub reads: Vec<Read>,
 }
 

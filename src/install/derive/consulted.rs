@@ -1,4 +1,4 @@
-//! Finds the files that a script looked into, by their own names or in a copy.
+//! Finds the files and folders that a script looked into, by their own names or in a copy.
 
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
@@ -27,9 +27,13 @@ pub(super) fn consulted(
     for event in trace.files.iter().filter(|it| writes_anew(it)) {
         (replaced.entry(&event.path)).and_modify(|first| *first = event.origin.seq.min(*first));
     }
-    let looks = reads
-        .iter()
-        .filter(|it| !among(program_name(it.program.raw()), COPIERS));
+    let folders = HashMap::<_, _>::from_iter(trace.execs.iter().map(|it| (it.origin.pid, &it.cwd)));
+    let looks = reads.iter().filter(|it| {
+        let program = program_name(it.program.raw());
+        // Python seeks its modules in the working folder.
+        !among(program, COPIERS)
+            && (program != "python" || folders.get(&it.origin.pid) != Some(&&it.path))
+    });
     let early = looks
         .clone()
         .filter(|it| it.origin.seq < replaced[&it.path]);

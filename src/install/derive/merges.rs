@@ -21,6 +21,8 @@ use crate::source::secret::is_version;
 const SETTINGS: &str = "json jsonc yaml yml toml ini conf cfg xml";
 /// A parser keeps their placeholder as a comment, and a key that stands twice spoils the file.
 const KEYED: &str = "toml yaml yml";
+/// The same holds of a section, where Python reads them.
+const SECTIONED: &str = "ini cfg";
 
 impl Left {
     pub(super) fn require_no_blind_merge(
@@ -38,6 +40,9 @@ impl Left {
                 }
                 Op::AddLines(added) if has_extension(real, KEYED) => {
                     may_clash(added, real, self.rewritten.contains(real))
+                }
+                Op::AddLines(added) if has_extension(real, SECTIONED) => {
+                    repeats_section(added, real)
                 }
                 _ => false,
             };
@@ -104,6 +109,14 @@ fn may_clash(added: &Lines, file: &Path, rewrote: bool) -> bool {
             true => is_toml(&old) && !is_toml(&whole),
             false => !yaml_keys(&old).is_disjoint(&yaml_keys(&new)),
         }
+}
+
+fn repeats_section(added: &Lines, file: &Path) -> bool {
+    let old = read(file).unwrap_or_default();
+    let sections =
+        |text| HashSet::<&[u8]>::from_iter(lines(text).filter(|it| matches!(it, [b'[', .., b']'])));
+    let new = added.add_to(&old).1.text();
+    !sections(&old).is_disjoint(&sections(&new))
 }
 
 /// A file that is only a version is meant to change.

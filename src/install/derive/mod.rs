@@ -15,6 +15,7 @@ mod edits;
 mod images;
 mod layered;
 mod left;
+mod listed;
 mod lists;
 mod locks;
 mod marks;
@@ -78,7 +79,7 @@ pub struct Left {
     pub deletions: Deletions,
     pub sought: Sought,
     pub blind: Blind,
-    /// The given files that were looked into before anything took their place.
+    /// The given files and folders that were looked into before anything took their place.
     pub consulted: HashSet<PathBuf>,
     pub afterwards: Afterwards,
     /// The places that the user chose and the script filled, but that are temporary themselves.
@@ -170,7 +171,9 @@ pub fn derive(left: &Left, earlier: &Earlier, guarded: &[PathBuf]) -> Result<Pro
     tasks::drop_imitations(&mut plan);
     sort(&mut plan);
     left.require_no_blind_merge(&plan, &stage)?;
+    left.require_no_blind_join(&plan, &stage)?;
     left.note_consulted(&mut omissions);
+    left.note_listed(&mut omissions);
     contents::read(&mut plan, &mut stage, left, &mut omissions)?;
     lists::part_from_originals(
         &mut plan,

@@ -9,6 +9,8 @@ pub enum Omission {
     UnseenLines,
     /// It read this file's placeholder.
     Consulted,
+    /// It listed this folder, whose entries it did not all see.
+    Listed,
     /// It changed the mode or owner of this folder's entries, which it did not see.
     UnseenEntries,
     /// It changed a mode or an owner in what it moved or copied.
@@ -75,6 +77,9 @@ impl Omission {
             }
             Self::Consulted => {
                 "the script read a placeholder in its place, and may have chosen otherwise. --reveal shows it"
+            }
+            Self::Listed => {
+                "the script listed this folder without seeing all that you have there, and may have missed some. --reveal shows it"
             }
             Self::UnseenEntries => "what it holds already keeps its modes and owners",
             Self::ImagesAccess => {

@@ -24,7 +24,7 @@ impl Copies {
     pub fn note<W: Word>(&mut self, command: &Command<'_, W>, resolve: impl Fn(&str) -> String) {
         if command.program == "rm" {
             return self.gone.extend(command.operands().map(resolve));
-        } else if !among(command.program, "cp mv rsync") {
+        } else if !among(command.program, "cp install mv rsync") {
             return;
         }
         let Some((target, sources)) = command.target_and_sources() else {

@@ -39,6 +39,8 @@ fn settings_are_not_merged_with_a_placeholder() {
         "t=$(mktemp); cp w $t; exec >w; . $t; echo MINE=$MINE NEW=1",
         "t=$(mktemp -d); cp -a . $t; read -r l <$t/w; echo ${l%%#*} NEW=1 >w",
         "touch -c w.old; cp w w.old; { tr -d a-z <w.old; echo NEW=1; } >w",
+        "install -m 644 w w.bak; { grep = w.bak; echo NEW=1; } >w",
+        "t=$(mktemp -d); cp w $t; { grep -rh = $t; echo NEW=1; } >w",
         "grep -q = w || rm w; echo MINE=1 NEW=1 >>v",
     ] {
         let (machine, script) = (
@@ -78,24 +80,26 @@ fn settings_are_not_merged_with_a_placeholder() {
 #[test]
 fn lines_that_may_repeat_a_key_of_the_users_settings_are_refused() {
     let setup = "printf '[tools]\\r\\nmine = 1\\r\\n' >w.toml; printf 'tools:\\n  mine: 1' >w.yml
-        echo '# none yet' >new.toml";
+        echo '# none yet' >new.toml; cp w.toml w.ini";
     for script in [
         // As an editor does that keeps comments.
         "{ cat w.toml; echo 'version = 1'; } >t; mv t w.toml",
         "grep -q tools w.toml || printf '[tools]\\nnew = 1\\n' >>w.toml",
         "grep -q mine w.toml || echo '  mine = 2' >>w.toml",
         "grep -q tools w.yml || printf 'tools:\\n  new: 1\\n' >>w.yml",
+        "grep -q tools w.ini || printf '[tools]\\nnew = 1\\n' >>w.ini",
         "grep -q tools w.yml || echo '\"tools\": 1' >>w.yml",
     ] {
         let (machine, script) = (Machine::with_home(setup), format!("cd; {script}; touch a"));
         assert_says(&machine.leaves_alone(&script, "", 1), &["--reveal"]);
-        let revealed = "--reveal ~/w.toml --reveal ~/w.yml";
+        let revealed = "--reveal ~/w.toml --reveal ~/w.yml --reveal ~/w.ini";
         machine.try_install(&script, revealed).ended(0);
     }
     for script in [
         "grep -q widget w.toml || printf '[widget]\\nmine = 1\\n' >>w.toml",
         "grep -q tools w.toml || printf '[tools]\\r\\nmine = 1\\r\\n' >>w.toml; touch a",
         "printf '[tools]\\nnew = 1\\n' >>w.toml",
+        "grep -q widget w.ini || printf '[widget]\\nmine = 1\\n' >>w.ini",
         "{ cat new.toml; echo 'version = 1'; } >t; mv t new.toml",
     ] {
         assert_true(setup, &format!("cd; {script}"));

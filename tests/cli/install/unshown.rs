@@ -254,3 +254,61 @@ fn a_look_at_the_hardware_is_a_gap() {
         assert_eq!(said.contains("your hardware"), is_gap, "{script}: {said}");
     }
 }
+
+#[test]
+fn a_folder_that_was_listed_unseen_is_named() {
+    let setup = format!("{OLD}; touch .widgetrc");
+    let said = |script: &str, options| {
+        let script = format!("{script}; touch ~/new");
+        let ran = Machine::with_home(&setup).try_install(&script, options);
+        ran.ended(0).stderr
+    };
+    for (script, folder) in [
+        (
+            "for f in ~/.widget/w-*; do [ -f $f ] && echo >>$f; done",
+            "~/.widget",
+        ),
+        (
+            "find ~/.widget/data ~/.widget -name db -exec chmod 600 {} +",
+            "~/.widget",
+        ),
+        (
+            "touch ~/.widget/w-2; ls ~/.widget | grep w- >~/all",
+            "~/.widget",
+        ),
+        ("cd; for f in .*rc; do echo '# new' >>$f; done", "~"),
+    ] {
+        let said = said(script, "");
+        assert_says(&said, &[&format!("{folder}: the script listed")]);
+        assert_eq!(said.matches("script listed").count(), 1, "{said}");
+    }
+    for (script, options) in [
+        ("ls ~/.widget", "--reveal ~/.widget"),
+        ("ls ~/.widget; rm -r ~/.widget", ""),
+        ("cp -a ~/.widget ~/.widget.old", ""),
+        ("rm -f ~/.widget/w-*", ""),
+        (
+            "cd; python3 -c 'import json'; mkdir own; ls own /usr/share",
+            "",
+        ),
+    ] {
+        let said = said(script, options);
+        assert!(!said.contains("script listed"), "{said}");
+    }
+}
+
+#[test]
+fn a_file_is_not_joined_anew_without_the_users_parts() {
+    let script = "cd ~/.widget; echo NEW=1 >parts/new.conf; cat parts/*.conf >all";
+    let parts = "mkdir -p .widget/parts; cd .widget; echo MINE=1 >mine";
+    for setup in ["cp mine parts/a.conf", "ln -s ../mine parts/a.conf"] {
+        let machine = Machine::with_home(&format!("{parts}; {setup}; cat parts/* >all"));
+        let said = machine.leaves_alone(script, "", 1);
+        assert_says(&said, &["what ~/.widget/parts holds", "--reveal"]);
+        let options = "--reveal ~/.widget/parts --reveal ~/.widget/mine";
+        machine.try_install(script, options).ended(0);
+        assert_eq!(machine.read("home/.widget/all"), "MINE=1\nNEW=1\n");
+    }
+    let setup = format!("{parts}; echo OLD=1 | tee all >all.bak; cp mine parts/README");
+    assert_true(&setup, &format!("ls ~/.widget; {script}"));
+}

@@ -24,6 +24,8 @@ pub struct DecoyWatch {
     witnessed: HashMap<PathBuf, Opens>,
     /// Each decoy, by its name in the trace.
     places: HashMap<Untrusted, PathBuf>,
+    /// Where the files are kept: the folders that have entries which are not shown.
+    partial: HashSet<PathBuf>,
 }
 
 struct Queue {
@@ -52,6 +54,7 @@ impl DecoyWatch {
             placeholders: plan.keeps.then(Queue::new).transpose().map_err(failed)?,
             witnessed: HashMap::new(),
             places: HashMap::new(),
+            partial: HashSet::new(),
         };
         for (path, seed) in &plan.seeds {
             let queue = match (seed, &mut watch.placeholders) {
@@ -60,6 +63,10 @@ impl DecoyWatch {
                     &mut watch.decoys
                 }
                 (_, Some(queue)) if seed.stands_for() == Some(StandsFor::Content) => queue,
+                (_, Some(_)) if seed.stands_for() == Some(StandsFor::Entries) => {
+                    watch.partial.extend(path.parent().map(Path::to_owned));
+                    continue;
+                }
                 _ => continue,
             };
             queue.add(path).map_err(failed)?;
@@ -143,8 +150,21 @@ impl Tracer<'_> {
             opens.count += 1;
             opens.by.push(tracee);
             self.report_decoy(tracee, path, true);
-        } else if self.plan.keeps && may_be_copy(path) {
+        } else {
+            self.opened_on_walk(tracee, path);
+        }
+    }
+
+    /// inotify sees the placeholders themselves, but not their copies.
+    pub(super) fn opened_on_walk(&mut self, tracee: Tracee, path: &Path) {
+        if self.plan.keeps && !self.decoys.witnessed.contains_key(path) && may_be_copy(path) {
             self.report_decoy(tracee, path, true);
+        }
+    }
+
+    pub(super) fn listed(&mut self, tracee: Tracee, folder: &Path) {
+        if self.decoys.partial.contains(folder) {
+            self.report_decoy(tracee, folder, true);
         }
     }
 
@@ -203,7 +223,8 @@ impl Tracer<'_> {
 /// Of a placeholder, by its size. To read it here would disturb the watches.
 fn may_be_copy(path: &Path) -> bool {
     static BYTES: LazyLock<u64> = LazyLock::new(|| placeholder::line("").len() as u64);
-    path.symlink_metadata().is_ok_and(|it| it.len() == *BYTES)
+    path.symlink_metadata()
+        .is_ok_and(|it| it.is_file() && it.len() == *BYTES)
 }
 
 fn holds(tracee: Tracee, path: &Path) -> bool {

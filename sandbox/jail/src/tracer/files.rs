@@ -53,6 +53,9 @@ impl Tracer<'_> {
         if !exclusive && flags & HOLDING != 0 {
             self.see_through(tracee, &mut place);
             if self.is_walking(tracee, at, flags) {
+                if flags & (libc::O_DIRECTORY | libc::O_PATH) == 0 {
+                    self.opened_on_walk(tracee, &place.path);
+                }
                 return Ok(Action::Proceed);
             }
         }

@@ -112,11 +112,13 @@ impl Tracer<'_> {
     }
 
     pub(super) fn list(&mut self, tracee: Tracee, folder: At, entries: u64) -> Action {
-        match self.locate(tracee, folder) {
-            Ok(place) if self.layers.filled().contains(&place.path) => {
-                Action::Await(Pending::Entries(entries))
-            }
-            _ => Action::Proceed,
+        let Ok(place) = self.locate(tracee, folder) else {
+            return Action::Proceed;
+        };
+        self.listed(tracee, &place.path);
+        match self.layers.filled().contains(&place.path) {
+            true => Action::Await(Pending::Entries(entries)),
+            false => Action::Proceed,
         }
     }
 

@@ -28,7 +28,8 @@ pub enum Event {
     /// Only where the files are kept.
     Owned(Untrusted, crate::Owned),
     Read(Read),
-    /// Where the files are kept, of a placeholder too, and of any file of a placeholder's size.
+    /// Where the files are kept, of a placeholder too, of any file of a placeholder's size, and of a
+    /// folder that is not shown whole.
     DecoyRead {
         path: String,
         program: String,
