@@ -11,7 +11,7 @@ use lgtmit_sandbox::{Trace, Untrusted};
 use super::left::writes_anew;
 use crate::install::disk::resolved;
 use crate::shell::Copies;
-use crate::shell::effects::{is_foreign, path};
+use crate::shell::effects::{Area, is_foreign, is_shell, path};
 
 /// These take nothing out of a file but all of it, or a verdict on it.
 const COPIERS: &str = "cp mv install rsync tar gzip cmp diff wc
@@ -30,9 +30,13 @@ pub(super) fn consulted(
     let folders = HashMap::<_, _>::from_iter(trace.execs.iter().map(|it| (it.origin.pid, &it.cwd)));
     let looks = reads.iter().filter(|it| {
         let program = program_name(it.program.raw());
-        // Python seeks its modules in the working folder.
-        !among(program, COPIERS)
-            && (program != "python" || folders.get(&it.origin.pid) != Some(&&it.path))
+        let is_incidental = match Area::of(it.path.raw()) {
+            // Runtimes list these for reasons of their own, as pip does `/etc`.
+            Some(Area::Home | Area::System) => !is_shell(program) && !among(program, "find ls"),
+            // Python seeks its modules in the working folder.
+            _ => program == "python" && folders.get(&it.origin.pid) == Some(&&it.path),
+        };
+        !among(program, COPIERS) && !is_incidental
     });
     let early = looks
         .clone()

@@ -79,7 +79,7 @@ impl Omission {
                 "the script read a placeholder in its place, and may have chosen otherwise. --reveal shows it"
             }
             Self::Listed => {
-                "the script listed this folder without seeing all that you have there, and may have missed some. --reveal shows it"
+                "the script listed this folder, and did not see all that you have there. --reveal shows it more"
             }
             Self::UnseenEntries => "what it holds already keeps its modes and owners",
             Self::ImagesAccess => {

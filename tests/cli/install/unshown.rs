@@ -287,8 +287,9 @@ fn a_folder_that_was_listed_unseen_is_named() {
         ("ls ~/.widget; rm -r ~/.widget", ""),
         ("cp -a ~/.widget ~/.widget.old", ""),
         ("rm -f ~/.widget/w-*", ""),
+        ("perl -e 'opendir D, $ENV{HOME}; readdir D'", ""),
         (
-            "cd; python3 -c 'import json'; mkdir own; ls own /usr/share",
+            "cd ~/.widget; python3 -c 'import json'; mkdir own; ls own /usr/share",
             "",
         ),
     ] {
