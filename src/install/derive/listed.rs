@@ -8,10 +8,11 @@ use super::deletions::is_cache;
 use super::edits::lines;
 use super::{Left, Obstacle, Omission, StandsFor};
 use crate::install::describe::Speller;
-use crate::install::disk::Entry;
+use crate::install::disk::{Entry, Folder, Status, resolved};
 use crate::install::plan::{Kind, Op, Plan};
 use crate::install::stage::Stage;
 use crate::shell::effects::Area;
+use crate::source::secret::is_version;
 
 /// A folder of settings in parts has fewer files, and smaller ones.
 const MOST_PARTS: usize = 256;
@@ -19,26 +20,36 @@ const LARGEST_PART: u64 = 64 << 10;
 const LARGEST_WHOLE: u64 = 1 << 20;
 
 impl Left {
-    /// Fails if a file that is replaced holds an unseen one, and no longer would. For real,
-    /// `cat parts/*.conf >all` would take that in again.
+    /// Fails if a file is joined anew from the parts in a listed folder, as by `cat parts/*.conf >all`,
+    /// and so loses one that the script did not see.
     pub(super) fn require_no_blind_join(&self, plan: &Plan, stage: &Stage) -> Result<(), Obstacle> {
-        let parts = LazyCell::new(|| self.unseen_texts());
-        let read = |path: &Path| Entry::at(path).and_then(|it| it.read(LARGEST_WHOLE));
-        for step in plan.groups().map(|group| &group[0]) {
-            if let Op::Replace(Kind::File | Kind::Link, _) = step.op
-                && let Some((real, given)) = self.behind(&step.path)
-                && given.stands_for() == Some(StandsFor::Content)
-                && !parts.is_empty()
-                && let (Ok(old), Ok(new)) = (read(&real), read(&stage.place_of(&step.path)))
-            {
-                let [old, new] = [&old, &new].map(|it| HashSet::<_>::from_iter(lines(it)));
-                let is_in = |whole: &HashSet<_>, part| lines(part).all(|it| whole.contains(it));
-                // Beside the file, that is rather a backup of it.
-                let mut parts = parts.iter().filter(|it| Some(it.0) != real.parent());
-                if let Some((folder, _)) =
-                    parts.find(|it| is_in(&old, &it.1) && !is_in(&new, &it.1))
+        let speller = Speller::new(&self.home);
+        let is_secret =
+            |it: &Path| Area::of(speller.spell(it).raw()).is_some_and(Area::holds_credentials);
+        for folder in self.listed() {
+            // No link of the script's is followed.
+            let staged = Folder::open(&self.in_tree(folder)).and_then(|it| it.entries());
+            let is_new = |it: &&Entry| !self.given.contains_key(&folder.join(it.name()));
+            let staged = staged.iter().flatten().filter(is_new).take(MOST_PARTS);
+            let own = Vec::from_iter(staged.filter_map(|it| it.read(LARGEST_PART).ok()));
+            let unseen = LazyCell::new(|| {
+                let entries = folder.read_dir().into_iter().flatten().flatten();
+                let paths = entries.take(MOST_PARTS).map(|it| it.path());
+                let paths = paths.filter(|it| !self.given.contains_key(it) && !is_secret(it));
+                let paths = paths.map(|it| resolved(&it)).filter(|it| !is_secret(it));
+                Vec::from_iter(paths.filter_map(|it| settings(&it, LARGEST_PART)))
+            });
+            let tops = plan.groups().take_while(|_| !own.is_empty());
+            for step in tops.map(|group| &group[0]) {
+                if let Op::Make(_) | Op::Replace(..) | Op::Rewrite(_) = step.op
+                    && step.path.parent() != Some(folder)
+                    && let Some(old) = settings(&resolved(&step.path), LARGEST_WHOLE)
+                    && let Some(new) = settings(&stage.place_of(&step.path), LARGEST_WHOLE)
+                    && let [old, new] = [&old, &new].map(|it| HashSet::from_iter(lines(it)))
+                    && own.iter().any(|it| holds(&new, it))
+                    && unseen.iter().any(|it| holds(&old, it) && !holds(&new, it))
                 {
-                    return Err(Obstacle::BlindMerge(folder.to_path_buf()));
+                    return Err(Obstacle::BlindMerge(folder.to_owned()));
                 }
             }
         }
@@ -70,27 +81,16 @@ impl Left {
             .filter(|it| !is_cache(it) && !self.is_passing(it))
             .collect()
     }
+}
 
-    /// Of their files, each with its folder. Not even to compare is a credential opened.
-    fn unseen_texts(&self) -> Vec<(&Path, Vec<u8>)> {
-        let speller = Speller::new(&self.home);
-        let is_secret =
-            |it: &Path| Area::of(speller.spell(it).raw()).is_some_and(Area::holds_credentials);
-        let mut texts = Vec::new();
-        for folder in self.listed() {
-            let entries = folder.read_dir().into_iter().flatten().flatten();
-            for path in entries.take(MOST_PARTS).map(|it| it.path()) {
-                if !self.given.contains_key(&path)
-                    && let Ok(real) = path.canonicalize()
-                    && real.is_file()
-                    && !is_secret(&path)
-                    && !is_secret(&real)
-                    && let Ok(text) = Entry::at(&real).and_then(|it| it.read(LARGEST_PART))
-                {
-                    texts.push((folder, text));
-                }
-            }
-        }
-        texts
-    }
+/// A program or a version is rather a copy of one in a folder of releases.
+fn settings(path: &Path, limit: u64) -> Option<Vec<u8>> {
+    let file = Entry::at(path).ok()?;
+    let is_plain = |it: &Status| it.kind == Some(Kind::File) && it.access.mode & 0o111 == 0;
+    file.must_exist().ok().filter(is_plain)?;
+    (file.read(limit).ok()).filter(|it| !str::from_utf8(it.trim_ascii()).is_ok_and(is_version))
+}
+
+fn holds(whole: &HashSet<&[u8]>, part: &[u8]) -> bool {
+    lines(part).next().is_some() && lines(part).all(|it| whole.contains(it))
 }

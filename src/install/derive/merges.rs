@@ -113,8 +113,10 @@ fn may_clash(added: &Lines, file: &Path, rewrote: bool) -> bool {
 
 fn repeats_section(added: &Lines, file: &Path) -> bool {
     let old = read(file).unwrap_or_default();
-    let sections =
-        |text| HashSet::<&[u8]>::from_iter(lines(text).filter(|it| matches!(it, [b'[', .., b']'])));
+    let sections = |text| {
+        let headers = lines(text).filter_map(|it| it.strip_prefix(b"["));
+        HashSet::<&[u8]>::from_iter(headers.filter_map(|it| it.split(|&byte| byte == b']').next()))
+    };
     let new = added.add_to(&old).1.text();
     !sections(&old).is_disjoint(&sections(&new))
 }

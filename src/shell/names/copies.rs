@@ -22,9 +22,10 @@ pub struct Copies {
 impl Copies {
     /// `resolve` gives the tidy path of an operand.
     pub fn note<W: Word>(&mut self, command: &Command<'_, W>, resolve: impl Fn(&str) -> String) {
+        let makes_folders = command.program == "install" && command.has("--directory");
         if command.program == "rm" {
             return self.gone.extend(command.operands().map(resolve));
-        } else if !among(command.program, "cp install mv rsync") {
+        } else if !among(command.program, "cp install mv rsync") || makes_folders {
             return;
         }
         let Some((target, sources)) = command.target_and_sources() else {

@@ -80,7 +80,7 @@ fn settings_are_not_merged_with_a_placeholder() {
 #[test]
 fn lines_that_may_repeat_a_key_of_the_users_settings_are_refused() {
     let setup = "printf '[tools]\\r\\nmine = 1\\r\\n' >w.toml; printf 'tools:\\n  mine: 1' >w.yml
-        echo '# none yet' >new.toml; cp w.toml w.ini";
+        echo '# none yet' >new.toml; printf '[tools] ; mine\\n' >w.ini";
     for script in [
         // As an editor does that keeps comments.
         "{ cat w.toml; echo 'version = 1'; } >t; mv t w.toml",
@@ -124,6 +124,10 @@ fn a_file_is_replaced_after_a_read_that_carries_nothing_over() {
         ("", "cp w t; echo NEW=1 >w; cmp t w; echo a >t; cat <t"),
         ("", "printf %38s >t; cat <t; cp w t; echo NEW=1 >w"),
         ("touch .widget/env", "echo NEW=1 >w; cp w env; . ./env"),
+        (
+            "",
+            "install -d . ../b; echo a >../b/w; grep a ../b/w; echo NEW=1 >w",
+        ),
         ("", "grep -q NEW w || printf 'MINE=1\\nNEW=1\\n' >w"),
         ("echo v1.2.3 >.widget/w", "cat w; echo v2.0.0 >w"),
         ("chmod +x .widget/w", "./w --version; echo NEW=1 >w"),

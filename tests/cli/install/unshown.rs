@@ -309,6 +309,25 @@ fn a_file_is_not_joined_anew_without_the_users_parts() {
         let options = "--reveal ~/.widget/parts --reveal ~/.widget/mine";
         machine.try_install(script, options).ended(0);
         assert_eq!(machine.read("home/.widget/all"), "MINE=1\nNEW=1\n");
+        machine.write("work/install.sh", script.replace("NEW=1", "NEW=2"));
+        let said = machine.shell("lgtmit upgrade --yes widget").ended(1).stderr;
+        assert_says(&said, &["what ~/.widget/parts holds"]);
+    }
+    for (setup, script) in [
+        ("echo OLD=1 | tee all >parts/backup", "echo NEW=1 >all"),
+        (
+            "echo 1.2 | tee all >parts/1.2",
+            "echo 1.3 | tee all >parts/1.3",
+        ),
+        (
+            "echo a >all; chmod +x all; cp all parts/1",
+            "echo b >all; cp all parts/2",
+        ),
+    ] {
+        assert_true(
+            &format!("{parts}; {setup}"),
+            &format!("cd ~/.widget; ls parts; {script}"),
+        );
     }
     let setup = format!("{parts}; echo OLD=1 | tee all >all.bak; cp mine parts/README");
     assert_true(&setup, &format!("ls ~/.widget; {script}"));

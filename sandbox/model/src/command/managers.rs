@@ -74,6 +74,9 @@ pub struct Mount<'a> {
 
 const WITH_VERBS: &str =
     "apt apt-get apt-cache dnf yum zypper apk snap flatpak brew pip pipx npm gem";
+const APTS_DRY_RUNS: &str =
+    "-s|--dry-run|--just-print|--no-act|--recon|--simulate|apt::get::simulate
+    --print-uris|apt::get::print-uris";
 const ON: &str = "1 true yes on with enable";
 const OFF: &str = "0 false no off without disable";
 
@@ -117,11 +120,13 @@ impl<W: Word> Command<'_, W> {
     pub fn is_dry_run(&self) -> bool {
         // Elsewhere, zypper's `-D` names a folder, and dnf's setting stops nothing.
         let is_known = (self.packages()).is_some_and(|it| it.action != PackageAction::Other);
+        // apt takes a word such as `no` for the value of the switch before it.
+        let is_denied = |pair: &[W]| {
+            among(pair[1].text(), OFF) && APTS_DRY_RUNS.split('|').any(|it| it == pair[0].text())
+        };
         self.turns_on(match self.program {
-            // apt takes a word such as `no` for the value of the switch before it.
-            "apt" | "apt-get" | "dpkg" if !self.names(OFF) => {
-                "-s|--dry-run|--just-print|--no-act|--recon|--simulate|apt::get::simulate
-                --print-uris|apt::get::print-uris"
+            "apt" | "apt-get" | "dpkg" if !self.arguments.windows(2).any(is_denied) => {
+                APTS_DRY_RUNS
             }
             "dnf" | "yum" if is_known => "--assumeno|assumeno tsflags=test",
             "dnf" | "yum" => "--assumeno",

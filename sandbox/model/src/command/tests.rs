@@ -143,6 +143,7 @@ fn the_last_word_on_a_switch_decides_on_a_dry_run() {
     for (line, is_dry) in [
         ("apt-get -ys install a", true),
         ("apt-get --no-act install a", true),
+        ("apt-get install -s -q 0 a", true),
         ("apt-get --no-simulate --recon=yes install a", true),
         ("apt-get --print-uris --no-simulate install a", true),
         (
