@@ -31,6 +31,7 @@ jobs:
         command:
           # As root it runs every test unprivileged, and then the containment tests as root.
           - sudo --preserve-env=CI,HOME env "PATH=$PATH" scripts/test
+          - scripts/test-disks
           - scripts/test-install
           - scripts/test-managers
           - scripts/test-power

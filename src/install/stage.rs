@@ -7,6 +7,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use nix::unistd::{Group, User, geteuid};
+use rustix::fs::{IFlags, ioctl_getflags};
 use serde::{Deserialize, Serialize};
 
 use super::disk::{
@@ -232,11 +233,16 @@ fn finish(step: &Step, file: &File) -> io::Result<()> {
     set_traits(file, now, access, node.modified).map_err(about(&step.path))
 }
 
-/// Whether what is made in `folder` gets a group, an access list or a label from it. What is
-/// renamed into it would not.
+/// Whether what is made in `folder` gets a group, an access list, a label or a flag of `chattr`
+/// from it. What is renamed into it would not.
 fn hands_down(folder: &Path) -> bool {
     use std::os::unix::fs::MetadataExt;
-    has_attributes(folder) || folder.metadata().is_ok_and(|it| it.mode() & 0o2000 != 0)
+    let handed =
+        IFlags::NOCOW | IFlags::COMPRESSED | IFlags::NODUMP | IFlags::NOATIME | IFlags::SYNC;
+    let has_flags = |it: File| ioctl_getflags(it).is_ok_and(|it| it.intersects(handed));
+    has_attributes(folder)
+        || folder.metadata().is_ok_and(|it| it.mode() & 0o2000 != 0)
+        || File::open(folder).is_ok_and(has_flags)
 }
 
 pub fn has_attributes(path: &Path) -> bool {

@@ -75,6 +75,12 @@ impl Workspace {
         Ok(Syncing(Some(thread::Builder::new().spawn(sync)?)))
     }
 
+    /// Whether its disk keeps modes. FAT does not, nor NTFS as it is mostly mounted.
+    pub fn keeps_modes(&self) -> io::Result<bool> {
+        let probe = Entry::at(&self.fresh("probe")?)?;
+        Ok(probe.set_mode(0o741).is_ok() && probe.must_exist()?.access.mode == 0o741)
+    }
+
     /// An empty tree for a jail, in place of any by that name.
     pub fn tree(&self, name: &str) -> io::Result<PathBuf> {
         let tree = Folder::open(&self.fresh(name)?)?.entry("tree");

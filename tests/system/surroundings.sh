@@ -212,3 +212,17 @@ a_system_folder_of_the_users_may_be_the_working_folder() {
     expect 0 lgtmit uninstall --yes widget
     rm -r /usr/share/widget
 }
+
+a_mount_is_not_taken_away_with_its_folder() {
+    local script
+    prepare 'mkdir -p "old/a disk"; chown user old; mount -t tmpfs -o uid=user tmpfs "old/a disk"; echo mine >"old/a disk/db"'
+    for script in 'rm -r old' 'rm -r old; mkdir old' 'mv "old/a disk" old/other'; do
+        try 1 "cd /opt/widget; $script"
+        says '/opt/widget/old/a disk' 'Unmount it first'
+    done
+    try 0 'cd /opt/widget; mv old older'
+    expect 0 lgtmit uninstall --yes widget
+    is "$(cat '/opt/widget/old/a disk/db')" mine
+    umount '/opt/widget/old/a disk'
+    rm -r /opt/widget
+}

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use lgtmit_sandbox::command::mode::set_id;
 
-use super::disk::{Entry, fault};
+use super::disk::{Entry, fault, is_within, mount_points};
 use super::plan::{Kind, Name, Op, Plan, Step, Task};
 use super::receipt::{About, Key, Others, Own, Receipt, Store, Undo};
 use super::remark::{Remark, Why};
@@ -192,6 +192,27 @@ impl Plan {
                 return Err(fault(
                     path,
                     format!("the plan expects {expected}, and finds {found}"),
+                ));
+            }
+        }
+        self.spares_mounts()
+    }
+
+    /// A mount would move into the store with its folder, or be copied there whole.
+    fn spares_mounts(&self) -> io::Result<()> {
+        let mounts = mount_points()?;
+        for step in &self.steps {
+            let Some(cleared) = step.clears() else {
+                continue;
+            };
+            // A folder that is only renamed takes those inside along, as it would for real.
+            let is_renamed = matches!(step.op, Op::Move { .. });
+            let is_hit =
+                |it: &&PathBuf| is_within(it, cleared) && (!is_renamed || **it == **cleared);
+            if let Some(mount) = mounts.iter().find(is_hit) {
+                return Err(fault(
+                    mount,
+                    "a step would take away what is mounted there. Unmount it first",
                 ));
             }
         }

@@ -178,7 +178,7 @@ fn content_of(step: &mut Step) -> Option<(&Path, &mut Content)> {
 
 struct Reading {
     /// Of a file that has several names.
-    inode: Option<u64>,
+    inode: Option<(u64, u64)>,
     has_attributes: bool,
     has_mirror: bool,
     has_host_name: bool,
@@ -213,7 +213,7 @@ fn read_step(
         search_packed(&file, &mut search)?;
         (*content, found) = (read, found.or(search.found));
         let status = Status::from(file.metadata()?);
-        inode = (status.links > 1).then_some(status.inode);
+        inode = (status.links > 1).then_some(status.identity());
         has_attributes = rustix::fs::flistxattr_query(&file).is_ok_and(|length| length > 0);
     }
     match found {

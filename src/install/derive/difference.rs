@@ -194,7 +194,7 @@ impl Earlier {
                 Body::Folder => drop(to.make_folder()?),
                 Body::Link(target) => to.make_link(target)?,
                 Body::File(_) => {
-                    let file = (status.device, status.inode);
+                    let file = status.identity();
                     match twins.get(&file) {
                         Some(first) => std::fs::hard_link(first, &place)?,
                         None => drop(io::copy(&mut from.reader()?, &mut to.create()?)?),

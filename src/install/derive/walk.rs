@@ -24,7 +24,9 @@ pub struct Walk<'a> {
     /// Given paths that a step moves away, and so are free.
     pub vacated: HashSet<PathBuf>,
     /// The modes that the script left, by inode, as a file may have more names.
-    unlocked: HashMap<u64, u32>,
+    unlocked: HashMap<(u64, u64), u32>,
+    /// The tree's. A subvolume that the script made has another.
+    device: u64,
 }
 
 /// One path, in its three guises.
@@ -77,6 +79,7 @@ impl<'a> Walk<'a> {
             omissions: Vec::new(),
             vacated: HashSet::new(),
             unlocked: HashMap::new(),
+            device: 0,
         }
     }
 
@@ -86,7 +89,7 @@ impl<'a> Walk<'a> {
             jail: "/".into(),
             real: "/".into(),
         };
-        self.unlock(&root)?;
+        self.device = self.unlock(&root)?.device;
         self.inside(&root, &root.staged.enter()?)
     }
 
@@ -95,10 +98,10 @@ impl<'a> Walk<'a> {
         let mut status = place.staged.must_exist()?;
         if let lacking @ 1.. = lacking(status) {
             place.staged.set_mode(status.access.mode | lacking)?;
-            self.unlocked.insert(status.inode, status.access.mode);
+            self.unlocked.insert(status.identity(), status.access.mode);
         } else if let Some(mode) = self
             .unlocked
-            .get(&status.inode)
+            .get(&status.identity())
             .filter(|_| status.links > 1)
         {
             status.access.mode = *mode;
@@ -383,7 +386,8 @@ impl<'a> Walk<'a> {
         let node = self.node(place, status, above)?;
         // A file is asked for its attributes when it is open, which costs far less.
         let mut is_exact = lacking(status) == 0
-            && (status.kind == Some(Kind::File) || !has_attributes(place.staged.path()));
+            && (status.kind == Some(Kind::File) || !has_attributes(place.staged.path()))
+            && (status.kind != Some(Kind::Folder) || status.device == self.device);
         let mut inside = Vec::new();
         let op = match there {
             Some(kind) => Op::Replace(kind, node),

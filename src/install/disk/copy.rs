@@ -13,6 +13,9 @@ use crate::install::plan::Kind;
 /// The kernel's bound on an attribute, and on the list of their names.
 const ATTRIBUTE_BYTES: usize = 64 << 10;
 
+/// The inode of a btrfs subvolume, which has a device of its own but is no other disk.
+const SUBVOLUME: u64 = 256;
+
 /// The attributes that hold its own access list, and the one that a folder hands down.
 pub const ACCESS_LIST: &str = "system.posix_acl_access";
 pub const DEFAULT_LIST: &str = "system.posix_acl_default";
@@ -41,7 +44,7 @@ impl Entry {
                 copy_attributes(&self.reader()?, &to.reader()?).map_err(about(to.path()))?;
             }
             Some(Kind::File) => {
-                let identity = (status.device, status.inode);
+                let identity = status.identity();
                 if let Some(first) = copies.get(&identity) {
                     return to.make_twin_of(&Self::at(first)?);
                 }
@@ -81,14 +84,14 @@ impl Entry {
             Err(error) if error.kind() == io::ErrorKind::DirectoryNotEmpty => {}
             result => return result,
         }
-        if status.device != device {
+        if status.device != device && status.inode != SUBVOLUME {
             return Err(fault(self.path(), "it is another file system"));
         }
         if status.access.mode & 0o700 != 0o700 {
             self.set_mode(0o700)?;
         }
         for child in self.enter()?.entries()? {
-            child.remove_within(device)?;
+            child.remove_within(status.device)?;
         }
         self.unlink(AtFlags::REMOVEDIR)
     }

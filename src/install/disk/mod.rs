@@ -6,6 +6,7 @@ mod entry;
 mod fingerprint;
 mod hash;
 mod many;
+mod mounts;
 mod status;
 #[cfg(test)]
 pub mod trip;
@@ -19,6 +20,7 @@ pub use entry::{Entry, Folder, set_traits};
 pub use fingerprint::{Fingerprint, Seal};
 pub use hash::{Hashing, pour};
 pub use many::{Finder, read_all};
+pub use mounts::mount_points;
 pub use status::{Access, Status};
 
 /// [`Path::starts_with`] for absolute paths without `.`, `//` or a last `/`, which need no parsing.

@@ -49,6 +49,13 @@ pub struct Status {
     pub changed: (i64, u32),
 }
 
+impl Status {
+    /// The same for all names of one file. Each subvolume of btrfs has the same inode numbers.
+    pub fn identity(&self) -> (u64, u64) {
+        (self.device, self.inode)
+    }
+}
+
 impl From<Metadata> for Status {
     fn from(it: Metadata) -> Self {
         Self {

@@ -154,19 +154,24 @@ impl Store {
         self.home_of(key).enter()?.sync()
     }
 
-    /// What this user may not delete is set aside, or no later command could get past it.
+    /// What cannot be deleted is set aside, or no later command could get past it.
     pub(in crate::install) fn retire(&self, key: &Key) -> io::Result<Option<Remark>> {
         let (home, aside) = (
             self.home_of(key),
             self.folder.entry(format!("left-of-{key}")),
         );
         let remark = match home.remove() {
-            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+            Err(error) => {
+                let cause = match error.kind() {
+                    io::ErrorKind::PermissionDenied => "only root can delete what it holds",
+                    io::ErrorKind::ResourceBusy => "something is mounted in it",
+                    io::ErrorKind::ReadOnlyFilesystem => "it holds a read-only snapshot",
+                    _ => return Err(error),
+                };
                 home.rename(&aside)?;
-                let cause = "only root can delete what it holds".to_owned();
-                Some(Remark::new(aside.path(), Why::Leftover(cause)))
+                Some(Remark::new(aside.path(), Why::Leftover(cause.to_owned())))
             }
-            removed => removed.map(|()| None)?,
+            Ok(()) => None,
         };
         self.receipts.sync().map(|()| remark)
     }

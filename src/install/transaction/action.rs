@@ -175,7 +175,7 @@ impl Transaction<'_> {
                     (None, None) if *old != Old::Nothing => return Ok(Some(self.astray(index))),
                     (None, _) => {}
                     (Some(_), None) => aside.rename(&place)?,
-                    (Some(old), Some(now)) if old.inode == now.inode => aside.remove()?,
+                    (Some(old), Some(now)) if old.identity() == now.identity() => aside.remove()?,
                     (Some(_), Some(_)) => return stays(self.set_beside(&aside, &place)?),
                 }
             }
@@ -212,8 +212,15 @@ impl Transaction<'_> {
                 _ => return stays(Why::Changed),
             },
             // An editor has put a new file in its place.
-            Action::Rename { from, .. } if now.is_some() && !Entry::at(from)?.exists()? => {
-                return stays(Why::Changed);
+            Action::Rename { from, inode, .. } if now.is_some() => {
+                match Entry::at(from)?.status()? {
+                    None => return stays(Why::Changed),
+                    // Or its disk was mounted again, and numbers its inodes anew.
+                    Some(it) if it.inode != *inode => {
+                        return stays(Why::NotMovedBack(from.clone()));
+                    }
+                    Some(_) => {}
+                }
             }
             Action::Rename { .. } => {}
         }

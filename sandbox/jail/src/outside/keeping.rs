@@ -26,6 +26,9 @@ const FLOOR: u64 = 256 << 20;
 /// What a piece of the furniture takes.
 const BLOCK: u64 = 4096;
 
+/// Where the tree is counted by the clock, that takes at most one part in this many of the time.
+const PAUSE: u32 = 20;
+
 /// Bytes, and inodes.
 type Amount = [u64; 2];
 
@@ -36,6 +39,11 @@ pub struct Keeping<'a> {
     /// What the tree held when it was last counted, and what was then free on its disk.
     counted: (Amount, Amount),
     polled: Instant,
+    /// When to count next, on a disk that does not tell of its use: btrfs has no number of inodes,
+    /// and counts no bytes until it has written them.
+    due: Option<Instant>,
+    /// There, the most bytes that the tree can hold above the floor.
+    room: Option<u64>,
 }
 
 impl<'a> Keeping<'a> {
@@ -61,6 +69,8 @@ impl<'a> Keeping<'a> {
             floor: FLOOR.min(free[0] / 2),
             counted: ([0, 0], free),
             polled: Instant::now(),
+            due: (statvfs(tree)?.files() == 0).then(Instant::now),
+            room: None,
         })
     }
 
@@ -82,7 +92,9 @@ impl<'a> Keeping<'a> {
         };
         let over = |used: Amount| (0..2).find(|&at| used[at] >= self.allowed[at].max(1));
         let (held, was_free) = self.counted;
-        over([0, 1].map(|at| held[at] + was_free[at].saturating_sub(free[at])))?;
+        if self.due.is_none_or(|it| self.polled < it) {
+            over([0, 1].map(|at| held[at] + was_free[at].saturating_sub(free[at])))?;
+        }
         let mut held = [0, 0];
         let counted = walk(self.tree, |path, status| {
             if !(status.is_symlink() && path.read_link().is_ok_and(|it| it.starts_with(MIRROR))) {
@@ -91,6 +103,12 @@ impl<'a> Keeping<'a> {
             Ok(())
         });
         self.counted = (held, free);
+        if let Some(due) = &mut self.due {
+            *due = self.polled + self.polled.elapsed() * PAUSE;
+            if held[0] > *self.room.get_or_insert(held[0] + free[0] - self.floor) {
+                return Some(Limit::Disk);
+            }
+        }
         // What cannot be measured is not known to be within its limit.
         let reached = over(held).or(counted.is_err().then_some(0));
         reached.map(|at| [Limit::Disk, Limit::Inodes][at])

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use lgtmit_sandbox::trace::{Gap, GapKind, Outcome};
+use lgtmit_sandbox::trace::{Gap, GapKind, Limit, Outcome};
 
 use super::run::RUNS;
 use crate::app::manage;
@@ -151,6 +151,10 @@ fn failed_run(evidence: &Evidence, met: Option<&Path>) -> Failure {
     };
     let hindrances = Vec::from_iter(evidence.gaps().filter(is_jails));
     match (outcome, failed.last()) {
+        (Outcome::Limit { limit: Limit::Disk }, _) => Failure::new(
+            cause,
+            "make room, if the disk of your receipts is nearly full. Else raise that limit in a profile",
+        ),
         (Outcome::Limit { .. }, _) => Failure::new(
             cause,
             "if it needs more, raise that limit in a profile, or the time with --trace-timeout",

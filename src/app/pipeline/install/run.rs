@@ -25,6 +25,9 @@ use crate::source::{fetch, secret};
 /// How often a script may meet a path that the jail lacked.
 pub const RUNS: usize = 3;
 
+const OTHER_DISK: &str =
+    "set XDG_STATE_HOME to a folder on ext4, XFS or btrfs, for this command and all later ones";
+
 pub struct Runner<'a> {
     pub job: &'a Job<'a>,
     pub script: &'a Script,
@@ -77,6 +80,13 @@ impl<'a> Runner<'a> {
         wish: &'a Wish,
     ) -> Result<Self, Failure> {
         let folder = workspace.fresh("downloads").map_err(manage::failed)?;
+        if !workspace.keeps_modes().map_err(manage::failed)? {
+            let cause = format!(
+                "the disk of {} keeps no modes, and cannot hold the jail's files",
+                folder.display()
+            );
+            return Err(Failure::new(cause, OTHER_DISK));
+        }
         let mut real = Real::new(folder, job.cli.allow_host.clone());
         let meter = Arc::new(Meter::new(job.status.screen()));
         let shown = meter.clone();
@@ -187,7 +197,14 @@ impl<'a> Runner<'a> {
         let ran =
             lgtmit_sandbox::run_with(&self.job.run(self.script.bytes(), &invocation), &options);
         self.meter.clear();
-        let mut ran = ran.map_err(|error| Failure::new(error.cause, error.fix))?;
+        let mut ran = ran.map_err(|error| match error.fix.contains("lgtmit --check") {
+            // That checks a jail in memory.
+            true => Failure::new(
+                error.cause,
+                format!("{}. If the check passes, {OTHER_DISK}", error.fix),
+            ),
+            false => Failure::new(error.cause, error.fix),
+        })?;
         let variables = options.shape.iter().flat_map(|shape| &shape.variables);
         let variables = Vec::from_iter(variables.cloned().chain(settings.profile.env.set.clone()));
         ran.kept
