@@ -97,7 +97,9 @@ fn a_tree_past_its_limit_gives_no_plan_and_leaves_nothing() {
         ("inodes = 300", "mkdir ~/w; cd ~/w; touch {1..5000}"),
     ] {
         machine.write("work/small.toml", format!("[limits]\n{limit}"));
-        let said = machine.leaves_alone(script, "--profile ./small.toml", 1);
+        // The tree is counted only now and then.
+        let script = format!("{script}; sleep 30");
+        let said = machine.leaves_alone(&script, "--profile ./small.toml", 1);
         assert_says(&said, &["limit", "no plan"]);
         let staged = machine.path("home/.local/state/lgtmit/installs/staged");
         assert_eq!(snapshot(&staged), Snapshot::new());
