@@ -35,6 +35,7 @@ jobs:
           - scripts/test-install
           - scripts/test-managers
           - scripts/test-power
+          - scripts/test-power --btrfs
           - scripts/quickstart
     steps:
       - uses: actions/checkout@v4

@@ -124,6 +124,9 @@ def a_saved_plan() -> Test:
             recorder.run(lgtmit(f"{INSTALL} --save {plan}"), [], kill_at)
         with mounted(recorder.cuts[-1]):
             test.cuts += 1
+            # Not even the eager btrfs writes a rename at once.
+            if kill_at and disks.TYPE == "btrfs" and not os.path.exists(plan):
+                continue
             run(
                 lgtmit(
                     f"apply --yes {plan} --sha256 {run(['sha256sum', plan]).stdout[:64]}"

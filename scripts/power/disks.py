@@ -21,6 +21,9 @@ Images = dict[str, Path]
 
 FOLDER = Path("/images")
 BLANK = Path("/power/blank")
+TYPE = Path("/power/type").read_text().strip()
+# With these, the kernel writes nothing unasked.
+OPTIONS = {"ext4": "noauto_da_alloc,commit=600", "btrfs": "commit=300"}[TYPE]
 NUMBERS = itertools.count()
 LOOP = 7
 # From <linux/ext4.h>.
@@ -55,14 +58,12 @@ def mounted(images: Images, eager: str = "", keep: bool = False) -> Iterator[Ima
     with ExitStack() as stack:
         live = {place: copy(image) for place, image in images.items()}
         for place, image in live.items():
-            options = "loop,noatime,noauto_da_alloc,commit=600" + ",dirsync" * (
-                place == eager
-            )
+            options = f"loop,noatime,{OPTIONS}" + ",dirsync" * (place == eager)
             if not keep:
                 stack.callback(image.unlink)
             os.makedirs(place, exist_ok=True)
             subprocess.run(
-                ["mount", "-t", "ext4", "-o", options, image, place], check=True
+                ["mount", "-t", TYPE, "-o", options, image, place], check=True
             )
             stack.callback(subprocess.run, ["umount", place], check=True)
         yield live
@@ -75,11 +76,19 @@ def holding(folder: str) -> Path:
     return live["/mnt"]
 
 
+def device(place: str) -> str:
+    """The name of the loop device that is mounted there. `stat` does not give it for btrfs."""
+    rows = map(str.split, Path("/proc/self/mounts").read_text().splitlines())
+    source = {row[1]: row[0] for row in rows}.get(place, "")
+    if not source.startswith("/dev/loop"):
+        raise SystemExit(f"{place} is no image")
+    return source.removeprefix("/dev/")
+
+
 def fail(place: str) -> None:
     """From now on, the image that is mounted there answers with errors."""
+    device(place)
     folder = os.open(place, os.O_RDONLY)
-    if not os.path.ismount(place) or os.major(os.fstat(folder).st_dev) != LOOP:
-        raise SystemExit(f"{place} is no image")
     fcntl.ioctl(folder, SHUTDOWN, struct.pack("I", NOLOGFLUSH))
     os.close(folder)
 
@@ -89,12 +98,12 @@ class Recorder:
 
     def __init__(self, live: Images) -> None:
         self.live = live
+        self.devices = {place: device(place) for place in live}
         self.cuts: list[Images] = []
         self.seen: dict[str, int] = {}
 
     def written(self, place: str) -> int:
-        number = os.minor(os.stat(place).st_dev)
-        with open(f"/sys/block/loop{number}/stat", "rb", buffering=0) as counters:
+        with open(f"/sys/block/{self.devices[place]}/stat", "rb", buffering=0) as counters:
             return int(counters.read().split()[6])
 
     def look(self) -> None:

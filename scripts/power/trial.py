@@ -60,7 +60,7 @@ class Test:
         self.cuts = self.faults = 0
         blank = {place: self.disk_for(place) for place in places}
         with mounted(blank, keep=True) as self.images:
-            shell(f"rmdir {' '.join(f'{it}/lost+found' for it in places)}; {roots}")
+            shell(f"rm -rf {' '.join(f'{it}/lost+found' for it in places)}; {roots}")
             run(["chown", "-R", "user:", HOME])
             run(as_user("sh", "-ec", own))
             self.original = self.machine()
