@@ -218,7 +218,7 @@ a_mount_is_not_taken_away_with_its_folder() {
     prepare 'mkdir -p "old/a disk"; chown user old; mount -t tmpfs -o uid=user tmpfs "old/a disk"; echo mine >"old/a disk/db"'
     for script in 'rm -r old' 'rm -r old; mkdir old' 'mv "old/a disk" old/other'; do
         try 1 "cd /opt/widget; $script"
-        says '/opt/widget/old/a disk' 'Unmount it first'
+        says '/opt/widget/old/a disk' 'must be unmounted'
     done
     try 0 'cd /opt/widget; mv old older'
     expect 0 lgtmit uninstall --yes widget

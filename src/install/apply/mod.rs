@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use lgtmit_sandbox::command::mode::set_id;
 
-use super::disk::{Entry, fault, is_within, mount_points};
+use super::disk::{Entry, fault, is_mounted, is_within, mount_points};
 use super::plan::{Kind, Name, Op, Plan, Step, Task};
 use super::receipt::{About, Key, Others, Own, Receipt, Store, Undo};
 use super::remark::{Remark, Why};
@@ -209,10 +209,10 @@ impl Plan {
             let is_renamed = matches!(step.op, Op::Move { .. });
             let is_hit =
                 |it: &&PathBuf| is_within(it, cleared) && (!is_renamed || **it == **cleared);
-            if let Some(mount) = mounts.iter().find(is_hit) {
+            if let Some(mount) = mounts.iter().filter(is_hit).find(|it| is_mounted(it)) {
                 return Err(fault(
                     mount,
-                    "a step would take away what is mounted there. Unmount it first",
+                    "a step would take away what is mounted there, so it must be unmounted first",
                 ));
             }
         }

@@ -20,7 +20,7 @@ pub use entry::{Entry, Folder, set_traits};
 pub use fingerprint::{Fingerprint, Seal};
 pub use hash::{Hashing, pour};
 pub use many::{Finder, read_all};
-pub use mounts::mount_points;
+pub use mounts::{is_mounted, mount_points};
 pub use status::{Access, Status};
 
 /// [`Path::starts_with`] for absolute paths without `.`, `//` or a last `/`, which need no parsing.

@@ -5,20 +5,13 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 
-use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, statx};
-
 use super::{Action, Transaction};
-use crate::install::disk::fault;
+use crate::install::disk::{fault, is_mounted};
 use crate::install::plan::Name;
 use crate::install::receipt::LARGEST_RECORD;
 
 /// A file of its own, so that the user can give up on a disk and still have the rest settled.
 const MOUNTS: &str = "mounts";
-
-fn is_mounted(folder: &Path) -> bool {
-    statx(CWD, folder, AtFlags::empty(), StatxFlags::empty())
-        .is_ok_and(|it| it.stx_attributes.contains(StatxAttributes::MOUNT_ROOT))
-}
 
 impl Action {
     /// A path on the disk that it changes.

@@ -42,7 +42,7 @@ pub struct Keeping<'a> {
     /// When to count next, on a disk that does not tell of its use: btrfs has no number of inodes,
     /// and counts no bytes until it has written them.
     due: Option<Instant>,
-    /// There, the most bytes that the tree can hold above the floor.
+    /// There, how many bytes the tree can hold before the floor may be reached.
     room: Option<u64>,
 }
 
@@ -90,27 +90,36 @@ impl<'a> Keeping<'a> {
         let Some(free) = free(self.tree).ok().filter(|it| it[0] >= self.floor) else {
             return Some(Limit::Disk);
         };
-        let over = |used: Amount| (0..2).find(|&at| used[at] >= self.allowed[at].max(1));
+        let allowed = self.allowed;
+        let over = |used: Amount| (0..2).find(|&at| used[at] >= allowed[at].max(1));
         let (held, was_free) = self.counted;
-        if self.due.is_none_or(|it| self.polled < it) {
-            over([0, 1].map(|at| held[at] + was_free[at].saturating_sub(free[at])))?;
-        }
+        let is_suspect = over([0, 1].map(|at| held[at] + was_free[at].saturating_sub(free[at])));
+        let is_suspect = is_suspect.is_some();
+        (is_suspect || self.due.is_some_and(|it| it <= self.polled)).then_some(())?;
         let mut held = [0, 0];
         let counted = walk(self.tree, |path, status| {
             if !(status.is_symlink() && path.read_link().is_ok_and(|it| it.starts_with(MIRROR))) {
-                held = [held[0] + status.blocks() * 512, held[1] + 1];
+                let names = if status.is_dir() {
+                    1
+                } else {
+                    status.nlink().max(1)
+                };
+                held = [held[0] + status.blocks() * 512 / names, held[1] + 1];
             }
             Ok(())
         });
-        self.counted = (held, free);
+        if counted.is_ok() {
+            self.counted = (held, free);
+        }
         if let Some(due) = &mut self.due {
             *due = self.polled + self.polled.elapsed() * PAUSE;
+            // A sync would tell whether blocks are shared or compressed, but the script outruns it.
             if held[0] > *self.room.get_or_insert(held[0] + free[0] - self.floor) {
                 return Some(Limit::Disk);
             }
         }
         // What cannot be measured is not known to be within its limit.
-        let reached = over(held).or(counted.is_err().then_some(0));
+        let reached = over(held).or((is_suspect && counted.is_err()).then_some(0));
         reached.map(|at| [Limit::Disk, Limit::Inodes][at])
     }
 }
@@ -123,16 +132,20 @@ fn free(tree: &Path) -> io::Result<Amount> {
     ])
 }
 
-/// Visits all below `top`, which may be changing.
+/// Visits all below `top`, which may be changing. A folder that it cannot read fails it only at the end.
 fn walk(
     top: &Path,
     mut visit: impl FnMut(&Path, &fs::Metadata) -> io::Result<()>,
 ) -> io::Result<()> {
-    let mut folders = vec![top.to_owned()];
+    let (mut folders, mut whole) = (vec![top.to_owned()], Ok(()));
     while let Some(folder) = folders.pop() {
         let entries = match fs::read_dir(folder) {
+            Ok(entries) => entries,
             Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-            entries => entries?,
+            Err(error) => {
+                whole = Err(error);
+                continue;
+            }
         };
         for (path, status) in entries
             .flatten()
@@ -142,7 +155,7 @@ fn walk(
             folders.extend(status.is_dir().then_some(path));
         }
     }
-    Ok(())
+    whole
 }
 
 /// Who can change what the tree starts with, where that differs from its folder.
