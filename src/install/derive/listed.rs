@@ -29,8 +29,9 @@ impl Left {
         for folder in self.listed() {
             // No link of the script's is followed.
             let staged = Folder::open(&self.in_tree(folder)).and_then(|it| it.entries());
-            let is_new = |it: &&Entry| !self.given.contains_key(&folder.join(it.name()));
-            let staged = staged.iter().flatten().filter(is_new).take(MOST_PARTS);
+            // One that it copies by name is no part, but its choice among releases or themes.
+            let is_part = |it: &&Entry| !self.sought.copied.contains(&folder.join(it.name()));
+            let staged = staged.iter().flatten().take(MOST_PARTS).filter(is_part);
             let own = Vec::from_iter(staged.filter_map(|it| it.read(LARGEST_PART).ok()));
             let unseen = LazyCell::new(|| {
                 let entries = folder.read_dir().into_iter().flatten().flatten();
@@ -92,5 +93,6 @@ fn settings(path: &Path, limit: u64) -> Option<Vec<u8>> {
 }
 
 fn holds(whole: &HashSet<&[u8]>, part: &[u8]) -> bool {
-    lines(part).next().is_some() && lines(part).all(|it| whole.contains(it))
+    let mut settings = lines(part).filter(|it| !it.starts_with(b"#")).peekable();
+    settings.peek().is_some() && settings.all(|it| whole.contains(it))
 }

@@ -1,6 +1,6 @@
 //! Changes that came to nothing, as the jail lacked a path that the machine has.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use lgtmit_sandbox::trace::{Exec, FileEvent, FileOp};
@@ -23,7 +23,7 @@ pub struct Sought {
     /// Those that its text has. The trace lacks one that was not reached, or that found files.
     pub spelled: Vec<PathBuf>,
     /// What it copied or moved by name.
-    copied: Vec<PathBuf>,
+    pub(super) copied: Vec<PathBuf>,
 }
 
 impl Sought {
@@ -109,11 +109,22 @@ impl Walk<'_> {
     pub(super) fn note_misses(&mut self) -> Result<(), Obstacle> {
         let (left, own) = (self.left, self.own);
         let is_cleared = self.is_cleared();
+        let images = self
+            .steps
+            .iter()
+            .filter_map(|it| Some((&*it.path, it.source()?)));
+        let images = HashMap::<&Path, _>::from_iter(images);
+        // A folder that is moved or copied takes along what the jail lacked.
+        let is_in_image = |path: &Path| {
+            let original = |top| Some(images.get(top)?.join(path.strip_prefix(top).ok()?));
+            let mut originals = path.ancestors().skip(1).filter_map(original);
+            originals.any(|it| matches(&it).iter().any(|it| left.hid(it, own)))
+        };
         for path in &left.deletions.tops {
             let stays = |it: &Path| left.lacked(it, own) && !is_cleared(it);
             if left.may_repeat && stays(path) {
                 self.unseen.push(path.clone());
-            } else if matches(path).iter().any(|it| stays(it)) {
+            } else if matches(path).iter().any(|it| stays(it)) || is_in_image(path) {
                 self.omissions.push((path.clone(), Omission::Undeleted));
             }
         }

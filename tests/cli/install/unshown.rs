@@ -75,6 +75,20 @@ fn a_deletion_that_found_nothing_in_the_jail_is_repeated_or_named() {
 }
 
 #[test]
+fn a_deletion_in_a_folder_that_was_moved_or_copied_is_named() {
+    for (taking, name) in [("mv", "data"), ("cp -a", "w-*")] {
+        let script = format!("cd; {taking} .widget .old; rm -rf .old/$(expr '{name}') .old/none");
+        let said = Machine::with_home(OLD).try_install(&script, "");
+        let said = said.ended(0).stderr;
+        assert_says(
+            &said,
+            &[&format!("~/.old/{name}: what you have there stays")],
+        );
+        assert!(!said.contains("none"), "{said}");
+    }
+}
+
+#[test]
 fn a_change_that_found_nothing_in_the_jail_is_repeated() {
     let setup = format!("{OLD}; ln -s .widget/data .link; echo a >.npmrc; chmod 644 .npmrc");
     for change in [
@@ -300,9 +314,14 @@ fn a_folder_that_was_listed_unseen_is_named() {
 
 #[test]
 fn a_file_is_not_joined_anew_without_the_users_parts() {
-    let script = "cd ~/.widget; echo NEW=1 >parts/new.conf; cat parts/*.conf >all";
+    let script =
+        "cd ~/.widget; printf '# ours\\nNEW=1\\n' >parts/new.conf; grep -hv '#' parts/*.conf >all";
     let parts = "mkdir -p .widget/parts; cd .widget; echo MINE=1 >mine";
-    for setup in ["cp mine parts/a.conf", "ln -s ../mine parts/a.conf"] {
+    for setup in [
+        "cp mine parts/a.conf",
+        "ln -s ../mine parts/a.conf",
+        "cp mine parts/a.conf; echo OLD=1 >parts/new.conf",
+    ] {
         let machine = Machine::with_home(&format!("{parts}; {setup}; cat parts/* >all"));
         let said = machine.leaves_alone(script, "", 1);
         assert_says(&said, &["what ~/.widget/parts holds", "--reveal"]);
@@ -315,6 +334,10 @@ fn a_file_is_not_joined_anew_without_the_users_parts() {
     }
     for (setup, script) in [
         ("echo OLD=1 | tee all >parts/backup", "echo NEW=1 >all"),
+        (
+            "echo a | tee all >parts/1",
+            "echo b >parts/2; cp parts/2 all",
+        ),
         (
             "echo 1.2 | tee all >parts/1.2",
             "echo 1.3 | tee all >parts/1.3",
