@@ -42,7 +42,9 @@ pub(super) fn consulted(
         .clone()
         .filter(|it| it.origin.seq < replaced[&it.path]);
     let direct = early.map(|it| place(&it.path));
-    direct.chain(read_as_copies(trace, looks, &place)).collect()
+    // To list a folder is not to read what was copied into it.
+    let opens = looks.clone().filter(|it| !place(&it.path).is_dir());
+    direct.chain(read_as_copies(trace, opens, &place)).collect()
 }
 
 /// As `cp c c.bak; jq . c.bak >c` does. A copy is not watched, and not every open of it is seen, so

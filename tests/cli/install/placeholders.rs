@@ -128,6 +128,10 @@ fn a_file_is_replaced_after_a_read_that_carries_nothing_over() {
             "",
             "install -d . ../b; echo a >../b/w; grep a ../b/w; echo NEW=1 >w",
         ),
+        (
+            "mkdir .old; touch .old/a",
+            "cp w ~/.old; ls ~/.old; rm ~/.old/w; echo NEW=1 >w",
+        ),
         ("", "grep -q NEW w || printf 'MINE=1\\nNEW=1\\n' >w"),
         ("echo v1.2.3 >.widget/w", "cat w; echo v2.0.0 >w"),
         ("chmod +x .widget/w", "./w --version; echo NEW=1 >w"),

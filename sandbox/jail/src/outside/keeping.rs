@@ -93,8 +93,8 @@ impl<'a> Keeping<'a> {
         let allowed = self.allowed;
         let over = |used: Amount| (0..2).find(|&at| used[at] >= allowed[at].max(1));
         let (held, was_free) = self.counted;
-        let is_suspect = over([0, 1].map(|at| held[at] + was_free[at].saturating_sub(free[at])));
-        let is_suspect = is_suspect.is_some();
+        let guessed = [0, 1].map(|at| held[at] + was_free[at].saturating_sub(free[at]));
+        let is_suspect = over(guessed).is_some();
         (is_suspect || self.due.is_some_and(|it| it <= self.polled)).then_some(())?;
         let mut held = [0, 0];
         let counted = walk(self.tree, |path, status| {
