@@ -103,7 +103,9 @@ class Recorder:
         self.seen: dict[str, int] = {}
 
     def written(self, place: str) -> int:
-        with open(f"/sys/block/{self.devices[place]}/stat", "rb", buffering=0) as counters:
+        with open(
+            f"/sys/block/{self.devices[place]}/stat", "rb", buffering=0
+        ) as counters:
             return int(counters.read().split()[6])
 
     def look(self) -> None:
